@@ -1,0 +1,3 @@
+import type { CauseDefinition } from '../cause.js';
+
+export const rolloutsCauses: CauseDefinition[] = [];

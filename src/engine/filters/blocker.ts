@@ -1,0 +1,88 @@
+import type { Requirement } from '../../model/labels.js';
+import type { Node } from '../../model/node.js';
+import type { HostPort, Pod } from '../../model/pod.js';
+import type { Taint } from '../../model/raw.js';
+
+/** One rule's objection to one node. Nodes with the same objection may share the object. */
+export type Blocker =
+  | { plugin: 'NodeUnschedulable'; reason: 'cordoned' }
+  | { plugin: 'NodeName'; reason: 'other-node'; wanted: string }
+  | { plugin: 'TaintToleration'; reason: 'untolerated'; taints: readonly Taint[] }
+  | { plugin: 'NodeAffinity'; reason: 'not-selected'; unmet: readonly Requirement[] }
+  | { plugin: 'NodePorts'; reason: 'port-taken'; port: HostPort; holder: Pod }
+  /** One per resource; the pod count is the resource `pods`. */
+  | {
+      plugin: 'NodeResourcesFit';
+      reason: 'insufficient';
+      resource: string;
+      needed: bigint;
+      requested: bigint;
+      allocatable: bigint;
+    }
+  | { plugin: 'VolumeRestrictions'; reason: 'disk-in-use'; volume: string; holder: Pod }
+  | { plugin: 'VolumeRestrictions'; reason: 'single-pod-claim-in-use'; claim: string; holder: Pod }
+  | {
+      plugin: 'NodeVolumeLimits';
+      reason: 'limit-reached';
+      driver: string;
+      attached: number;
+      needed: number;
+      limit: number;
+    }
+  /** The claim stops the plugin before it looks at any node. */
+  | {
+      plugin: 'VolumeRestrictions' | 'NodeVolumeLimits' | 'VolumeBinding' | 'VolumeZone';
+      reason:
+        | 'claim-missing'
+        | 'claim-deleting'
+        | 'claim-not-owned'
+        | 'claim-unbound'
+        | 'class-missing'
+        | 'volume-missing';
+      claim: string;
+    }
+  | {
+      plugin: 'VolumeBinding' | 'VolumeZone';
+      reason: 'volume-elsewhere';
+      claim: string;
+      volume: string;
+      unmet: readonly Requirement[];
+    }
+  | { plugin: 'VolumeBinding'; reason: 'claim-selected-other-node'; claim: string; selected: string }
+  | { plugin: 'VolumeBinding'; reason: 'no-volume' | 'topology-not-allowed' | 'no-capacity'; claim: string }
+  /** `constraint` and `term` are positions in the pod's own lists. */
+  | { plugin: 'PodTopologySpread'; reason: 'missing-label'; constraint: number; topologyKey: string }
+  | {
+      plugin: 'PodTopologySpread';
+      reason: 'skew';
+      constraint: number;
+      topologyKey: string;
+      domain: string;
+      /** Matching pods in every domain that counts. */
+      counts: ReadonlyMap<string, number>;
+      minimum: number;
+      maxSkew: number;
+    }
+  | { plugin: 'InterPodAffinity'; reason: 'affinity'; term: number; topologyKey: string; missingLabel: boolean }
+  | { plugin: 'InterPodAffinity'; reason: 'anti-affinity'; term: number; topologyKey: string; holder: Pod }
+  | { plugin: 'InterPodAffinity'; reason: 'existing-anti-affinity'; topologyKey: string; holder: Pod }
+  | {
+      plugin: 'DynamicResources';
+      reason:
+        | 'claim-missing'
+        | 'template-missing'
+        | 'class-missing'
+        | 'no-driver'
+        | 'devices-taken'
+        | 'allocated-elsewhere';
+      /** The claim, template or class concerned. */
+      name: string;
+    };
+
+export type Plugin = Blocker['plugin'];
+
+export interface Verdict {
+  readonly node: Node;
+  /** Empty when the pod fits. */
+  readonly blockers: readonly Blocker[];
+}

@@ -1,0 +1,84 @@
+import { interner, NONE } from './intern.js';
+import { type Labels, labelOf, NO_LABELS } from './labels.js';
+import { type RawNode, type Taint, timeOf } from './raw.js';
+import { type Resources, resourcesOf } from './requests.js';
+
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';
+
+export interface NodeCondition {
+  readonly type: string;
+  readonly status: string;
+  readonly reason: string | undefined;
+  readonly message: string | undefined;
+  readonly since: number | undefined;
+}
+
+export interface Node {
+  readonly name: string;
+  readonly uid: string;
+  readonly labels: Labels;
+  /** Only the short ones, which mark a state; the long ones hold configuration. */
+  readonly annotations: Labels;
+  readonly taints: readonly Taint[];
+  readonly cordoned: boolean;
+  readonly allocatable: Resources;
+  readonly ready: boolean;
+  /** The conditions that are not in their healthy state. */
+  readonly troubles: readonly NodeCondition[];
+  readonly createdAt: number;
+  readonly terminating: boolean;
+}
+
+const MAX_ANNOTATION_LENGTH = 200;
+const POOL_LABELS = [
+  'karpenter.sh/nodepool',
+  'karpenter.sh/provisioner-name',
+  'cloud.google.com/gke-nodepool',
+  'eks.amazonaws.com/nodegroup',
+  'alpha.eksctl.io/nodegroup-name',
+  'kubernetes.azure.com/agentpool',
+  'agentpool',
+  'kops.k8s.io/instancegroup',
+  'doks.digitalocean.com/node-pool',
+  'pool',
+];
+
+const shareTaints = interner<readonly Taint[]>(JSON.stringify);
+const shareAllocatable = interner<Resources>((resources) => Object.entries(resources).join());
+
+export function slimNode({ metadata, spec, status }: RawNode): Node {
+  const conditions = status?.conditions ?? [];
+  const troubles = conditions
+    .filter(({ type, status }) => (type === 'Ready' ? status !== 'True' : status === 'True'))
+    .map(({ type, status, reason, message, lastTransitionTime }) => ({
+      type,
+      status,
+      reason,
+      message,
+      since: timeOf(lastTransitionTime),
+    }));
+  const annotations = Object.entries(metadata.annotations ?? {});
+  return {
+    name: metadata.name,
+    uid: metadata.uid ?? '',
+    labels: metadata.labels ?? NO_LABELS,
+    annotations: Object.fromEntries(annotations.filter(([, value]) => value.length <= MAX_ANNOTATION_LENGTH)),
+    taints: spec?.taints?.length ? shareTaints(spec.taints) : NONE,
+    cordoned: spec?.unschedulable === true,
+    allocatable: shareAllocatable(resourcesOf(status?.allocatable ?? status?.capacity)),
+    ready: conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
+    troubles: troubles.length > 0 ? troubles : NONE,
+    createdAt: timeOf(metadata.creationTimestamp) ?? 0,
+    terminating: Boolean(metadata.deletionTimestamp),
+  };
+}
+
+/** The node pool or group, by the labels that the common providers set. */
+export function poolOf(node: Node): string | undefined {
+  for (const key of POOL_LABELS) {
+    const pool = labelOf(node.labels, key);
+    if (pool) return pool;
+  }
+  return undefined;
+}

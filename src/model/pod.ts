@@ -1,0 +1,143 @@
+import { interner, NONE } from './intern.js';
+import { type Labels, NO_LABELS } from './labels.js';
+import { type Container, isSidecar, type PodAffinityTerm, type PodVolume, type RawPod, timeOf } from './raw.js';
+import { controllerOf, namespaceOf, type Owner } from './reference.js';
+import { heldBy, type Resources, requestsOf } from './requests.js';
+
+export interface HostPort {
+  readonly port: number;
+  readonly protocol: string;
+  readonly ip: string;
+  /** Schedulers before 1.34 overlook a sidecar's ports. */
+  readonly sidecar: boolean;
+}
+
+export interface PodClaim {
+  readonly name: string;
+  /** Created for this pod from a generic ephemeral volume. */
+  readonly ephemeral: boolean;
+}
+
+/** All that a pod means to the placing of other pods. Replicas share one. */
+export interface Footprint {
+  readonly requests: Resources;
+  readonly priority: number;
+  readonly hostPorts: readonly HostPort[];
+  readonly antiAffinity: readonly PodAffinityTerm[];
+  /** Volumes that name a disk directly, without a claim. */
+  readonly disks: readonly PodVolume[];
+}
+
+/** The record kept of every pod. The whole object is read only for the pods that a diagnosis is about. */
+export interface Pod {
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly labels: Labels;
+  readonly owner: Owner | undefined;
+  readonly createdAt: number;
+  readonly terminating: boolean;
+  readonly nodeName: string | undefined;
+  readonly nominatedNodeName: string | undefined;
+  readonly phase: string;
+  readonly ready: boolean;
+  /** The reason on a false PodScheduled condition, or else of the first waiting container. */
+  readonly waitingReason: string | undefined;
+  readonly claims: readonly PodClaim[];
+  readonly footprint: Footprint;
+}
+
+const DISK_SOURCES = [
+  'gcePersistentDisk',
+  'awsElasticBlockStore',
+  'azureDisk',
+  'azureFile',
+  'cinder',
+  'vsphereVolume',
+  'portworxVolume',
+  'rbd',
+  'iscsi',
+] as const;
+
+const shareString = interner<string>((text) => text);
+const shareLabels = interner<Labels>(JSON.stringify);
+const shareOwner = interner<Owner>((owner) => `${owner.uid}/${owner.kind}/${owner.name}`);
+const shareFootprint = interner<Footprint>((footprint) =>
+  JSON.stringify(footprint, (_, value) => (typeof value === 'bigint' ? String(value) : value)),
+);
+
+const orNone = <T>(items: readonly T[] | undefined): readonly T[] => (items?.length ? items : NONE);
+
+export function hostPortsOf(pod: RawPod): HostPort[] {
+  const portsOf = (sidecar: boolean) => (container: Container) =>
+    (container.ports ?? []).flatMap(({ hostPort, protocol, hostIP }) =>
+      hostPort ? [{ port: hostPort, protocol: protocol || 'TCP', ip: hostIP || '0.0.0.0', sidecar }] : [],
+    );
+  return [
+    ...(pod.spec.initContainers ?? []).filter(isSidecar).flatMap(portsOf(true)),
+    ...pod.spec.containers.flatMap(portsOf(false)),
+  ];
+}
+
+export function claimsOf(pod: RawPod): PodClaim[] {
+  return (pod.spec.volumes ?? []).flatMap((volume): PodClaim[] => {
+    if (volume.persistentVolumeClaim) return [{ name: volume.persistentVolumeClaim.claimName, ephemeral: false }];
+    return volume.ephemeral ? [{ name: `${pod.metadata.name}-${volume.name}`, ephemeral: true }] : [];
+  });
+}
+
+export function footprintOf(pod: RawPod): Footprint {
+  const { spec } = pod;
+  return {
+    requests: spec.nodeName ? heldBy(pod) : requestsOf(pod),
+    priority: spec.priority ?? 0,
+    hostPorts: orNone(hostPortsOf(pod)),
+    antiAffinity: orNone(spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution),
+    disks: orNone(spec.volumes?.filter((volume) => DISK_SOURCES.some((source) => volume[source]))),
+  };
+}
+
+export function conditionOf(pod: RawPod, type: string) {
+  return pod.status?.conditions?.find((condition) => condition.type === type);
+}
+
+function waitingReasonOf(pod: RawPod): string | undefined {
+  if (!pod.spec.nodeName) return conditionOf(pod, 'PodScheduled')?.reason;
+  const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
+  return statuses.find((status) => status.state?.waiting?.reason)?.state?.waiting?.reason;
+}
+
+export function slimPod(pod: RawPod): Pod {
+  const { metadata, spec, status } = pod;
+  const owner = controllerOf(pod);
+  return {
+    namespace: shareString(namespaceOf(pod)),
+    name: metadata.name,
+    uid: metadata.uid ?? '',
+    labels: metadata.labels ? shareLabels(metadata.labels) : NO_LABELS,
+    owner: owner && shareOwner(owner),
+    createdAt: timeOf(metadata.creationTimestamp) ?? 0,
+    terminating: Boolean(metadata.deletionTimestamp),
+    nodeName: spec.nodeName ? shareString(spec.nodeName) : undefined,
+    nominatedNodeName: status?.nominatedNodeName || undefined,
+    phase: shareString(status?.phase ?? 'Pending'),
+    ready: conditionOf(pod, 'Ready')?.status === 'True',
+    waitingReason: waitingReasonOf(pod),
+    claims: orNone(claimsOf(pod)),
+    footprint: shareFootprint(footprintOf(pod)),
+  };
+}
+
+/** The scheduler does not see finished pods; terminating ones still hold what they had. */
+export function isFinished(pod: Pod): boolean {
+  return pod.phase === 'Succeeded' || pod.phase === 'Failed';
+}
+
+export function isPending(pod: Pod): boolean {
+  return pod.phase === 'Pending' && !pod.terminating;
+}
+
+/** Counts towards its controller's replicas. */
+export function isActive(pod: Pod): boolean {
+  return !isFinished(pod) && !pod.terminating;
+}

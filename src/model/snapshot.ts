@@ -1,0 +1,177 @@
+import { type Labels, matcherOf } from './labels.js';
+import type { Pod } from './pod.js';
+import type { Claim, LabelSelector, RawObject } from './raw.js';
+import { identityOf, keyOf, type ObjectRef, type Owner, refOf } from './reference.js';
+import { addTo, type Resources } from './requests.js';
+import { OverlayTable, type Table } from './table.js';
+import { locate, recordOf, type TableName, type Tables } from './tables.js';
+import type { KubeVersion } from './version.js';
+import type { Workload } from './workload.js';
+
+/** Something that could not be read, or not freshly. Conclusions that rest on it are not certain. */
+export interface Gap {
+  /** The kind affected, such as `Pod`. */
+  readonly kind: string;
+  /** Set when the gap is about one namespace, or one object in it. */
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly problem: 'forbidden' | 'stale' | 'unparsable' | 'unavailable' | 'not-saved';
+  /** A short clause for people, such as "last heard from 4 minutes ago". It names no object. */
+  readonly detail?: string;
+}
+
+export interface SnapshotChanges {
+  readonly put?: readonly RawObject[];
+  readonly remove?: readonly ObjectRef[];
+}
+
+const MAX_OWNER_DEPTH = 8;
+const totals = new WeakMap<readonly Pod[], Resources>();
+
+/** The sum of the pods' requests, with their number under `pods`. */
+export function totalRequests(pods: readonly Pod[]): Resources {
+  let total = totals.get(pods);
+  if (!total) {
+    const sum = { pods: BigInt(pods.length) };
+    for (const pod of pods) addTo(sum, pod.footprint.requests);
+    total = sum;
+    totals.set(pods, total);
+  }
+  return total;
+}
+
+/** What the filters need of a cluster: synchronous, indexed, and unchanging. */
+export class Snapshot {
+  readonly #matches = new WeakMap<readonly Pod[], Map<string, readonly Pod[]>>();
+
+  constructor(
+    readonly tables: Tables,
+    readonly version: KubeVersion,
+    readonly gaps: readonly Gap[],
+  ) {}
+
+  get nodes() {
+    return this.tables.nodes.all();
+  }
+
+  node(name: string) {
+    return this.tables.nodes.get(name);
+  }
+
+  pod(namespace: string, name: string): Pod | undefined {
+    return this.tables.pods.get(keyOf(namespace, name));
+  }
+
+  claim(namespace: string, name: string): Claim | undefined {
+    return this.tables.claims.get(keyOf(namespace, name));
+  }
+
+  workload(ref: Omit<ObjectRef, 'apiVersion'>): Workload | undefined {
+    return this.tables.workloads.get(identityOf(ref));
+  }
+
+  /** The pods that hold room on the node: terminating ones too, finished ones not. */
+  podsOn(nodeName: string): readonly Pod[] {
+    return this.tables.pods.by('node', nodeName);
+  }
+
+  requestedOn(nodeName: string): Resources {
+    return totalRequests(this.podsOn(nodeName));
+  }
+
+  podsIn(namespace: string): readonly Pod[] {
+    return this.tables.pods.by('namespace', namespace);
+  }
+
+  /** Pods in any phase whose labels match. */
+  podsMatching(namespace: string, selector: LabelSelector | undefined): readonly Pod[] {
+    const pods = this.podsIn(namespace);
+    const known = this.#matches.get(pods) ?? new Map<string, readonly Pod[]>();
+    this.#matches.set(pods, known);
+    const key = JSON.stringify(selector ?? null);
+    const matching = known.get(key) ?? filterByLabels(pods, matcherOf(selector));
+    known.set(key, matching);
+    return matching;
+  }
+
+  podsUsingClaim(namespace: string, name: string): readonly Pod[] {
+    return this.tables.pods.by('claim', keyOf(namespace, name));
+  }
+
+  /** Pods in phase Pending that are not being deleted, with or without a node. */
+  get pendingPods(): readonly Pod[] {
+    return this.tables.pods.by('trait', 'pending');
+  }
+
+  /** Assigned pods that have a required anti-affinity term. */
+  get podsWithAntiAffinity(): readonly Pod[] {
+    return this.tables.pods.by('trait', 'anti-affinity');
+  }
+
+  /** Unassigned pods for which the scheduler has a node in mind. */
+  get nominatedPods(): readonly Pod[] {
+    return this.tables.pods.by('trait', 'nominated');
+  }
+
+  /** The workloads that this one controls: a Deployment's ReplicaSets, a CronJob's Jobs. */
+  childrenOf(owner: { uid: string }): readonly Workload[] {
+    return this.tables.workloads.by('owner', owner.uid);
+  }
+
+  /** A controller's pods in any phase, through its ReplicaSets or Jobs too. */
+  podsOf(owner: { uid: string }): readonly Pod[] {
+    const own = this.tables.pods.by('owner', owner.uid);
+    return own.concat(...this.childrenOf(owner).map((child) => this.tables.pods.by('owner', child.uid)));
+  }
+
+  /** The controllers above an object, nearest first. The last may be a custom resource, which is not held here. */
+  ownersOf(object: { namespace: string; owner: Owner | undefined }): (Owner & ObjectRef)[] {
+    const owners: (Owner & ObjectRef)[] = [];
+    for (let owner = object.owner; owner && owners.length < MAX_OWNER_DEPTH; ) {
+      const ref = { ...owner, namespace: object.namespace };
+      owners.push(ref);
+      owner = locate(ref) ? this.workload(ref)?.owner : undefined;
+    }
+    return owners;
+  }
+
+  /** The topmost built-in workload above a pod. */
+  workloadOf(pod: { namespace: string; owner: Owner | undefined }): Workload | undefined {
+    return this.ownersOf(pod)
+      .map((owner) => (locate(owner) ? this.workload(owner) : undefined))
+      .findLast((workload) => workload !== undefined);
+  }
+
+  /** Whether objects of this kind may be missing here, so that an absence proves nothing. */
+  lacks(kind: string): boolean {
+    return this.gaps.some((gap) => gap.kind === kind);
+  }
+
+  /** The cluster as it would be after some changes. Kinds that a snapshot does not hold are passed over. */
+  with({ put = [], remove = [] }: SnapshotChanges): Snapshot {
+    const changes = new Map<TableName, Map<string, unknown>>();
+    const note = (ref: ObjectRef, object?: RawObject) => {
+      const place = locate(ref);
+      if (!place) return;
+      const records = changes.get(place.table) ?? new Map();
+      changes.set(place.table, records.set(place.key, object && recordOf(place.table, object)));
+    };
+    for (const ref of remove) note(ref);
+    for (const object of put) note(refOf(object), object);
+    const tables: Record<string, unknown> = { ...this.tables };
+    for (const [name, records] of changes) {
+      tables[name] = new OverlayTable(this.tables[name] as Table<unknown, string>, records);
+    }
+    return new Snapshot(tables as unknown as Tables, this.version, this.gaps);
+  }
+}
+
+/** Replicas share their labels and are filed together, so most pods need no matching of their own. */
+function filterByLabels(pods: readonly Pod[], matches: (labels: Labels) => boolean): Pod[] {
+  let labels: Labels | undefined;
+  let matched = false;
+  return pods.filter((pod) => {
+    if (pod.labels !== labels) [labels, matched] = [pod.labels, matches(pod.labels)];
+    return matched;
+  });
+}

@@ -1,0 +1,167 @@
+import { NONE } from './intern.js';
+
+/** For each index, the values under which a record is filed; none leaves it out. */
+export type Indexers<T, Index extends string> = Record<Index, (record: T) => string | readonly string[] | undefined>;
+
+/** Records by key. An array that it returns keeps its identity until its contents change, so it can key a WeakMap. */
+export interface Table<T, Index extends string = never> {
+  readonly indexers: Indexers<T, Index>;
+  get(key: string): T | undefined;
+  all(): readonly T[];
+  by(index: Index, value: string): readonly T[];
+}
+
+function filedUnder(values: string | readonly string[] | undefined): readonly string[] {
+  return typeof values === 'string' ? [values] : (values ?? NONE);
+}
+
+class Bucket<T> {
+  readonly members = new Set<T>();
+  listed: readonly T[] | undefined;
+}
+
+/** The table that lists and watches write to. Records are replaced, never edited. */
+export class LiveTable<T, Index extends string = never> implements Table<T, Index> {
+  readonly #records = new Map<string, T>();
+  readonly #buckets = new Map<Index, Map<string, Bucket<T>>>();
+  readonly #pins = new Set<OverlayTable<T, Index>>();
+  #listed: readonly T[] | undefined;
+
+  constructor(readonly indexers: Indexers<T, Index>) {
+    for (const index in indexers) this.#buckets.set(index, new Map());
+  }
+
+  get size(): number {
+    return this.#records.size;
+  }
+
+  keys(): Iterable<string> {
+    return this.#records.keys();
+  }
+
+  get(key: string): T | undefined {
+    return this.#records.get(key);
+  }
+
+  all(): readonly T[] {
+    this.#listed ??= [...this.#records.values()];
+    return this.#listed;
+  }
+
+  by(index: Index, value: string): readonly T[] {
+    const bucket = this.#buckets.get(index)?.get(value);
+    if (!bucket) return NONE;
+    bucket.listed ??= [...bucket.members];
+    return bucket.listed;
+  }
+
+  /** Replaces the record, or with undefined removes it. */
+  set(key: string, record: T | undefined): void {
+    const previous = this.#records.get(key);
+    if (previous === record) return;
+    for (const pin of this.#pins) pin.keep(key, previous, record);
+    for (const [index, buckets] of this.#buckets) {
+      if (previous !== undefined) this.#unfile(buckets, this.indexers[index](previous), previous);
+      if (record !== undefined) this.#file(buckets, this.indexers[index](record), record);
+    }
+    if (record === undefined) this.#records.delete(key);
+    else this.#records.set(key, record);
+    this.#listed = undefined;
+  }
+
+  /** A view of the table as it is now, which later writes do not change. Until released it retains what they replace. */
+  pin(): { table: Table<T, Index>; release(): void } {
+    const table = new OverlayTable(this);
+    this.#pins.add(table);
+    return { table, release: () => this.#pins.delete(table) };
+  }
+
+  #file(buckets: Map<string, Bucket<T>>, values: string | readonly string[] | undefined, record: T): void {
+    for (const value of filedUnder(values)) {
+      let bucket = buckets.get(value);
+      if (!bucket) {
+        bucket = new Bucket();
+        buckets.set(value, bucket);
+      }
+      bucket.members.add(record);
+      bucket.listed = undefined;
+    }
+  }
+
+  #unfile(buckets: Map<string, Bucket<T>>, values: string | readonly string[] | undefined, record: T): void {
+    for (const value of filedUnder(values)) {
+      const bucket = buckets.get(value);
+      if (!bucket) continue;
+      bucket.members.delete(record);
+      bucket.listed = undefined;
+      if (bucket.members.size === 0) buckets.delete(value);
+    }
+  }
+}
+
+/** Another table with some records different. It costs as much as the differences, not as the table. */
+export class OverlayTable<T, Index extends string = never> implements Table<T, Index> {
+  readonly indexers: Indexers<T, Index>;
+  readonly #base: Table<T, Index>;
+  readonly #own = new Map<string, T | undefined>();
+  /** The index values whose records differ from the base's, with their lists once asked for. */
+  readonly #differing = new Map<Index, Map<string, readonly T[] | undefined>>();
+  #listed: readonly T[] | undefined;
+
+  constructor(base: Table<T, Index>, changes: Iterable<readonly [string, T | undefined]> = NONE) {
+    this.#base = base;
+    this.indexers = base.indexers;
+    for (const [key, record] of changes) {
+      this.#own.set(key, record);
+      this.#markDiffering(base.get(key), record);
+    }
+  }
+
+  /** The base is about to replace `previous` with `next`; this view goes on showing what it showed. */
+  keep(key: string, previous: T | undefined, next: T | undefined): void {
+    if (!this.#own.has(key)) this.#own.set(key, previous);
+    this.#markDiffering(previous, next);
+  }
+
+  get(key: string): T | undefined {
+    return this.#own.has(key) ? this.#own.get(key) : this.#base.get(key);
+  }
+
+  all(): readonly T[] {
+    if (this.#own.size === 0) return this.#base.all();
+    this.#listed ??= this.#merge(this.#base.all(), () => true);
+    return this.#listed;
+  }
+
+  by(index: Index, value: string): readonly T[] {
+    const lists = this.#differing.get(index);
+    if (!lists?.has(value)) return this.#base.by(index, value);
+    const list =
+      lists.get(value) ??
+      this.#merge(this.#base.by(index, value), (record) => filedUnder(this.indexers[index](record)).includes(value));
+    lists.set(value, list);
+    return list;
+  }
+
+  #merge(fromBase: readonly T[], belongs: (record: T) => boolean): T[] {
+    const hidden = new Set<T | undefined>();
+    const shown: T[] = [];
+    for (const [key, record] of this.#own) {
+      hidden.add(this.#base.get(key));
+      if (record !== undefined && belongs(record)) shown.push(record);
+    }
+    return fromBase.filter((record) => !hidden.has(record)).concat(shown);
+  }
+
+  #markDiffering(...records: (T | undefined)[]): void {
+    for (const index in this.indexers) {
+      const lists = this.#differing.get(index) ?? new Map();
+      this.#differing.set(index, lists);
+      for (const record of records) {
+        if (record === undefined) continue;
+        for (const value of filedUnder(this.indexers[index](record)))
+          if (!lists.has(value)) lists.set(value, undefined);
+      }
+    }
+  }
+}
