@@ -1,0 +1,80 @@
+import { type ClusterEvent, newestFirst, type RawEvent, slimEvent } from '../../model/event.js';
+import type { AccessQuery, EventQuery, ListQuery, Lookup, Read } from '../../model/lookup.js';
+import type { RawObject } from '../../model/raw.js';
+import { keyOf, type ObjectRef } from '../../model/reference.js';
+import type { Gap } from '../../model/snapshot.js';
+import { isSecret, metadataOf, type ObjectType, select, typeKey } from '../objects.js';
+import { RBAC_KINDS, rbacAllows } from './rbac.js';
+
+/** Log lines by `namespace/pod/container`. */
+export type SavedLogs = Readonly<Record<string, readonly string[]>>;
+
+const EVENT_TYPES = ['v1', 'events.k8s.io/v1'].map((apiVersion) => ({ apiVersion, kind: 'Event' }));
+
+/** Answers from objects in memory. A kind is matched by its group, whatever version it was saved in. */
+export class SavedLookup implements Lookup {
+  readonly #byType = new Map<string, Map<string, RawObject>>();
+
+  constructor(
+    objects: readonly RawObject[],
+    private readonly gaps: readonly Gap[],
+    private readonly logs: SavedLogs = {},
+  ) {
+    for (const object of objects) {
+      const ofType = this.#byType.get(typeKey(object)) ?? new Map<string, RawObject>();
+      this.#byType.set(typeKey(object), ofType);
+      ofType.set(
+        keyOf(object.metadata.namespace, object.metadata.name),
+        isSecret(object) ? metadataOf(object) : object,
+      );
+    }
+  }
+
+  async get<T extends RawObject>(ref: ObjectRef): Promise<Read<T>> {
+    const object = this.#byType.get(typeKey(ref))?.get(keyOf(ref.namespace, ref.name));
+    return object ? { status: 'found', value: object as T } : (this.#hidden(ref) ?? { status: 'missing' });
+  }
+
+  async list<T extends RawObject>(query: ListQuery): Promise<Read<T[]>> {
+    return this.#hidden(query) ?? { status: 'found', value: select(this.#all(query), query) as T[] };
+  }
+
+  async events({ namespace, kind, name }: EventQuery): Promise<Read<ClusterEvent[]>> {
+    const saved = EVENT_TYPES.flatMap((type) => select(this.#all(type), { ...type, namespace }));
+    // The two APIs serve the same objects, so a dump of both holds each twice.
+    const distinct = new Map(saved.map((event) => [event.metadata.name, event as RawEvent]));
+    const events = [...distinct.values()]
+      .map(slimEvent)
+      .filter(({ about }) => (!kind || about.kind === kind) && (!name || about.name === name));
+    return this.#hidden({ kind: 'Event', namespace }) ?? { status: 'found', value: newestFirst(events) };
+  }
+
+  async allows(query: AccessQuery): Promise<Read<boolean>> {
+    const objects = RBAC_KINDS.flatMap((kind) => [...this.#all({ apiVersion: 'rbac.authorization.k8s.io/v1', kind })]);
+    const allowed = objects.length > 0 ? rbacAllows(objects, query) : undefined;
+    if (allowed === undefined) return { status: 'unknown', gap: { kind: 'RoleBinding', problem: 'not-saved' } };
+    return { status: 'found', value: allowed };
+  }
+
+  async logTail(pod: ObjectRef, container: string): Promise<Read<string[]>> {
+    const lines = this.logs[`${keyOf(pod.namespace, pod.name)}/${container}`];
+    if (lines) return { status: 'found', value: [...lines] };
+    return { status: 'unknown', gap: { kind: 'Log', namespace: pod.namespace, problem: 'not-saved' } };
+  }
+
+  #all(type: ObjectType): Iterable<RawObject> {
+    return this.#byType.get(typeKey(type))?.values() ?? [];
+  }
+
+  #hidden(wanted: { kind: string; namespace?: string; name?: string }): Read<never> | undefined {
+    const overlaps = (a?: string, b?: string) => a === undefined || b === undefined || a === b;
+    const gap = this.gaps.find(
+      ({ kind, namespace, name, problem }) =>
+        problem !== 'stale' &&
+        kind === wanted.kind &&
+        overlaps(namespace, wanted.namespace) &&
+        overlaps(name, wanted.name),
+    );
+    return gap && { status: 'unknown', gap };
+  }
+}
