@@ -1,0 +1,169 @@
+import { type Logger, webApi } from '@slack/bolt';
+import type { Message } from '../blocks.js';
+import type { SlackFailure } from '../failure.js';
+import type { Priority, Sender } from '../sender.js';
+import { classify, failureOfStatus } from './classify.js';
+import { createDirectory } from './directory.js';
+import { SILENT } from './logger.js';
+import { type Pace, Pacer } from './pacer.js';
+
+export interface SenderOptions {
+  readonly botToken: string;
+  readonly apiUrl?: string;
+  readonly logger?: Logger;
+  readonly timeoutMs?: number;
+  /** Told of every failed call, for metrics. */
+  readonly onFailure?: (failure: SlackFailure, method: string) => void;
+}
+
+export type Call = <T>(
+  method: string,
+  request: (api: webApi.WebClient) => Promise<T>,
+  lane?: { channel?: string; priority: Priority },
+) => Promise<T>;
+
+/** Slack allows about one post a second in a channel, with short bursts, and 50 edits a minute in all. */
+const PACES: Record<string, Pace> = {
+  'chat.postMessage': { intervalMs: 1000, burst: 6, reserved: 3 },
+  'chat.update': { intervalMs: 1200, burst: 20, reserved: 5 },
+};
+/** Other methods wait only for a Retry-After. */
+const UNPACED: Pace = { intervalMs: 0, burst: 1, reserved: 0 };
+
+const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
+const MAX_HISTORY_PAGES = 5;
+/** Allows for a difference between our clock and Slack's. */
+const CLOCK_SKEW_MS = 60_000;
+
+/** Message metadata is reportedly dropped unless declared, so the marker rides in a block's id. */
+const markerId = (marker: string) => `marker:${marker}`;
+
+function marked({ text, blocks }: Message, marker: string | undefined): Message {
+  const free = marker ? blocks.findIndex((block) => !block.block_id) : -1;
+  return {
+    text,
+    blocks: blocks.map((block, index) => (index === free ? { ...block, block_id: markerId(marker ?? '') } : block)),
+  };
+}
+
+export function createSender({
+  botToken,
+  apiUrl,
+  logger = SILENT,
+  timeoutMs = 10_000,
+  onFailure,
+}: SenderOptions): Sender {
+  // Left to itself the client repeats a post after a time-out, and one 429 pauses all of its calls.
+  const client = new webApi.WebClient(botToken, {
+    slackApiUrl: apiUrl,
+    logger,
+    timeout: timeoutMs,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+  });
+  const pacers = new Map<string, Pacer>();
+
+  function pacerFor(method: string, channel = ''): Pacer {
+    for (const [key, pacer] of pacers) if (pacer.idle) pacers.delete(key);
+    const pacer = pacers.get(method + channel) ?? new Pacer(PACES[method] ?? UNPACED);
+    pacers.set(method + channel, pacer);
+    return pacer;
+  }
+
+  function reported(error: unknown, method: string): SlackFailure {
+    const failure = classify(error);
+    onFailure?.(failure, method);
+    return failure;
+  }
+
+  const call: Call = async (method, request, { channel, priority } = { priority: 'person' }) => {
+    await pacerFor(method, channel).turn(priority);
+    try {
+      return await request(client);
+    } catch (error) {
+      const failure = reported(error, method);
+      if (failure.kind === 'rate-limited') pacerFor(method, channel).hold(failure.retryAfterMs);
+      throw failure;
+    }
+  };
+
+  const directory = createDirectory(call);
+
+  return {
+    ...directory,
+
+    async post(channel, message, { priority, threadTs, broadcast, marker }) {
+      const top = { channel, ...marked(message, marker), ...NO_PREVIEWS };
+      const reply = threadTs && { ...top, thread_ts: threadTs };
+      const body = reply && broadcast ? { ...reply, reply_broadcast: true } : reply || top;
+      const posted = await call('chat.postMessage', (api) => api.chat.postMessage(body), { channel, priority });
+      return { channel: posted.channel ?? channel, ts: posted.ts ?? '' };
+    },
+
+    async update({ channel, ts }, { text, blocks }, { priority }) {
+      await call('chat.update', (api) => api.chat.update({ channel, ts, text, blocks }), { priority });
+    },
+
+    async ephemeral(channel, user, { text, blocks }, { threadTs } = {}) {
+      await call('chat.postEphemeral', (api) =>
+        api.chat.postEphemeral({ channel, user, text, blocks, thread_ts: threadTs }),
+      );
+    },
+
+    async respond(responseUrl, { text, blocks }, { inChannel = false, replace = false } = {}) {
+      const delivery = { response_type: inChannel ? 'in_channel' : 'ephemeral', replace_original: replace };
+      try {
+        const response = await fetch(responseUrl, {
+          method: 'POST',
+          headers: { 'content-type': 'application/json' },
+          body: JSON.stringify({ text, blocks, ...delivery, ...NO_PREVIEWS }),
+          redirect: 'manual',
+          signal: AbortSignal.timeout(timeoutMs),
+        });
+        await response.arrayBuffer();
+        if (!response.ok) throw failureOfStatus(response.status, response.headers.get('retry-after'));
+      } catch (error) {
+        throw reported(error, 'response_url');
+      }
+    },
+
+    async openModal(triggerId, view) {
+      const opened = await call('views.open', (api) => api.views.open({ trigger_id: triggerId, view }));
+      return opened.view?.id ?? '';
+    },
+
+    async updateModal(viewId, view) {
+      await call('views.update', (api) => api.views.update({ view_id: viewId, view }));
+    },
+
+    permalink: ({ channel, ts }) =>
+      call('chat.getPermalink', (api) => api.chat.getPermalink({ channel, message_ts: ts })).then(
+        ({ permalink }) => permalink,
+        () => undefined,
+      ),
+
+    async findMarker(channel, marker, { since, threadTs }) {
+      const oldest = (Math.max(0, since - CLOCK_SKEW_MS) / 1000).toFixed(6);
+      let cursor: string | undefined;
+      try {
+        const { botId, userId } = await directory.identity();
+        for (let pages = 0; pages < MAX_HISTORY_PAGES; pages++) {
+          const query = { channel, oldest, cursor, limit: 200 };
+          const page = threadTs
+            ? await call('conversations.replies', (api) => api.conversations.replies({ ...query, ts: threadTs }))
+            : await call('conversations.history', (api) => api.conversations.history(query));
+          for (const { ts, bot_id, user, blocks = [] } of page.messages ?? []) {
+            const ours =
+              (bot_id === botId || user === userId) && blocks.some((block) => block.block_id === markerId(marker));
+            if (ours && ts) return { status: 'found', ref: { channel, ts } };
+          }
+          cursor = page.response_metadata?.next_cursor;
+          if (!cursor) return { status: 'absent' };
+        }
+      } catch (error) {
+        if (classify(error).passing) throw error;
+      }
+      return { status: 'unknown' };
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import type { Target } from '../engine/target.js';
+import { actions, type Block, button, type Control, plainText } from './blocks.js';
+
+export const ACTIONS = {
+  recheck: 'recheck',
+  allNodes: 'all_nodes',
+  /** Followed by a number, since the ids in one block must differ. */
+  pick: 'pick_',
+  claim: 'claim',
+  snooze: 'snooze',
+  unsnooze: 'unsnooze',
+} as const;
+
+/** What a read-only button is about. It holds the names, not a record's id, and so outlasts a loss of the records. */
+export interface Subject {
+  readonly cluster: string;
+  readonly target?: Target;
+  /** Set on an alert. */
+  readonly incident?: string;
+}
+
+export const SNOOZES = {
+  '1h': { label: 'For 1 hour', milliseconds: 3_600_000 },
+  '8h': { label: 'For 8 hours', milliseconds: 8 * 3_600_000 },
+  resolved: { label: 'Until resolved', milliseconds: undefined },
+} as const;
+
+export function subjectButton(label: string, actionId: string, { cluster, target, incident }: Subject) {
+  const names = target && { kind: target.kind, namespace: target.namespace, name: target.name };
+  return button(label, actionId, JSON.stringify({ cluster, target: names, incident }));
+}
+
+export const recheckButton = (subject: Subject) => subjectButton('Re-check', ACTIONS.recheck, subject);
+
+/** An option's value is too short for a subject, so the menu's handler reads it from the Re-check button's. */
+const SNOOZE_MENU: Control = {
+  type: 'static_select',
+  action_id: ACTIONS.snooze,
+  placeholder: plainText('Snooze', 150),
+  options: Object.entries(SNOOZES).map(([value, { label }]) => ({ value, text: plainText(label, 75) })),
+};
+
+/** Re-check; on an alert also "I'm on it" and Snooze; and All nodes where there are verdicts to show. */
+export function controls(subject: Subject, { nodes = false, claimed = false } = {}): Block {
+  return actions([
+    recheckButton(subject),
+    ...(subject.incident && !claimed ? [subjectButton("I'm on it", ACTIONS.claim, subject)] : []),
+    ...(subject.incident ? [SNOOZE_MENU] : []),
+    ...(nodes && subject.target ? [subjectButton('All nodes', ACTIONS.allNodes, subject)] : []),
+  ]);
+}

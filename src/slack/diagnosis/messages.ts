@@ -1,0 +1,118 @@
+import type { Diagnosis } from '../../engine/diagnosis.js';
+import { type Block, context, DIVIDER, type Message, message, section } from '../blocks.js';
+import { controls, type Subject } from '../controls.js';
+import { clip, code, link, words } from '../mrkdwn.js';
+import type { Offer } from '../offer.js';
+import { clockTime, plural } from '../phrases.js';
+import { firstCauseBlocks, laterCauseBlock, listBlocks, nodeGroupBlocks, schedulerBlocks } from './evidence.js';
+import { commandBlocks, fixBlocks } from './fix.js';
+import { headline, notification, subjectName } from './headline.js';
+
+export interface Presentation {
+  readonly offers: readonly Offer[];
+  /** What Re-check and All nodes are about. */
+  readonly subject: Subject;
+  /** Whether to name the cluster, which says nothing where there is only one. */
+  readonly namesCluster?: boolean;
+  /** The page that explains the cause codes, each under its own anchor. */
+  readonly docsUrl?: string;
+  /** Lines of mrkdwn in small print, such as who asked. */
+  readonly remarks?: readonly string[];
+}
+
+const MAX_LEAD = 1500;
+const MAX_SMALL_PRINT = 700;
+
+function leadBlock(diagnosis: Diagnosis): Block {
+  const { summary, causes, impact, advice, workload } = diagnosis;
+  const lines = [
+    `*${words(headline(diagnosis))}*`,
+    words(summary),
+    workload && causes.length > 0 && words(impact.summary),
+    advice === 'wait' && 'Nothing to do yet: waiting is right.',
+  ];
+  return section(clip(lines.filter(Boolean).join('\n'), MAX_LEAD));
+}
+
+/** What was not checked, whether the scheduler disagrees, when the cluster was observed, and the cause's code. */
+export function smallPrint(
+  diagnosis: Diagnosis,
+  { subject, namesCluster, docsUrl }: Omit<Presentation, 'offers'>,
+): Block {
+  const { notChecked, scheduler, observedAt, causes } = diagnosis;
+  const [cause] = causes;
+  const unchecked = notChecked.slice(0, 2).map((sentence) => words(sentence).replace(/\.$/, ''));
+  if (notChecked.length > 2) unchecked.push(`${notChecked.length - 2} more`);
+  const facts = [
+    namesCluster && `Cluster ${code(subject.cluster)}`,
+    `Observed ${clockTime(observedAt)}`,
+    scheduler?.agrees === false && 'The scheduler disagrees',
+    cause && (docsUrl ? link(`${docsUrl}#${cause.code}`, cause.code) : code(cause.code)),
+    causes.length > 1 && plural(causes.length - 1, 'more cause'),
+  ];
+  const lines = [
+    unchecked.length > 0 && clip(`Not checked: ${unchecked.join('; ')}.`, MAX_SMALL_PRINT),
+    facts.filter(Boolean).join(' · '),
+  ];
+  return context(lines.filter(Boolean).join('\n'));
+}
+
+/** The best fix with its button, as one part for `message`; empty if there is none. */
+export function bestFixBlocks({ fixes: [best] }: Diagnosis, offers: readonly Offer[]): Block[] {
+  return best ? fixBlocks(best, offers) : [];
+}
+
+function footer(diagnosis: Diagnosis, presentation: Presentation): Block[] {
+  const { subject, remarks = [] } = presentation;
+  return [
+    smallPrint(diagnosis, presentation),
+    ...(remarks.length > 0 ? [context(clip(remarks.join('\n'), MAX_SMALL_PRINT))] : []),
+    controls(subject, { nodes: diagnosis.nodes.length > 0 }),
+  ];
+}
+
+function detailParts(diagnosis: Diagnosis, offers: readonly Offer[]): Block[][] {
+  const [first, ...later] = diagnosis.causes;
+  const [best, ...others] = diagnosis.fixes;
+  const parts = [
+    first ? firstCauseBlocks(first) : [],
+    listBlocks('What changed', diagnosis.changes),
+    ...later.map((cause) => [laterCauseBlock(cause)]),
+    nodeGroupBlocks(diagnosis),
+    schedulerBlocks(diagnosis),
+    listBlocks('Worth knowing', diagnosis.notes),
+    listBlocks('Not checked', diagnosis.notChecked.length > 2 ? diagnosis.notChecked : []),
+    best ? commandBlocks(best, '*The fix as a command*') : [],
+    ...others.map((fix) => [
+      DIVIDER,
+      ...fixBlocks(fix, offers, { best: false }),
+      ...commandBlocks(fix, 'As a command:'),
+    ]),
+  ];
+  return parts.filter((part) => part.length > 0);
+}
+
+function compose(diagnosis: Diagnosis, presentation: Presentation, more: Block[][]): Message {
+  return message(
+    notification(diagnosis, presentation.namesCluster ? presentation.subject.cluster : undefined),
+    [leadBlock(diagnosis), bestFixBlocks(diagnosis, presentation.offers), ...more],
+    footer(diagnosis, presentation),
+  );
+}
+
+/** For the channel: what is stuck, why, and the best fix with its button. */
+export function briefMessage(diagnosis: Diagnosis, presentation: Presentation): Message {
+  return compose(diagnosis, presentation, []);
+}
+
+/** For the thread under a message that shows the best fix. Undefined when there is nothing to add. */
+export function detailMessage(diagnosis: Diagnosis, offers: readonly Offer[]): Message | undefined {
+  const parts = detailParts(diagnosis, offers);
+  return parts.length > 0 ? message(`Detail for ${subjectName(diagnosis)}. ${diagnosis.summary}`, parts) : undefined;
+}
+
+/** Brief and detail in one, for where there is no thread to open. */
+export function wholeMessage(diagnosis: Diagnosis, presentation: Presentation): Message {
+  const parts = detailParts(diagnosis, presentation.offers);
+  return compose(diagnosis, presentation, parts.length > 0 ? [[DIVIDER], ...parts] : []);
+}
