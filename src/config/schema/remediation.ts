@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import type { PlatformKind } from '../../engine/diagnosis.js';
+import { clusterName, namePattern, section, userGroupId, userId } from './values.js';
+
+const platformKinds = {
+  nodes: 'nodes',
+  classes: 'classes',
+  volumes: 'volumes',
+  quotas: 'quotas',
+  nodePools: 'nodePools',
+  otherNamespaces: 'otherNamespaces',
+  meshOptOut: 'meshOptOut',
+} as const satisfies { [Kind in PlatformKind]: Kind };
+
+const Operator = z
+  .strictObject({
+    slackUsers: z.array(userId).default([]).describe('People who may apply fixes.'),
+    slackGroups: z.array(userGroupId).default([]).describe('User groups whose members may apply fixes.'),
+    kubernetesGroups: z
+      .array(z.string().regex(/^why-pending:[\w.:-]+$/, 'must start with `why-pending:`, as in why-pending:platform'))
+      .min(1)
+      .describe('The groups in which their fixes run. Each must start with `why-pending:`.'),
+    clusters: z.array(clusterName).min(1).optional().describe('Only in these clusters.'),
+    namespaces: z.array(namePattern).min(1).optional().describe('Only in these namespaces.'),
+  })
+  .refine((entry) => entry.slackUsers.length + entry.slackGroups.length > 0, 'needs `slackUsers` or `slackGroups`');
+
+export const Remediation = section({
+  enabled: z.boolean().default(true).describe('Set to false to show fixes without ever offering a button.'),
+  operators: z.array(Operator).default([]).describe('Who may apply fixes. With none, no one may.'),
+  platform: z
+    .array(z.enum(platformKinds))
+    .default([])
+    .describe('The kinds of change beyond the stuck workload that get a button.'),
+  tolerableTaints: z
+    .array(z.string().min(1))
+    .optional()
+    .describe('The only taints that a click may tolerate, as `key`, `key=value` or `key=value:Effect`.'),
+  underSelfHealing: z
+    .boolean()
+    .default(false)
+    .describe('Offer buttons even where Argo CD or Flux will revert the patch.'),
+}).describe('Applying fixes with a click.');
+
+export type RemediationConfig = z.output<typeof Remediation>;

@@ -1,0 +1,10 @@
+import { Thread } from '../../incidents/thread.js';
+import { defineCollection } from '../../state/collection.js';
+import type { Services } from '../services.js';
+
+/** Sweeps remove what is over long before this; it bounds what a cluster that is gone leaves behind. */
+const RETENTION_MS = 7 * 86_400_000;
+
+const THREADS = defineCollection({ name: 'threads', version: 1, schema: Thread, ttlMs: RETENTION_MS });
+
+export const threadsOf = ({ records }: Services, cluster: string) => records.of(THREADS, cluster);

@@ -1,0 +1,6 @@
+import type { Job } from './job.js';
+
+/** Every job that a worker can run. */
+export const JOBS: readonly Job[] = [
+  // One per line.
+];

@@ -1,0 +1,107 @@
+import { setTimeout as sleep, setImmediate as yieldToLoop } from 'node:timers/promises';
+import { z } from 'zod';
+import { StateUnavailableError } from './errors.js';
+import type { Storage } from './storage.js';
+
+export interface CollectionSpec<T> {
+  readonly name: string;
+  /** Raise it when old records no longer fit. Each version is kept apart, so two releases can run side by side. */
+  readonly version: number;
+  /** Of a value that survives JSON. */
+  readonly schema: z.ZodType<T>;
+  /** A record expires this long after its last write. */
+  readonly ttlMs: number;
+}
+
+export function defineCollection<T>(spec: CollectionSpec<T>): CollectionSpec<T> {
+  return spec;
+}
+
+export interface WriteOptions {
+  readonly ttlMs?: number;
+}
+
+const MAX_CONFLICTS = 50;
+const PARSED_PER_SLICE = 200;
+
+/** Typed records by id. One that fails its schema is reported and reads as absent. */
+export class Collection<T> {
+  readonly #shelf: string;
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly spec: CollectionSpec<T>,
+    scope: string | undefined,
+    private readonly warn: (message: string) => void,
+  ) {
+    this.#shelf = [spec.name, `v${spec.version}`, ...(scope ? [encodeURIComponent(scope)] : [])].join('.');
+  }
+
+  async get(id: string): Promise<T | undefined> {
+    return this.#decode(id, await this.storage.get(this.#shelf, id));
+  }
+
+  async put(id: string, value: T, options?: WriteOptions): Promise<void> {
+    await this.update(id, () => value, options);
+  }
+
+  /** Writes only if there is no such record, and says whether it did. */
+  create(id: string, value: T, { ttlMs = this.spec.ttlMs }: WriteOptions = {}): Promise<boolean> {
+    return this.storage.swap(this.#shelf, id, undefined, this.#encode(value), ttlMs);
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.update(id, () => undefined);
+  }
+
+  /**
+   * Compare-and-set: `change` runs again whenever another writer came between, so it must have no effects. It returns
+   * the new record, undefined to delete, or the very object it was given to write nothing. Resolves to the outcome.
+   */
+  async update<Next extends T | undefined>(
+    id: string,
+    change: (current: T | undefined) => Next,
+    { ttlMs = this.spec.ttlMs }: WriteOptions = {},
+  ): Promise<Next> {
+    for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
+      const text = await this.storage.get(this.#shelf, id);
+      const current = this.#decode(id, text);
+      const next = change(current);
+      if (next === current) return next;
+      if (await this.storage.swap(this.#shelf, id, text, next === undefined ? next : this.#encode(next), ttlMs))
+        return next;
+      await sleep(Math.random() * 5 * conflicts);
+    }
+    throw new StateUnavailableError(`Too many writers are changing one of the ${this.spec.name} at once.`);
+  }
+
+  /** Every record, in no particular order. */
+  async list(): Promise<{ id: string; value: T }[]> {
+    const records = [];
+    for (const [index, [id, text]] of (await this.storage.list(this.#shelf)).entries()) {
+      if (index % PARSED_PER_SLICE === PARSED_PER_SLICE - 1) await yieldToLoop();
+      const value = this.#decode(id, text);
+      if (value !== undefined) records.push({ id, value });
+    }
+    return records;
+  }
+
+  async values(): Promise<T[]> {
+    return (await this.list()).map(({ value }) => value);
+  }
+
+  #encode(value: T): string {
+    return JSON.stringify(this.spec.schema.parse(value));
+  }
+
+  #decode(id: string, text: string | undefined): T | undefined {
+    if (text === undefined) return undefined;
+    try {
+      return this.spec.schema.parse(JSON.parse(text));
+    } catch (error) {
+      const reason = error instanceof z.ZodError ? z.prettifyError(error) : 'it is not JSON';
+      this.warn(`Ignoring the stored record ${this.#shelf}/${id}: ${reason}`);
+      return undefined;
+    }
+  }
+}
