@@ -1,0 +1,98 @@
+import { isActive, type Pod } from '../../model/pod.js';
+import type { RawDeployment } from '../../model/raw.js';
+import { type ObjectRef, podRef, refOf } from '../../model/reference.js';
+import type { Workload } from '../../model/workload.js';
+import type { Waiting } from '../diagnosis.js';
+import type { Investigation } from '../investigation.js';
+import { editObject, type Proposal } from '../proposal.js';
+import { kinded, named, say, type Text, within } from '../text.js';
+
+/** What is wrong with an add-on that a stuck pod depends on. */
+export interface Ailment {
+  /** Completes a sentence that starts with the add-on's name: "is scaled to zero". */
+  readonly state: Text;
+  readonly chain: Text[];
+  readonly proposals: Proposal[];
+  /** Set when the object to change is not the add-on itself. */
+  readonly root?: ObjectRef;
+  readonly waiting?: Waiting;
+}
+
+const MAX_CHAIN = 8;
+
+/** Keeps the first links and the last, since a chain ends at its root. */
+export function fitChain(chain: readonly Text[]): Text[] {
+  return chain.length <= MAX_CHAIN ? [...chain] : [...chain.slice(0, MAX_CHAIN - 3), ...chain.slice(-3)];
+}
+
+function stateOf(pod: Pod): Text {
+  if (!pod.nodeName) return say`is itself Pending`;
+  if (pod.waitingReason === 'CrashLoopBackOff') return say`is crash-looping`;
+  if (pod.phase === 'Pending') return say`cannot start`;
+  return say`is not ready`;
+}
+
+/** Diagnoses the add-on's own pod. `assumption` says why mending it should free the stuck pod. */
+async function followed(investigation: Investigation, other: Pod | Workload, assumption: Text) {
+  const findings = await investigation.follow(other);
+  const [first] = findings;
+  const spared = findings.some((finding) => finding.sparesTemplate);
+  const proposals = (spared ? findings.filter((finding) => finding.sparesTemplate) : findings)
+    .flatMap((finding) => finding.proposals ?? [])
+    .map((proposal) => ({ assumption, ...proposal }));
+  return { chain: first ? [first.summary] : [], proposals, root: first?.root, waiting: first?.waiting };
+}
+
+export async function podAilment(investigation: Investigation, pod: Pod, assumption: Text): Promise<Ailment> {
+  const state = stateOf(pod);
+  const { chain, ...rest } = await followed(investigation, pod, assumption);
+  return { ...rest, state, chain: [say`Its pod ${named(podRef(pod))} ${state}.`, ...chain] };
+}
+
+export async function creationAilment(investigation: Investigation, workload: Workload, assumption: Text) {
+  const { chain, ...rest } = await followed(investigation, workload, assumption);
+  return { ...rest, state: say`has no pod`, chain: [say`${kinded(workload)} has not created its pod.`, ...chain] };
+}
+
+function scaledToZero(workload: Workload, assumption: Text): Ailment {
+  const scaleUp: Proposal = {
+    title: say`Scale ${kinded(workload)} to 1 replica`,
+    fidelity: 'corrects',
+    changes: [
+      editObject<RawDeployment>(refOf(workload), ({ spec }) => {
+        if (spec) spec.replicas = 1;
+      }),
+    ],
+    assumption,
+    warnings: [say`Someone may have scaled it down on purpose.`],
+  };
+  return {
+    state: say`is scaled to zero`,
+    chain: [within(workload.namespace, say`Its ${'spec.replicas'} is 0, so it has no pod.`)],
+    proposals: [scaleUp],
+  };
+}
+
+/** Why a workload has no ready pod; undefined when it has one, or when its pods could not be read. */
+export async function workloadAilment(
+  investigation: Investigation,
+  workload: Workload,
+  assumption: Text,
+): Promise<Ailment | undefined> {
+  const { snapshot } = investigation;
+  const pods = snapshot.podsOf(workload).filter(isActive);
+  if (pods.some((pod) => pod.ready)) return undefined;
+  if (workload.desired === 0 && workload.kind !== 'DaemonSet') return scaledToZero(workload, assumption);
+  const pod = pods.find(({ nodeName }) => nodeName) ?? pods[0];
+  if (pod) return podAilment(investigation, pod, assumption);
+  return snapshot.lacks('Pod') || workload.ready > 0 ? undefined : creationAilment(investigation, workload, assumption);
+}
+
+/** The ailment of a controller that may be installed more than once; undefined if any copy is well, or none is found. */
+export async function controllerAilment(investigation: Investigation, copies: readonly Workload[], assumption: Text) {
+  const { snapshot } = investigation;
+  const workload = copies.find(({ desired }) => desired > 0) ?? copies[0];
+  if (!workload || copies.some((copy) => snapshot.podsOf(copy).some((pod) => pod.ready))) return undefined;
+  const ailment = await workloadAilment(investigation, workload, assumption);
+  return ailment && { ...ailment, workload, root: ailment.root ?? refOf(workload) };
+}
