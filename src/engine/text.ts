@@ -127,6 +127,15 @@ function isHidden(part: Part, viewer: Viewer): boolean {
   return namespace !== undefined && !viewer.canSee(namespace);
 }
 
+/** Whether the viewer would be shown less than all of the text. */
+export function conceals(text: Text, viewer: Viewer): boolean {
+  return text.parts.some((part) =>
+    typeof part === 'object' && 'text' in part
+      ? !viewer.canSee(part.namespace) || conceals(part.text, viewer)
+      : isHidden(part, viewer),
+  );
+}
+
 /** A sentence that names a hidden object loses its other cluster values too: they probably describe that object. */
 export function render(text: Text, viewer: Viewer = SEES_EVERYTHING): string {
   const discreet = text.parts.some((part) => isHidden(part, viewer));

@@ -111,16 +111,20 @@ export class OverlayTable<T, Index extends string = never> implements Table<T, I
   constructor(base: Table<T, Index>, changes: Iterable<readonly [string, T | undefined]> = NONE) {
     this.#base = base;
     this.indexers = base.indexers;
-    for (const [key, record] of changes) {
-      this.#own.set(key, record);
-      this.#markDiffering(base.get(key), record);
-    }
+    for (const [key, record] of changes) this.set(key, record);
+  }
+
+  /** For a simulation that moves step by step; nobody else may hold this table. */
+  set(key: string, record: T | undefined): void {
+    this.#markDiffering([this.get(key), record], true);
+    this.#own.set(key, record);
+    this.#listed = undefined;
   }
 
   /** The base is about to replace `previous` with `next`; this view goes on showing what it showed. */
   keep(key: string, previous: T | undefined, next: T | undefined): void {
     if (!this.#own.has(key)) this.#own.set(key, previous);
-    this.#markDiffering(previous, next);
+    this.#markDiffering([previous, next], false);
   }
 
   get(key: string): T | undefined {
@@ -153,14 +157,14 @@ export class OverlayTable<T, Index extends string = never> implements Table<T, I
     return fromBase.filter((record) => !hidden.has(record)).concat(shown);
   }
 
-  #markDiffering(...records: (T | undefined)[]): void {
+  #markDiffering(records: (T | undefined)[], relist: boolean): void {
     for (const index in this.indexers) {
       const lists = this.#differing.get(index) ?? new Map();
       this.#differing.set(index, lists);
       for (const record of records) {
         if (record === undefined) continue;
         for (const value of filedUnder(this.indexers[index](record)))
-          if (!lists.has(value)) lists.set(value, undefined);
+          if (relist || !lists.has(value)) lists.set(value, undefined);
       }
     }
   }

@@ -1,0 +1,109 @@
+import { allows } from '../../model/labels.js';
+import { parseAmount } from '../../model/quantity.js';
+import { containersOf, type RawPod, type ResourceQuota } from '../../model/raw.js';
+import { limitsOf, type Resources, requestsOf } from '../../model/requests.js';
+
+export interface QuotaShortfall {
+  readonly quota: ResourceQuota;
+  /** As the quota spells it, such as `limits.cpu`. */
+  readonly resource: string;
+  readonly needed: bigint;
+  readonly used: bigint;
+  readonly hard: bigint;
+}
+
+const COMPUTE = /^(?:(requests|limits)\.)?(cpu|memory)$/;
+
+/** What one pod counts against a quota, under every name that a quota may use for it. */
+export function quotaUsageOf(pod: RawPod): Resources {
+  const usage: Record<string, bigint> = { pods: 1n, 'count/pods': 1n };
+  for (const [name, amount] of Object.entries(requestsOf(pod))) {
+    usage[`requests.${name}`] = amount;
+    if (!name.includes('/')) usage[name] = amount;
+  }
+  for (const [name, amount] of Object.entries(limitsOf(pod))) usage[`limits.${name}`] = amount;
+  return usage;
+}
+
+function isBestEffort({ spec }: RawPod): boolean {
+  return [spec, ...containersOf(spec)].every(({ resources }) =>
+    ['cpu', 'memory'].every((name) => !resources?.requests?.[name] && !resources?.limits?.[name]),
+  );
+}
+
+function hasCrossNamespaceAffinity({ spec }: RawPod): boolean {
+  return [spec.affinity?.podAffinity, spec.affinity?.podAntiAffinity]
+    .flatMap((rules) => [
+      ...(rules?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
+      ...(rules?.preferredDuringSchedulingIgnoredDuringExecution ?? []).map((rule) => rule.podAffinityTerm),
+    ])
+    .some((term) => term.namespaceSelector || term.namespaces?.length);
+}
+
+/** Whether the quota's scopes take in this pod. */
+export function quotaCovers({ spec }: ResourceQuota, pod: RawPod): boolean {
+  const scopes = [
+    ...(spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists', values: undefined })),
+    ...(spec?.scopeSelector?.matchExpressions ?? []),
+  ];
+  return scopes.every(({ scopeName, operator, values }) => {
+    switch (scopeName) {
+      case 'Terminating':
+      case 'NotTerminating':
+        return (pod.spec.activeDeadlineSeconds !== undefined) === (scopeName === 'Terminating');
+      case 'BestEffort':
+      case 'NotBestEffort':
+        return isBestEffort(pod) === (scopeName === 'BestEffort');
+      case 'PriorityClass':
+        return allows({ key: scopeName, operator, values }, pod.spec.priorityClassName || undefined);
+      case 'CrossNamespacePodAffinity':
+        return hasCrossNamespaceAffinity(pod);
+      default:
+        return false;
+    }
+  });
+}
+
+/** Where one more such pod would exceed a quota. `shift` corrects a quota's recorded usage, for simulations. */
+export function quotaShortfalls(
+  pod: RawPod,
+  quotas: readonly ResourceQuota[],
+  shift: (quota: ResourceQuota, resource: string) => bigint = () => 0n,
+): QuotaShortfall[] {
+  const usage = quotaUsageOf(pod);
+  return quotas
+    .filter((quota) => quotaCovers(quota, pod))
+    .flatMap((quota) =>
+      Object.entries(quota.spec?.hard ?? {}).flatMap(([resource, limit]) => {
+        const needed = usage[resource] ?? 0n;
+        const hard = parseAmount(resource, limit);
+        const used = parseAmount(resource, quota.status?.used?.[resource] ?? 0) + shift(quota, resource);
+        return needed > 0n && used + needed > hard ? [{ quota, resource, needed, used, hard }] : [];
+      }),
+    );
+}
+
+export interface QuotaDemand {
+  readonly quota: ResourceQuota;
+  readonly field: 'requests' | 'limits';
+  readonly resource: string;
+  readonly containers: string[];
+}
+
+/** A quota on CPU or memory obliges every container to state it. These are the statements that the pod lacks. */
+export function unmetQuotaDemands(pod: RawPod, quotas: readonly ResourceQuota[]): QuotaDemand[] {
+  if (pod.spec.resources?.requests || pod.spec.resources?.limits) return [];
+  return quotas
+    .filter((quota) => quotaCovers(quota, pod))
+    .flatMap((quota) =>
+      Object.keys(quota.spec?.hard ?? {}).flatMap((name) => {
+        const [, prefix, resource] = COMPUTE.exec(name) ?? [];
+        if (!resource) return [];
+        const field = prefix === 'limits' ? 'limits' : 'requests';
+        const silent = containersOf(pod.spec).filter((container) => !container.resources?.[field]?.[resource]);
+        return silent.length > 0
+          ? [{ quota, field, resource, containers: silent.map(({ name }) => name) } as const]
+          : [];
+      }),
+    );
+}

@@ -1,0 +1,105 @@
+import type { Lookup } from '../model/lookup.js';
+import { nodeRef, refOf } from '../model/reference.js';
+import type { Gap, Snapshot } from '../model/snapshot.js';
+import { unexplained } from './causes/unexplained/index.js';
+import type { Cause, Diagnosis } from './diagnosis.js';
+import { findFixes } from './fixes/index.js';
+import { describeGaps, gapsBearingOn } from './gaps.js';
+import { impactOf } from './impact.js';
+import { Inquiry } from './inquiry.js';
+import type { CodedFinding, DiagnoseOptions, Investigation } from './investigation.js';
+import { assessPreemption, compareWithScheduler, groupNodes } from './matrix/index.js';
+import { readingOnce } from './reader.js';
+import { recentChanges } from './recent-changes.js';
+import { subjectOf } from './subject.js';
+import type { Target } from './target.js';
+import { named, plain, say, type Text } from './text.js';
+import { type Report, word } from './word.js';
+
+export { type Report, word };
+
+/** The three things that the engine is handed. */
+export interface Sources {
+  readonly snapshot: Snapshot;
+  readonly lookup: Lookup;
+  /** Milliseconds since the epoch. */
+  readonly now: number;
+}
+
+const MAX_CAUSES = 4;
+
+function toCause(finding: CodedFinding): Cause<Text> {
+  const { code, summary, chain, evidence = [], root, waiting, autoscalerRefused, lacksRoom } = finding;
+  return { code, summary, chain, evidence, root: root && refOf(root), waiting, autoscalerRefused, lacksRoom };
+}
+
+function whatItIsDoing({ stage, record, workload }: Investigation): Text {
+  const node = record.nodeName ? say` on ${named(nodeRef(record.nodeName))}` : plain('');
+  if (stage === 'not-created')
+    return say`The ${plain(workload?.kind ?? 'workload')} is not stuck: it wants no pod at present.`;
+  if (stage === 'terminating') return say`The pod is not stuck in Pending: it is being deleted${node}.`;
+  if (stage === 'finished') return say`The pod is not stuck: it has finished, in phase ${record.phase}.`;
+  return say`The pod is not stuck: it is running${node} and ready.`;
+}
+
+function versionCaveat({ snapshot: { version }, stage }: Investigation): Text[] {
+  if (version.exact || stage !== 'unscheduled') return [];
+  return version.reported
+    ? [
+        say`The scheduler's rules in Kubernetes ${version.reported}: those of 1.${version.minor}, the nearest known, were used.`,
+      ]
+    : [say`The cluster's version, which is not known: the scheduler's rules of 1.${version.minor} were used.`];
+}
+
+/** The diagnosis before it is worded for a viewer. Throws a TargetError for a target that cannot be found or read. */
+export async function investigate(target: Target, sources: Sources, options: DiagnoseOptions = {}): Promise<Report> {
+  const { snapshot, now } = sources;
+  const gaps: Gap[] = [];
+  const lookup = readingOnce(sources.lookup, (gap) => gaps.push(gap));
+  const inquiry = new Inquiry(snapshot, lookup, now, options);
+  const subject = await subjectOf(target, snapshot, lookup);
+  const investigation = await inquiry.open(subject);
+  const { stage, record, placement } = investigation;
+  const [explained, changes] = await Promise.all([inquiry.findings(investigation), recentChanges(investigation)]);
+  const findings = explained.length > 0 ? explained : await inquiry.findings(investigation, unexplained);
+  const fixes =
+    options.fixes === false
+      ? []
+      : await findFixes(investigation, findings, (pod, after) =>
+          inquiry.findingsOnSimulated(investigation, pod, after),
+        );
+  const [first] = findings;
+  const unscheduled = stage === 'unscheduled';
+  const topOwner = snapshot.ownersOf(record).at(-1);
+  const stuck = unscheduled || stage === 'starting' || (stage === 'not-created' && first !== undefined);
+  const since = subject.creator
+    ? (investigation.events.findLast((event) => event.warning)?.firstAt ?? 0)
+    : record.createdAt;
+  return {
+    pod: stage === 'not-created' ? null : { namespace: record.namespace, name: record.name },
+    workload: topOwner ? refOf(topOwner) : null,
+    stage,
+    observedAt: new Date(now).toISOString(),
+    stuckSince: stuck && since > 0 ? new Date(since).toISOString() : null,
+    summary: first?.summary ?? whatItIsDoing(investigation),
+    causes: findings.slice(0, MAX_CAUSES).map(toCause),
+    advice: first ? (first.waiting ? 'wait' : 'act') : 'none',
+    impact: impactOf(investigation),
+    changes: first ? changes : [],
+    verdicts: placement.all,
+    nodeGroups: unscheduled ? groupNodes(placement, snapshot) : [],
+    scheduler: unscheduled ? await compareWithScheduler(investigation) : null,
+    preemption: unscheduled ? await assessPreemption(investigation) : null,
+    fixes,
+    notes: inquiry.notes,
+    notChecked: [
+      ...describeGaps([...gapsBearingOn(investigation.pod, snapshot), ...gaps]),
+      ...versionCaveat(investigation),
+      ...inquiry.notChecked,
+    ],
+  };
+}
+
+export async function diagnose(target: Target, sources: Sources, options?: DiagnoseOptions): Promise<Diagnosis> {
+  return word(await investigate(target, sources, options));
+}
