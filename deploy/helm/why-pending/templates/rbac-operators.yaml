@@ -1,0 +1,60 @@
+{{- $operators := include "why-pending.operators" . | fromJsonArray }}
+{{- if $operators }}
+{{- $role := printf "%s-operator" (include "why-pending.globalName" .) }}
+{{- $platform := .Values.config.remediation.platform | default list }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "why-pending.globalMetadata" (list . "-operator") | nindent 2 }}
+rules:
+  - { apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [patch] }
+  - { apiGroups: [batch], resources: [cronjobs], verbs: [patch] }
+  - { apiGroups: [""], resources: [pods], verbs: [patch, delete] }
+  - { apiGroups: [""], resources: [pods/resize], verbs: [patch] }
+  - { apiGroups: [""], resources: [persistentvolumeclaims], verbs: [patch, create, delete] }
+  - { apiGroups: [""], resources: [events], verbs: [create] }
+  {{- if has "nodes" $platform }}
+  - { apiGroups: [""], resources: [nodes], verbs: [patch] }
+  {{- end }}
+  {{- if has "volumes" $platform }}
+  - { apiGroups: [""], resources: [persistentvolumes], verbs: [patch] }
+  {{- end }}
+  {{- if has "quotas" $platform }}
+  - { apiGroups: [""], resources: [resourcequotas], verbs: [patch] }
+  {{- end }}
+  {{- if has "classes" $platform }}
+  - { apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [patch] }
+  {{- end }}
+  {{- if has "nodePools" $platform }}
+  - { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [patch] }
+  {{- end }}
+
+{{- /* From each namespace to its groups; * stands for the whole cluster. */}}
+{{- $subjects := dict }}
+{{- range $operator := ternary $operators list .Values.operatorRole.bind }}
+{{- range $group := .kubernetesGroups }}
+{{- $namespaces := get $.Values.operatorRole.namespaces $group | default $operator.namespaces }}
+{{- range $namespaces }}
+{{- if contains "*" . }}
+{{- fail (printf "Kubernetes cannot bind a role in the namespaces %q. List those of %s under operatorRole.namespaces." . $group) }}
+{{- end }}
+{{- end }}
+{{- range $namespaces | default (list "*") }}
+{{- $subject := dict "apiGroup" "rbac.authorization.k8s.io" "kind" "Group" "name" $group }}
+{{- $_ := set $subjects . (append (get $subjects . | default list) $subject | uniq) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- range $namespace, $groups := $subjects }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ ternary "ClusterRoleBinding" "RoleBinding" (eq $namespace "*") }}
+metadata:
+  {{- include "why-pending.globalMetadata" (list $ "-operator") | nindent 2 }}
+  {{- if ne $namespace "*" }}
+  namespace: {{ quote $namespace }}
+  {{- end }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $role }} }
+subjects: {{ toJson $groups }}
+{{- end }}
+{{- end }}
