@@ -1,4 +1,5 @@
 import type { Target } from '../engine/target.js';
+import type { SnoozeLength } from '../jobs/alerts/threads.js';
 import { actions, type Block, button, type Control, plainText } from './blocks.js';
 
 export const ACTIONS = {
@@ -15,37 +16,38 @@ export const ACTIONS = {
 export interface Subject {
   readonly cluster: string;
   readonly target?: Target;
-  /** Set on an alert. */
-  readonly incident?: string;
+  /** On an alert: the id of its thread's record. */
+  readonly thread?: string;
 }
 
-export const SNOOZES = {
-  '1h': { label: 'For 1 hour', milliseconds: 3_600_000 },
-  '8h': { label: 'For 8 hours', milliseconds: 8 * 3_600_000 },
-  resolved: { label: 'Until resolved', milliseconds: undefined },
-} as const;
+const SNOOZES: Record<SnoozeLength, string> = { '1h': 'For 1 hour', '8h': 'For 8 hours', resolved: 'Until resolved' };
 
-export function subjectButton(label: string, actionId: string, { cluster, target, incident }: Subject) {
+export function subjectButton(label: string, actionId: string, { cluster, target, thread }: Subject) {
   const names = target && { kind: target.kind, namespace: target.namespace, name: target.name };
-  return button(label, actionId, JSON.stringify({ cluster, target: names, incident }));
+  return button(label, actionId, JSON.stringify({ cluster, target: names, thread }));
 }
 
 export const recheckButton = (subject: Subject) => subjectButton('Re-check', ACTIONS.recheck, subject);
 
-/** An option's value is too short for a subject, so the menu's handler reads it from the Re-check button's. */
+/** An option's value is too short for a thread's id, so that follows this prefix in the id of the menu's block. */
+export const THREAD_BLOCK = 'thread:';
+
 const SNOOZE_MENU: Control = {
   type: 'static_select',
   action_id: ACTIONS.snooze,
   placeholder: plainText('Snooze', 150),
-  options: Object.entries(SNOOZES).map(([value, { label }]) => ({ value, text: plainText(label, 75) })),
+  options: Object.entries(SNOOZES).map(([value, label]) => ({ value, text: plainText(label, 75) })),
 };
 
 /** Re-check; on an alert also "I'm on it" and Snooze; and All nodes where there are verdicts to show. */
 export function controls(subject: Subject, { nodes = false, claimed = false } = {}): Block {
-  return actions([
-    recheckButton(subject),
-    ...(subject.incident && !claimed ? [subjectButton("I'm on it", ACTIONS.claim, subject)] : []),
-    ...(subject.incident ? [SNOOZE_MENU] : []),
-    ...(nodes && subject.target ? [subjectButton('All nodes', ACTIONS.allNodes, subject)] : []),
-  ]);
+  return actions(
+    [
+      recheckButton(subject),
+      ...(subject.thread && !claimed ? [subjectButton("I'm on it", ACTIONS.claim, subject)] : []),
+      ...(subject.thread ? [SNOOZE_MENU] : []),
+      ...(nodes && subject.target ? [subjectButton('All nodes', ACTIONS.allNodes, subject)] : []),
+    ],
+    subject.thread && THREAD_BLOCK + subject.thread,
+  );
 }

@@ -54,7 +54,7 @@ export interface Directory {
  * All that is sent to Slack. A call is made once and never repeated: it rejects with a `SlackFailure` that says whether
  * the caller may try again. A call waits for its channel's pace and for a short Retry-After.
  */
-export interface Sender extends Directory {
+export interface SlackSender extends Directory {
   post(channel: string, message: Message, options: PostOptions): Promise<MessageRef>;
   update(ref: MessageRef, message: Message, options: { priority: Priority }): Promise<void>;
   /** Only that person sees it. The bot must be in the channel. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { channelId, clusterName, namePattern, section, userGroupId } from './values.js';
+import { channelId, clusterName, namePattern, section, userGroupId, userId } from './values.js';
 
 const Rule = z
   .strictObject({
@@ -8,16 +8,22 @@ const Rule = z
       .array(userGroupId)
       .default([])
       .describe('User groups whose members may see them in private answers.'),
+    slackUsers: z.array(userId).default([]).describe('People who may see them in private answers.'),
     namespaces: z.array(namePattern).min(1).describe('The namespaces; `"*"` for all.'),
     clusters: z.array(clusterName).min(1).optional().describe('Only in these clusters.'),
   })
-  .refine((rule) => rule.channels.length + rule.slackGroups.length > 0, 'needs `channels` or `slackGroups`');
+  .refine(
+    (rule) => rule.channels.length + rule.slackGroups.length + rule.slackUsers.length > 0,
+    'needs `channels`, `slackGroups` or `slackUsers`',
+  );
 
 export const Access = section({
   rules: z
     .array(Rule)
     .default([])
-    .describe('Ties channels and user groups to namespaces. Without rules, every channel sees every namespace.'),
+    .describe(
+      'Ties channels and people to namespaces. Without rules, every channel sees every namespace. With any, a channel that no rule names sees none, except `alerts.channel`, which sees all.',
+    ),
   sharedChannels: z
     .array(channelId)
     .default([])

@@ -1,7 +1,7 @@
 import { type Logger, webApi } from '@slack/bolt';
 import type { Message } from '../blocks.js';
 import type { SlackFailure } from '../failure.js';
-import type { Priority, Sender } from '../sender.js';
+import type { Priority, SlackSender } from '../sender.js';
 import { classify, failureOfStatus } from './classify.js';
 import { createDirectory } from './directory.js';
 import { SILENT } from './logger.js';
@@ -52,7 +52,7 @@ export function createSender({
   logger = SILENT,
   timeoutMs = 10_000,
   onFailure,
-}: SenderOptions): Sender {
+}: SenderOptions): SlackSender {
   // Left to itself the client repeats a post after a time-out, and one 429 pauses all of its calls.
   const client = new webApi.WebClient(botToken, {
     slackApiUrl: apiUrl,

@@ -1,0 +1,63 @@
+import { SEES_EVERYTHING, type Viewer } from '../engine/text.js';
+import type { Snapshot } from '../model/snapshot.js';
+import type { WorkloadKind } from '../model/workload.js';
+import { covers, isEverything, type Scope } from './scope.js';
+
+const WITHHELD = '(withheld)';
+const WORKLOAD_KINDS: WorkloadKind[] = ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob'];
+
+/** A name with whatever it is joined to: `ns/pod`, `pod_ns`, `system:serviceaccount:ns:name`, `service.ns.svc`. */
+const COMPOUND = /[a-z\d]+(?:[-./_:]+[a-z\d]+)*/gi;
+
+/** `namespace "x"` with the quoted name or two before it, which belong to that namespace even if it is gone. */
+const IN_NAMESPACE =
+  /(?:\\?"[^"\s]+" (?:(?:in|from|of) (?:the )?))?\bnamespaces?(?::? \\?["']([a-z\d-]+)\\?["']|[=:] ?([a-z\d-]+))/gi;
+
+/** Every cluster has this namespace, and messages use the word for other things. */
+const ORDINARY_WORD = 'default';
+
+function holds(snapshot: Snapshot, namespace: string, name: string): boolean {
+  return Boolean(
+    snapshot.pod(namespace, name) ??
+      snapshot.claim(namespace, name) ??
+      WORKLOAD_KINDS.some((kind) => snapshot.workload({ kind, namespace, name })),
+  );
+}
+
+/**
+ * Free text has no structure to go by, so every word that is the name of a hidden namespace, or of a pod, workload or
+ * claim that only hidden namespaces hold, is withheld together with what it is joined to.
+ */
+function scrubber(canSee: Viewer['canSee'], snapshot: Snapshot): Viewer['scrub'] {
+  const names = snapshot.tables.namespaces.all().map(({ name }) => name);
+  const visible = names.filter(canSee);
+  const hidden = new Set(names.filter((name) => !canSee(name)));
+  const verdicts = new Map<string, boolean>();
+
+  // A name of one plain word, such as `scheduler`, is likelier to be that word.
+  function namesHiddenObject(word: string): boolean {
+    if (!/[-\d]/.test(word)) return false;
+    const isIn = (namespace: string) => holds(snapshot, namespace, word);
+    const verdict = verdicts.get(word) ?? ([...hidden].some(isIn) && !visible.some(isIn));
+    verdicts.set(word, verdict);
+    return verdict;
+  }
+
+  function isSecret(compound: string): boolean {
+    if (compound === ORDINARY_WORD) return false;
+    const words = [...compound.split(/[./_:]+/), ...compound.split(/[/_:]+/)];
+    return words.some((word) => hidden.has(word) || namesHiddenObject(word));
+  }
+
+  return (message) =>
+    message
+      .replace(IN_NAMESPACE, (phrase, quoted, assigned) => (canSee(quoted ?? assigned) ? phrase : WITHHELD))
+      .replace(COMPOUND, (compound) => (isSecret(compound) ? WITHHELD : compound));
+}
+
+/** Use it while the snapshot is pinned. */
+export function viewerOf(scope: Scope, snapshot: Snapshot): Viewer {
+  if (isEverything(scope)) return SEES_EVERYTHING;
+  const canSee = (namespace: string) => covers(scope, namespace);
+  return { canSee, scrub: scrubber(canSee, snapshot) };
+}
