@@ -40,3 +40,7 @@ export interface Jobs {
   /** Takes no more jobs and waits for the running ones. Enqueueing still works. */
   drain(): Promise<void>;
 }
+
+export function nameOf({ cluster, lane }: QueueName): string {
+  return `${cluster}.${lane}`;
+}

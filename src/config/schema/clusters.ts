@@ -38,4 +38,4 @@ export const Clusters = z
     }
   })
   .prefault([{ name: 'default' }])
-  .describe('The clusters to answer for; the first is the default. Without it: one, named after the current context.');
+  .describe('The clusters to answer for; the first is the default. Without it: one, named `default`.');

@@ -1,0 +1,97 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
+import { ConfigError, configError } from './error.js';
+import { type Problem, problemsOf, sentenceFor, wordIssue } from './issues.js';
+import { Config } from './schema/config.js';
+
+const SYNTAX_HINTS: Partial<Record<YAMLError['code'], string>> = {
+  TAB_AS_INDENT: 'YAML is indented with spaces, not tabs',
+  DUPLICATE_KEY: 'this key appears twice in its section',
+  BAD_ALIAS: 'a value that starts with * needs quotes',
+  BLOCK_AS_IMPLICIT_KEY: 'the indentation is uneven here, or a colon is missing or needs quotes',
+  MULTILINE_IMPLICIT_KEY: 'a key needs a colon and a space after it',
+};
+
+/** Undoes what a paste from a web page or a chat does to YAML, keeping every line where it is. */
+function asTyped(text: string): string {
+  return text
+    .replace(/[\u00a0\u2007\u202f]/g, ' ')
+    .replace(/[\u200b-\u200d\u2060]/g, '')
+    .replace(/[“”]/g, '"')
+    .replace(/[‘’]/g, "'")
+    .replace(/^```\w*\s*?$/gm, '');
+}
+
+/** Where the key is written, or else the nearest section above it that is. */
+function offsetOf(node: unknown, [step, ...rest]: readonly PropertyKey[]): number | undefined {
+  if (step === undefined) return undefined;
+  if (isMap(node)) {
+    const pair = node.items.find(({ key }) => isScalar(key) && String(key.value) === step);
+    return offsetOf(pair?.value, rest) ?? (isNode(pair?.key) ? pair.key.range?.[0] : undefined);
+  }
+  const item = isSeq(node) ? node.items[Number(step)] : undefined;
+  return isNode(item) ? (offsetOf(item, rest) ?? item.range?.[0]) : undefined;
+}
+
+/** A section whose lines are all commented out is an empty one. An empty condition is not: it would match everything. */
+function withoutEmptySections(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  const entries = Object.entries(value).filter(([, child]) => child !== null);
+  return Object.fromEntries(entries.map(([key, child]) => [key, withoutEmptySections(child)]));
+}
+
+function unknownClusters(value: unknown, path: readonly PropertyKey[], known: readonly string[]): Problem[] {
+  if (typeof value === 'string' && path.at(-2) === 'clusters' && !known.includes(value)) {
+    return [
+      { path, clause: `names no configured cluster; there ${known.length > 1 ? 'are' : 'is'} ${known.join(', ')}` },
+    ];
+  }
+  if (typeof value !== 'object' || value === null) return [];
+  const children: [PropertyKey, unknown][] = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+  return children.flatMap(([key, child]) => unknownClusters(child, [...path, key], known));
+}
+
+function valueOf(document: Document | undefined, fileName: string): unknown {
+  try {
+    return withoutEmptySections(document?.toJS() ?? {});
+  } catch (error) {
+    const reason = (error as Error).message.split('\n')[0];
+    throw new ConfigError(`${fileName}: ${reason}; a value that starts with * needs quotes.`);
+  }
+}
+
+export function parseConfig(text: string, fileName: string): Config {
+  const lineCounter = new LineCounter();
+  const place = (offset?: number) =>
+    offset === undefined ? fileName : `${fileName}, line ${lineCounter.linePos(offset).line}`;
+  const documents = parseAllDocuments(asTyped(text), {
+    lineCounter,
+    merge: true,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
+
+  const [syntax] = documents.flatMap(({ errors }) => errors);
+  if (syntax) {
+    const hint = SYNTAX_HINTS[syntax.code] ?? `this is not valid YAML (${syntax.message.slice(0, 120)})`;
+    throw new ConfigError(`${place(syntax.pos[0])}: ${hint}.`);
+  }
+  const [document, second] = documents.filter(
+    ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
+  );
+  if (second) throw new ConfigError(`${place(second.range[0])}: a second YAML document starts here; join the two.`);
+
+  const refusal = (problems: Problem[]) =>
+    configError(problems.map((problem) => sentenceFor(place(offsetOf(document?.contents, problem.path)), problem)));
+  if (document && !isMap(document.contents)) {
+    throw new ConfigError(`${place(document.contents?.range[0])}: expected sections such as \`alerts:\` here.`);
+  }
+  const parsed = Config.safeParse(valueOf(document, fileName), { error: wordIssue });
+  if (!parsed.success) throw refusal(problemsOf(Config, parsed.error));
+  const strangers = unknownClusters(
+    parsed.data,
+    [],
+    parsed.data.clusters.map(({ name }) => name),
+  );
+  if (strangers.length > 0) throw refusal(strangers);
+  return parsed.data;
+}

@@ -1,0 +1,80 @@
+import type { Storage, Tally } from '../storage.js';
+import type { Entry, Folder } from './folder.js';
+
+interface Expiring {
+  readonly expiresAt: number;
+}
+
+const live = <T extends Expiring>(entry: T | undefined) => (entry && entry.expiresAt > Date.now() ? entry : undefined);
+
+/** Memory is the truth and the folder its copy. No method awaits, which makes each one atomic. */
+export class EmbeddedStorage implements Storage {
+  readonly #shelves = new Map<string, Map<string, Entry>>();
+  readonly #leases = new Map<string, Expiring & { holder: string }>();
+  readonly #counters = new Map<string, Expiring & { count: number }>();
+
+  constructor(
+    private readonly folder: Folder | undefined,
+    warn: (message: string) => void,
+  ) {
+    for (const entry of folder?.read(warn) ?? []) this.#keep(entry);
+  }
+
+  async get(shelf: string, id: string): Promise<string | undefined> {
+    return live(this.#shelves.get(shelf)?.get(id))?.text;
+  }
+
+  async swap(shelf: string, id: string, expected: string | undefined, next: string | undefined, ttlMs: number) {
+    const present = this.#shelves.get(shelf)?.get(id);
+    if (live(present)?.text !== expected) return false;
+    if (next !== undefined) {
+      const entry = { shelf, id, text: next, expiresAt: Date.now() + ttlMs };
+      this.folder?.write(entry);
+      this.#keep(entry);
+    } else if (present) {
+      this.#drop(present);
+    }
+    return true;
+  }
+
+  async list(shelf: string): Promise<[string, string][]> {
+    return [...(this.#shelves.get(shelf)?.values() ?? [])].filter(live).map(({ id, text }) => [id, text]);
+  }
+
+  async acquire(lease: string, holder: string, ttlMs: number): Promise<boolean> {
+    if (live(this.#leases.get(lease))) return false;
+    this.#leases.set(lease, { holder, expiresAt: Date.now() + ttlMs });
+    return true;
+  }
+
+  async renew(lease: string, holder: string, ttlMs: number): Promise<boolean> {
+    if (this.#leases.get(lease)?.holder !== holder) return false;
+    if (ttlMs === 0) this.#leases.delete(lease);
+    else this.#leases.set(lease, { holder, expiresAt: Date.now() + ttlMs });
+    return true;
+  }
+
+  async increment(counter: string, windowMs: number): Promise<Tally> {
+    const { count, expiresAt } = live(this.#counters.get(counter)) ?? { count: 0, expiresAt: Date.now() + windowMs };
+    this.#counters.set(counter, { count: count + 1, expiresAt });
+    return { count: count + 1, resetsInMs: expiresAt - Date.now() };
+  }
+
+  async ping(): Promise<void> {}
+
+  removeExpired(): void {
+    for (const [name, counter] of this.#counters) if (!live(counter)) this.#counters.delete(name);
+    for (const shelf of this.#shelves.values()) for (const entry of shelf.values()) if (!live(entry)) this.#drop(entry);
+  }
+
+  #keep(entry: Entry): void {
+    this.#shelves.set(entry.shelf, (this.#shelves.get(entry.shelf) ?? new Map()).set(entry.id, entry));
+  }
+
+  #drop(entry: Entry): void {
+    this.folder?.remove(entry);
+    const shelf = this.#shelves.get(entry.shelf);
+    shelf?.delete(entry.id);
+    if (shelf?.size === 0) this.#shelves.delete(entry.shelf);
+  }
+}

@@ -1,0 +1,97 @@
+import { DelayedError, type Job, Queue, UnrecoverableError, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { PermanentFailure, RetryAfter } from '../errors.js';
+import {
+  DEFAULT_ATTEMPTS,
+  type Delivery,
+  type EnqueueOptions,
+  FIRST_BACKOFF_MS,
+  type Jobs,
+  nameOf,
+  type QueueName,
+} from '../jobs.js';
+import { type Connection, KEY_PREFIX } from './connection.js';
+
+const prefix = `${KEY_PREFIX}:queue`;
+
+/** A killed worker's job goes to another after its lock and up to two checks: about ten seconds. */
+const RECOVERY = { lockDuration: 7000, stalledInterval: 1500, maxStalledCount: 5, runRetryDelay: 1000 };
+
+async function process(job: Job, token: string | undefined, handle: (delivery: Delivery) => Promise<void>) {
+  const attempt = job.attemptsMade + 1;
+  try {
+    await handle({ name: job.name, payload: job.data, attempt, isLastAttempt: attempt >= (job.opts.attempts ?? 1) });
+  } catch (error) {
+    if (error instanceof PermanentFailure) throw new UnrecoverableError(error.message);
+    if (!(error instanceof RetryAfter)) throw error;
+    await job.moveToDelayed(Date.now() + error.delayMs, token);
+    throw new DelayedError();
+  }
+}
+
+export class RedisJobs implements Jobs {
+  readonly #queues = new Map<string, Queue>();
+  readonly #workers: Worker[] = [];
+  readonly #running = new Set<Promise<void>>();
+  #patient: Redis | undefined;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  async enqueue(queue: QueueName, name: string, payload: unknown, options: EnqueueOptions = {}): Promise<void> {
+    const { delayMs = 0, dedupeKey, attempts = DEFAULT_ATTEMPTS } = options;
+    await this.connection.call(() =>
+      this.#queue(queue).add(name, payload, {
+        delay: Math.max(0, Math.ceil(delayMs)),
+        attempts,
+        backoff: { type: 'exponential', delay: FIRST_BACKOFF_MS },
+        removeOnComplete: true,
+        removeOnFail: true,
+        ...(dedupeKey === undefined ? {} : { deduplication: { id: dedupeKey, keepLastIfActive: true } }),
+      }),
+    );
+  }
+
+  work(queue: QueueName, concurrency: number, handle: (delivery: Delivery) => Promise<void>): void {
+    // Workers wait out an outage, so they cannot share the connection that fails fast.
+    this.#patient ??= this.connection.another({ maxRetriesPerRequest: null }).on('error', () => {});
+    const run = (job: Job, token?: string) => {
+      const running = process(job, token, handle).finally(() => this.#running.delete(running));
+      this.#running.add(running);
+      return running;
+    };
+    const options = { connection: this.#patient, prefix, concurrency, skipVersionCheck: true, ...RECOVERY };
+    const worker = new Worker(nameOf(queue), run, options).on('error', (error) => {
+      if (this.connection.redis.status === 'ready') this.warn(`The ${nameOf(queue)} queue: ${error.message}`);
+    });
+    this.#workers.push(worker);
+  }
+
+  depth(queue: QueueName): Promise<number> {
+    return this.connection.call(() => this.#queue(queue).count());
+  }
+
+  async drain(): Promise<void> {
+    const isUp = this.connection.redis.status === 'ready';
+    const closing = Promise.allSettled(this.#workers.splice(0).map((worker) => worker.close(!isUp)));
+    await (isUp ? closing : Promise.allSettled(this.#running));
+  }
+
+  close(): void {
+    for (const worker of this.#workers.splice(0)) worker.close(true).catch(() => {});
+    this.#patient?.disconnect();
+  }
+
+  #queue(name: QueueName): Queue {
+    let queue = this.#queues.get(nameOf(name));
+    if (!queue) {
+      const options = { prefix, skipVersionCheck: true, streams: { events: { maxLen: 10 } } };
+      // The connection reports its own failures, once.
+      queue = new Queue(nameOf(name), { connection: this.connection.redis, ...options }).on('error', () => {});
+      this.#queues.set(nameOf(name), queue);
+    }
+    return queue;
+  }
+}

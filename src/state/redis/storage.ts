@@ -1,0 +1,83 @@
+import type { Storage, Tally } from '../storage.js';
+import { type Connection, KEY_PREFIX } from './connection.js';
+
+/** KEYS: record, the shelf's index. ARGV: id, expected, next, ttl. No record is empty, so '' stands for none. */
+const SWAP = `
+if (redis.call('GET', KEYS[1]) or '') ~= ARGV[2] then return 0 end
+if ARGV[3] == '' then
+  redis.call('DEL', KEYS[1])
+  redis.call('ZREM', KEYS[2], ARGV[1])
+  return 1
+end
+local time = redis.call('TIME')
+local now, ttl = time[1] * 1000 + math.floor(time[2] / 1000), tonumber(ARGV[4])
+redis.call('SET', KEYS[1], ARGV[3], 'PX', ARGV[4])
+redis.call('ZREMRANGEBYSCORE', KEYS[2], 0, now - 1000)
+redis.call('ZADD', KEYS[2], now + ttl, ARGV[1])
+if redis.call('PTTL', KEYS[2]) < ttl then redis.call('PEXPIRE', KEYS[2], ARGV[4]) end
+return 1`;
+
+const RENEW = `
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+return redis.call('PEXPIRE', KEYS[1], ARGV[2])`;
+
+const INCREMENT = `
+local count = redis.call('INCR', KEYS[1])
+if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
+return {count, redis.call('PTTL', KEYS[1])}`;
+
+const PAGE = 500;
+
+const recordKey = (shelf: string, id: string) => `${KEY_PREFIX}:record:${shelf}:${id}`;
+const indexKey = (shelf: string) => `${KEY_PREFIX}:index:${shelf}`;
+const leaseKey = (lease: string) => `${KEY_PREFIX}:lease:${lease}`;
+
+/** A key per record, so that Redis expires it, and a sorted set per shelf, so that a list scans nothing. */
+export class RedisStorage implements Storage {
+  constructor(private readonly connection: Connection) {}
+
+  async get(shelf: string, id: string): Promise<string | undefined> {
+    return (await this.connection.call((redis) => redis.get(recordKey(shelf, id)))) ?? undefined;
+  }
+
+  async swap(shelf: string, id: string, expected: string | undefined, next: string | undefined, ttlMs: number) {
+    const values = [id, expected ?? '', next ?? '', Math.ceil(ttlMs)];
+    return (await this.#run(SWAP, [recordKey(shelf, id), indexKey(shelf)], values)) === 1;
+  }
+
+  async list(shelf: string): Promise<[string, string][]> {
+    const ids = await this.connection.call((redis) => redis.zrange(indexKey(shelf), '0', '-1'));
+    const entries: [string, string][] = [];
+    for (let start = 0; start < ids.length; start += PAGE) {
+      const page = ids.slice(start, start + PAGE);
+      const texts = await this.connection.call((redis) => redis.mget(page.map((id) => recordKey(shelf, id))));
+      for (const [index, id] of page.entries()) {
+        const text = texts[index];
+        if (text) entries.push([id, text]);
+      }
+    }
+    return entries;
+  }
+
+  async acquire(lease: string, holder: string, ttlMs: number): Promise<boolean> {
+    return (await this.connection.call((redis) => redis.set(leaseKey(lease), holder, 'PX', ttlMs, 'NX'))) === 'OK';
+  }
+
+  async renew(lease: string, holder: string, ttlMs: number): Promise<boolean> {
+    return (await this.#run(RENEW, [leaseKey(lease)], [holder, ttlMs])) === 1;
+  }
+
+  async increment(counter: string, windowMs: number): Promise<Tally> {
+    const reply = await this.#run(INCREMENT, [`${KEY_PREFIX}:counter:${counter}`], [Math.ceil(windowMs)]);
+    const [count, resetsInMs] = reply as [number, number];
+    return { count, resetsInMs };
+  }
+
+  async ping(): Promise<void> {
+    await this.connection.call((redis) => redis.ping());
+  }
+
+  #run(script: string, keys: string[], values: (string | number)[]): Promise<unknown> {
+    return this.connection.call((redis) => redis.eval(script, keys.length, ...keys, ...values));
+  }
+}
