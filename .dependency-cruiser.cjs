@@ -2,7 +2,7 @@
 const mayImport = {
   model: [],
   state: [],
-  config: [],
+  config: ['files'],
   telemetry: [],
   engine: ['model'],
   cluster: ['model'],

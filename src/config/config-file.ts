@@ -50,7 +50,7 @@ function unknownClusters(value: unknown, path: readonly PropertyKey[], known: re
   return children.flatMap(([key, child]) => unknownClusters(child, [...path, key], known));
 }
 
-function valueOf(document: Document | undefined, fileName: string): unknown {
+function dataOf(document: Document | undefined, fileName: string): unknown {
   try {
     return withoutEmptySections(document?.toJS() ?? {});
   } catch (error) {
@@ -85,7 +85,7 @@ export function parseConfig(text: string, fileName: string): Config {
   if (document && !isMap(document.contents)) {
     throw new ConfigError(`${place(document.contents?.range[0])}: expected sections such as \`alerts:\` here.`);
   }
-  const parsed = Config.safeParse(valueOf(document, fileName), { error: wordIssue });
+  const parsed = Config.safeParse(dataOf(document, fileName), { error: wordIssue });
   if (!parsed.success) throw refusal(problemsOf(Config, parsed.error));
   const strangers = unknownClusters(
     parsed.data,
