@@ -1,0 +1,15 @@
+import type { CauseDefinition } from '../cause.js';
+import { crashesOf, crashFinding } from './crash.js';
+
+export const crashLooping: CauseDefinition = {
+  code: 'crash-looping',
+  meaning: 'A container starts and then exits, again and again. The answer gives its exit code and restart count.',
+  cure: 'Read the log of its previous run. Log lines are quoted only on request, since they may hold secrets.',
+  stages: ['starting', 'unhealthy'],
+  find(investigation) {
+    const crash = crashesOf(investigation).find(
+      ({ role }) => role === 'container' || investigation.stage === 'unhealthy',
+    );
+    return crash && crashFinding(investigation, crash);
+  },
+};

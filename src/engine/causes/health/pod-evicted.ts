@@ -1,0 +1,35 @@
+import { conditionOf } from '../../../model/pod.js';
+import { advise } from '../../proposal.js';
+import { quote, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { nodeWords } from '../startup/kubelet.js';
+import { afterFailure } from './failure.js';
+
+export const podEvicted: CauseDefinition = {
+  code: 'pod-evicted',
+  meaning:
+    'The pod was stopped from outside: its node ran short or shut down, it outgrew a storage limit, or it was preempted.',
+  cure: 'Request what the pod really uses, or relieve the node. The failed pod is only a record, and may be deleted.',
+  stages: ['finished'],
+  find(investigation) {
+    const { pod } = investigation;
+    const disruption = conditionOf(pod, 'DisruptionTarget');
+    const stopped = ['Evicted', 'Preempting', 'Terminated', 'Shutdown', 'NodeShutdown'].includes(
+      pod.status?.reason ?? '',
+    );
+    if (pod.status?.phase !== 'Failed' || !(stopped || disruption?.status === 'True')) return undefined;
+    const message = pod.status.message ?? disruption?.message ?? pod.status.reason ?? '';
+    const resource = /low on resource: ([\w-]+)/.exec(message)?.[1];
+    return {
+      rank: 'mistake',
+      replaces: ['pod-failed'],
+      summary: resource
+        ? say`The pod was evicted because ${nodeWords(pod)} ran low on ${resource}.`
+        : say`The pod was evicted from ${nodeWords(pod)}: ${quote(message)}.`,
+      chain: [afterFailure(investigation), say`It was stopped with ${quote(message)}.`],
+      proposals: resource
+        ? [advise(say`Request as much ${resource} as the pod uses, or free some on ${nodeWords(pod)}`)]
+        : [],
+    };
+  },
+};

@@ -1,0 +1,28 @@
+import { quote, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { crashesOf, crashFinding } from './crash.js';
+import { afterFailure } from './failure.js';
+
+export const podFailed: CauseDefinition = {
+  code: 'pod-failed',
+  meaning: 'The pod has ended in failure: a container exited with an error, or a deadline passed.',
+  cure: "Read the container's log.",
+  stages: ['finished'],
+  async find(investigation) {
+    const { phase, reason, message } = investigation.pod.status ?? {};
+    if (phase !== 'Failed') return undefined;
+    const crash = crashesOf(investigation).find(({ exit }) => exit?.exitCode !== 0);
+    if (crash && !reason) {
+      const finding = await crashFinding(investigation, crash);
+      return { ...finding, chain: [afterFailure(investigation), ...finding.chain] };
+    }
+    const why = message ?? reason;
+    return {
+      rank: 'symptom',
+      summary: why
+        ? say`The pod has failed: ${quote(why)}.`
+        : say`The pod has failed, and its status does not say why.`,
+      chain: [afterFailure(investigation), ...(reason ? [say`Its status gives the reason ${reason}.`] : [])],
+    };
+  },
+};

@@ -1,0 +1,38 @@
+import { say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { containerWords, gist, isUntouched, nodeWords, statesOf } from './kubelet.js';
+import { complaintsOf } from './references.js';
+
+const HAS_OWN_CAUSE =
+  /^(CrashLoopBackOff|ErrImage\w+|Image\w+|InvalidImageName|RegistryUnavailable|Container\w+|PodInitializing)$/;
+
+export const containerNotCreated: CauseDefinition = {
+  code: 'container-not-created',
+  meaning: 'The kubelet or the runtime cannot create or run a container, for a reason that has no code of its own.',
+  cure: 'Act on the quoted message. It usually names a command, a mount or a security setting.',
+  stages: ['starting', 'unhealthy'],
+  find(investigation) {
+    const { pod, events } = investigation;
+    const explained = complaintsOf(investigation).map(({ message }) => message);
+    for (const state of statesOf(pod)) {
+      const { reason, message: said } = state.status.state?.waiting ?? {};
+      if (!reason || isUntouched(state) || HAS_OWN_CAUSE.test(reason)) continue;
+      // A hook's error repeats its command line.
+      const message = reason.includes('Hook')
+        ? ''
+        : (said ?? events.find((event) => event.reason === 'Failed')?.message);
+      if (message && (explained.includes(message) || /runAsNonRoot|non-root policy/.test(message))) continue;
+      const why = message ? gist(message) : say`${reason}`;
+      return {
+        rank: 'symptom',
+        holdsPod: true,
+        summary: say`The kubelet cannot start ${containerWords(state)}: ${why}.`,
+        chain: [
+          say`On ${nodeWords(pod)}, ${containerWords(state)} waits with reason ${reason}.`,
+          ...(message ? [say`The kubelet says ${why}.`] : []),
+        ],
+      };
+    }
+    return undefined;
+  },
+};

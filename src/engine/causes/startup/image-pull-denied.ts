@@ -1,0 +1,98 @@
+import { found } from '../../../model/lookup.js';
+import { type RawWorkload, templateOf } from '../../../model/workload.js';
+import type { Investigation } from '../../investigation.js';
+import { advise, editTemplate, type Proposal } from '../../proposal.js';
+import { agree, kinded, list, NOTHING, say } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { namesOf, similarNames } from './names.js';
+import { type FailedPull, failedPull, otherImages, parseImage, pullFinding } from './pull.js';
+
+const secretRef = (namespace: string, name: string) => ({ apiVersion: 'v1', kind: 'Secret', namespace, name });
+
+function usePullSecret(name: string, instead?: string) {
+  return editTemplate(({ spec }) => {
+    const others = (spec.imagePullSecrets ?? []).filter((secret) => secret.name !== instead && secret.name !== name);
+    spec.imagePullSecrets = [...others, { name }];
+  });
+}
+
+async function missingSecret(investigation: Investigation, pull: FailedPull, secrets: string[]) {
+  const { namespace, events } = investigation;
+  const existing = await namesOf(investigation, 'Secret');
+  const warning = events.find(({ reason }) => reason === 'FailedToRetrieveImagePullSecret');
+  const reported = /\((.*)\)/.exec(warning?.message ?? '')?.[1]?.split(', ') ?? [];
+  const name = secrets.find((name) => (existing ? !existing.includes(name) : reported.includes(name)));
+  if (!name) return undefined;
+  const secret = secretRef(namespace, name);
+  const { likeliest } = similarNames(name, existing ?? []);
+  const hint = likeliest ? say` The similar ${likeliest} does.` : NOTHING;
+  const repoint = (to: string): Proposal => ({
+    title: say`Use pull secret ${to} instead of ${name}`,
+    fidelity: 'corrects',
+    changes: [usePullSecret(to, name)],
+    assumption: say`Assumes that ${to} holds credentials for ${pull.registry}; its contents were not read.`,
+  });
+  return pullFinding(investigation, pull, {
+    summary: say`Registry ${pull.registry} refuses image ${pull.image} because the pod's pull secret, ${kinded(secret)}, does not exist.${hint}`,
+    links: [say`${'imagePullSecrets'} names ${kinded(secret)}, which does not exist.${hint}`],
+    root: secret,
+    proposals: [
+      ...(likeliest ? [repoint(likeliest)] : []),
+      advise(say`Create ${kinded(secret)} with credentials for ${pull.registry}`),
+    ],
+  });
+}
+
+/** A ready workload next door that pulls from the same registry shows which Secret holds the credentials. */
+async function borrowSecret({ snapshot, lookup, namespace }: Investigation, pull: FailedPull): Promise<Proposal[]> {
+  const neighbours = snapshot.tables.workloads
+    .by('namespace', namespace)
+    .filter(({ ready, programs }) => ready > 0 && programs.some((image) => image.startsWith(`${pull.registry}/`)));
+  for (const neighbour of neighbours.slice(0, 3)) {
+    const whole = found(await lookup.get<RawWorkload>(neighbour));
+    const name = whole && templateOf(whole)?.spec.imagePullSecrets?.[0]?.name;
+    if (!name) continue;
+    return [
+      {
+        title: say`Add pull secret ${name}`,
+        fidelity: 'adds',
+        changes: [usePullSecret(name)],
+        assumption: say`Assumes that ${name}, which ${kinded(neighbour)} uses for the same registry, may read this image.`,
+      },
+    ];
+  }
+  return [];
+}
+
+async function refused(investigation: Investigation, pull: FailedPull, secrets: string[]): Promise<Finding> {
+  // Docker Hub and others answer the same for a private repository and for one that does not exist.
+  const ambiguous = /does not exist|requested access to the resource is denied/i.test(pull.message ?? '');
+  const orAbsent = ambiguous ? say`, or repository ${parseImage(pull.image).repository} does not exist` : NOTHING;
+  const why =
+    secrets.length > 0
+      ? say`the credentials in pull ${agree(secrets.length, 'secret', 'secrets')} ${list(secrets, 2)} are wrong, expired or for another registry`
+      : say`the pod has no ${'imagePullSecrets'} and its node has no credentials that are accepted`;
+  return pullFinding(investigation, pull, {
+    summary: say`The registry denies access to image ${pull.image}: ${why}${orAbsent}.`,
+    links: [say`Registry ${pull.registry} wants authorisation: ${why}${orAbsent}.`],
+    proposals: [
+      ...(secrets.length > 0 ? [] : await borrowSecret(investigation, pull)),
+      advise(say`Give the pod a pull secret with valid credentials for ${pull.registry}`),
+      ...(ambiguous ? await otherImages(investigation, pull) : []),
+    ],
+  });
+}
+
+export const imagePullDenied: CauseDefinition = {
+  code: 'image-pull-denied',
+  meaning: 'The registry refuses the pull: the credentials are absent or wrong, or the pull secret does not exist.',
+  cure: "Create or renew the pull secret in the pod's namespace, and name it in `imagePullSecrets`.",
+  stages: ['starting', 'unhealthy'],
+  async find(investigation) {
+    const pull = failedPull(investigation, 'denied');
+    if (!pull) return undefined;
+    const secrets = (investigation.pod.spec.imagePullSecrets ?? []).flatMap(({ name }) => name || []);
+    const missing = secrets.length > 0 ? await missingSecret(investigation, pull, secrets) : undefined;
+    return missing ?? refused(investigation, pull, secrets);
+  },
+};

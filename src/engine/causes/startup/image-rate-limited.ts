@@ -1,0 +1,39 @@
+import { advise } from '../../proposal.js';
+import { say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { nodeWords } from './kubelet.js';
+import { failedPull, pullFinding } from './pull.js';
+
+export const imageRateLimited: CauseDefinition = {
+  code: 'image-rate-limited',
+  meaning: 'The registry, or the kubelet itself, has had too many pulls and turns this one away.',
+  cure: 'Pull with credentials or through a mirror. The kubelet keeps trying, and succeeds when the limit resets.',
+  stages: ['starting', 'unhealthy'],
+  find(investigation) {
+    const pull = failedPull(investigation, 'rate-limit');
+    if (!pull) return undefined;
+    if (/QPS exceeded/i.test(pull.message ?? '')) {
+      return pullFinding(investigation, pull, {
+        summary: say`The kubelet on ${nodeWords(investigation.pod)} has hit its own rate limit for image pulls, and will try ${pull.image} again shortly.`,
+        links: [say`The kubelet's ${'registryPullQPS'} limits how many pulls start at once.`],
+        waiting: 'image-pull',
+      });
+    }
+    const anonymous = !investigation.pod.spec.imagePullSecrets?.length;
+    return pullFinding(investigation, pull, {
+      summary: say`Registry ${pull.registry} refuses image ${pull.image} because its pull rate limit has been reached. The pull succeeds once the limit resets, which can take hours.`,
+      links: [
+        anonymous
+          ? say`The pod has no ${'imagePullSecrets'}; anonymous pulls share one limit for each address that they come from.`
+          : say`The limit applies although the pod has a pull secret.`,
+      ],
+      proposals: [
+        advise(
+          anonymous
+            ? say`Add a pull secret for ${pull.registry}, or pull the image through a mirror`
+            : say`Pull the image through a mirror, or raise the account's limit at ${pull.registry}`,
+        ),
+      ],
+    });
+  },
+};

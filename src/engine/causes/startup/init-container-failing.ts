@@ -1,0 +1,20 @@
+import { say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { crashesOf, crashFinding } from '../health/crash.js';
+
+export const initContainerFailing: CauseDefinition = {
+  code: 'init-container-failing',
+  meaning: 'An init container or a sidecar keeps failing, so the containers after it never start.',
+  cure: 'Read its log, and mend what it complains of.',
+  stages: ['starting'],
+  async find(investigation) {
+    const crash = crashesOf(investigation).find(({ role }) => role !== 'container');
+    if (!crash) return undefined;
+    const finding = await crashFinding(investigation, crash);
+    return {
+      ...finding,
+      summary: say`${finding.summary} The main containers cannot start before it.`,
+      chain: [say`The pod stays Pending until its init containers are done.`, ...finding.chain],
+    };
+  },
+};

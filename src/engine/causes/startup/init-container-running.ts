@@ -1,0 +1,43 @@
+import { timeOf } from '../../../model/raw.js';
+import { advise } from '../../proposal.js';
+import { duration, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { crashesOf, logCommand, logEvidence } from '../health/crash.js';
+import { statesOf } from './kubelet.js';
+
+const PATIENCE = 5 * 60_000;
+
+export const initContainerRunning: CauseDefinition = {
+  code: 'init-container-running',
+  meaning: 'An init container has not finished. After five minutes it is taken to be waiting for something.',
+  cure: 'Wait, or read its log to see what it waits for.',
+  stages: ['starting'],
+  async find(investigation) {
+    const { pod, now } = investigation;
+    const state = statesOf(pod).find(({ role, status }) => role === 'init container' && status.state?.running);
+    if (!state || crashesOf(investigation).length > 0) return undefined;
+    const { name } = state.container;
+    const elapsed = now - (timeOf(state.status.state?.running?.startedAt) ?? now);
+    const slow = elapsed > PATIENCE;
+    const proxy = pod.spec.containers.find((container) => /^(istio|linkerd)-proxy$/.test(container.name));
+    return {
+      rank: 'symptom',
+      holdsPod: slow,
+      waiting: slow ? undefined : 'starting',
+      summary: slow
+        ? say`Init container ${name} is still running after ${duration(elapsed)}, and the main containers cannot start until it ends. Its log should say what it waits for.`
+        : say`Init container ${name} is still running; the main containers start when it ends.`,
+      chain: [
+        say`The pod stays Pending until its init containers are done.`,
+        say`Init container ${name} has been running for ${duration(elapsed)}.`,
+        ...(slow && proxy
+          ? [
+              say`If it needs the network, note that the mesh proxy ${proxy.name} starts only after the init containers.`,
+            ]
+          : []),
+      ],
+      evidence: await logEvidence(investigation, name),
+      proposals: slow ? [advise(say`Read its log: ${logCommand(pod, name)}`)] : [],
+    };
+  },
+};

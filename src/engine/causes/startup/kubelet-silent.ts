@@ -1,0 +1,56 @@
+import { nodeRef } from '../../../model/reference.js';
+import { advise } from '../../proposal.js';
+import { duration, NOTHING, quote, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { nodeWords, QUIET_START, statesOf, timeOnNode } from './kubelet.js';
+
+const PATIENCE = 2 * 60_000;
+
+export const kubeletSilent: CauseDefinition = {
+  code: 'kubelet-silent',
+  meaning: "The pod's node is not Ready, or its kubelet has not taken up the pod.",
+  cure: 'Bring the node back, or delete the Node once its machine is known to be off, so that its pods are replaced.',
+  stages: ['starting', 'unhealthy', 'terminating'],
+  find(investigation) {
+    const { pod, snapshot, now, stage, events } = investigation;
+    const node = snapshot.node(pod.spec.nodeName ?? '');
+    if (!node) return undefined;
+    const common = { holdsPod: true, replaces: QUIET_START, root: nodeRef(node.name) };
+    const trouble = node.troubles.find(({ type }) => type === 'Ready');
+    if (!trouble) {
+      const heard =
+        pod.status?.startTime || statesOf(pod).length > 0 || events.some(({ source }) => source === 'kubelet');
+      if (stage !== 'starting' || heard || timeOnNode(investigation) < PATIENCE) return undefined;
+      return {
+        ...common,
+        rank: 'symptom',
+        summary: say`The kubelet on ${nodeWords(pod)} has not taken up the pod, although the node does not report a fault.`,
+        chain: [
+          say`The pod was assigned to ${nodeWords(pod)} ${duration(timeOnNode(investigation))} ago.`,
+          say`Its kubelet has written no status and no event for it.`,
+        ],
+        proposals: [advise(say`Check or restart the kubelet on ${nodeWords(pod)}`)],
+      };
+    }
+    const silent = trouble.status === 'Unknown';
+    const since = trouble.since === undefined ? NOTHING : say` for ${duration(now - trouble.since)}`;
+    const state = silent
+      ? say`its kubelet has stopped reporting`
+      : say`its kubelet reports ${quote(trouble.message ?? trouble.reason ?? 'NotReady')}`;
+    const effect =
+      { starting: say`cannot start`, terminating: say`cannot be confirmed as stopped` }[stage as string] ??
+      say`counts as not ready`;
+    return {
+      ...common,
+      // A kubelet that still reports may name a deeper fault, such as its network plugin.
+      rank: silent ? 'root' : 'symptom',
+      weight: silent ? 1 : -1,
+      summary: say`The pod ${effect} because its ${nodeWords(pod)} is NotReady: ${state}.`,
+      chain: [
+        say`The pod is assigned to ${nodeWords(pod)}, and only the kubelet there can act on it.`,
+        say`That node has been NotReady${since}: ${state}.`,
+      ],
+      proposals: [advise(say`Bring ${nodeWords(pod)} back, or delete the Node once its machine is known to be off`)],
+    };
+  },
+};

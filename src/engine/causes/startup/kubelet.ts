@@ -1,0 +1,116 @@
+import type { ClusterEvent } from '../../../model/event.js';
+import { conditionOf } from '../../../model/pod.js';
+import { type Container, type ContainerStatus, isSidecar, type RawPod, timeOf } from '../../../model/raw.js';
+import type { Investigation } from '../../investigation.js';
+import { count, NOTHING, plain, quote, say, type Text } from '../../text.js';
+
+export interface ContainerState {
+  readonly container: Container;
+  readonly status: ContainerStatus;
+  readonly role: 'init container' | 'sidecar' | 'container';
+}
+
+/** The containers that the kubelet has reported on, in the order in which it starts them. */
+export function statesOf({ spec, status }: RawPod): ContainerState[] {
+  const statuses = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+  const stateOf = (container: Container, role: ContainerState['role']) => {
+    const status = statuses.find(({ name }) => name === container.name);
+    return status ? [{ container, status, role }] : [];
+  };
+  return [
+    ...(spec.initContainers ?? []).flatMap((init) => stateOf(init, isSidecar(init) ? 'sidecar' : 'init container')),
+    ...spec.containers.flatMap((container) => stateOf(container, 'container')),
+  ];
+}
+
+export function waitingFor(pod: RawPod, ...reasons: string[]): ContainerState[] {
+  return statesOf(pod).filter(({ status }) => reasons.includes(status.state?.waiting?.reason ?? ''));
+}
+
+/** "init container `migrate`", to go inside a sentence. */
+export function containerWords({ role, container }: Pick<ContainerState, 'role' | 'container'>): Text {
+  return say`${plain(role)} ${container.name}`;
+}
+
+export function nodeWords(pod: RawPod): Text {
+  return say`node ${pod.spec.nodeName ?? ''}`;
+}
+
+/** The codes of the causes that stand in when the kubelet has nothing to say. Any other explanation replaces them. */
+export const QUIET_START = ['just-starting', 'start-stalled'];
+
+export function isUntouched({ status }: ContainerState): boolean {
+  const { waiting, running, terminated } = status.state ?? {};
+  if (running || terminated || status.restartCount > 0) return false;
+  return ['', 'ContainerCreating', 'PodInitializing'].includes(waiting?.reason ?? '');
+}
+
+/** The kubelet takes these steps in order, so news of a later one shows that the earlier ones are done. */
+const STEPS = {
+  volumes: ['FailedAttachVolume', 'FailedMount', 'FailedMapVolume'],
+  sandbox: ['FailedCreatePodSandBox', 'FailedCreatePodContainer'],
+  containers: ['Pulling', 'Pulled', 'Created', 'Started'],
+};
+const SANDBOX_FAILURES = [...STEPS.sandbox, 'NetworkNotReady'];
+
+/** Whether the pod has its volumes and its sandbox. */
+export function reachedContainers(pod: RawPod): boolean {
+  return !statesOf(pod).every(isUntouched) || conditionOf(pod, 'PodReadyToStartContainers')?.status === 'True';
+}
+
+function standing({ pod, events }: Investigation, reasons: string[], later: string[]): ClusterEvent[] {
+  if (reachedContainers(pod)) return [];
+  const movedOnAt = events.find(({ reason }) => later.includes(reason))?.lastAt ?? Number.NEGATIVE_INFINITY;
+  return events.filter(({ reason, lastAt }) => reasons.includes(reason) && lastAt > movedOnAt);
+}
+
+/** Attach and mount failures that the pod has not got past, newest first. */
+export function volumeFailures(investigation: Investigation): ClusterEvent[] {
+  const attached = investigation.events.filter(({ reason }) => reason === 'SuccessfulAttachVolume');
+  const volumeOf = (event: ClusterEvent) => volumeNamedIn(event.message);
+  return standing(investigation, STEPS.volumes, [...STEPS.sandbox, ...STEPS.containers]).filter(
+    (failure) =>
+      failure.reason !== 'FailedAttachVolume' ||
+      !attached.some((success) => success.lastAt >= failure.lastAt && volumeOf(success) === volumeOf(failure)),
+  );
+}
+
+/** The name of a PersistentVolume, or of one of the pod's own volumes. */
+export function volumeNamedIn(message: string): string | undefined {
+  return /for volume "([^"]+)"/.exec(message)?.[1];
+}
+
+/** Sandbox failures that the pod has not got past, newest first. */
+export function sandboxFailures(investigation: Investigation): ClusterEvent[] {
+  const failures = standing(investigation, SANDBOX_FAILURES, STEPS.containers);
+  // The kubelet checks the network before anything else, and only then turns to the volumes.
+  const volumesAt = volumeFailures(investigation).find(({ reason }) => reason !== 'FailedAttachVolume')?.lastAt ?? 0;
+  return failures.filter(({ reason, lastAt }) => reason !== 'NetworkNotReady' || lastAt >= volumesAt);
+}
+
+/** How long the pod has had its node. */
+export function timeOnNode({ pod, record, now }: Investigation): number {
+  return now - (timeOf(conditionOf(pod, 'PodScheduled')?.lastTransitionTime) ?? record.createdAt);
+}
+
+const WRAPPERS = [
+  /^Error: /,
+  /^Failed to create pod sandbox: /i,
+  /^Back-off pulling image "[^"]*": (ErrImagePull: )?/,
+  /^Failed to pull image "[^"]*": /,
+  /^(MountVolume|AttachVolume|MapVolume)\.\w+ failed for volume "[^"]*" ?: /,
+  /rpc error: code = \w+ desc = /g,
+  /failed to (pull and unpack image|resolve reference|setup network for sandbox) "[^"]*": /g,
+  /failed to create (containerd|shim) task: |OCI runtime create failed: |runc create failed: /g,
+  /Error response from daemon: /,
+];
+
+/** A message without the layers that each program wrapped around it, so that its point survives shortening. */
+export function gist(message: string): Text {
+  return quote(WRAPPERS.reduce((rest, wrapper) => rest.replace(wrapper, ''), message));
+}
+
+export function eventEvidence(event: ClusterEvent): Text {
+  const times = event.count > 1 ? say`, ${count(event.count, 'time')}` : NOTHING;
+  return say`Event ${event.reason}${times}: ${quote(event.message)}`;
+}

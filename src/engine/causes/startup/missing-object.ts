@@ -1,0 +1,112 @@
+import type { ObjectRef } from '../../../model/reference.js';
+import type { Investigation } from '../../investigation.js';
+import { advise, editTemplate, type Proposal } from '../../proposal.js';
+import { agree, kinded, list, NOTHING, named, plain, quote, say, type Text } from '../../text.js';
+import type { Finding } from '../cause.js';
+import { gist, nodeWords, QUIET_START } from './kubelet.js';
+import { namesOf, type SimilarNames, similarNames } from './names.js';
+import { type ConfigKind, type Reference, referencesTo, targetOf } from './references.js';
+import { producerOf } from './secret-producer.js';
+import { configMapKeys, type Unresolved, unresolvedReferences } from './unresolved.js';
+
+const FEW_NAMESPACES = 12;
+
+/** The link that every unresolved reference starts with. */
+export function unresolvedFinding({ pod }: Investigation, { reference, message }: Unresolved) {
+  const step = reference.volume ? say`mount volume ${reference.volume}` : say`set up a container's environment`;
+  return {
+    rank: message ? 'mistake' : 'secondary',
+    weight: 1,
+    holdsPod: true,
+    replaces: QUIET_START,
+    symptom: say`The kubelet on ${nodeWords(pod)} cannot ${step}.`,
+    evidence: message ? [say`The kubelet says ${gist(message)}`] : [],
+  } satisfies Partial<Finding> & { symptom: Text };
+}
+
+/** A forgotten `--namespace` leaves an object in `default`. Other namespaces are tried only where they are few. */
+async function namesake(investigation: Investigation, reference: Reference): Promise<ObjectRef | undefined> {
+  const { snapshot, namespace } = investigation;
+  if (snapshot.lacks('Namespace')) return undefined;
+  const all = snapshot.tables.namespaces.all().map(({ name }) => name);
+  const others = all.filter((name) => name !== namespace && (all.length <= FEW_NAMESPACES || name === 'default'));
+  const lists = await Promise.all(others.map((other) => namesOf(investigation, reference.kind, other)));
+  const holder = others.find((_, index) => lists[index]?.includes(reference.name));
+  return holder ? targetOf(reference, holder) : undefined;
+}
+
+async function repoint(investigation: Investigation, reference: Reference, to: string): Promise<Proposal[]> {
+  const { kind, name } = reference;
+  const needed = referencesTo(investigation.pod.spec, reference).flatMap(({ keys }) => keys);
+  const keys = kind === 'ConfigMap' ? await configMapKeys(investigation, to) : undefined;
+  if (keys && !needed.every((key) => keys.includes(key))) return [];
+  const unread = keys || needed.length === 0 ? NOTHING : say` and holds ${list([...new Set(needed)])}`;
+  return [
+    {
+      title: say`Use ${plain(kind)} ${to} instead of ${name}`,
+      fidelity: 'corrects',
+      changes: [
+        editTemplate(({ spec }) => {
+          for (const each of referencesTo(spec, reference)) each.rename(to);
+        }),
+      ],
+      assumption: say`Assumes that ${to} is the ${plain(kind)} that was meant${unread}.`,
+    },
+  ];
+}
+
+function similarWords({ all, likeliest, hashed }: SimilarNames): Text {
+  const names = likeliest ? [likeliest] : all;
+  const exist = agree(names.length, 'exists', 'exist');
+  return hashed
+    ? say`${list(names, 3)} ${exist}, which ${agree(names.length, 'differs', 'differ')} only by a generated hash suffix.`
+    : say`The similar ${list(names, 3)} ${exist}.`;
+}
+
+async function explainAbsence(investigation: Investigation, reference: Reference) {
+  const target = targetOf(reference, investigation.namespace);
+  const source = reference.kind === 'Secret' ? await producerOf(investigation, reference.name) : undefined;
+  if (source) {
+    const { producer, problem } = source;
+    return {
+      hint: say`${kinded(producer)} should create it, and has not.`,
+      more: problem ? [say`${named(producer)} reports ${quote(problem)}.`] : [],
+      root: { ...target, apiVersion: producer.apiVersion, kind: producer.kind, name: producer.metadata.name },
+      proposals: [advise(say`Mend ${kinded(producer)}, so that it writes the Secret`)],
+    };
+  }
+  const create = advise(say`Create ${kinded(target)}`);
+  const existing = await namesOf(investigation, reference.kind);
+  const similar = similarNames(reference.name, existing ?? []);
+  if (similar.all.length > 0) {
+    const repointed = similar.likeliest ? await repoint(investigation, reference, similar.likeliest) : [];
+    return { hint: similarWords(similar), root: target, proposals: [...repointed, create] };
+  }
+  const elsewhere = existing && (await namesake(investigation, reference));
+  const hint = elsewhere && say`There is ${kinded(elsewhere)}, but a pod can only use those in its own namespace.`;
+  return { hint, root: target, proposals: [create] };
+}
+
+export async function findMissing(investigation: Investigation, kind: ConfigKind): Promise<Finding | undefined> {
+  const unresolved = await unresolvedReferences(investigation);
+  const [first, ...rest] = unresolved.filter(({ reference, key }) => reference.kind === kind && !key);
+  if (!first) return undefined;
+  const { reference } = first;
+  const target = targetOf(reference, investigation.namespace);
+  const { symptom, ...common } = unresolvedFinding(investigation, first);
+  const { hint, more = [], root, proposals } = await explainAbsence(investigation, reference);
+  const others = [...new Set(rest.map((other) => other.reference.name))].filter((name) => name !== reference.name);
+  return {
+    ...common,
+    summary: say`The pod needs ${kinded(target)}, which does not exist.${hint ? say` ${hint}` : NOTHING}`,
+    chain: [
+      symptom,
+      say`${reference.place} refers to ${kinded(target)}, which does not exist.`,
+      ...(others.length > 0 ? [say`Also missing: ${list(others)}.`] : []),
+      ...(hint ? [hint] : []),
+      ...more,
+    ],
+    root,
+    proposals,
+  };
+}

@@ -1,0 +1,25 @@
+import { kinded, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { gist, QUIET_START } from './kubelet.js';
+import { complaintsOf, targetOf } from './references.js';
+import { unresolvedReferences } from './unresolved.js';
+
+export const referenceRestored: CauseDefinition = {
+  code: 'reference-restored',
+  meaning: 'The ConfigMap, Secret or key that the kubelet last missed exists now.',
+  cure: 'Wait: the kubelet tries again within about two minutes.',
+  stages: ['starting', 'unhealthy'],
+  async find(investigation) {
+    const [complaint] = complaintsOf(investigation);
+    if (!complaint || (await unresolvedReferences(investigation)).length > 0) return undefined;
+    const target = kinded(targetOf(complaint.reference, investigation.namespace));
+    const thing = complaint.key ? say`Key ${complaint.key} of ${target}` : target;
+    return {
+      rank: 'secondary',
+      waiting: 'starting',
+      replaces: QUIET_START,
+      summary: say`${thing} was missing, and exists now. The kubelet tries again within about two minutes.`,
+      chain: [say`The kubelet last said ${gist(complaint.message)}.`, say`${thing} exists now.`],
+    };
+  },
+};

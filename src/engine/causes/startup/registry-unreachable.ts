@@ -1,0 +1,34 @@
+import { advise } from '../../proposal.js';
+import { say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { nodeWords } from './kubelet.js';
+import { failedPull, otherImages, pullFinding } from './pull.js';
+
+function obstacleIn(message: string) {
+  if (/no such host/i.test(message)) return say`its name does not resolve in DNS`;
+  if (/lookup \S+( on \S+)?: /i.test(message)) return say`the node's DNS server does not answer`;
+  if (/connection (refused|reset)/i.test(message)) return say`the connection is refused or cut`;
+  if (/Bad Gateway|Service Unavailable/i.test(message)) return say`it answers with a server error`;
+  return /unreachable|no route/i.test(message) ? say`there is no route to it` : say`the connection times out`;
+}
+
+export const registryUnreachable: CauseDefinition = {
+  code: 'registry-unreachable',
+  meaning: "The node gets no answer from the image's registry.",
+  cure: "Check the registry's name and health, and the node's DNS, proxy, firewall and route to it.",
+  stages: ['starting', 'unhealthy'],
+  async find(investigation) {
+    const pull = failedPull(investigation, 'unreachable');
+    if (!pull) return undefined;
+    const node = nodeWords(investigation.pod);
+    const obstacle = obstacleIn(pull.message ?? '');
+    return pullFinding(investigation, pull, {
+      summary: say`Image ${pull.image} cannot be pulled because ${node} cannot reach registry ${pull.registry}: ${obstacle}.`,
+      links: [say`The node itself makes this connection, so the pod's DNS settings and NetworkPolicies play no part.`],
+      proposals: [
+        advise(say`Restore the way from ${node} to ${pull.registry}: DNS, proxy, firewall or NAT`),
+        ...(await otherImages(investigation, pull)),
+      ],
+    });
+  },
+};

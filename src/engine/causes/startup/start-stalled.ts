@@ -1,0 +1,28 @@
+import { advise } from '../../proposal.js';
+import { duration, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { eventEvidence, nodeWords, timeOnNode } from './kubelet.js';
+import { isQuiet, USUAL_START } from './quiet.js';
+
+export const startStalled: CauseDefinition = {
+  code: 'start-stalled',
+  meaning: 'The pod has had its node for over five minutes, and the kubelet gives no reason for the delay.',
+  cure: "Read the kubelet's log on that node.",
+  stages: ['starting'],
+  find(investigation) {
+    const { pod, events } = investigation;
+    const elapsed = timeOnNode(investigation);
+    if (elapsed <= USUAL_START || !isQuiet(investigation)) return undefined;
+    return {
+      rank: 'secondary',
+      weight: -1,
+      summary: say`The cause is unknown: the pod is assigned to ${nodeWords(pod)}, whose kubelet has not started it and reports no failure.`,
+      chain: [
+        say`The pod was assigned to ${nodeWords(pod)} ${duration(elapsed)} ago.`,
+        say`No status or current event says what the kubelet waits for.`,
+      ],
+      evidence: events.slice(0, 3).map(eventEvidence),
+      proposals: [advise(say`Read the kubelet's log on ${nodeWords(pod)}`)],
+    };
+  },
+};

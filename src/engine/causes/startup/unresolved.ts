@@ -1,0 +1,58 @@
+import { found } from '../../../model/lookup.js';
+import type { ConfigMap } from '../../../model/raw.js';
+import type { Investigation } from '../../investigation.js';
+import { reachedContainers, statesOf } from './kubelet.js';
+import { namesOf } from './names.js';
+import { complaintsOf, type Reference, referencesIn, targetOf } from './references.js';
+
+export interface Unresolved {
+  readonly reference: Reference;
+  /** Set when the object exists, and lacks this key. */
+  readonly key?: string;
+  /** The kubelet's words; unset when it has not come this far, or its event has expired. */
+  readonly message?: string;
+}
+
+const MAX_CONFIG_MAPS = 12;
+
+function keysOf(configMap: ConfigMap): string[] {
+  return Object.keys({ ...configMap.data, ...configMap.binaryData });
+}
+
+export async function configMapKeys({ lookup, namespace }: Investigation, name: string): Promise<string[] | undefined> {
+  const configMap = found(await lookup.get<ConfigMap>(targetOf({ kind: 'ConfigMap', name }, namespace)));
+  return configMap && keysOf(configMap);
+}
+
+/** What is wrong with a reference to a ConfigMap now; `fallback` where that cannot be read. */
+async function checkConfigMap({ lookup, namespace }: Investigation, suspect: Unresolved, fallback: Unresolved[]) {
+  const { reference, key: reported } = suspect;
+  const read = await lookup.get<ConfigMap>(targetOf(reference, namespace));
+  if (read.status === 'unknown') return fallback;
+  if (read.status === 'missing') return [reported ? { reference } : suspect];
+  const absent = reference.keys.filter((key) => !keysOf(read.value).includes(key));
+  return absent.map((key) => (key === reported ? suspect : { reference, key }));
+}
+
+async function recheck(investigation: Investigation, complaint: Unresolved): Promise<Unresolved[]> {
+  if (complaint.reference.kind === 'ConfigMap') return checkConfigMap(investigation, complaint, [complaint]);
+  if (complaint.key) return [complaint];
+  return (await namesOf(investigation, 'Secret'))?.includes(complaint.reference.name) ? [] : [complaint];
+}
+
+/** The kubelet's complaints that still hold; without any, the ConfigMaps that it will not find when it looks. */
+export async function unresolvedReferences(investigation: Investigation): Promise<Unresolved[]> {
+  const { pod, stage } = investigation;
+  const complaints = complaintsOf(investigation);
+  const standing = (await Promise.all(complaints.map((complaint) => recheck(investigation, complaint)))).flat();
+  if (standing.length > 0 || stage !== 'starting') return standing;
+  const mounted = reachedContainers(pod);
+  const started = statesOf(pod).some(({ status, role }) => role === 'container' && !status.state?.waiting);
+  const needed = referencesIn(pod.spec).filter(
+    ({ kind, volume }) =>
+      kind === 'ConfigMap' && (volume ? !mounted && !volume.startsWith('kube-api-access-') : !started),
+  );
+  const names = [...new Set(needed.map(({ name }) => name))].slice(0, MAX_CONFIG_MAPS);
+  const checked = needed.filter(({ name }) => names.includes(name));
+  return (await Promise.all(checked.map((reference) => checkConfigMap(investigation, { reference }, [])))).flat();
+}
