@@ -1,0 +1,55 @@
+import { controlsOf, type Json, optionsOf } from './content.js';
+import { onTheWire } from './methods.js';
+import type { Message, Modal } from './workspace.js';
+
+/** A control is named by its action_id or label: the whole of it, its start, or a pattern. */
+export type ControlName = string | RegExp;
+
+/** The entry of `actions` that a click on a control sends. A menu needs `choice`, an option's value or label. */
+export function actionFor(surface: Message | Modal, name: ControlName, choice?: ControlName): Json {
+  const controls = controlsOf(surface);
+  const control = pick(controls, name, (one) => [one.action_id, one.label], 'control');
+  const { type, action_id, block_id, text, value, style } = control;
+  const action = { type, action_id, block_id, action_ts: String(Date.now() / 1000) };
+  if (type === 'button') return { ...action, text, value, style };
+  return { ...action, selected_option: optionOf(control, choice ?? '') };
+}
+
+/** Where a click happened. Slack does not send an ephemeral message back to the app. */
+export function originOf(message: Message, channel: Json): Json {
+  const { ts, thread_ts, visibleTo } = message;
+  return {
+    container: { type: 'message', message_ts: ts, thread_ts, channel_id: channel.id, is_ephemeral: Boolean(visibleTo) },
+    channel: { id: channel.id, name: channel.name },
+    message: visibleTo ? undefined : onTheWire(message, true),
+  };
+}
+
+/** A modal as the app receives it. `entries` are keyed by block_id or action_id; a lone string fills every input. */
+export function viewWithState({ user: _user, errors: _errors, ...view }: Modal, entries: Json | string = {}): Json {
+  const inputs = view.blocks.filter((block: Json) => block.type === 'input');
+  const values = inputs.map(({ block_id, element }: Json) => {
+    const entry = typeof entries === 'string' ? entries : (entries[block_id] ?? entries[element.action_id]);
+    return [block_id, { [element.action_id]: { type: element.type, ...stateOf(element, entry) } }];
+  });
+  return { ...view, state: { values: Object.fromEntries(values) } };
+}
+
+function stateOf(element: Json, entry?: string | string[]): Json {
+  if (element.type === 'plain_text_input') return { value: (entry ?? element.initial_value) || null };
+  const chosen = entry ? [entry].flat().map((one) => optionOf(element, one)) : undefined;
+  if (element.type === 'checkboxes') return { selected_options: chosen ?? element.initial_options ?? [] };
+  return { selected_option: chosen?.[0] ?? element.initial_option ?? null };
+}
+
+function optionOf(control: Json, choice: ControlName): Json {
+  return pick(optionsOf(control), choice, (one) => [one.value, one.text.text], 'option');
+}
+
+function pick(items: Json[], name: ControlName, namesOf: (item: Json) => (string | undefined)[], what: string): Json {
+  const loosely = (text = '') => (typeof name === 'string' ? text.startsWith(name) : name.test(text));
+  const item =
+    items.find((one) => namesOf(one).includes(name as string)) ?? items.find((one) => namesOf(one).some(loosely));
+  if (!item) throw new Error(`No ${what} "${name}" among: ${JSON.stringify(items.map(namesOf))}`);
+  return item;
+}
