@@ -1,0 +1,168 @@
+import { labelOf } from '../../../model/labels.js';
+import { nearestMiss } from '../../../model/near-miss.js';
+import type { Node } from '../../../model/node.js';
+import { refOf } from '../../../model/reference.js';
+import { untolerated } from '../../../model/taints.js';
+import { fitChain } from '../../addons/ailment.js';
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { kinded, quote, say, type Text } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { findCsiWorkloads } from './csi-workloads.js';
+import { daemonFor, daemonGap, fromGap } from './daemon-gap.js';
+
+const UNREGISTERED =
+  /driver name (\S+) not found in the list of registered CSI drivers|does not contain driver ([\w.-]*\w)/;
+const ROLE = {
+  assumption: say`Once the plugin runs on the node it registers its driver, and the kubelet mounts the volume.`,
+  risk: say`which can break live FUSE mounts until the pods that use them restart`,
+};
+
+/** A driver that the pod needs on a node, and the first link of the chain. */
+interface Need {
+  readonly driver: string;
+  readonly node: Node;
+  readonly symptom: Text;
+  /** The kubelet itself said that the driver is not there. */
+  readonly reported: boolean;
+}
+
+function driversOf({ pod, record, snapshot }: Investigation): string[] {
+  const claimed = record.claims.map(({ name }) => {
+    const volumeName = snapshot.claim(record.namespace, name)?.spec?.volumeName;
+    return snapshot.tables.volumes.get(volumeName ?? '')?.spec?.csi?.driver;
+  });
+  return [...claimed, ...(pod.spec.volumes ?? []).map(({ csi }) => csi?.driver)].filter(
+    (driver) => driver !== undefined,
+  );
+}
+
+function isRegistered({ snapshot }: Investigation, driver: string, node: Node): boolean | undefined {
+  const csiNode = snapshot.tables.csiNodes.get(node.name);
+  return csiNode && (csiNode.spec.drivers ?? []).some(({ name }) => name === driver);
+}
+
+function needsToMount(investigation: Investigation): Need[] {
+  const { pod, events, snapshot } = investigation;
+  const node = snapshot.node(pod.spec.nodeName ?? '');
+  const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
+  const isPastMounting = statuses.some(
+    ({ state }) => !/^(ContainerCreating|PodInitializing)$/.test(state?.waiting?.reason ?? ''),
+  );
+  if (!node || isPastMounting) return [];
+  const reported = events.flatMap(({ message }) => {
+    const [words, byKubelet, byAttacher] = UNREGISTERED.exec(message) ?? [];
+    const driver = byKubelet ?? byAttacher;
+    return driver && words
+      ? [{ driver, node, symptom: say`Mounting fails on ${node.name}: ${quote(words)}.`, reported: true }]
+      : [];
+  });
+  if (reported.length > 0 || !node.ready) return reported.slice(0, 1);
+  return driversOf(investigation)
+    .filter((driver) => isRegistered(investigation, driver, node) === false)
+    .map((driver) => ({
+      driver,
+      node,
+      symptom: say`The CSINode of ${node.name} does not list the driver ${driver}.`,
+      reported: false,
+    }));
+}
+
+/** A plugin labels its node with its topology key, and lifts its start-up taint. Until then the node is ruled out. */
+function needsToSchedule(investigation: Investigation): Need[] {
+  const { placement, pod } = investigation;
+  const drivers = driversOf(investigation);
+  const needs = placement.nearest.flatMap(({ node, blockers }) => {
+    const taint = untolerated(node.taints, pod.spec.tolerations).find(({ key }) => /csi.*\/agent-not-ready$/.test(key));
+    if (taint) {
+      const symptom = say`${node.name} keeps the taint ${taint.key} until the driver's plugin runs there.`;
+      return [{ driver: taint.key.replace(/\/.*/, ''), node, symptom, reported: false }];
+    }
+    const keys = blockers.flatMap((blocker) =>
+      blocker.reason === 'volume-elsewhere' ? blocker.unmet.map(({ key }) => key) : [],
+    );
+    return drivers.flatMap((driver) => {
+      const key = keys.find((key) => key.includes(driver) && labelOf(node.labels, key) === undefined);
+      const symptom = say`The pod's volume needs the label ${key ?? ''}, which the driver's plugin has not set on ${node.name}.`;
+      return key ? [{ driver, node, symptom, reported: false }] : [];
+    });
+  });
+  return needs.length >= placement.nearest.length ? needs.slice(0, 1) : [];
+}
+
+function notInstalled({ snapshot }: Investigation, { driver, node, symptom }: Need, complete: boolean): Finding {
+  const registered = snapshot.tables.csiNodes.get(node.name)?.spec.drivers?.map(({ name }) => name) ?? [];
+  const nearest = nearestMiss(driver, registered);
+  const absence = complete
+    ? say`no DaemonSet in the cluster provides it`
+    : say`no DaemonSet that could be read provides it`;
+  return {
+    rank: 'root',
+    summary: say`The CSI driver ${driver} is not registered on ${node.name}, and ${absence}.${nearest ? say` The node has the similar ${nearest}.` : say``}`,
+    chain: [symptom, say`A driver registers through a plugin pod on each node, and ${absence}.`],
+    root: { apiVersion: 'storage.k8s.io/v1', kind: 'CSIDriver', name: driver },
+    proposals: [
+      advise(nearest ? say`Recreate the volume with the driver ${nearest}` : say`Install the node plugin of ${driver}`),
+    ],
+    holdsPod: true,
+  };
+}
+
+async function explain(investigation: Investigation, need: Need): Promise<Finding | undefined> {
+  const { driver, node, symptom, reported } = need;
+  const { nodePlugins, complete } = await findCsiWorkloads(investigation, driver);
+  const daemon = daemonFor(investigation, nodePlugins, node);
+  const gap = daemon && (await daemonGap(investigation, daemon, node, ROLE));
+  if (gap) {
+    return {
+      ...fromGap(gap),
+      summary: say`The CSI driver ${driver} is not running on ${node.name}, because ${kinded(gap.culprit)} ${gap.state}.`,
+      chain: fitChain([
+        symptom,
+        say`${kinded(daemon.workload)} provides that driver, and has no ready pod on ${node.name}.`,
+        ...gap.chain,
+      ]),
+    };
+  }
+  if (!reported) return undefined;
+  if (isRegistered(investigation, driver, node)) {
+    investigation.note(
+      say`The event that the driver ${driver} is not registered is out of date: it has registered on ${node.name} since.`,
+    );
+    return undefined;
+  }
+  if (!daemon) return notInstalled(investigation, need, complete);
+  return {
+    rank: 'root',
+    summary: say`The CSI driver ${driver} has not registered with the kubelet on ${node.name}, although nothing keeps ${kinded(daemon.workload)} from running there.`,
+    chain: [
+      symptom,
+      say`The plugin registers through a socket in the kubelet's directory; one that is given another directory never does.`,
+    ],
+    root: refOf(daemon.workload),
+    proposals: [
+      advise(
+        say`Read the registrar's log on ${node.name}, and check the kubelet directory that ${kinded(daemon.workload)} mounts`,
+      ),
+    ],
+    holdsPod: true,
+  };
+}
+
+async function find(investigation: Investigation): Promise<Finding | undefined> {
+  const needs = investigation.stage === 'starting' ? needsToMount(investigation) : needsToSchedule(investigation);
+  for (const need of needs) {
+    const finding = await explain(investigation, need);
+    if (finding) return finding;
+  }
+  return undefined;
+}
+
+export const csiPluginMissing: CauseDefinition = {
+  code: 'csi-plugin-missing',
+  meaning:
+    "The volume's CSI driver is not registered on the node, because its DaemonSet has no ready pod there: a taint, a selector, no room or a crash.",
+  cure: 'Mend the DaemonSet, usually with one toleration. That restarts the plugin on every node, which can break live FUSE mounts.',
+  stages: ['starting', 'unscheduled'],
+  find,
+};

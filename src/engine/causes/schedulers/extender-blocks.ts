@@ -1,0 +1,129 @@
+import type { V1Service } from '@kubernetes/client-node';
+import { conditionOf, isActive } from '../../../model/pod.js';
+import type { Stored } from '../../../model/raw.js';
+import type { ObjectRef } from '../../../model/reference.js';
+import { workloadsLike } from '../../addons/add-on.js';
+import { type Ailment, controllerAilment, fitChain } from '../../addons/ailment.js';
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { agree, count, kinded, quote, say, type Text } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { DEFAULT_SCHEDULER, type Extender, findSchedulers, isHeldBack, schedulerNameOf } from './schedulers.js';
+import { storkRejection } from './stork.js';
+
+const ASSUMPTION = say`Once the extender answers, it accepts a node for the pod.`;
+const CALL_FAILED = /(Post|Get) "?https?:\/\/|dial tcp|connection refused|no such host|deadline exceeded/;
+const REJECTED = /extender/i;
+
+type Outage = Ailment & { readonly subject: Text };
+
+/** The Service behind a URL such as `http://stork-service.kube-system.svc:8099`. */
+function serviceAt(url: string, namespace: string): (ObjectRef & { namespace: string }) | undefined {
+  const [, name, ownNamespace] = /^https?:\/\/([a-z][\w-]*)(?:\.([\w-]+)(?:\.svc[\w.-]*)?)?(?:[:/]|$)/.exec(url) ?? [];
+  if (!name || name === 'localhost') return undefined;
+  return { apiVersion: 'v1', kind: 'Service', namespace: ownNamespace ?? namespace, name };
+}
+
+async function outageAt(investigation: Investigation, url: string, namespace: string): Promise<Outage | undefined> {
+  const { lookup, snapshot } = investigation;
+  const ref = serviceAt(url, namespace);
+  if (!ref || !snapshot.tables.namespaces.get(ref.namespace)) return undefined;
+  const read = await lookup.get<Stored<V1Service>>(ref);
+  const broken = (state: Text): Outage => ({
+    subject: kinded(ref),
+    state,
+    chain: [say`The extender's ${kinded(ref)} ${state}.`],
+    proposals: [advise(say`Restore the extender behind ${kinded(ref)}`)],
+    root: ref,
+  });
+  if (read.status === 'missing') return broken(say`does not exist`);
+  const matchLabels = read.status === 'found' ? read.value.spec?.selector : undefined;
+  if (!matchLabels || snapshot.lacks('Pod')) return undefined;
+  const pods = snapshot.podsMatching(ref.namespace, { matchLabels }).filter(isActive);
+  if (pods.some(({ ready }) => ready)) return undefined;
+
+  const names = [...Object.values(matchLabels), ref.name, ref.name.replace(/-(service|svc)$/, '')];
+  const owners = pods.flatMap((pod) => snapshot.workloadOf(pod) ?? []);
+  const namesakes = workloadsLike(snapshot, /stork|extender|schedul/).filter(
+    (workload) => workload.namespace === ref.namespace && names.includes(workload.name),
+  );
+  const ailment = await controllerAilment(investigation, owners.length > 0 ? owners : namesakes, ASSUMPTION);
+  if (!ailment) return broken(say`has no ready pod behind it`);
+  const link = say`The extender's ${kinded(ref)} has no ready pod; ${kinded(ailment.workload)} should provide one.`;
+  return { ...ailment, subject: kinded(ailment.workload), chain: [link, ...ailment.chain] };
+}
+
+function mustAnswer({ filterVerb, ignorable, managedResources }: Extender, { record }: Investigation): boolean {
+  const concerned =
+    managedResources.length === 0 || managedResources.some(({ name }) => record.footprint.requests[name]);
+  return filterVerb !== '' && !ignorable && concerned;
+}
+
+async function findOutage(investigation: Investigation, message: string): Promise<Outage | undefined> {
+  const scheduler = (await findSchedulers(investigation)).serving[0];
+  const configured = scheduler?.config?.extenders.filter((extender) => mustAnswer(extender, investigation)) ?? [];
+  const urls = [...configured.map(({ urlPrefix }) => urlPrefix), ...(/https?:\/\/[^\s",]+/.exec(message) ?? [])];
+  const namespace = scheduler?.ref.namespace ?? 'kube-system';
+  return (await Promise.all(urls.map((url) => outageAt(investigation, url, namespace)))).find(Boolean);
+}
+
+async function find(investigation: Investigation): Promise<Finding | undefined> {
+  const { pod, placement } = investigation;
+  const name = schedulerNameOf(pod);
+  const condition = conditionOf(pod, 'PodScheduled');
+  const latest = investigation.events.find(({ reason }) => reason === 'FailedScheduling');
+  const message = condition?.message ?? latest?.message ?? '';
+  // A failed binding is reported in the same words as a failed call, but is a call to the API server.
+  const unreachable = CALL_FAILED.test(message) && !/\/api\/v1\/|webhook/.test(message);
+  const blamed = unreachable || REJECTED.test(message);
+  if (isHeldBack(investigation) || (name === DEFAULT_SCHEDULER && !blamed)) return undefined;
+
+  const fitting = placement.fitting.length;
+  const passes = say`${count(fitting, 'node')} ${agree(fitting, 'passes', 'pass')} the usual rules, and the scheduler ${name} must then ask its extender.`;
+  const base = {
+    chain: fitting > 0 ? [passes] : [],
+    evidence: blamed ? [say`The scheduler says ${quote(message)}.`] : [],
+    holdsPod: true,
+  };
+  const outage = await findOutage(investigation, blamed ? message : '');
+  if (outage) {
+    return {
+      ...base,
+      rank: fitting > 0 ? 'root' : 'secondary',
+      weight: 2,
+      summary: say`The scheduler ${name} cannot place any pod while its extender is down: ${outage.subject} ${outage.state}.`,
+      chain: fitChain([...base.chain, ...outage.chain]),
+      root: outage.root,
+      proposals: outage.proposals,
+      replaces: ['scheduler-silent'],
+    };
+  }
+  const rejection = unreachable ? undefined : storkRejection(investigation);
+  if (fitting === 0 || !(blamed || rejection)) return undefined;
+  const trouble = unreachable ? say`cannot be reached` : say`rejects every node that would fit`;
+  return {
+    ...base,
+    rank: 'symptom',
+    summary: say`The extender of the scheduler ${name} ${trouble}${rejection ? say`: ${rejection.meaning}` : say``}.`,
+    chain: [
+      ...base.chain,
+      rejection ? say`Stork says ${quote(rejection.message)}.` : say`The call ends in ${quote(message)}.`,
+    ],
+    proposals: [
+      advise(
+        rejection?.cure ??
+          (unreachable
+            ? say`Check the extender's address, and any NetworkPolicy in its way`
+            : say`Read the extender's logs for its reason`),
+      ),
+    ],
+  };
+}
+
+export const extenderBlocks: CauseDefinition = {
+  code: 'extender-blocks',
+  meaning: "The scheduler's extender, such as Stork, is down, unreachable, or rejects every node that would fit.",
+  cure: "Bring the extender back, or mend what it objects to. An autoscaler adds no node for an extender's error.",
+  stages: ['unscheduled'],
+  find,
+};

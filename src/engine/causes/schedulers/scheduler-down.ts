@@ -1,0 +1,131 @@
+import { conditionOf } from '../../../model/pod.js';
+import { identityOf } from '../../../model/reference.js';
+import { type Ailment, fitChain, podAilment, workloadAilment } from '../../addons/ailment.js';
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { duration, kinded, say, type Text } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { DEFAULT_LEASE, isHeldBy, type Lease, leaseRefOf, readLease } from './lease.js';
+import { meshSidecar } from './mesh.js';
+import { lackingRights } from './rights.js';
+import {
+  DEFAULT_SCHEDULER,
+  findSchedulers,
+  isHeldBack,
+  isNew,
+  type Scheduler,
+  schedulerNameOf,
+  wasConsidered,
+} from './schedulers.js';
+
+const ASSUMPTION = say`Once the scheduler runs, it schedules the pods that wait for it.`;
+
+function expiredLease(lease: Lease, host: Text): Ailment {
+  return {
+    state: say`has not renewed its leader lease for ${duration(lease.age)}`,
+    chain: [say`${kinded(lease.ref)} was last renewed ${duration(lease.age)} ago, so no replica is the leader.`],
+    proposals: [advise(say`Check the logs of ${host} and its connection to the API server, then restart it`)],
+  };
+}
+
+function borrowedLease({ config, ref }: Scheduler): Ailment {
+  return {
+    state: say`waits for a leader lease that the default scheduler holds`,
+    chain: [
+      say`It has no lease name of its own, so it competes for ${kinded(DEFAULT_LEASE)} and never becomes leader.`,
+    ],
+    proposals: [
+      advise(say`Give it its own ${'leaderElection.resourceName'} in ${kinded(config?.source ?? ref)}, and restart it`),
+    ],
+    root: config?.source,
+  };
+}
+
+function notRunning(investigation: Investigation, { workload, pods: [pod] }: Scheduler) {
+  if (workload) return workloadAilment(investigation, workload, ASSUMPTION);
+  return pod && !pod.ready ? podAilment(investigation, pod, ASSUMPTION) : undefined;
+}
+
+/** All that is wrong with one scheduler, the likeliest reason first. */
+async function ailmentsOf(investigation: Investigation, scheduler: Scheduler): Promise<Ailment[]> {
+  const { pod } = investigation;
+  const isDefault = schedulerNameOf(pod) === DEFAULT_SCHEDULER;
+  const considered = wasConsidered(investigation);
+  const lease = await readLease(investigation, isDefault ? DEFAULT_LEASE : leaseRefOf(scheduler));
+  const isShared = !isDefault && lease !== undefined && identityOf(lease.ref) === identityOf(DEFAULT_LEASE);
+  const borrowed = isShared && !lease.expired && !isHeldBy(lease, scheduler);
+  const leads = lease !== undefined && !lease.expired && !borrowed;
+  // A fresh lease outweighs a pod's readiness: a scheduler needs no Service to do its work.
+  const trusted = leads && (isDefault || considered || isNew(investigation));
+  const down = trusted ? undefined : await notRunning(investigation, scheduler);
+  if (down && !scheduler.pods.some(({ nodeName }) => nodeName)) return [down];
+
+  const expired = lease?.expired && !isShared ? expiredLease(lease, kinded(scheduler.ref)) : undefined;
+  const suspect = !considered || down || expired || conditionOf(pod, 'PodScheduled')?.reason === 'SchedulerError';
+  if (!suspect) return [];
+  const rights = await lackingRights(investigation, scheduler);
+  const election = borrowed && scheduler.config && !considered ? borrowedLease(scheduler) : undefined;
+  const unexplained = !considered && !leads && !rights && !election;
+  const mesh = down || expired || unexplained ? await meshSidecar(investigation, scheduler) : undefined;
+  const ailments = down ? [mesh ?? down, rights, expired] : [rights, election, mesh, expired];
+  return ailments.filter((ailment) => ailment !== undefined);
+}
+
+function findingOf(
+  investigation: Investigation,
+  scheduler: Scheduler | undefined,
+  ailments: Ailment[],
+): Finding | undefined {
+  const [first] = ailments;
+  if (!first) return undefined;
+  const name = schedulerNameOf(investigation.pod);
+  const host = scheduler ? kinded(scheduler.ref) : say`it`;
+  const silence = wasConsidered(investigation)
+    ? say`, which has stopped retrying it`
+    : say`, which has not looked at it`;
+  return {
+    rank: 'overriding',
+    summary: say`The scheduler ${name} is not scheduling: ${host} ${first.state}.`,
+    chain: fitChain([
+      say`The pod is left to the scheduler ${name}${silence}.`,
+      ...(scheduler ? [say`That scheduler is run by ${host}.`] : []),
+      ...ailments.flatMap(({ chain }) => chain),
+    ]),
+    root: first.root ?? scheduler?.ref ?? DEFAULT_LEASE,
+    proposals: ailments.flatMap(({ proposals }) => proposals),
+    replaces: ['scheduler-silent'],
+    holdsPod: true,
+    sparesTemplate: true,
+  };
+}
+
+async function find(investigation: Investigation): Promise<Finding | undefined> {
+  const { pod, placement } = investigation;
+  if (isHeldBack(investigation)) return undefined;
+  const isDefault = schedulerNameOf(pod) === DEFAULT_SCHEDULER;
+  if (isDefault && wasConsidered(investigation) && placement.fitting.length === 0) return undefined;
+  const lease = isDefault ? await readLease(investigation, DEFAULT_LEASE) : undefined;
+  if (lease && !lease.expired) return undefined;
+
+  const { serving } = await findSchedulers(investigation);
+  const examined = await Promise.all(
+    serving.map(async (scheduler) => ({ scheduler, ailments: await ailmentsOf(investigation, scheduler) })),
+  );
+  if (examined.some(({ ailments }) => ailments.length === 0)) return undefined;
+  const chosen = examined.find(({ scheduler }) => scheduler.pods.some(({ ready }) => !ready)) ?? examined[0];
+  if (chosen) return findingOf(investigation, chosen.scheduler, chosen.ailments);
+  return findingOf(
+    investigation,
+    undefined,
+    lease ? [expiredLease(lease, say`kube-scheduler on the control plane`)] : [],
+  );
+}
+
+export const schedulerDown: CauseDefinition = {
+  code: 'scheduler-down',
+  meaning:
+    "The pod's scheduler, custom or default, is not working: it is scaled to zero, Pending, crashing, broken by a mesh sidecar, short of RBAC permissions, or without a leader.",
+  cure: 'Mend the scheduler; the pod needs no change. For a sidecar, opt the scheduler out of injection.',
+  stages: ['unscheduled'],
+  find,
+};

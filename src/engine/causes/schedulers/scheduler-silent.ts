@@ -1,0 +1,68 @@
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { kinded, list, say } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import {
+  DEFAULT_SCHEDULER,
+  findSchedulers,
+  isHeldBack,
+  isNew,
+  type Scheduler,
+  schedulerNameOf,
+  wasConsidered,
+} from './schedulers.js';
+
+/** Our verdicts are those of the default profile, so say where this scheduler departs from it. */
+function noteUnmodelledRules({ notChecked }: Investigation, name: string, scheduler: Scheduler | undefined): void {
+  if (!scheduler?.config) {
+    notChecked(say`The rules of the scheduler ${name}; nodes were judged by those of the default scheduler.`);
+    return;
+  }
+  const { profiles, extenders } = scheduler.config;
+  const profile = profiles.find(({ schedulerName }) => schedulerName === name);
+  const plugins = Object.values(profile?.plugins ?? {}).flatMap(({ enabled, disabled }) => [...enabled, ...disabled]);
+  const changed = [...new Set(plugins.map((plugin) => plugin.name))];
+  if (changed.length > 0)
+    notChecked(
+      say`The profile ${name} switches plugins on or off (${list(changed)}); nodes were judged by the default set.`,
+    );
+  if (profile?.pluginConfig.some(({ args }) => args.addedAffinity)) {
+    notChecked(say`The node affinity that the profile ${name} adds to every pod.`);
+  }
+  if (extenders.some(({ filterVerb }) => filterVerb)) {
+    notChecked(say`The extenders of the scheduler ${name}, which may reject nodes that pass the usual rules.`);
+  }
+}
+
+async function find(investigation: Investigation): Promise<Finding | undefined> {
+  const name = schedulerNameOf(investigation.pod);
+  const isDefault = name === DEFAULT_SCHEDULER;
+  const scheduler = isDefault ? undefined : (await findSchedulers(investigation)).serving[0];
+  if (!isDefault) noteUnmodelledRules(investigation, name, scheduler);
+  if (isHeldBack(investigation) || wasConsidered(investigation)) return undefined;
+
+  const fits = investigation.placement.fitting.length > 0;
+  const silence = say`The pod has no scheduling condition and no scheduler's event.`;
+  if (isNew(investigation)) {
+    const summary = say`The pod was created a moment ago, and the scheduler ${name} has not got to it yet.`;
+    return fits ? { rank: 'secondary', summary, chain: [silence], waiting: 'starting' } : undefined;
+  }
+  if (isDefault && !fits) return undefined;
+  const host = scheduler ? kinded(scheduler.ref) : say`the scheduler ${name}`;
+  return {
+    rank: isDefault ? 'secondary' : 'overriding',
+    summary: say`The scheduler ${name} has not looked at the pod, and why is unknown: nothing that could be checked is wrong with it.`,
+    chain: [silence, ...(scheduler ? [say`${host} runs that scheduler, and shows no fault.`] : [])],
+    root: scheduler?.ref,
+    proposals: [advise(say`Read the logs of ${host}`)],
+    holdsPod: true,
+  };
+}
+
+export const schedulerSilent: CauseDefinition = {
+  code: 'scheduler-silent',
+  meaning: 'No scheduler has given a verdict on the pod, and no fault of its scheduler shows in the API.',
+  cure: "Wait if the pod is seconds old. Otherwise read the scheduler's logs.",
+  stages: ['unscheduled'],
+  find,
+};

@@ -1,0 +1,193 @@
+import { z } from 'zod';
+import { found } from '../../../model/lookup.js';
+import { conditionOf, isActive, type Pod } from '../../../model/pod.js';
+import type { Container, PodSpec, PodTemplate, RawPod } from '../../../model/raw.js';
+import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
+import type { Workload } from '../../../model/workload.js';
+import { hasWords, readAddOns, runs, SERVICE_KINDS, workloadsLike } from '../../addons/add-on.js';
+import { mountedFiles, parseConfig, pickFile } from '../../addons/config-file.js';
+import { orElse, section, Words } from '../../addons/custom-resources.js';
+import { envValue, flagValue, flagValues } from '../../addons/flags.js';
+import { once } from '../../addons/once.js';
+import type { Investigation } from '../../investigation.js';
+import { kinded, say } from '../../text.js';
+
+export const DEFAULT_SCHEDULER = 'default-scheduler';
+
+const Extender = z.object({
+  urlPrefix: Words,
+  filterVerb: Words,
+  ignorable: orElse(z.boolean(), false),
+  managedResources: orElse(z.array(z.object({ name: z.string() })), []),
+});
+export type Extender = z.infer<typeof Extender>;
+
+const PluginSet = section({
+  enabled: orElse(z.array(z.object({ name: z.string() })), []),
+  disabled: orElse(z.array(z.object({ name: z.string() })), []),
+});
+
+const Profile = z.object({
+  schedulerName: orElse(z.string(), DEFAULT_SCHEDULER),
+  plugins: section({ multiPoint: PluginSet, preFilter: PluginSet, filter: PluginSet, permit: PluginSet }),
+  pluginConfig: orElse(z.array(z.object({ args: section({ addedAffinity: z.unknown().optional() }) })), []),
+});
+
+const SchedulerConfig = z.object({
+  /** Before profiles, a scheduler had one name. */
+  schedulerName: z.string().optional(),
+  profiles: orElse(z.array(Profile), []),
+  extenders: orElse(z.array(Extender), []),
+  clientConnection: section({ kubeconfig: Words }),
+  leaderElection: section({
+    leaderElect: orElse(z.boolean(), true),
+    resourceLock: Words,
+    resourceName: Words,
+    resourceNamespace: Words,
+  }),
+});
+type SchedulerConfig = z.infer<typeof SchedulerConfig>;
+
+/** Something in the cluster that runs a scheduler: a workload, or a static or bare pod. */
+export interface Scheduler {
+  readonly ref: ObjectRef & { readonly namespace: string };
+  readonly workload: Workload | undefined;
+  readonly template: PodTemplate;
+  readonly container: Container;
+  readonly pods: readonly Pod[];
+  /** It is kube-scheduler itself, whose needs and defaults are known. */
+  readonly stock: boolean;
+  readonly config: (SchedulerConfig & { readonly source: ObjectRef }) | undefined;
+  /** It has a config file that could not be read, so it may serve names that are not listed. */
+  readonly opaque: boolean;
+  /** The names that its config, flags or image say it serves. */
+  readonly names: readonly string[];
+}
+
+const SCHEDULER_LIKE = /(?<!de)schedul|volcano|yunikorn/;
+const STOCK = /(^|\/)kube-scheduler(-\w+)?($|[:@])/;
+const BUILT_IN_NAMES: [RegExp, string][] = [
+  [/vc-scheduler|volcano.*scheduler/, 'volcano'],
+  [/yunikorn.*scheduler/, 'yunikorn'],
+  [/kai-scheduler\/scheduler/, 'kai-scheduler'],
+];
+
+const programsOf = ({ image = '', command = [] }: Container) => [image, command[0] ?? ''];
+const isStock = (container: Container) => programsOf(container).some((program) => STOCK.test(program));
+
+function mainContainer({ containers }: PodSpec): Container | undefined {
+  const isLikely = (container: Container) => SCHEDULER_LIKE.test([container.name, ...programsOf(container)].join(' '));
+  return containers.find(isStock) ?? containers.find(isLikely) ?? containers[0];
+}
+
+function namesOf(container: Container, config: SchedulerConfig | undefined): string[] {
+  if (config?.profiles.length) return config.profiles.map(({ schedulerName }) => schedulerName);
+  const given = [
+    config?.schedulerName,
+    ...flagValues(container, 'scheduler-name'),
+    envValue(container, 'SCHEDULER_NAME'),
+  ];
+  const names = given.flatMap((value) => value?.split(',') ?? []);
+  if (names.length > 0) return names;
+  if (config) return [DEFAULT_SCHEDULER];
+  return BUILT_IN_NAMES.filter(([pattern]) => pattern.test(programsOf(container).join(' '))).map(([, name]) => name);
+}
+
+async function describe(
+  { lookup, notChecked }: Investigation,
+  host: Pick<Scheduler, 'ref' | 'workload' | 'template' | 'pods'>,
+): Promise<Scheduler[]> {
+  const container = mainContainer(host.template.spec);
+  if (!container) return [];
+  const stock = isStock(container);
+  const path = flagValue(container, 'config');
+  const kind = 'KubeSchedulerConfiguration';
+  const files =
+    path || stock ? await mountedFiles(lookup, host.ref.namespace, host.template.spec, container) : undefined;
+  const picked = files && pickFile(files, path, kind);
+  const file = stock || picked?.text.includes(kind) ? picked : undefined;
+  const parsed = file && parseConfig(file.text, SchedulerConfig);
+  if (file && !parsed) notChecked(say`The scheduler config in ${kinded(file.configMap)} could not be parsed.`);
+  const config = file && parsed && { ...parsed, source: file.configMap };
+  const opaque = stock && path !== undefined && !config;
+  return [{ ...host, container, stock, config, opaque, names: namesOf(container, config) }];
+}
+
+export function schedulerNameOf(pod: RawPod): string {
+  return pod.spec.schedulerName || DEFAULT_SCHEDULER;
+}
+
+/** Whether a workload is called as one would call the scheduler of that name. */
+export function isNamedFor(workloadName: string, schedulerName: string): boolean {
+  const stem = (name: string) => name.replace(/-?scheduler$/, '');
+  if (stem(workloadName) === stem(schedulerName)) return true;
+  const [shorter = '', longer = ''] = [workloadName, schedulerName].sort((a, b) => a.length - b.length);
+  return stem(shorter) !== '' && workloadName.includes('scheduler') && hasWords(longer, shorter);
+}
+
+async function staticSchedulers(investigation: Investigation): Promise<Scheduler[]> {
+  const { snapshot, lookup } = investigation;
+  const pods = snapshot
+    .podsIn('kube-system')
+    .filter((pod) => (!pod.owner || pod.owner.kind === 'Node') && isActive(pod) && SCHEDULER_LIKE.test(pod.name));
+  const described = pods.map(async (pod) => {
+    const template = found(await lookup.get<RawPod>(podRef(pod)));
+    const ref = { ...podRef(pod), namespace: pod.namespace };
+    return template ? describe(investigation, { ref, workload: undefined, template, pods: [pod] }) : [];
+  });
+  return (await Promise.all(described)).flat();
+}
+
+function candidatesFor({ snapshot }: Investigation, name: string): Workload[] {
+  const likely = workloadsLike(snapshot, SCHEDULER_LIKE);
+  if (name === DEFAULT_SCHEDULER) return likely.filter((workload) => runs(workload, STOCK));
+  const sameName = snapshot.tables.workloads.by('kind', 'Deployment').filter((workload) => workload.name === name);
+  const promise = (workload: Workload) => 2 * Number(isNamedFor(workload.name, name)) + Number(runs(workload, STOCK));
+  return [...new Set([...sameName, ...likely])].sort((a, b) => promise(b) - promise(a));
+}
+
+function serves(scheduler: Scheduler, name: string): boolean {
+  if (scheduler.names.length > 0) return scheduler.names.includes(name);
+  if (name === DEFAULT_SCHEDULER) return scheduler.stock && /^kube-scheduler/.test(scheduler.ref.name);
+  const { ref, workload, pods } = scheduler;
+  return isNamedFor(workload ? ref.name : ref.name.replace(`-${pods[0]?.nodeName}`, ''), name);
+}
+
+/** There is no registry of schedulers, so they are recognised by what they run. */
+export const findSchedulers = once(async (investigation) => {
+  const { snapshot, lookup, pod } = investigation;
+  const name = schedulerNameOf(pod);
+  const { addOns, complete } = await readAddOns(lookup, candidatesFor(investigation, name));
+  const hosted = addOns.map(({ workload, template }) => {
+    const ref = { ...refOf(workload), namespace: workload.namespace };
+    return describe(investigation, { ref, workload, template, pods: snapshot.podsOf(workload).filter(isActive) });
+  });
+  const all = (await Promise.all([...hosted, staticSchedulers(investigation)])).flat();
+  const matching = all.filter((scheduler) => serves(scheduler, name));
+  const declared = matching.filter(({ names }) => names.length > 0);
+  return {
+    all,
+    serving: declared.length > 0 && name !== DEFAULT_SCHEDULER ? declared : matching,
+    complete: complete && !SERVICE_KINDS.some((kind) => snapshot.lacks(kind)),
+  };
+});
+
+/** Whether a scheduler has given any verdict on the pod. Gates are set by the API server, not by a scheduler. */
+export function wasConsidered({ pod, events }: Investigation): boolean {
+  const condition = conditionOf(pod, 'PodScheduled');
+  if (condition && condition.reason !== 'SchedulingGated') return true;
+  return events.some(({ reason, source }) => reason === 'FailedScheduling' && !source.includes('karpenter'));
+}
+
+/** Whether the pod is kept from the scheduler's queue by something of its own. */
+export function isHeldBack({ pod, placement }: Investigation): boolean {
+  const lacksClaim = placement.all[0]?.blockers.some(
+    ({ plugin, reason }) => plugin === 'DynamicResources' && reason.endsWith('-missing'),
+  );
+  return Boolean(pod.spec.schedulingGates?.length || lacksClaim);
+}
+
+/** A working scheduler takes well under a second; this allows for a burst, or for a change of leader. */
+export function isNew({ now, record }: Investigation): boolean {
+  return now - record.createdAt < 30_000;
+}
