@@ -1,0 +1,41 @@
+import { refOf } from '../../../model/reference.js';
+import { advise } from '../../proposal.js';
+import { kinded, quote, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { raiseQuota, reportedShortfalls, shortfallWords } from './quotas.js';
+import { refusalOf, unwrapped } from './refusal.js';
+
+export const claimNotCreated: CauseDefinition = {
+  code: 'claim-not-created',
+  meaning: "A StatefulSet cannot create a pod's claim, usually for lack of storage quota, so it creates no pod.",
+  cure: 'Raise the quota or free some storage; otherwise act on the quoted message.',
+  stages: ['not-created'],
+  async find(investigation) {
+    const refusal = await refusalOf(investigation);
+    const name = /(?:create Claim|failed to create PVC) ([^\s:]+)/i.exec(refusal?.message ?? '')?.[1];
+    if (!refusal || !name || investigation.snapshot.claim(investigation.namespace, name)) return undefined;
+    const shortfalls = await reportedShortfalls(investigation, refusal.message);
+    const [first] = shortfalls;
+    const answer = quote(unwrapped(refusal.message));
+    const why = first ? say`it would exceed ${kinded(first.quota)}, where ${shortfallWords(first)}` : answer;
+    return {
+      rank: 'mistake',
+      weight: 2,
+      holdsPod: true,
+      replaces: ['creation-failed'],
+      summary: say`The pod is not created because its claim ${name} is refused: ${why}.`,
+      chain: [
+        say`${kinded(refusal.creator)} creates each pod's claims before the pod.`,
+        say`The API server refuses claim ${name}: ${why}.`,
+      ],
+      evidence: [say`The API server says ${answer}`],
+      root: first && refOf(first.quota),
+      proposals: first
+        ? [
+            ...raiseQuota(investigation, shortfalls, refusal.missing),
+            advise(say`Free some of the namespace's ${first.resource}`),
+          ]
+        : [],
+    };
+  },
+};

@@ -1,0 +1,29 @@
+import { advise } from '../../proposal.js';
+import { kinded, quote, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { lastFailure, refusalOf, unwrapped } from './refusal.js';
+
+export const creationFailed: CauseDefinition = {
+  code: 'creation-failed',
+  meaning: "The API server refuses the controller's pod, Job or ReplicaSet for a reason that has no code of its own.",
+  cure: 'Act on the quoted message.',
+  stages: ['not-created'],
+  async find(investigation) {
+    const { workload, subject } = investigation;
+    const refusal = await refusalOf(investigation);
+    const makesJobs = workload?.kind === 'CronJob' && !workload.suspended;
+    const message = refusal?.message || (makesJobs ? lastFailure(investigation) : undefined);
+    if (!message) return undefined;
+    const reason = quote(unwrapped(message));
+    const reserved = /insufficient quota to match these scopes.*PriorityClass/.test(message);
+    return {
+      rank: 'symptom',
+      holdsPod: true,
+      summary: reserved
+        ? say`The pod's priority class may be used only in a namespace with a ResourceQuota scoped to it, and this one has none.`
+        : say`The API server refuses to create the pod: ${reason}.`,
+      chain: [say`${kinded(refusal?.creator ?? subject)} has tried, and failed.`, say`The API server says ${reason}.`],
+      proposals: reserved ? [advise(say`Add a ResourceQuota for that priority class, or use another class`)] : [],
+    };
+  },
+};

@@ -1,0 +1,48 @@
+import { isActive } from '../../../model/pod.js';
+import { strategyProposals } from '../../strategy.js';
+import { kinded, named, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { waitingRollout, whyOldPodsStay } from '../rollouts/strategy.js';
+import { heldIn, holderLinks, podShortfalls, RETRY_DELAY, raiseQuota, shortfallWords, usageOf } from './quotas.js';
+import { refusalOf, refused } from './refusal.js';
+
+export const quotaBlocksRollout: CauseDefinition = {
+  code: 'quota-blocks-rollout',
+  meaning:
+    'The quota fits the new revision, but not beside the old pods that a rolling update keeps until it is ready.',
+  cure: 'Let an old pod go first (`maxSurge: 0`, or `Recreate`), or raise the quota by one pod.',
+  stages: ['not-created'],
+  async find(investigation) {
+    const refusal = await refusalOf(investigation);
+    const rollout = refusal && (await waitingRollout(investigation));
+    if (!refusal || !rollout) return undefined;
+    const { shortfalls, reported } = await podShortfalls(investigation, refusal.message);
+    const [first] = shortfalls;
+    if (!first) return undefined;
+    const old = await usageOf(investigation, first.quota, rollout.oldPods);
+    const toCome = BigInt(rollout.replicas - investigation.snapshot.podsOf(refusal.creator).filter(isActive).length);
+    const fitsInTheEnd = shortfalls.every(
+      ({ resource, needed, used, hard }) =>
+        old.reduce((total, usage) => total - heldIn(usage, resource), used + toCome * needed) <= hard,
+    );
+    if (!fitsInTheEnd) return undefined;
+    return refused(refusal, reported, {
+      rank: 'root',
+      replaces: ['quota-exceeded'],
+      summary: say`The rollout is deadlocked: ${kinded(first.quota)} has no room for a new pod beside the old ones, which stay until a new one is ready. ${shortfallWords(first)}.`,
+      links: [
+        say`In quota ${named(first.quota)}, ${shortfallWords(first)}.`,
+        ...(await holderLinks(investigation, first)),
+        whyOldPodsStay(rollout),
+        say`The new revision fits the quota once the old pods are gone.`,
+      ],
+      proposals: [
+        ...strategyProposals(rollout.deployment, rollout.maxUnavailable).map((proposal) => ({
+          ...proposal,
+          warnings: [RETRY_DELAY],
+        })),
+        ...raiseQuota(investigation, shortfalls, 1),
+      ],
+    });
+  },
+};

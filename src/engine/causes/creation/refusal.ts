@@ -1,0 +1,61 @@
+import { found } from '../../../model/lookup.js';
+import type { RawReplicaSet } from '../../../model/raw.js';
+import type { Workload } from '../../../model/workload.js';
+import type { Investigation } from '../../investigation.js';
+import { controllersShortOfPods, missingPods } from '../../subject.js';
+import { count, kinded, quote, say, type Text } from '../../text.js';
+import type { Finding } from '../cause.js';
+
+export interface Refusal {
+  /** The controller that lacks pods. */
+  readonly creator: Workload;
+  readonly missing: number;
+  /** The API server's last answer to it; empty when there is none on record. */
+  readonly message: string;
+}
+
+const WRAPPERS =
+  /^Error creating( job)?: |^create (Pod|Claim) .*? failed error: |^Failed to create new replica set "[^"]*": |failed to create PVC \S+: |\b[\w.]+ "[^"]*" is (forbidden|invalid): |Internal error occurred: /gi;
+
+/** The controller's last failure, unless it has created something since. */
+export function lastFailure({ events }: Investigation): string | undefined {
+  const failure = events.find(({ reason }) => reason === 'FailedCreate' || reason === 'ReplicaSetCreateError');
+  const success = events.find(({ reason }) => reason === 'SuccessfulCreate');
+  return failure && failure.lastAt >= (success?.lastAt ?? 0) ? failure.message : undefined;
+}
+
+/** A ReplicaSet's condition keeps the first error only, so it serves just where the events have expired. */
+async function recordedFailure({ lookup }: Investigation, creator: Workload): Promise<string | undefined> {
+  const whole = creator.failsToCreate ? found(await lookup.get<RawReplicaSet>(creator)) : undefined;
+  return whole?.status?.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message;
+}
+
+/** Undefined when the workload has all the pods that it wants. */
+export async function refusalOf(investigation: Investigation): Promise<Refusal | undefined> {
+  const { workload, snapshot } = investigation;
+  const [creator] = workload ? controllersShortOfPods(workload, snapshot) : [];
+  if (!creator || (creator.kind === 'Deployment' && creator.suspended)) return undefined;
+  const message = lastFailure(investigation) ?? (await recordedFailure(investigation, creator)) ?? '';
+  return { creator, missing: missingPods(creator, snapshot), message };
+}
+
+export function unwrapped(message: string): string {
+  return message.replace(WRAPPERS, '');
+}
+
+/** What every refusal shares. `reported` says whether the API server's answer is about this cause. */
+export function refused(
+  { creator, missing, message }: Refusal,
+  reported: boolean,
+  { links, ...finding }: Pick<Finding, 'summary'> & Partial<Finding> & { links: Text[] },
+): Finding {
+  return {
+    rank: 'mistake',
+    weight: reported ? 1 : 0,
+    holdsPod: true,
+    chain: [say`${kinded(creator)} lacks ${count(missing, 'pod')}, which the API server will not create.`, ...links],
+    evidence: reported ? [say`The API server says ${quote(unwrapped(message))}`] : [],
+    ...finding,
+    replaces: [...(reported ? ['creation-failed'] : []), ...(finding.replaces ?? [])],
+  };
+}

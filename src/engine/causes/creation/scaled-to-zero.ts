@@ -1,0 +1,20 @@
+import { advise } from '../../proposal.js';
+import { kinded, plain, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+
+export const scaledToZero: CauseDefinition = {
+  code: 'scaled-to-zero',
+  meaning: 'The workload asks for no replicas, so nothing is stuck.',
+  cure: 'Scale it up, unless a person or an autoscaler meant this.',
+  stages: ['not-created'],
+  find({ workload }) {
+    if (!workload || !['Deployment', 'StatefulSet', 'ReplicaSet'].includes(workload.kind) || workload.desired > 0)
+      return undefined;
+    return {
+      rank: 'symptom',
+      summary: say`The ${plain(workload.kind)} is scaled to zero, so it has no pods.`,
+      chain: [say`${kinded(workload)} has ${'spec.replicas: 0'}.`],
+      proposals: [advise(say`Scale it up, unless a person or an autoscaler meant this`)],
+    };
+  },
+};
