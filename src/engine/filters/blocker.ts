@@ -70,6 +70,8 @@ export type Blocker =
       plugin: 'DynamicResources';
       reason:
         | 'claim-missing'
+        | 'claim-deleting'
+        | 'claim-not-owned'
         | 'template-missing'
         | 'class-missing'
         | 'no-driver'
@@ -77,6 +79,8 @@ export type Blocker =
         | 'allocated-elsewhere';
       /** The claim, template or class concerned. */
       name: string;
+      /** With `devices-taken`: the node's devices that could serve the class. */
+      devices?: { needed: number; free: number; total: number };
     };
 
 export type Plugin = Blocker['plugin'];

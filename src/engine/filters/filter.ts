@@ -1,0 +1,82 @@
+import { NONE } from '../../model/intern.js';
+import type { Labels } from '../../model/labels.js';
+import type { Node } from '../../model/node.js';
+import type { Pod } from '../../model/pod.js';
+import type { RawPod } from '../../model/raw.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import type { Text } from '../text.js';
+import type { Blocker } from './blocker.js';
+
+/** The pod that is to be placed, and the cluster without it. */
+export interface Incoming {
+  readonly pod: RawPod;
+  readonly namespace: string;
+  readonly labels: Labels;
+  readonly snapshot: Snapshot;
+  notEvaluated(text: Text): void;
+}
+
+/** How the pods on the node under test differ from the snapshot: nominated pods arrive, preemption's victims leave. */
+export interface Turnover {
+  readonly arriving: readonly Pod[];
+  readonly leaving: readonly Pod[];
+}
+
+export const NO_TURNOVER: Turnover = { arriving: NONE, leaving: NONE };
+
+/** Gives no blockers when the node passes. */
+export type Check = (node: Node, turnover: Turnover) => readonly Blocker[];
+
+/** Does once the work that all nodes share. Gives no check when the plugin has nothing to say about this pod. */
+export type Filter = (incoming: Incoming) => Check | undefined;
+
+export function afterTurnover(pods: readonly Pod[], { arriving, leaving }: Turnover): readonly Pod[] {
+  if (arriving.length + leaving.length === 0) return pods;
+  return [...pods.filter((pod) => !leaving.includes(pod)), ...arriving];
+}
+
+/** Whether the snapshot may be missing such objects, so that not finding one proves nothing. */
+export function mayLack(snapshot: Snapshot, kind: string, namespace?: string): boolean {
+  return snapshot.gaps.some(
+    (gap) => gap.kind === kind && (!namespace || !gap.namespace || gap.namespace === namespace),
+  );
+}
+
+interface Cache<Key, Value> {
+  get(key: Key): Value | undefined;
+  set(key: Key, value: Value): unknown;
+}
+
+export function remembered<Key, Value>(cache: Cache<Key, Value>, key: Key, compute: (key: Key) => Value): Value {
+  let value = cache.get(key);
+  if (value === undefined) {
+    value = compute(key);
+    cache.set(key, value);
+  }
+  return value;
+}
+
+/** For a function of a record or of a table's list, which are replaced when they change. */
+export function byIdentity<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const cache = new WeakMap<Key, Value>();
+  return (key) => remembered(cache, key, compute);
+}
+
+/** Appends without copying while there is only one list, so that nodes with the same blockers share them. */
+export function together(first: readonly Blocker[], second: readonly Blocker[]): readonly Blocker[] {
+  if (second.length === 0) return first;
+  return first.length === 0 ? second : [...first, ...second];
+}
+
+export function allOf(checks: readonly Check[]): Check | undefined {
+  if (checks.length <= 1) return checks[0];
+  return (node, turnover) => {
+    let blockers: readonly Blocker[] = NONE;
+    for (const check of checks) blockers = together(blockers, check(node, turnover));
+    return blockers;
+  };
+}
+
+export function everywhere(blockers: readonly Blocker[]): Check {
+  return () => blockers;
+}

@@ -1,0 +1,137 @@
+import { NONE } from '../../model/intern.js';
+import { labelOf } from '../../model/labels.js';
+import type { Node } from '../../model/node.js';
+import type { Pod } from '../../model/pod.js';
+import type { PodAffinityTerm } from '../../model/raw.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import { say } from '../text.js';
+import { namespaceLabelsOf, podsMatchingTerm, termMatches } from './affinity-terms.js';
+import type { Blocker } from './blocker.js';
+import { allOf, byIdentity, type Check, type Filter, type Incoming, remembered, type Turnover } from './filter.js';
+
+const plugin = 'InterPodAffinity';
+
+/** Pods by the value that their node has for one topology key. */
+type Domains = Map<string, Pod[]>;
+
+function domainsOf(pods: readonly Pod[], topologyKey: string, snapshot: Snapshot): Domains {
+  const domains: Domains = new Map();
+  for (const pod of pods) {
+    const domain = labelOf(snapshot.node(pod.nodeName ?? '')?.labels, topologyKey);
+    if (domain !== undefined) remembered(domains, domain, (): Pod[] => []).push(pod);
+  }
+  return domains;
+}
+
+/** A pod of interest that shares the node's domain; none if the node lacks the key. */
+function neighbourFinder(domains: Domains, topologyKey: string, matches: (pod: Pod) => boolean) {
+  return (node: Node, { arriving, leaving }: Turnover): Pod | undefined => {
+    const domain = labelOf(node.labels, topologyKey);
+    if (domain === undefined) return undefined;
+    const present = domains.get(domain);
+    const staying = leaving.length > 0 ? present?.find((pod) => !leaving.includes(pod)) : present?.[0];
+    return staying ?? (arriving.length > 0 ? arriving.find(matches) : undefined);
+  };
+}
+
+/** Only a pod that matches all the terms counts. The first pod of a group that attracts itself may go anywhere. */
+function affinityChecks(terms: readonly PodAffinityTerm[], incoming: Incoming): Check[] {
+  const { snapshot } = incoming;
+  if (!terms[0]) return [];
+  const matchesAll = (other: Pod | Incoming) => terms.every((term) => termMatches(term, incoming, other, snapshot));
+  const hasSomeKey = (node: Node | undefined) =>
+    terms.some((term) => labelOf(node?.labels, term.topologyKey) !== undefined);
+  const companions = podsMatchingTerm(terms[0], incoming, snapshot).filter(
+    (pod) => matchesAll(pod) && hasSomeKey(snapshot.node(pod.nodeName ?? '')),
+  );
+  const attractsItself = matchesAll(incoming);
+  const isFirst = ({ leaving }: Turnover) => attractsItself && companions.every((pod) => leaving.includes(pod));
+  return terms.map(({ topologyKey }, term) => {
+    const neighbourOf = neighbourFinder(domainsOf(companions, topologyKey, snapshot), topologyKey, matchesAll);
+    const unlabelled: Blocker[] = [{ plugin, reason: 'affinity', term, topologyKey, missingLabel: true }];
+    const alone: Blocker[] = [{ plugin, reason: 'affinity', term, topologyKey, missingLabel: false }];
+    return (node, turnover) => {
+      if (labelOf(node.labels, topologyKey) === undefined) return unlabelled;
+      return neighbourOf(node, turnover) || isFirst(turnover) ? NONE : alone;
+    };
+  });
+}
+
+function repulsionCheck(neighbourOf: ReturnType<typeof neighbourFinder>, blockerOf: (holder: Pod) => Blocker): Check {
+  const known = new Map<Pod, Blocker[]>();
+  const blockersOf = (holder: Pod) => [blockerOf(holder)];
+  return (node, turnover) => {
+    const holder = neighbourOf(node, turnover);
+    return holder ? remembered(known, holder, blockersOf) : NONE;
+  };
+}
+
+function antiAffinityCheck(rule: PodAffinityTerm, term: number, incoming: Incoming): Check {
+  const { snapshot } = incoming;
+  const { topologyKey } = rule;
+  const domains = domainsOf(podsMatchingTerm(rule, incoming, snapshot), topologyKey, snapshot);
+  const neighbourOf = neighbourFinder(domains, topologyKey, (pod) => termMatches(rule, incoming, pod, snapshot));
+  return repulsionCheck(neighbourOf, (holder) => ({ plugin, reason: 'anti-affinity', term, topologyKey, holder }));
+}
+
+function keysRepelling(holder: Pod, incoming: Incoming): readonly string[] {
+  let keys: string[] | undefined;
+  for (const term of holder.footprint.antiAffinity) {
+    if (termMatches(term, holder, incoming, incoming.snapshot)) keys = [...(keys ?? []), term.topologyKey];
+  }
+  return keys ?? NONE;
+}
+
+const repellersOf = byIdentity((_: readonly Pod[]) => new Map<string, Map<string, Pod[]>>());
+
+/** The assigned pods whose own anti-affinity is about the incoming pod, by topology key. */
+function repellersByKey(incoming: Incoming): Map<string, Pod[]> {
+  const { snapshot, namespace, labels } = incoming;
+  const holders = snapshot.podsWithAntiAffinity;
+  const identity = JSON.stringify([namespace, labels, namespaceLabelsOf(namespace, snapshot)]);
+  return remembered(repellersOf(holders), identity, () => {
+    const byKey = new Map<string, Pod[]>();
+    let previous: Pod | undefined;
+    let keys: readonly string[] = NONE;
+    for (const pod of holders) {
+      const isReplica =
+        pod.footprint === previous?.footprint && pod.labels === previous.labels && pod.namespace === previous.namespace;
+      if (!isReplica) keys = keysRepelling(pod, incoming);
+      previous = pod;
+      if (keys.length > 0) for (const key of keys) remembered(byKey, key, (): Pod[] => []).push(pod);
+    }
+    return byKey;
+  });
+}
+
+function existingAntiAffinityCheck(topologyKey: string, domains: Domains, incoming: Incoming): Check {
+  const neighbourOf = neighbourFinder(domains, topologyKey, (pod) =>
+    keysRepelling(pod, incoming).includes(topologyKey),
+  );
+  return repulsionCheck(neighbourOf, (holder) => ({ plugin, reason: 'existing-anti-affinity', topologyKey, holder }));
+}
+
+export const interPodAffinity: Filter = (incoming) => {
+  const { pod, snapshot } = incoming;
+  const attracting = pod.spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  const repelling = pod.spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  const terms = [...attracting, ...repelling];
+  const repelled = new Map<string, Domains>();
+  for (const [key, holders] of repellersByKey(incoming)) {
+    const domains = domainsOf(holders, key, snapshot);
+    if (domains.size > 0) repelled.set(key, domains);
+  }
+  // The scheduler then skips the plugin, and so overlooks the anti-affinity of nominated pods.
+  if (terms.length === 0 && repelled.size === 0) return undefined;
+  for (const nominated of snapshot.nominatedPods) {
+    for (const key of keysRepelling(nominated, incoming)) remembered(repelled, key, (): Domains => new Map());
+  }
+  if (snapshot.lacks('Namespace') && terms.some((term) => Object.keys(term.namespaceSelector ?? {}).length > 0)) {
+    incoming.notEvaluated(say`The namespace selectors of the pod's affinity: namespace labels could not be read.`);
+  }
+  return allOf([
+    ...affinityChecks(attracting, incoming),
+    ...repelling.map((rule, term) => antiAffinityCheck(rule, term, incoming)),
+    ...[...repelled].map(([key, domains]) => existingAntiAffinityCheck(key, domains, incoming)),
+  ]);
+};

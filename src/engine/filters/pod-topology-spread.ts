@@ -1,0 +1,116 @@
+import { NONE } from '../../model/intern.js';
+import { type Labels, labelOf, matcherOf, NO_LABELS, requirementsOf } from '../../model/labels.js';
+import type { Node } from '../../model/node.js';
+import { unmetRequirementsOf } from '../../model/node-affinity.js';
+import { isActive, type Pod } from '../../model/pod.js';
+import type { LabelSelector, RawPod, SpreadConstraint } from '../../model/raw.js';
+import { namespaceOf } from '../../model/reference.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import { untolerated } from '../../model/taints.js';
+import type { Blocker } from './blocker.js';
+import { allOf, type Check, type Filter, remembered } from './filter.js';
+
+/** One DoNotSchedule constraint, as the scheduler counts it. */
+export interface Spread {
+  /** Its position in the pod's list. */
+  readonly index: number;
+  readonly constraint: SpreadConstraint;
+  /** With `matchLabelKeys` merged in. */
+  readonly selector: LabelSelector | undefined;
+  /** Matching pods in every domain that counts. */
+  readonly counts: ReadonlyMap<string, number>;
+  /** The emptiest domain's count, or zero while there are fewer domains than `minDomains`. */
+  readonly minimum: number;
+  readonly matchesSelf: boolean;
+  /** Whether the node makes its domain count: it has every constraint's key and passes the inclusion policies. */
+  includes(node: Node): boolean;
+}
+
+export function spreadSelectorOf(constraint: SpreadConstraint, labels: Labels | undefined): LabelSelector | undefined {
+  const { labelSelector, matchLabelKeys = [] } = constraint;
+  if (!labelSelector) return undefined;
+  const own = matchLabelKeys.flatMap((key) => {
+    const value = labelOf(labels, key);
+    return value === undefined ? [] : [{ key, operator: 'In', values: [value] }];
+  });
+  if (own.length === 0) return labelSelector;
+  return { ...labelSelector, matchExpressions: [...(labelSelector.matchExpressions ?? []), ...own] };
+}
+
+function inclusionOf({ spec }: RawPod, constraint: SpreadConstraint, keys: readonly string[]): (node: Node) => boolean {
+  const selects = constraint.nodeAffinityPolicy !== 'Ignore' && (spec.nodeSelector || spec.affinity?.nodeAffinity);
+  const unmetOn = selects ? unmetRequirementsOf(spec) : undefined;
+  const honoursTaints = constraint.nodeTaintsPolicy === 'Honor';
+  return (node) => {
+    for (const key of keys) if (labelOf(node.labels, key) === undefined) return false;
+    if (unmetOn && unmetOn(node).length > 0) return false;
+    return !honoursTaints || node.taints.length === 0 || untolerated(node.taints, spec.tolerations).length === 0;
+  };
+}
+
+function minimumOf(counts: ReadonlyMap<string, number>, { minDomains = 1 }: SpreadConstraint, except?: string): number {
+  if (counts.size < minDomains) return 0;
+  let minimum = Number.POSITIVE_INFINITY;
+  for (const [domain, count] of counts) {
+    if (count < minimum && domain !== except) minimum = count;
+    if (minimum === 0) break;
+  }
+  return minimum;
+}
+
+/** The pod's hard spread constraints, each with its counts per domain. */
+export function spreadsOf(pod: RawPod, snapshot: Snapshot): Spread[] {
+  const hard = [...(pod.spec.topologySpreadConstraints ?? []).entries()].filter(
+    ([, constraint]) => constraint.whenUnsatisfiable === 'DoNotSchedule',
+  );
+  const keys = hard.map(([, constraint]) => constraint.topologyKey);
+  return hard.map(([index, constraint]) => {
+    const selector = spreadSelectorOf(constraint, pod.metadata.labels);
+    const includes = inclusionOf(pod, constraint, keys);
+    // An empty selector matches the incoming pod, yet the scheduler counts no other pod for it.
+    const matching =
+      selector && requirementsOf(selector).length > 0 ? snapshot.podsMatching(namespaceOf(pod), selector) : [];
+    const perNode = new Map<string, number>();
+    for (const other of matching) {
+      if (!other.nodeName || !isActive(other) || other.name === pod.metadata.name) continue;
+      perNode.set(other.nodeName, (perNode.get(other.nodeName) ?? 0) + 1);
+    }
+    const counts = new Map<string, number>();
+    for (const node of snapshot.nodes) {
+      if (!includes(node)) continue;
+      const domain = labelOf(node.labels, constraint.topologyKey) ?? '';
+      counts.set(domain, (counts.get(domain) ?? 0) + (perNode.get(node.name) ?? 0));
+    }
+    const matchesSelf = matcherOf(selector)(pod.metadata.labels ?? NO_LABELS);
+    return { index, constraint, selector, counts, minimum: minimumOf(counts, constraint), matchesSelf, includes };
+  });
+}
+
+function checkOf(spread: Spread, namespace: string): Check {
+  const { index: constraint, counts } = spread;
+  const { topologyKey, maxSkew } = spread.constraint;
+  const plugin = 'PodTopologySpread';
+  const unlabelled: Blocker[] = [{ plugin, reason: 'missing-label', constraint, topologyKey }];
+  const matches = matcherOf(spread.selector);
+  const matching = (pods: readonly Pod[]) =>
+    pods.filter((pod) => pod.namespace === namespace && matches(pod.labels)).length;
+  const fits = (count: number, minimum: number) => count + Number(spread.matchesSelf) - minimum <= maxSkew;
+  const skewed = (domain: string, minimum = spread.minimum): Blocker[] => [
+    { plugin, reason: 'skew', constraint, topologyKey, domain, counts, minimum, maxSkew },
+  ];
+  const byDomain = new Map<string, Blocker[]>();
+  return (node, { arriving, leaving }) => {
+    const domain = labelOf(node.labels, topologyKey);
+    if (domain === undefined) return unlabelled;
+    const count = counts.get(domain) ?? 0;
+    const change =
+      arriving.length + leaving.length > 0 && spread.includes(node) ? matching(arriving) - matching(leaving) : 0;
+    if (change === 0) return fits(count, spread.minimum) ? NONE : remembered(byDomain, domain, skewed);
+    const elsewhere = minimumOf(counts, spread.constraint, domain);
+    const minimum = counts.size < (spread.constraint.minDomains ?? 1) ? 0 : Math.min(elsewhere, count + change);
+    return fits(count + change, minimum) ? NONE : skewed(domain, minimum);
+  };
+}
+
+export const podTopologySpread: Filter = ({ pod, snapshot, namespace }) =>
+  allOf(spreadsOf(pod, snapshot).map((spread) => checkOf(spread, namespace)));
