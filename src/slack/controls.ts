@@ -5,8 +5,7 @@ import { actions, type Block, button, type Control, plainText } from './blocks.j
 export const ACTIONS = {
   recheck: 'recheck',
   allNodes: 'all_nodes',
-  /** Followed by a number, since the ids in one block must differ. */
-  pick: 'pick_',
+  pick: 'pick',
   claim: 'claim',
   snooze: 'snooze',
   unsnooze: 'unsnooze',

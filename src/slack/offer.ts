@@ -3,6 +3,8 @@ export type Offer = { readonly fixId: string } & (
   | { readonly kind: 'apply'; readonly id: string }
   /** Opens a modal that asks the fix's question. */
   | { readonly kind: 'question'; readonly id: string }
+  /** `by` is a user's id. */
+  | { readonly kind: 'applied'; readonly by: string }
   /** `reason` is a sentence in which backticks mark identifiers. Plain advice needs none. */
   | { readonly kind: 'none'; readonly reason?: string }
 );

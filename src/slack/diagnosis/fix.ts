@@ -1,6 +1,6 @@
 import type { Fix } from '../../engine/diagnosis.js';
 import { actions, type Block, button, context, MAX_SECTION, section } from '../blocks.js';
-import { clipPlain, codeBlock, survivesCodeBlock, unformatted, words } from '../mrkdwn.js';
+import { clipPlain, codeBlock, mention, survivesCodeBlock, unformatted, words } from '../mrkdwn.js';
 import { APPLY_ACTION, type Offer, offerBlockId, QUESTION_ACTION } from '../offer.js';
 
 const PROOFS = { simulated: 'passed simulation', modelled: 'modelled', unproven: 'untested' };
@@ -21,6 +21,7 @@ function confirmation(fix: Fix): string {
 /** The button, or the reason for having none. Nobody is asked to confirm a change that they could not read in full. */
 function offerBlocks(fix: Fix, offer: Offer | undefined, shownWhole: boolean, primary: boolean): Block[] {
   if (!offer) return [];
+  if (offer.kind === 'applied') return [context(`Applied by ${mention(offer.by)}.`)];
   if (offer.kind === 'none') return offer.reason ? [context(words(offer.reason))] : [];
   if (offer.kind === 'apply' && !shownWhole) return [context('No button: the change is too long to review here.')];
   const control =

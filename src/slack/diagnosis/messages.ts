@@ -1,6 +1,6 @@
 import type { Diagnosis } from '../../engine/diagnosis.js';
-import { type Block, context, DIVIDER, type Message, message, section } from '../blocks.js';
-import { controls, type Subject } from '../controls.js';
+import { actions, type Block, context, DIVIDER, type Message, message, section } from '../blocks.js';
+import { controls, recheckButton, type Subject } from '../controls.js';
 import { clip, code, link, words } from '../mrkdwn.js';
 import type { Offer } from '../offer.js';
 import { clockTime, plural } from '../phrases.js';
@@ -106,9 +106,13 @@ export function briefMessage(diagnosis: Diagnosis, presentation: Presentation): 
 }
 
 /** For the thread under a message that shows the best fix. Undefined when there is nothing to add. */
-export function detailMessage(diagnosis: Diagnosis, offers: readonly Offer[]): Message | undefined {
+export function detailMessage(diagnosis: Diagnosis, offers: readonly Offer[], subject?: Subject): Message | undefined {
   const parts = detailParts(diagnosis, offers);
-  return parts.length > 0 ? message(`Detail for ${subjectName(diagnosis)}. ${diagnosis.summary}`, parts) : undefined;
+  if (parts.length === 0) return undefined;
+  // A fix's button that has gone out of date points to the Re-check beside it.
+  const hasButton = parts.flat().some((block) => block.type === 'actions');
+  const recheck = subject && hasButton ? [actions([recheckButton(subject)])] : [];
+  return message(`Detail for ${subjectName(diagnosis)}. ${diagnosis.summary}`, parts, recheck);
 }
 
 /** Brief and detail in one, for where there is no thread to open. */

@@ -1,0 +1,26 @@
+import { refuseOutsider } from '../../src/jobs/answers/audience.js';
+import { receive } from '../../src/jobs/answers/receive.js';
+import { tellFailure } from '../../src/jobs/answers/tell.js';
+import type { Handler } from './handler.js';
+
+/** Slash commands do not work in threads, so a mention does the same. Bolt has acknowledged the event already. */
+export const mention: Handler = (app, services) =>
+  app.event('app_mention', async ({ event }) => {
+    // Answering other bots could start a loop.
+    if (!event.user || event.bot_id) return;
+    const { user, channel, thread_ts: threadTs } = event;
+    const origin = {
+      id: `${channel}-${event.edited?.ts ?? event.ts}`,
+      at: services.clock.now(),
+      user,
+      channel,
+      threadTs,
+      private: false,
+    };
+    try {
+      await refuseOutsider(services, user, event.user_team ?? event.team);
+      await receive(services, origin, event.text);
+    } catch (error) {
+      await tellFailure(services, origin, error);
+    }
+  });

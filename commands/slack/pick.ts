@@ -1,0 +1,13 @@
+import { ask, chooseCluster } from '../../src/jobs/answers/ask.js';
+import { Refusal } from '../../src/jobs/answers/audience.js';
+import { ACTIONS } from '../../src/slack/controls.js';
+import { OUTDATED_BUTTON, onClick, subjectOf } from './click.js';
+
+/** A picker is private even when the question was not, so the button says where to answer. */
+export const pick = onClick(ACTIONS.pick, async (click) => {
+  const { services, origin } = click;
+  const { cluster, target, threadTs, private: alone = true } = subjectOf(click);
+  if (!target) throw new Refusal(OUTDATED_BUTTON);
+  const asked = { ...origin, threadTs, private: alone };
+  await ask(services, chooseCluster(services, origin.channel, cluster), asked, { verb: 'explain', query: target });
+});

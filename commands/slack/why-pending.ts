@@ -1,0 +1,20 @@
+import { randomUUID } from 'node:crypto';
+import { receive } from '../../src/jobs/answers/receive.js';
+import { tellFailure } from '../../src/jobs/answers/tell.js';
+import type { Handler } from './handler.js';
+
+/** Slack sends an app only its own commands, so a workspace may give this one any name. */
+export const whyPending: Handler = (app, services) =>
+  app.command(/^\//, async ({ ack, command }) => {
+    await ack();
+    const origin = {
+      id: randomUUID(),
+      at: services.clock.now(),
+      user: command.user_id,
+      userName: command.user_name,
+      channel: command.channel_id,
+      responseUrl: command.response_url,
+      private: false,
+    };
+    await receive(services, origin, command.text ?? '').catch((error) => tellFailure(services, origin, error));
+  });

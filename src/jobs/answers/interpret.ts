@@ -1,0 +1,97 @@
+import { findStuck, stuckIn } from '../../engine/stuck.js';
+import type { Target } from '../../engine/target.js';
+import type { Lookup } from '../../model/lookup.js';
+import { nearMisses } from '../../model/near-miss.js';
+import { podRef } from '../../model/reference.js';
+import type { Choice } from '../../slack/answers/picker.js';
+import { plural, some } from '../../slack/phrases.js';
+import type { Query } from './request.js';
+import {
+  exactMatches,
+  formerOwners,
+  isNamespace,
+  type Named,
+  nearMatches,
+  prefixMatches,
+  targetOf,
+  type View,
+  visibleNamespaces,
+} from './resolve.js';
+
+/** What a typed name stands for. Sentences mark names with backticks. */
+export type Meaning =
+  | { readonly is: 'target'; readonly target: Target; readonly remark?: string }
+  | { readonly is: 'namespace'; readonly namespace: string }
+  | { readonly is: 'unclear'; readonly sentence: string; readonly choices: readonly Choice[] };
+
+const MAX_NEAR = 5;
+
+function choiceOf(object: Named, { snapshot }: View): Choice {
+  const stuck = stuckIn(object, snapshot);
+  return { target: targetOf(object), stuck: stuck ? stuck.pending.length + stuck.uncreated : 0 };
+}
+
+function oneOf(
+  matches: readonly Named[],
+  query: Query,
+  view: View,
+  remark?: (only: Target) => string,
+): Meaning | undefined {
+  const [only] = matches.map(targetOf);
+  if (matches.length <= 1) return only && { is: 'target', target: only, remark: remark?.(only) };
+  const choices = matches.map((match) => choiceOf(match, view)).sort((a, b) => b.stuck - a.stuck);
+  return { is: 'unclear', sentence: `\`${query.name}\` has ${plural(choices.length, 'match', 'matches')}.`, choices };
+}
+
+function nearNamespaces(name: string, view: View): string {
+  const names = nearMisses(name, visibleNamespaces(view)).map((miss) => `\`${miss.name}\``);
+  return names.length > 0 ? ` Similar ${names.length > 1 ? 'namespaces' : 'namespace'}: ${some(names, 3)}.` : '';
+}
+
+export function noSuchNamespace(namespace: string, view: View): string {
+  return `There is no namespace \`${namespace}\`.${nearNamespaces(namespace, view)}`;
+}
+
+function notFound(query: Query, view: View): Meaning {
+  const { kind, namespace, name } = query;
+  const noun = kind === 'Pod' ? 'pod' : (kind ?? (namespace ? 'pod or workload' : 'pod, workload or namespace'));
+  const place = namespace ? `in \`${namespace}\`` : 'among those that can be shown here';
+  const absent = `There is no ${noun} \`${name}\` ${place}.${namespace || kind ? '' : nearNamespaces(name, view)}`;
+  const { snapshot } = view;
+  const sentence =
+    namespace && !isNamespace(namespace, view) && !snapshot.lacks('Namespace')
+      ? noSuchNamespace(namespace, view)
+      : absent;
+  const doubt = snapshot.lacks(kind ?? 'Pod') ? " The bot's view of the cluster is incomplete or out of date." : '';
+  const choices = nearMatches(query, view)
+    .slice(0, MAX_NEAR)
+    .map((match) => choiceOf(match, view));
+  return { is: 'unclear', sentence: sentence + doubt, choices };
+}
+
+/** A bare word that names a namespace means it, unless all is well there and something else of that name is stuck. */
+function meansNamespace({ kind, namespace, name }: Query, exact: readonly Named[], view: View): boolean {
+  if (kind || namespace || !isNamespace(name, view)) return false;
+  return !exact.some((match) => stuckIn(match, view.snapshot)) || findStuck(view.snapshot, name).length > 0;
+}
+
+/** The query's namespace, if it has one, must be visible. */
+export async function interpret(query: Query, view: View, lookup: Lookup): Promise<Meaning> {
+  const { kind, kindWord, namespace, name } = query;
+  const exact = exactMatches(query, view);
+  if (meansNamespace(query, exact, view)) return { is: 'namespace', namespace: name };
+  const certain = oneOf(exact, query, view);
+  if (certain) return certain;
+  // The cache may lag behind a new pod; and if the read fails, the diagnosis says why.
+  if (namespace && (kind ?? 'Pod') === 'Pod' && (await lookup.get(podRef({ namespace, name }))).status !== 'missing') {
+    return { is: 'target', target: { kind: 'Pod', namespace, name } };
+  }
+  if (kindWord && !namespace && isNamespace(kindWord, view))
+    return interpret({ name, namespace: kindWord }, view, lookup);
+  const replaced = (owner: Target) => `There is no pod \`${name}\` now, so this is about its ${owner.kind}.`;
+  return (
+    oneOf(prefixMatches(query, view), query, view, () => `This is the only match for \`${name}\`.`) ??
+    oneOf(formerOwners(query, view), query, view, replaced) ??
+    notFound(query, view)
+  );
+}

@@ -1,0 +1,60 @@
+import { covers } from '../../access/scope.js';
+import type { Target } from '../../engine/target.js';
+import { clusterOfThread } from '../../incidents/thread.js';
+import { HELP, usageMessage } from '../../slack/answers/help.js';
+import { threadAt } from '../alerts/threads.js';
+import { auditMessage } from '../fixes/audit.js';
+import type { Services } from '../services.js';
+import { admit, ask, chooseCluster } from './ask.js';
+import { audienceOf, Refusal } from './audience.js';
+import { type Command, parseCommand } from './command/parse.js';
+import { snoozeReport, statusReport } from './reports.js';
+import { ANSWERS, type Origin } from './request.js';
+import { tellInsistently } from './tell.js';
+
+/** What the thread in which the bot was mentioned is about. */
+async function topicOf(
+  services: Services,
+  { channel, threadTs }: Origin,
+): Promise<{ cluster: string; target: Target } | undefined> {
+  if (!threadTs) return undefined;
+  const alert = await threadAt(services, channel, threadTs);
+  if (alert) return { cluster: clusterOfThread(alert.id), target: alert.target };
+  return services.records.of(ANSWERS).get(`${channel}/${threadTs}`);
+}
+
+async function report(services: Services, origin: Origin, command: Command, cluster: string) {
+  const audience = await audienceOf(services, { ...origin, private: true });
+  if (command.verb === 'status') return statusReport(services, audience);
+  if (command.verb !== 'audit') return snoozeReport(services, audience, origin.channel);
+  const { namespace } = command;
+  return auditMessage(services, async (name) => {
+    const scope = command.cluster && name !== cluster ? [] : await audience.scopeIn(name);
+    return namespace ? [namespace].filter((only) => covers(scope, only)) : scope;
+  });
+}
+
+/** Acts on the text of a slash command or a mention, which has been acknowledged. Throws a `Refusal`. */
+export async function receive(services: Services, from: Omit<Origin, 'private'>, text: string): Promise<void> {
+  const longest = services.config.limits.commandLength;
+  if (text.length > longest) {
+    throw new Refusal(
+      `That is ${text.length} characters, and a command may have ${longest}; the pod's namespace and name are enough.`,
+    );
+  }
+  const command = parseCommand(text);
+  const origin = { ...from, private: command.private };
+  if (command.verb === 'help') return tellInsistently(services, origin, HELP);
+  if (command.verb === 'garbled') return tellInsistently(services, origin, usageMessage(command.problem));
+
+  const topic = await topicOf(services, origin);
+  if (command.verb === 'empty' && !topic)
+    return tellInsistently(services, origin, usageMessage('Name a pod or a workload.'));
+  const cluster = chooseCluster(services, origin.channel, command.cluster ?? topic?.cluster);
+  await admit(services, origin.user);
+  if (command.verb === 'explain') return ask(services, cluster, origin, { verb: 'explain', query: command.query });
+  if (command.verb === 'list') return ask(services, cluster, origin, { verb: 'list', namespace: command.namespace });
+  if (command.verb === 'empty' && topic)
+    return ask(services, cluster, origin, { verb: 'explain', query: topic.target });
+  return tellInsistently(services, origin, await report(services, origin, command, cluster));
+}

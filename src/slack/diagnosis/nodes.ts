@@ -1,0 +1,58 @@
+import type { Diagnosis, NodeVerdict } from '../../engine/diagnosis.js';
+import { context, type Message, message, notice, section } from '../blocks.js';
+import { code, words } from '../mrkdwn.js';
+import { bullets, clockTime, plural, some } from '../phrases.js';
+import { subjectName } from './headline.js';
+
+const MAX_ROWS = 20;
+/** The characters that all rows together may spend on names. */
+const NAME_BUDGET = 4000;
+
+function groupBy(nodes: readonly NodeVerdict[], keyOf: (blocker: NodeVerdict['blockers'][number]) => string) {
+  const groups = new Map<string, NodeVerdict[]>();
+  for (const node of nodes) {
+    const key = node.blockers.map(keyOf).join('\n');
+    const group = groups.get(key) ?? [];
+    groups.set(key, group);
+    group.push(node);
+  }
+  return [...groups.values()].sort(
+    (a, b) => (a[0]?.blockers.length ?? 0) - (b[0]?.blockers.length ?? 0) || b.length - a.length,
+  );
+}
+
+function row(group: readonly NodeVerdict[], budget: number, exact: boolean) {
+  const [first] = group;
+  const most = Math.max(1, Math.floor(Math.min(budget, 1500) / ((first?.name.length ?? 0) + 4)));
+  const names = some(
+    group.slice(0, most).map(({ name }) => code(name)),
+    most,
+    group.length,
+  );
+  const reasons = first?.blockers.map(({ plugin, message }) => `${plugin}: ${words(message)}`) ?? [];
+  const example = exact || group.length === 1 ? '' : '\nOn the first of them:';
+  const verdict = reasons.length > 0 ? `${example}\n${bullets(reasons)}` : '\nNo rule rejects the pod here.';
+  return section(`*${plural(group.length, 'node')}:* ${names}${verdict}`);
+}
+
+/** Every node's verdict, the nearest miss first. Where too many differ in their figures, they are grouped by rule. */
+export function nodesMessage(diagnosis: Diagnosis): Message {
+  const { nodes, stage, summary, observedAt } = diagnosis;
+  const name = `\`${subjectName(diagnosis)}\``;
+  if (stage !== 'unscheduled') return notice(`${name} is not waiting for a node now. ${summary}`);
+  const byMessage = groupBy(nodes, ({ message }) => message);
+  const exact = byMessage.length <= MAX_ROWS;
+  const groups = exact ? byMessage : groupBy(nodes, ({ plugin, reason }) => `${plugin}/${reason}`);
+  const shown = groups.slice(0, MAX_ROWS);
+  const rest = groups.slice(MAX_ROWS).flat().length;
+  const title = `${name} on ${plural(nodes.length, 'node')}`;
+  const smallPrint = [
+    rest > 0 && `${plural(rest, 'more node')}, ruled out in other ways.`,
+    `Observed ${clockTime(observedAt)}. \`why-pending explain -o json\` prints each node by itself.`,
+  ];
+  return message(
+    title,
+    [section(`*${words(title)}*`), ...shown.map((group) => row(group, NAME_BUDGET / shown.length, exact))],
+    [context(smallPrint.filter(Boolean).join('\n'))],
+  );
+}
