@@ -1,0 +1,105 @@
+import { dump } from 'js-yaml';
+import { type Report, type Sources, word } from '../../src/engine/diagnose.js';
+import type { Diagnosis } from '../../src/engine/diagnosis.js';
+import { describeGaps } from '../../src/engine/gaps.js';
+import { TargetError } from '../../src/engine/target.js';
+import { render } from '../../src/engine/text.js';
+import { formatDiagnosis, formatOverview } from '../../src/terminal/diagnosis.js';
+import { terminalOf } from '../../src/terminal/style.js';
+import { print, UsageError } from './output.js';
+import { answer, type ClusterFlags, parseQuestion, type Question, withLiveCluster } from './question.js';
+
+interface ExplainFlags extends ClusterFlags {
+  readonly output: 'text' | 'json' | 'yaml';
+  readonly filename?: string[];
+  readonly logs?: boolean;
+}
+
+const toYaml = (value: unknown) => dump(value, { noRefs: true, lineWidth: -1, skipInvalid: true });
+
+/** One diagnosis at a time: thousands of pods, each with a verdict on thousands of nodes, fit in no one string. */
+async function printItems(reports: AsyncIterable<Report>, output: 'json' | 'yaml'): Promise<void> {
+  let printed = 0;
+  for await (const report of reports) {
+    const first = printed++ === 0;
+    const diagnosis = word(report);
+    if (output === 'yaml') await print((first ? 'items:\n' : '') + toYaml([diagnosis]));
+    else await print((first ? '{\n  "items": [\n' : ',\n') + JSON.stringify(diagnosis, null, 2).replace(/^/gm, '    '));
+  }
+  if (printed === 0) await print(output === 'yaml' ? 'items: []\n' : '{\n  "items": []\n}\n');
+  else if (output === 'json') await print('\n  ]\n}\n');
+}
+
+async function printAnswer(question: Question, sources: Sources, namespace: string, flags: ExplainFlags) {
+  const { snapshot } = sources;
+  const { target, everywhere } = question;
+  const podGaps = snapshot.gaps.filter(({ kind }) => kind === 'Pod');
+  const caveats = describeGaps(podGaps).map((text) => render(text));
+  if (!target && snapshot.tables.pods.all().length === 0 && podGaps.some(({ detail, name }) => !detail && !name)) {
+    throw new Error(`It cannot be told what is stuck. Not checked: ${caveats.join(' ')}`);
+  }
+  const reports = answer(question, sources, namespace, { logs: flags.logs });
+  const terminal = terminalOf(process.stdout, process.env);
+  const diagnoses: Diagnosis[] = [];
+  if (!target && flags.output !== 'text') await printItems(reports, flags.output);
+  else
+    for await (const report of reports)
+      diagnoses.push(word(flags.output === 'text' ? { ...report, verdicts: [] } : report));
+  const [first] = diagnoses;
+  if (first && flags.output === 'json') await print(`${JSON.stringify(first, null, 2)}\n`);
+  else if (first && flags.output === 'yaml') await print(toYaml(first));
+  else if (first) await print(target ? formatDiagnosis(first, terminal) : formatOverview(diagnoses, terminal));
+  else if (flags.output === 'text') await print(nothingStuck(sources, everywhere ? undefined : namespace));
+  if (!target && !first) for (const caveat of caveats) process.stderr.write(`Not checked: ${caveat}\n`);
+}
+
+function nothingStuck({ snapshot }: Sources, namespace: string | undefined): string {
+  if (!namespace) return 'No pod is stuck in any namespace.\n';
+  if (
+    !snapshot.lacks('Namespace') &&
+    !snapshot.tables.namespaces.get(namespace) &&
+    snapshot.podsIn(namespace).length === 0
+  ) {
+    throw new Error(`There is no namespace "${namespace}".`);
+  }
+  const elsewhere = snapshot.pendingPods.length > 0 ? ' Other namespaces have Pending pods: add -A.' : '';
+  return `No pod is stuck in namespace "${namespace}".${elsewhere}\n`;
+}
+
+/** Files have no context to take a namespace from, so a bare name is looked for in all of them. */
+function namespaceInFiles({ target }: Question, { snapshot }: Sources): string {
+  const candidates =
+    target?.kind === 'Pod' ? snapshot.tables.pods.all() : snapshot.tables.workloads.by('kind', target?.kind ?? '');
+  const [only, ...others] = candidates.filter(({ name }) => name === target?.name);
+  return only && others.length === 0 ? only.namespace : 'default';
+}
+
+async function explainFiles(question: Question, paths: string[], flags: ExplainFlags): Promise<void> {
+  if (flags.context || flags.kubeconfig) {
+    throw new UsageError('--filename reads saved files, so it cannot be combined with --context or --kubeconfig.');
+  }
+  const { readSavedCluster } = await import('../../src/cluster/saved/files.js');
+  const sources = await readSavedCluster(paths, { namespace: question.namespace });
+  const everywhere = question.everywhere || !question.namespace;
+  await printAnswer(
+    { ...question, everywhere },
+    sources,
+    question.namespace ?? namespaceInFiles(question, sources),
+    flags,
+  );
+}
+
+export async function explain(words: string[], flags: ExplainFlags): Promise<void> {
+  const question = parseQuestion(words, flags);
+  try {
+    if (flags.filename) await explainFiles(question, flags.filename, flags);
+    else
+      await withLiveCluster(question, flags, {}, (sources, namespace) =>
+        printAnswer(question, sources, namespace, flags),
+      );
+  } catch (error) {
+    if (!(error instanceof TargetError) || error.suggestions.length === 0) throw error;
+    const names = error.suggestions.map(({ namespace, kind, name }) => `  ${namespace}/${kind.toLowerCase()}/${name}`);
+    throw new Error([`${error.message} The nearest names:`, ...names].join('\n'));
+  }
+}

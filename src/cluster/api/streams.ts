@@ -1,0 +1,92 @@
+import type { RawObject } from '../../model/raw.js';
+import { JsonListDecoder } from '../wire/json-list.js';
+import type { ListMetadata } from '../wire/list.js';
+import { POD_SCHEMA } from '../wire/pod-schema.js';
+import { PROTOBUF, ProtobufListDecoder } from '../wire/protobuf-list.js';
+import { pathOf, type Resource } from './discovery.js';
+import { refusal } from './failure.js';
+import type { Request, Transport } from './transport.js';
+
+export interface ListOptions extends Pick<Request, 'accept' | 'identity' | 'once' | 'query' | 'silenceMs'> {
+  readonly namespace?: string | undefined;
+  /** The items are for a snapshot, so pods need only the fields that their records keep. */
+  readonly slim?: boolean;
+}
+
+const PAGE_SIZE = 500;
+const SLIM_POD_PAGE_SIZE = 2500;
+const LIST_SILENCE_MS = 65_000;
+const NEWLINE = 0x0a;
+
+function decoding<T>(transport: Transport, decode: () => T): T {
+  try {
+    return decode();
+  } catch {
+    throw transport.garbled();
+  }
+}
+
+/** Calls `each` for every object, page after page, and returns the resource version to watch from. */
+export async function listEach(
+  transport: Transport,
+  resource: Resource,
+  { namespace, slim, ...request }: ListOptions,
+  each: (object: RawObject) => void,
+): Promise<string> {
+  const slimPods = slim && resource.apiVersion === 'v1' && resource.kind === 'Pod';
+  let page: ListMetadata = {};
+  do {
+    const { contentType, body } = await transport.open({
+      silenceMs: LIST_SILENCE_MS,
+      ...request,
+      ...(slimPods && { accept: `${PROTOBUF},application/json` }),
+      path: pathOf(resource, namespace),
+      query: { ...request.query, limit: slimPods ? SLIM_POD_PAGE_SIZE : PAGE_SIZE, continue: page.continue },
+    });
+    const decoder = contentType.startsWith(PROTOBUF) ? new ProtobufListDecoder(POD_SCHEMA) : new JsonListDecoder();
+    for await (const chunk of body) {
+      for (const object of decoding(transport, () => decoder.push(chunk))) {
+        object.apiVersion = resource.apiVersion;
+        object.kind = resource.kind;
+        each(object);
+      }
+    }
+    page = decoding(transport, () => decoder.end());
+  } while (page.continue);
+  return page.resourceVersion ?? '';
+}
+
+export interface WatchEvent {
+  readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  readonly object: RawObject;
+}
+
+export interface WatchOptions {
+  readonly resourceVersion: string;
+  /** The server ends the watch after this long, which shows that it is still there. */
+  readonly seconds: number;
+  readonly silenceMs: number;
+  opened(): void;
+  each(event: WatchEvent): void;
+}
+
+/** Resolves when the server ends the watch, and rejects when it fails or falls silent. */
+export async function watch(transport: Transport, resource: Resource, options: WatchOptions): Promise<void> {
+  const { resourceVersion, seconds, silenceMs } = options;
+  const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds: seconds };
+  const { body } = await transport.open({ path: pathOf(resource), query, silenceMs, once: true });
+  options.opened();
+  let partial: Buffer[] = [];
+  for await (const chunk of body) {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      const line = Buffer.concat([...partial, chunk.subarray(start, end)]).toString();
+      [partial, start] = [[], end + 1];
+      const event = decoding(transport, () => JSON.parse(line));
+      if (event?.type === 'ERROR') throw refusal(transport.label, event.object);
+      if (!event?.object?.metadata) throw transport.garbled();
+      options.each(event);
+    }
+    if (start < chunk.length) partial.push(chunk.subarray(start));
+  }
+}

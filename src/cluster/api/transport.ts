@@ -1,0 +1,200 @@
+import { setMaxListeners } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import { isIP } from 'node:net';
+import { pipeline, type Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { checkServerIdentity, type PeerCertificate } from 'node:tls';
+import { createGunzip } from 'node:zlib';
+import { type Credential, Credentials } from '../kubeconfig/credentials.js';
+import { authorityOf, type Connection, type ConnectOptions, resolveConnection } from '../kubeconfig/kubeconfig.js';
+import { agentFor, hostOf } from '../kubeconfig/proxy.js';
+import type { Identity } from './api.js';
+import { ApiError } from './error.js';
+import { refusal, unanswered } from './failure.js';
+
+export interface Request {
+  readonly method?: 'POST' | 'PATCH' | 'DELETE';
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly accept?: string;
+  readonly body?: unknown;
+  readonly identity?: Identity | undefined;
+  /** How long the server may stay silent, before its answer or within it. */
+  readonly silenceMs?: number;
+  /** The caller has its own back-off. */
+  readonly once?: boolean;
+}
+
+export interface Response {
+  readonly contentType: string;
+  /** Must be read to its end or left with `break`. It gives way to other work every few milliseconds. */
+  readonly body: AsyncIterable<Buffer>;
+}
+
+const DEFAULT_SILENCE_MS = 15_000;
+const RETRY_DELAYS_MS = [100, 500];
+const MAX_RETRY_AFTER_MS = 5000;
+const SLICE_MS = 4;
+const GUNZIP_CHUNK = 64 * 1024;
+
+function impersonation({ user, groups = [], extra = {} }: Identity): http.OutgoingHttpHeaders {
+  const extras = Object.entries(extra).map(([key, values]) => [`impersonate-extra-${encodeURIComponent(key)}`, values]);
+  return { 'impersonate-user': user, 'impersonate-group': [...groups], ...Object.fromEntries(extras) };
+}
+
+/** HTTP to one API server: credentials, proxies, time-outs and the retries that are safe. */
+export class Transport {
+  readonly connection: Connection;
+  /** The subject of a sentence about the server. */
+  readonly label: string;
+  readonly #credentials: Credentials;
+  readonly #tls: https.RequestOptions;
+  readonly #closing = new AbortController();
+  #agent: Promise<http.Agent> | undefined;
+
+  constructor(options: ConnectOptions) {
+    this.connection = resolveConnection(options);
+    const { server, proxy, cluster } = this.connection;
+    const name = cluster['tls-server-name'] ?? hostOf(server);
+    this.label = `The API server at ${server.origin}${proxy ? ', or the proxy before it,' : ''}`;
+    this.#credentials = new Credentials(this.connection, options);
+    this.#tls = {
+      ca: authorityOf(cluster),
+      rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
+      servername: isIP(name) ? '' : name,
+      checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(name, certificate),
+    };
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#agent?.then((agent) => agent.destroy(), noop);
+  }
+
+  async text(request: Request): Promise<string> {
+    return text((await this.open(request)).body);
+  }
+
+  async json<T>(request: Request): Promise<T> {
+    const body = await this.text(request);
+    try {
+      return JSON.parse(body);
+    } catch {
+      throw this.garbled();
+    }
+  }
+
+  garbled(): ApiError {
+    return new ApiError(`${this.label} sent an answer that is cut short or is not from Kubernetes.`, 0, 'Garbled');
+  }
+
+  async open(request: Request): Promise<Response> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await this.#authenticated(request);
+      } catch (thrown) {
+        const error = unanswered(this.label, thrown);
+        const delay = RETRY_DELAYS_MS[attempt];
+        const mayRepeat = !request.method && (error.status >= 500 || /^E(CONNRESET|PIPE)$/.test(error.reason));
+        if (request.once || delay === undefined || !(mayRepeat || error.status === 429)) throw error;
+        await sleep(Math.min(error.retryAfterMs ?? delay, MAX_RETRY_AFTER_MS));
+      }
+    }
+  }
+
+  async #authenticated(request: Request): Promise<Response> {
+    const credential = await this.#credentials.get();
+    try {
+      return await this.#send(request, credential);
+    } catch (error) {
+      if (!(error instanceof ApiError && error.status === 401 && (await this.#credentials.renew(credential)))) {
+        throw error;
+      }
+      return this.#send(request, await this.#credentials.get());
+    }
+  }
+
+  async #send(request: Request, { authorization, cert, key }: Credential): Promise<Response> {
+    const { server, proxy } = this.connection;
+    this.#agent ??= agentFor(server, proxy);
+    const agent = await this.#agent;
+    const outgoing = (server.protocol === 'https:' ? https : http).request(this.#urlOf(request), {
+      ...this.#tls,
+      agent,
+      cert,
+      key,
+      method: request.method,
+      headers: { ...this.#headersOf(request), ...(authorization && { authorization }) },
+      signal: this.#closing.signal,
+    });
+    let abandon: (error: Error) => void = noop;
+    const silence = setTimeout(() => {
+      const error = Object.assign(new Error('silence'), { code: 'ETIMEDOUT' });
+      abandon(error);
+      outgoing.destroy(error);
+      // Whatever swallowed this connection has probably swallowed the idle ones too.
+      for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+    }, request.silenceMs ?? DEFAULT_SILENCE_MS);
+    const incoming = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      abandon = reject;
+      outgoing.on('response', resolve).on('error', reject);
+      outgoing.end(request.body === undefined ? undefined : JSON.stringify(request.body));
+    }).catch((error) => {
+      clearTimeout(silence);
+      throw error;
+    });
+    abandon = (error) => incoming.destroy(error);
+    const { statusCode = 0, headers } = incoming;
+    const zipped = headers['content-encoding'] === 'gzip';
+    const stream = zipped ? pipeline(incoming, createGunzip({ chunkSize: GUNZIP_CHUNK }), noop) : incoming;
+    const body = this.#chunks(stream, silence);
+    if (statusCode < 300) return { contentType: headers['content-type'] ?? '', body };
+    const status = await text(body).then(JSON.parse).catch(noop);
+    throw refusal(this.label, status, statusCode, headers['retry-after']);
+  }
+
+  async *#chunks(stream: Readable, silence: NodeJS.Timeout): AsyncGenerator<Buffer> {
+    let busyMs = 0;
+    try {
+      for await (const chunk of stream) {
+        silence.refresh();
+        const start = performance.now();
+        yield chunk;
+        busyMs += performance.now() - start;
+        if (busyMs > SLICE_MS) busyMs = await nextTurn(0);
+      }
+    } catch (error) {
+      throw unanswered(this.label, error);
+    } finally {
+      clearTimeout(silence);
+    }
+  }
+
+  #urlOf({ path, query = {} }: Request): URL {
+    const url = new URL(this.connection.server);
+    url.pathname = url.pathname.replace(/\/$/, '') + path;
+    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, String(value));
+    return url;
+  }
+
+  #headersOf({ method, accept = 'application/json', body, identity }: Request): http.OutgoingHttpHeaders {
+    const { cluster, user } = this.connection;
+    const own = user.as ? { user: user.as, groups: user['as-groups'], extra: user['as-user-extra'] } : undefined;
+    const acting = identity ?? own;
+    return {
+      accept,
+      'user-agent': 'why-pending',
+      ...(!cluster['disable-compression'] && { 'accept-encoding': 'gzip' }),
+      ...(body !== undefined && {
+        'content-type': method === 'PATCH' ? 'application/json-patch+json' : 'application/json',
+        'content-length': Buffer.byteLength(JSON.stringify(body)),
+      }),
+      ...(acting && impersonation(acting)),
+    };
+  }
+}
+
+function noop(): undefined {}

@@ -1,0 +1,79 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { RawObject } from '../../model/raw.js';
+import { identityOf, keyOf } from '../../model/reference.js';
+import type { Gap } from '../../model/snapshot.js';
+import type { Store } from '../../model/store.js';
+import { LiveTable } from '../../model/table.js';
+import { recordOf } from '../../model/tables.js';
+import { inCurrentShape } from '../device-versions.js';
+import type { SnapshotKind } from '../kinds.js';
+
+/** The records of one kind, as lists and watches keep them up. */
+export class Mirror<T = unknown> {
+  /** The objects that could not be understood. One that was understood before keeps its last record. */
+  readonly unparsable = new Map<string, Gap>();
+  onChange: ((before: T | undefined, after: T | undefined) => void) | undefined;
+
+  constructor(
+    readonly kind: string,
+    readonly table: LiveTable<T, string>,
+    private readonly slim: (object: RawObject) => T,
+    /** Starts the keys of this kind, in a table that holds several. */
+    private readonly prefix = '',
+  ) {}
+
+  /** An equal record stays in place, and with it all that has been worked out from it. Returns the key. */
+  put(object: RawObject): string {
+    const key = this.#keyOf(object);
+    let record: T;
+    try {
+      record = this.slim(object);
+    } catch {
+      const { namespace, name } = object.metadata;
+      this.unparsable.set(key, { kind: this.kind, ...(namespace && { namespace }), name, problem: 'unparsable' });
+      return key;
+    }
+    this.#set(key, record);
+    return key;
+  }
+
+  remove(object: RawObject): void {
+    this.#set(this.#keyOf(object), undefined);
+  }
+
+  /** The keys held now. A relist strikes off those that it meets, and drops the rest. */
+  keys(): Set<string> {
+    const keys = new Set(this.unparsable.keys());
+    for (const key of this.table.keys()) if (key.startsWith(this.prefix)) keys.add(key);
+    return keys;
+  }
+
+  drop(key: string): void {
+    this.#set(key, undefined);
+  }
+
+  #set(key: string, record: T | undefined): void {
+    if (this.unparsable.size > 0) this.unparsable.delete(key);
+    const before = this.table.get(key);
+    if (before !== undefined && isDeepStrictEqual(before, record)) return;
+    this.table.set(key, record);
+    if (before !== record) this.onChange?.(before, record);
+  }
+
+  #keyOf({ metadata }: RawObject): string {
+    return this.prefix + keyOf(metadata.namespace, metadata.name);
+  }
+}
+
+export function snapshotMirror(store: Store, { table, kind }: SnapshotKind): Mirror {
+  const records = store.tables[table] as LiveTable<unknown, string>;
+  const prefix = table === 'workloads' ? identityOf({ kind, name: '' }) : '';
+  return new Mirror(kind, records, (object) => recordOf(table, inCurrentShape(object)), prefix);
+}
+
+export function addOnMirror(kind: string): Mirror<RawObject> {
+  return new Mirror(kind, new LiveTable<RawObject, string>({}), (object) => {
+    const { managedFields: _, ...metadata } = object.metadata;
+    return { ...object, metadata };
+  });
+}

@@ -1,0 +1,105 @@
+import { type RawNode, type RawObject, timeOf } from '../../model/raw.js';
+import { identityOf, refOf } from '../../model/reference.js';
+import type { Gap } from '../../model/snapshot.js';
+import { locate } from '../../model/tables.js';
+import { inCurrentShape } from '../device-versions.js';
+import { SNAPSHOT_KINDS } from '../kinds.js';
+import { type ObjectType, typeKey } from '../objects.js';
+import type { Contents } from './contents.js';
+import { complete, identify, isHandWritten } from './defaults.js';
+import { impliedObjects } from './implied.js';
+import { PartialLookup } from './partial-lookup.js';
+import { type Source, sourceFromObjects } from './source.js';
+
+export interface SavedSource extends Source {
+  /** When the cluster was as the files show it, as near as they tell. */
+  readonly now: number;
+}
+
+const TIMES =
+  /^(creationTimestamp|lastTimestamp|eventTime|lastObservedTime|renewTime|last(Heartbeat|Transition|Update)Time)$/;
+
+/** Judged by today's clock, every saved Lease would look abandoned. */
+function newestTime(value: unknown, key = ''): number {
+  if (typeof value === 'string') return (TIMES.test(key) && timeOf(value)) || 0;
+  if (typeof value !== 'object' || value === null) return 0;
+  return Object.entries(value).reduce((newest, [name, item]) => Math.max(newest, newestTime(item, name)), 0);
+}
+
+/** Pods left out of the files would pass for free room. There is no proof either way, but there are signs. */
+function seemsToLackPods(contents: Contents, objects: readonly RawObject[]): boolean {
+  const namespaces = new Set(objects.flatMap(({ kind, metadata }) => (kind === 'Pod' ? [metadata.namespace] : [])));
+  const isDump = contents.lists.has('ReplicationController');
+  // Without --all-namespaces a dump has kube-system and the current namespace; a cluster has at least four.
+  if (isDump) return (contents.lists.get('Pod') ?? 0) < 4;
+  const hasKubelets = objects.some((object) => (object as RawNode).status?.nodeInfo?.containerRuntimeVersion);
+  return hasKubelets && namespaces.size < 2;
+}
+
+function gapsOfFiles(contents: Contents, objects: readonly RawObject[], saved: ReadonlySet<string>): Gap[] {
+  const gap = (kind: string, detail?: string): Gap => ({ kind, problem: 'not-saved', ...(detail && { detail }) });
+  const sizeless = (objects as RawNode[]).filter(
+    (node) => node.kind === 'Node' && isHandWritten(node) && Object.keys(node.status?.allocatable ?? {}).length < 2,
+  );
+  return [
+    ...SNAPSHOT_KINDS.filter((type) => !saved.has(typeKey(type))).map(({ kind }) => gap(kind)),
+    ...[...contents.truncated].map((kind) => gap(kind, 'only the first page of the list was saved')),
+    ...(saved.has('Pod') && seemsToLackPods(contents, objects)
+      ? [gap('Pod', 'only some namespaces seem to be saved')]
+      : []),
+    ...sizeless.map(({ metadata: { name } }) => ({ ...gap('Node', 'it has no status.allocatable'), name })),
+  ];
+}
+
+/** A node's kubelet is never newer than the API server, and seldom much older. */
+function versionOfNodes(objects: readonly RawObject[]): string | undefined {
+  const versions = objects.flatMap((object) => (object as RawNode).status?.nodeInfo?.kubeletVersion || []);
+  return versions
+    .map(String)
+    .sort(new Intl.Collator('en', { numeric: true }).compare)
+    .at(-1);
+}
+
+function toObjects(contents: Contents, defaultNamespace: string): { objects: RawObject[]; gaps: Gap[] } {
+  const all = new Map<string, RawObject>();
+  const gaps: Gap[] = [];
+  // Kinds outside the snapshot go by their group too, since a custom resource may share a built-in kind's name.
+  const keyFor = (object: RawObject) =>
+    (locate(refOf(object)) ? '' : `${typeKey(object)}:`) + identityOf(refOf(object));
+  for (const object of contents.objects) {
+    identify(object, defaultNamespace);
+    try {
+      all.set(keyFor(object), inCurrentShape(object));
+    } catch {
+      const { kind, namespace, name } = refOf(object);
+      gaps.push({ kind, namespace, name, problem: 'unparsable' });
+    }
+  }
+  if (!contents.header) {
+    for (const object of impliedObjects(all)) if (!all.has(keyFor(object))) all.set(keyFor(object), object);
+  }
+  for (const object of all.values()) complete(object, all);
+  return { objects: [...all.values()], gaps };
+}
+
+/** Of two copies of an object, the later one counts. */
+export function assemble(contents: Contents, defaultNamespace: string): SavedSource {
+  const { header, logs } = contents;
+  const { objects, gaps } = toObjects(contents, defaultNamespace);
+  const saved = new Set([...contents.lists.keys(), ...objects.map(typeKey)]);
+  const savedIn = new Set(objects.map((object) => `${typeKey(object)} ${object.metadata.namespace}`));
+  const covers = ({ namespace, ...type }: ObjectType & { namespace?: string }) => {
+    if (locate({ ...type, name: '' })) return true;
+    return !header && (namespace ? savedIn.has(`${typeKey(type)} ${namespace}`) : saved.has(typeKey(type)));
+  };
+  const { snapshot, lookup } = sourceFromObjects(objects, {
+    version: header?.serverVersion ?? contents.version ?? versionOfNodes(objects),
+    gaps: [...gaps, ...(header?.gaps ?? gapsOfFiles(contents, objects, saved))],
+    logs,
+  });
+  return {
+    snapshot,
+    lookup: new PartialLookup(lookup, covers, header?.reads),
+    now: header ? Date.parse(header.savedAt) : newestTime(objects) || Date.now(),
+  };
+}

@@ -1,0 +1,96 @@
+import { selects } from '../../model/labels.js';
+import type { PodTemplate, RawDeployment, RawObject, RawPod, RawReplicaSet } from '../../model/raw.js';
+import { controllerOf, identityOf } from '../../model/reference.js';
+import { locate } from '../../model/tables.js';
+import { type RawWorkload, slimWorkload, templateOf } from '../../model/workload.js';
+import { isHandWritten, madeUpUid } from './defaults.js';
+
+const MAX_IMPLIED_PODS = 5000;
+
+function childOf(owner: RawObject, apiVersion: string, kind: string, name: string, labels?: Record<string, string>) {
+  const { namespace, uid = '', creationTimestamp } = owner.metadata;
+  const ownerReferences = [
+    { apiVersion: owner.apiVersion, kind: owner.kind, name: owner.metadata.name, uid, controller: true },
+  ];
+  const metadata = {
+    namespace,
+    name,
+    uid: madeUpUid(kind, namespace, name),
+    labels,
+    ownerReferences,
+    creationTimestamp,
+  };
+  return { apiVersion, kind, metadata };
+}
+
+function replicaSetOf(deployment: RawDeployment, name: string, replicas: number): RawReplicaSet {
+  const { selector = {}, template } = deployment.spec ?? {};
+  return {
+    ...childOf(deployment, 'apps/v1', 'ReplicaSet', name, template?.metadata?.labels),
+    spec: { replicas, selector, template },
+    status: { replicas },
+  };
+}
+
+function podOf(owner: RawObject, template: PodTemplate, ordinal: number): RawPod {
+  const { metadata, spec } = structuredClone(template);
+  const pod = childOf(owner, 'v1', 'Pod', `${owner.metadata.name}-${ordinal}`, metadata?.labels);
+  return { ...pod, metadata: { ...pod.metadata, annotations: metadata?.annotations }, spec };
+}
+
+/** What a controller would create for a manifest that has not been applied. */
+function podsFor(workload: RawWorkload, template: PodTemplate): RawObject[] {
+  const replicas = Math.min(slimWorkload(workload).desired, MAX_IMPLIED_PODS);
+  const owner = workload.kind === 'Deployment' ? replicaSetOf(workload, workload.metadata.name, replicas) : workload;
+  const objects: RawObject[] = owner === workload ? [] : [owner];
+  const claimTemplates = workload.kind === 'StatefulSet' ? (workload.spec?.volumeClaimTemplates ?? []) : [];
+  for (let ordinal = 0; ordinal < replicas; ordinal++) {
+    const pod = podOf(owner, template, ordinal);
+    objects.push(pod);
+    for (const { metadata: { name = '' } = {}, spec } of claimTemplates) {
+      const claimName = `${name}-${pod.metadata.name}`;
+      const claim = childOf(workload, 'v1', 'PersistentVolumeClaim', claimName);
+      pod.spec.volumes = [...(pod.spec.volumes ?? []), { name, persistentVolumeClaim: { claimName } }];
+      objects.push(Object.assign(claim, { spec: structuredClone(spec) }));
+    }
+  }
+  return objects;
+}
+
+/** `kubectl get deploy,pods` leaves out the ReplicaSets that tie the two together, but the pods name them. */
+function missingReplicaSets(pods: readonly RawObject[], all: ReadonlyMap<string, RawObject>): RawObject[] {
+  const sets = new Map<string, RawReplicaSet>();
+  for (const pod of pods) {
+    const { namespace } = pod.metadata;
+    const owner = controllerOf(pod);
+    if (owner?.kind !== 'ReplicaSet' || all.has(identityOf({ ...owner, namespace }))) continue;
+    const name = owner.name.replace(/-[^-]*$/, '');
+    const deployment = all.get(identityOf({ kind: 'Deployment', namespace, name }));
+    if (!deployment) continue;
+    const key = identityOf({ ...owner, namespace });
+    const set = replicaSetOf(deployment, owner.name, (sets.get(key)?.spec?.replicas ?? 0) + 1);
+    sets.set(key, { ...set, metadata: { ...set.metadata, uid: owner.uid || set.metadata.uid } });
+  }
+  return [...sets.values()];
+}
+
+/** The objects that saved ones stand for: the pods of a workload that was never applied, and unsaved ReplicaSets. */
+export function impliedObjects(all: ReadonlyMap<string, RawObject>): RawObject[] {
+  const objects = [...all.values()];
+  const pods = objects.filter(({ kind }) => kind === 'Pod');
+  const unapplied = objects.filter(
+    (object) =>
+      isHandWritten(object) &&
+      !('status' in object && Object.keys(object.status ?? {}).length > 0) &&
+      locate({ ...object, name: '' })?.table === 'workloads',
+  ) as RawWorkload[];
+  const created = unapplied.flatMap((workload) => {
+    const template = templateOf(workload);
+    const isOwn = ({ metadata }: RawObject) =>
+      metadata.namespace === workload.metadata.namespace &&
+      (metadata.ownerReferences?.some(({ name }) => name === workload.metadata.name) ||
+        (workload.kind !== 'CronJob' && selects(workload.spec?.selector, metadata.labels)));
+    return template && !controllerOf(workload) && !pods.some(isOwn) ? podsFor(workload, template) : [];
+  });
+  return [...missingReplicaSets(pods, all), ...created];
+}

@@ -1,0 +1,149 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '../api/client.js';
+import type { Resource } from '../api/discovery.js';
+import { ApiError, hasStatus } from '../api/error.js';
+import { listEach, watch } from '../api/streams.js';
+import type { Mirror } from '../live/mirror.js';
+import type { ObjectType } from '../objects.js';
+
+export interface WatchTiming {
+  /** A watch is renewed about this often, which proves that a quiet connection is alive. */
+  readonly watchSeconds: number;
+  /** How much longer than that a watch may stay silent. */
+  readonly graceMs: number;
+  /** A watch can open and then fail at once, so after a failure it must last this long to count. */
+  readonly settleMs: number;
+  readonly firstRetryMs: number;
+  readonly longestRetryMs: number;
+  /** How often to try a kind that is forbidden or not installed. */
+  readonly recheckMs: number;
+}
+
+export const DEFAULT_TIMING: WatchTiming = {
+  watchSeconds: 20,
+  graceMs: 10_000,
+  settleMs: 300,
+  firstRetryMs: 200,
+  longestRetryMs: 15_000,
+  recheckMs: 30_000,
+};
+
+export type KindState =
+  | { readonly phase: 'listing' | 'current' | 'absent' }
+  | { readonly phase: 'forbidden' | 'failing'; readonly error: ApiError };
+
+const DROPS_PER_TURN = 500;
+const FAILURES_BEFORE_RELIST = 8;
+
+/** Keeps the records of one kind equal to the server's, through whatever goes wrong. */
+export class Reflector<T = unknown> {
+  state: KindState = { phase: 'listing' };
+  /** Whether a list has ever been completed. */
+  listed = false;
+  /** The latest time at which the records were known to be current. */
+  heardAt = 0;
+  #resourceVersion: string | undefined;
+  #failures = 0;
+
+  constructor(
+    readonly type: ObjectType,
+    readonly mirror: Mirror<T>,
+    private readonly client: Client,
+    private readonly timing: WatchTiming,
+    /** Called after each list, and when the phase changes. */
+    private readonly changed: () => void,
+  ) {}
+
+  async run(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      try {
+        const resource = await this.client.discovery.resolve(this.type);
+        if (this.#resourceVersion === undefined) await this.#list(resource);
+        await this.#watch(resource);
+      } catch (thrown) {
+        if (signal.aborted) return;
+        const error = thrown instanceof ApiError ? thrown : new ApiError(`The cache failed (${thrown}).`, 0);
+        await sleep(await this.#recover(error), undefined, { signal }).catch(() => undefined);
+      }
+    }
+  }
+
+  async #list(resource: Resource): Promise<void> {
+    const startedAt = Date.now();
+    const unseen = this.mirror.keys();
+    try {
+      this.#resourceVersion = await listEach(this.client.transport, resource, { slim: true }, (object) => {
+        const key = this.mirror.put(object);
+        if (unseen.size > 0) unseen.delete(key);
+      });
+    } catch (error) {
+      // Records that can never be refreshed would pass for the truth. Pods stay, and the whole cache counts as stale.
+      if (hasStatus(error, 403) && this.type.kind !== 'Pod') await this.#drop(this.mirror.keys());
+      throw error;
+    }
+    await this.#drop(unseen);
+    [this.listed, this.heardAt] = [true, startedAt];
+    if (this.state.phase === 'listing' || this.state.phase === 'absent') this.state = { phase: 'current' };
+    this.changed();
+  }
+
+  async #watch(resource: Resource): Promise<void> {
+    const { watchSeconds, graceMs, settleMs } = this.timing;
+    const seconds = Math.ceil(watchSeconds * (0.75 + Math.random() / 4));
+    let settling: NodeJS.Timeout | undefined;
+    let settled = false;
+    await watch(this.client.transport, resource, {
+      resourceVersion: this.#resourceVersion ?? '',
+      seconds,
+      silenceMs: seconds * 1000 + graceMs,
+      opened: () => {
+        settling = setTimeout(() => {
+          [settled, this.heardAt, this.#failures] = [true, Date.now(), 0];
+          this.#enter({ phase: 'current' });
+        }, settleMs);
+      },
+      each: ({ type, object }) => {
+        if (type === 'DELETED') this.mirror.remove(object);
+        else if (type !== 'BOOKMARK') this.mirror.put(object);
+        this.#resourceVersion = object.metadata.resourceVersion;
+        if (settled) this.heardAt = Date.now();
+      },
+    }).finally(() => clearTimeout(settling));
+    if (!settled) throw new ApiError(`${this.client.transport.label} ends each watch at once.`, 0);
+  }
+
+  /** Notes the failure, and returns how long to wait. */
+  async #recover(error: ApiError): Promise<number> {
+    const { firstRetryMs, longestRetryMs, recheckMs } = this.timing;
+    const backOff = Math.min(longestRetryMs, firstRetryMs * 2 ** this.#failures++) * (0.5 + Math.random() / 2);
+    if (error.reason === 'NoSuchKind') {
+      this.#resourceVersion = undefined;
+      await this.#drop(this.mirror.keys());
+      this.#enter({ phase: 'absent' });
+      this.client.discovery.forget(this.type);
+      return recheckMs;
+    }
+    // A server restored from a backup has gone back in time, and refuses our version as too large.
+    const lostPlace = hasStatus(error, 403, 404, 410) || /resource version/i.test(error.message);
+    if (lostPlace || this.#failures % FAILURES_BEFORE_RELIST === 0) this.#resourceVersion = undefined;
+    if (error.status === 404) this.client.discovery.forget(this.type);
+    this.#enter({ phase: error.status === 403 ? 'forbidden' : 'failing', error });
+    // A server that is starting refuses everyone for a moment, so even a 403 is soon tried again at first.
+    if (error.status === 403 && this.#failures > 3) return recheckMs;
+    return Math.max(backOff, Math.min(error.retryAfterMs ?? 0, longestRetryMs));
+  }
+
+  async #drop(keys: Set<string>): Promise<void> {
+    let dropped = 0;
+    for (const key of keys) {
+      this.mirror.drop(key);
+      if (++dropped % DROPS_PER_TURN === 0) await nextTurn();
+    }
+  }
+
+  #enter(state: KindState): void {
+    const differs = state.phase !== this.state.phase;
+    this.state = state;
+    if (differs) this.changed();
+  }
+}

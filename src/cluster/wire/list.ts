@@ -1,0 +1,15 @@
+import type { RawObject } from '../../model/raw.js';
+
+export interface ListMetadata {
+  readonly resourceVersion?: string;
+  readonly continue?: string;
+  readonly remainingItemCount?: number;
+}
+
+/** Hands over a list's items as their bytes arrive, so that a page is never held or parsed whole. */
+export interface ListDecoder {
+  /** The items that this chunk completes. They have no apiVersion or kind. Throws on malformed input. */
+  push(chunk: Buffer): RawObject[];
+  /** Throws if the list was cut short: half a list must never pass for a whole one. */
+  end(): ListMetadata;
+}

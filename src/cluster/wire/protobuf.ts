@@ -1,0 +1,117 @@
+/*
+ * Decodes chosen fields of Kubernetes' protobuf encoding into the shape that its JSON has. What a schema leaves out is
+ * stepped over unread, which no general decoder does, and is why a list of pods costs so little.
+ */
+
+type Decoded = Record<string, unknown>;
+
+/** Reads the value that ends at `end`, or at the end of its varint, into its parent. */
+type Field = (reader: Reader, end: number, parent: Decoded) => void;
+
+/** Fields by their number in the .proto file. */
+export type Schema = Readonly<Record<number, Field>>;
+
+const VARINT = 0;
+const BYTES = 2;
+
+export class Reader {
+  at = 0;
+
+  constructor(readonly bytes: Buffer) {}
+
+  /** NaN if the bytes end first. Exact up to 2^53. */
+  varint(): number {
+    let value = 0;
+    for (let scale = 1; this.at < this.bytes.length; scale *= 128) {
+      const byte = this.bytes[this.at++] as number;
+      value += (byte & 0x7f) * scale;
+      if (byte < 0x80) return value;
+    }
+    return Number.NaN;
+  }
+
+  /** A negative number takes ten bytes, of which the first five hold all of an int32. */
+  int32(): number {
+    let value = 0;
+    for (let shift = 0, byte = 0x80; byte >= 0x80; shift += 7) {
+      byte = this.bytes[this.at++] ?? 0;
+      if (shift < 32) value |= (byte & 0x7f) << shift;
+    }
+    return value;
+  }
+
+  string(end: number): string {
+    return this.bytes.toString(undefined, this.at, end);
+  }
+
+  message(schema: Schema, end: number, into: Decoded = {}): Decoded {
+    while (this.at < end) {
+      const tag = this.varint();
+      const field = schema[tag >>> 3];
+      if ((tag & 7) === BYTES) {
+        const next = this.varint() + this.at;
+        if (!(next <= end)) throw new RangeError('A field runs past its message');
+        field?.(this, next, into);
+        this.at = next;
+      } else if ((tag & 7) !== VARINT) throw new RangeError('A wire type that Kubernetes does not use');
+      else if (field) field(this, end, into);
+      else this.varint();
+    }
+    return into;
+  }
+}
+
+function append(parent: Decoded, name: string, value: unknown): void {
+  const values = parent[name] as unknown[] | undefined;
+  if (values) values.push(value);
+  else parent[name] = [value];
+}
+
+/** Go writes out zero values that its JSON omits, so they are dropped here too. */
+function scalar(read: (reader: Reader, end: number) => unknown): (name: string) => Field {
+  return (name) => (reader, end, parent) => {
+    const value = read(reader, end);
+    if (value) parent[name] = value;
+  };
+}
+
+export const string = scalar((reader, end) => reader.at < end && reader.string(end));
+export const int32 = scalar((reader) => reader.int32());
+export const int64 = scalar((reader) => reader.varint());
+export const bool = scalar((reader) => reader.varint() !== 0);
+
+const TIME = { 1: int64('seconds') };
+export const time = scalar((reader, end) => {
+  const { seconds } = reader.message(TIME, end) as { seconds?: number };
+  return seconds && new Date(seconds * 1000).toISOString();
+});
+
+export function strings(name: string): Field {
+  return (reader, end, parent) => append(parent, name, reader.string(end));
+}
+
+export function message(name: string, schema: Schema): Field {
+  return (reader, end, parent) => {
+    parent[name] = reader.message(schema, end);
+  };
+}
+
+export function messages(name: string, schema: Schema): Field {
+  return (reader, end, parent) => append(parent, name, reader.message(schema, end));
+}
+
+/** A message whose fields the JSON has in its parent. */
+export function inline(schema: Schema): Field {
+  return (reader, end, parent) => reader.message(schema, end, parent);
+}
+
+function mapOf(entry: Schema): (name: string) => Field {
+  return (name) => (reader, end, parent) => {
+    const { key, value } = reader.message(entry, end, { key: '', value: '' });
+    parent[name] ??= {};
+    (parent[name] as Decoded)[key as string] = value;
+  };
+}
+
+export const stringMap = mapOf({ 1: string('key'), 2: string('value') });
+export const quantityMap = mapOf({ 1: string('key'), 2: inline({ 1: string('value') }) });

@@ -1,0 +1,123 @@
+import type { Cause, Diagnosis, Stage } from '../engine/diagnosis.js';
+import { fixLines } from './fix.js';
+import { nodeTable } from './node-table.js';
+import { Style, type Terminal } from './style.js';
+
+const STATES: Record<Stage, string> = {
+  'not-created': 'has no pod',
+  unscheduled: 'Pending without a node',
+  starting: 'Pending on its node',
+  unhealthy: 'not healthy',
+  running: 'Running',
+  terminating: 'Terminating',
+  finished: 'finished',
+};
+
+const AGE_UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['m', 60],
+] as const;
+
+/** As in kubectl's AGE column. */
+function ageOf({ stuckSince, observedAt }: Diagnosis): string {
+  if (!stuckSince) return '';
+  const seconds = Math.max(0, (Date.parse(observedAt) - Date.parse(stuckSince)) / 1000);
+  const [unit, length] = AGE_UNITS.find(([, length]) => seconds >= 2 * length) ?? ['s', 1];
+  return ` for ${Math.floor(seconds / length)}${unit}`;
+}
+
+function headline(diagnosis: Diagnosis, others: number, style: Style): string[] {
+  const { pod, workload, stage, advice, summary, impact } = diagnosis;
+  const owner = workload && `${workload.kind} \`${pod ? '' : `${workload.namespace}/`}${workload.name}\``;
+  const pods = pod && `\`${pod.namespace}/${pod.name}\`${others > 0 ? ` and ${others} more` : ''}`;
+  const subject = [pods, owner].filter(Boolean).join(' of ');
+  const [mark, look] = ({ act: ['✗', 'red'], wait: ['…', 'yellow'], none: ['✓', 'green'] } as const)[advice];
+  return [
+    ...style.wrap(`${subject}: ${STATES[stage]}${ageOf(diagnosis)}`, `${style.paint(look, mark)} `),
+    ...style.wrap(summary, '  ', 'bold'),
+    ...(advice === 'wait' ? style.wrap('Nothing needs doing yet.', '  ') : []),
+    ...(advice !== 'none' && impact.summary ? style.wrap(impact.summary, '  ') : []),
+  ];
+}
+
+function bullets(sentences: readonly string[], style: Style): string[] {
+  return sentences.flatMap((sentence) => style.wrap(sentence, '  - '));
+}
+
+function causeLines({ chain, evidence }: Cause, style: Style): string[] {
+  return [
+    ...chain.flatMap((link, index) => style.wrap(link, index === 0 ? '  ' : '  → ')),
+    ...bullets(evidence, style),
+  ];
+}
+
+function section(title: string, lines: readonly string[], style: Style): string[] {
+  return lines.length > 0 ? [style.paint('bold', title), ...lines] : [];
+}
+
+function schedulerLines({ scheduler, preemption }: Diagnosis, style: Style): string[] {
+  const verdict = scheduler && !scheduler.agrees ? 'This differs from the verdicts above.' : undefined;
+  const sentences = [scheduler?.message, scheduler?.note ?? verdict, preemption?.summary];
+  return sentences.flatMap((sentence) => (sentence ? style.wrap(sentence, '  ') : []));
+}
+
+function footer({ observedAt, causes }: Diagnosis, style: Style): string[] {
+  const observed = `Observed ${observedAt.slice(0, 19).replace('T', ' ')} UTC`;
+  return style.wrap([observed, ...new Set(causes.map(({ code }) => code))].join(' · '), '', 'dim');
+}
+
+function joined(blocks: readonly string[][]): string {
+  const text = blocks.filter((lines) => lines.length > 0).map((lines) => lines.join('\n').trimEnd());
+  return `${text.join('\n\n')}\n`;
+}
+
+/** Everything in a diagnosis, the cause first. */
+export function formatDiagnosis(diagnosis: Diagnosis, terminal: Terminal): string {
+  const style = new Style(terminal);
+  const [first, ...further] = diagnosis.causes;
+  const { fixes, nodeGroups } = diagnosis;
+  return joined([
+    headline(diagnosis, 0, style),
+    section('Why', first ? causeLines(first, style) : [], style),
+    ...further.map((cause) =>
+      section('Also', [...style.wrap(cause.summary, '  '), ...causeLines(cause, style)], style),
+    ),
+    section('What changed', bullets(diagnosis.changes, style), style),
+    section('Nodes', nodeGroups.length > 0 ? nodeTable(nodeGroups, style) : [], style),
+    section('Scheduler', schedulerLines(diagnosis, style), style),
+    ...fixes.map((fix, index) => fixLines(fix, index === 0 ? 'Fix' : 'Or', style)),
+    section('Notes', bullets(diagnosis.notes, style), style),
+    section('Not checked', bullets(diagnosis.notChecked, style), style),
+    footer(diagnosis, style),
+  ]);
+}
+
+function briefly(diagnosis: Diagnosis, others: number, style: Style): string[] {
+  const { pod, workload, fixes } = diagnosis;
+  const target = pod ? `pod/${pod.name}` : `${workload?.kind.toLowerCase()}/${workload?.name}`;
+  return [
+    ...headline(diagnosis, others, style),
+    ...(fixes[0] ? style.wrap(`Fix (${fixes[0].proof}): ${fixes[0].title}`, '  ') : []),
+    style.paint('dim', style.words(`  why-pending explain ${(pod ?? workload)?.namespace}/${target}`)),
+  ];
+}
+
+/** Many diagnoses in short, with one entry for the replicas that share a cause. */
+export function formatOverview(diagnoses: readonly Diagnosis[], terminal: Terminal): string {
+  const groups = new Map<string, { first: Diagnosis; others: number }>();
+  for (const diagnosis of diagnoses) {
+    const key = JSON.stringify([diagnosis.workload ?? diagnosis.pod, diagnosis.causes[0]?.code]);
+    const group = groups.get(key);
+    if (group) group.others++;
+    else groups.set(key, { first: diagnosis, others: 0 });
+  }
+  const [only] = groups.values();
+  if (only && groups.size === 1) return formatDiagnosis(only.first, terminal);
+  const style = new Style(terminal);
+  const notChecked = [...new Set(diagnoses.flatMap(({ notChecked }) => notChecked))];
+  return joined([
+    ...[...groups.values()].map(({ first, others }) => briefly(first, others, style)),
+    section('Not checked', bullets(notChecked, style), style),
+  ]);
+}
