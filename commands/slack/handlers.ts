@@ -1,5 +1,8 @@
 import { allNodes } from './all-nodes.js';
 import { claim } from './claim.js';
+import { apply } from './fixes/apply.js';
+import { askQuestion, confirmEntry, enterValue } from './fixes/question.js';
+import { undo } from './fixes/undo.js';
 import type { Handler } from './handler.js';
 import { mention } from './mention.js';
 import { pick } from './pick.js';
@@ -19,4 +22,9 @@ export const HANDLERS: readonly Handler[] = [
   claim,
   snooze,
   unsnooze,
+  apply,
+  undo,
+  askQuestion,
+  enterValue,
+  confirmEntry,
 ];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { PlatformKind } from '../../engine/diagnosis.js';
-import { clusterName, namePattern, section, userGroupId, userId } from './values.js';
+import { clusterName, duration, namePattern, section, userGroupId, userId } from './values.js';
 
 const platformKinds = {
   nodes: 'nodes',
@@ -40,6 +40,10 @@ export const Remediation = section({
     .boolean()
     .default(false)
     .describe('Offer buttons even where Argo CD or Flux will revert the patch.'),
+  patience: duration
+    .prefault('30s')
+    .describe('How long the pods may make no progress after a fix before the thread is told what blocks them.'),
+  followFor: duration.prefault('15m').describe('How long the pods are followed after a fix.'),
 }).describe('Applying fixes with a click.');
 
 export type RemediationConfig = z.output<typeof Remediation>;

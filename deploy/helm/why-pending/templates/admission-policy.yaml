@@ -41,9 +41,9 @@ spec:
     - name: specFields
       expression: >-
         {
-          'UPDATE deployments.apps': ['template', 'strategy'],
+          'UPDATE deployments.apps': ['template', 'strategy', 'replicas'],
           'UPDATE replicasets.apps': ['template'],
-          'UPDATE statefulsets.apps': ['template', 'updateStrategy'],
+          'UPDATE statefulsets.apps': ['template', 'updateStrategy', 'replicas'],
           'UPDATE daemonsets.apps': ['template', 'updateStrategy'],
           'UPDATE cronjobs.batch': ['jobTemplate'],
           'UPDATE pods': ['tolerations'],
@@ -73,8 +73,15 @@ spec:
     - message: a fix may not change the labels, annotations, owners or finalizers of the object
       expression: >-
         request.operation != 'UPDATE' ||
-        {{ include "cel.sameBut" (concat $meta (list "annotations" "generation" "managedFields" "resourceVersion")) }} &&
+        {{ include "cel.sameBut" (concat $meta (list "labels" "annotations" "generation" "managedFields" "resourceVersion")) }} &&
+        (variables.action == 'UPDATE nodes' || {{ include "cel.fieldSameBut" (concat $meta (list "labels")) }}) &&
         {{ include "cel.fieldSameBut" (concat $meta (list "annotations" "deprecated.daemonset.template.generation" "volume.kubernetes.io/selected-node" "storageclass.kubernetes.io/is-default-class")) }}
+
+    - message: a fix may not change the labels by which Kubernetes isolates nodes
+      expression: >-
+        variables.action != 'UPDATE nodes' ||
+        [variables.new.metadata.?labels.orValue({})].all(a, [variables.old.metadata.?labels.orValue({})].all(b,
+        [a, b].all(labels, labels.all(k, !k.matches('node-(restriction|role)[.]kubernetes[.]io/') || a[?k] == b[?k]))))
 
     - message: a fix may change only the pod template of a CronJob
       expression: >-
@@ -87,17 +94,17 @@ spec:
         !variables.changesTemplate ||
         {{ include "cel.fieldSameBut" (concat $template (list "metadata" "labels" "annotations")) }} &&
         {{ include "cel.fieldSameBut" (concat $template (list "metadata.labels") $mesh) }} &&
-        {{ include "cel.fieldSameBut" (concat $template (list "metadata.annotations") $mesh) }}
+        {{ include "cel.fieldSameBut" (concat $template (list "metadata.annotations" "stork.libopenstorage.org/preferLocalNodeOnly") $mesh) }}
 
     - message: a fix may change where pods run and what they request, but not their ServiceAccount, privileges or other settings
       expression: >-
         !variables.changesTemplate ||
         {{ include "cel.sameBut" (concat $pod (list "nodeSelector" "nodeName" "affinity" "tolerations" "topologySpreadConstraints" "resources" "priorityClassName" "schedulerName" "imagePullSecrets" "containers" "initContainers" "volumes")) }}
 
-    - message: a fix may remove nodeName, but not set it
+    - message: a fix may change replicas only from 0 to 1, and back by Undo
       expression: >-
-        !variables.changesTemplate || !has(variables.template.spec.nodeName) ||
-        variables.template.spec.nodeName == variables.template0.spec.?nodeName.orValue('')
+        !variables.changesTemplate || [variables.new.spec.?replicas.orValue(0)].all(a,
+        [variables.old.spec.?replicas.orValue(0)].all(b, a == b || a + b == 1))
 
     {{- $valueFrom := include "cel.repointed" (list "from" "configMapKeyRef" "name,key" "secretKeyRef" "name,key") }}
     {{- $env := printf "%s && has(e.valueFrom) && has(e0.valueFrom) && [e.valueFrom].all(from, [e0.valueFrom].all(from0, %s))" (include "cel.sameBut" (list "e" "e0" "valueFrom")) $valueFrom }}

@@ -1,0 +1,5 @@
+import { submit } from '../../../src/jobs/fixes/authorise.js';
+import { APPLY_ACTION } from '../../../src/slack/offer.js';
+import { onFixButton } from './on-button.js';
+
+export const apply = onFixButton(APPLY_ACTION, 'apply', submit);

@@ -1,0 +1,40 @@
+import type { ViewOutput, ViewSubmitAction } from '@slack/bolt';
+import { z } from 'zod';
+import { authorise, LOST } from '../../../src/jobs/fixes/authorise.js';
+import { readPlace } from '../../../src/jobs/fixes/places.js';
+import type { Services } from '../../../src/jobs/services.js';
+import type { FixRequest } from '../../../src/remediation/request.js';
+import { noticeModal } from '../../../src/slack/fixes/modals.js';
+import { StateUnavailableError } from '../../../src/state/errors.js';
+import type { Handler } from '../handler.js';
+
+const Carried = z.object({ offer: z.string(), place: z.string() });
+
+const NOWHERE = { channel: '', ts: '', responseUrl: '', private: true };
+
+interface Submission {
+  readonly callbackId: string;
+  readonly action: FixRequest['action'];
+  /** What the modal shows meanwhile. It stays open, since a refusal may have no other place to go. */
+  readonly meanwhile: string;
+  proceed(services: Services, request: FixRequest, view: ViewOutput, placeId: string): Promise<void>;
+}
+
+/** Acknowledges a modal's submission, and authorises it like a click. */
+export function onFixSubmission({ callbackId, action, meanwhile, proceed }: Submission): Handler {
+  return (app, services) =>
+    app.view<ViewSubmitAction>(callbackId, async ({ ack, body, view }) => {
+      await ack({ response_action: 'update', view: noticeModal(meanwhile) });
+      const refusal = async () => {
+        const carried = Carried.parse(JSON.parse(view.private_metadata));
+        const place = await readPlace(services, carried.place);
+        // A lost place is turned away, and audited, like a lost offer.
+        const click = { action, user: body.user.id, offerId: place ? carried.offer : '', place: place ?? NOWHERE };
+        return (await authorise(services, click, (request) => proceed(services, request, view, carried.place)))?.reason;
+      };
+      const reason = await refusal().catch((error: unknown) =>
+        error instanceof StateUnavailableError ? error.message : LOST,
+      );
+      if (reason) await services.slack.updateModal(view.id, noticeModal(`Nothing was changed. ${reason}`));
+    });
+}

@@ -1,0 +1,85 @@
+import { groupsFor } from '../../access/operators.js';
+import { channelScope } from '../../access/scope.js';
+import { viewerOf } from '../../access/viewer.js';
+import { investigate, word } from '../../engine/diagnose.js';
+import type { Diagnosis } from '../../engine/diagnosis.js';
+import type { DiagnoseOptions } from '../../engine/investigation.js';
+import { type Target, TargetError } from '../../engine/target.js';
+import { Operator, Refusal } from '../../remediation/operator.js';
+import { FixRequest } from '../../remediation/request.js';
+import type { Signed } from '../../remediation/signer.js';
+import { LockBusyError, PermanentFailure, RetryAfter } from '../../state/errors.js';
+import type { WorkerServices } from '../services.js';
+import { REQUEST_JOBS } from './specs.js';
+import { storesOf } from './stores.js';
+
+const LOCK_WAIT_MS = 2000;
+
+/** A job that we did not sign names nobody who can be trusted, so it goes to the log alone. */
+export function verified(services: WorkerServices, action: FixRequest['action'], payload: Signed): FixRequest {
+  const request = storesOf(services).signer.verify(REQUEST_JOBS[action].name, payload, FixRequest);
+  if (request?.offer.cluster === services.cluster.name) return request;
+  services.metrics.fixes.inc({ cluster: services.cluster.name, outcome: 'forged' });
+  throw new PermanentFailure(`A job to ${action} a fix was dropped: it is forged, or was signed with another key.`);
+}
+
+export function operatorOf({ cluster, config }: WorkerServices, { person }: FixRequest): Operator {
+  if (!cluster.api) throw new Refusal('This cluster is a saved copy, which cannot be changed.');
+  const { enabled, operators } = config.remediation;
+  return new Operator(cluster.api, person.id, (namespace) =>
+    enabled ? groupsFor(operators, person, cluster.name, namespace) : [],
+  );
+}
+
+/** Holds the lock of every object of an offer. They are sorted, so two offers cannot deadlock. */
+export async function withLocks<T>(
+  { records, cluster }: WorkerServices,
+  { offer }: FixRequest,
+  work: (confirm: () => Promise<void>) => Promise<T>,
+): Promise<T> {
+  const nest = ([name, ...rest]: string[], confirm: () => Promise<void>): Promise<T> =>
+    name === undefined
+      ? work(confirm)
+      : records.withLock(
+          `fix/${cluster.name}/${name}`,
+          (lock) => nest(rest, () => confirm().then(() => lock.confirm())),
+          {
+            waitMs: LOCK_WAIT_MS,
+          },
+        );
+  try {
+    return await nest(offer.objects, async () => {});
+  } catch (error) {
+    throw error instanceof LockBusyError ? new RetryAfter(250) : error;
+  }
+}
+
+export function requireFreshCache({ cluster }: WorkerServices): void {
+  const { stale, reason = 'The bot is still loading the cluster.' } = cluster.health();
+  if (stale) throw new Refusal(`The view of the cluster is stale, and no fix is applied until it is fresh. ${reason}`);
+}
+
+/** A fresh diagnosis, worded for the place of the click; undefined if the target no longer exists. */
+export async function diagnoseFor(
+  { cluster, config, clock }: WorkerServices,
+  { offer, place }: FixRequest,
+  target: Target,
+  options: DiagnoseOptions,
+): Promise<Diagnosis | undefined> {
+  const scope = [
+    ...channelScope(config, cluster.name, place.channel),
+    ...offer.namespaces.filter((name) => name !== null),
+  ];
+  const { snapshot, release } = cluster.pin();
+  try {
+    const sources = { snapshot, lookup: cluster.lookup, now: clock.now() };
+    const report = await investigate(target, sources, { logs: config.diagnosis.logLines, ...options });
+    return word(report, viewerOf(scope, snapshot));
+  } catch (error) {
+    if (!(error instanceof TargetError)) throw error;
+    if (error.problem === 'not-found') return undefined;
+    throw new Refusal(error.message);
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,17 @@
+import type { FixRequest } from '../../remediation/request.js';
+import { recheckButton } from '../../slack/controls.js';
+import { refusalMessage } from '../../slack/fixes/refusal.js';
+import type { Services } from '../services.js';
+import { audit } from './audit.js';
+import { whisper } from './tell.js';
+
+/** Ends a request that changed nothing: it is audited, and the person is told why and offered a fresh diagnosis. */
+export async function turnDown(services: Services, request: FixRequest, outcome: 'refused' | 'failed', reason: string) {
+  const { action, person, place, offer } = request;
+  const recheck = recheckButton({ cluster: offer.cluster, target: offer.subject });
+  try {
+    await audit(services, request, outcome, reason);
+  } finally {
+    await whisper(services, person.id, place, refusalMessage(action, reason, recheck));
+  }
+}
