@@ -1,17 +1,30 @@
 import { z } from 'zod';
-
-export const TargetRecord = z.object({
-  kind: z.enum(['Pod', 'Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob']),
-  namespace: z.string(),
-  name: z.string(),
-});
+import { TargetRecord } from './incident.js';
 
 const Snooze = z.object({
   by: z.string(),
   /** Null for "until resolved". */
   until: z.number().nullable(),
 });
-export type Snooze = z.output<typeof Snooze>;
+
+/** What the thread's readers have been told, which is what a reply must differ from. */
+const Told = z.object({
+  at: z.number(),
+  /** How many workloads were stuck; none once it was resolved. */
+  open: z.number(),
+  causes: z.array(z.string()),
+  owners: z.array(z.string()),
+});
+export type Told = z.output<typeof Told>;
+
+/** A post that is about to be made, or may have been. */
+export const Intent = z.object({ marker: z.string(), at: z.number() });
+export type Intent = z.output<typeof Intent>;
+
+export const PostedMessage = z.object({ channel: z.string(), ts: z.string() });
+
+const Reply = Intent.extend({ text: z.string(), blocks: z.array(z.unknown()), broadcast: z.boolean() });
+export type Reply = z.output<typeof Reply>;
 
 /** One top-level message and its replies: about one workload, several with one root object, or a digest. */
 export const Thread = z.object({
@@ -21,8 +34,19 @@ export const Thread = z.object({
   channel: z.string(),
   digest: z.boolean(),
   createdAt: z.number(),
+  /** When a workload last joined it. */
+  joinedAt: z.number(),
   /** The first message, once it is known to be posted. Its channel differs after a fall-back. */
-  message: z.object({ channel: z.string(), ts: z.string() }).optional(),
+  message: PostedMessage.optional(),
+  intent: Intent.extend({ channel: z.string() }).optional(),
+  /** Why `channel` could not be posted to. */
+  obstacle: z.enum(['not-in-channel', 'archived', 'shared']).optional(),
+  /** No channel would take it: when to try again. */
+  retryAt: z.number().optional(),
+  /** A digest of what the first message shows. */
+  shown: z.string().optional(),
+  told: Told.optional(),
+  outbox: z.array(Reply),
   /** What it is about, as one line in which backticks set off names. */
   title: z.string(),
   namespaces: z.array(z.string()),
@@ -31,6 +55,8 @@ export const Thread = z.object({
   resolved: z.boolean(),
   claimedBy: z.string().optional(),
   snooze: Snooze.optional(),
+  /** The last fix that was applied or undone from it. */
+  fix: z.object({ by: z.string(), title: z.string(), undone: z.boolean() }).optional(),
   /** Raised to have the first message rendered again. */
   revision: z.number(),
 });

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { clustersServed } from '../config/role.js';
 import { defineCollection } from '../state/collection.js';
 import type { Services, WorkerServices } from './services.js';
 
-export const HEARTBEAT_EVERY_MS = 5000;
+export const HEARTBEAT_EVERY_MS = 3000;
 const SILENT_AFTER_MS = 4 * HEARTBEAT_EVERY_MS;
 
 const Heartbeat = z.object({
@@ -45,11 +46,14 @@ export async function beat({ cluster, records, clock }: WorkerServices): Promise
   });
 }
 
-export async function clusterStatus({ records, clock }: Services, name: string): Promise<ClusterStatus> {
+export async function clusterStatus(services: Services, name: string): Promise<ClusterStatus> {
+  const { records, clock } = services;
+  // Where this very process is the worker, its next beat is on the way.
+  const unheard = clustersServed(services).some((served) => served.name === name) ? 'starting' : 'silent';
   const last = await records.of(HEARTBEATS).get(name);
-  if (!last) return { name, state: 'silent', since: undefined, nodes: 0, pendingPods: 0 };
+  if (!last) return { name, state: unheard, since: undefined, nodes: 0, pendingPods: 0 };
   const { at, ready, stale, since, reason, nodes, pendingPods } = last;
-  if (clock.now() - at > SILENT_AFTER_MS) return { name, state: 'silent', since: at, nodes, pendingPods };
+  if (clock.now() - at > SILENT_AFTER_MS) return { name, state: unheard, since: at, nodes, pendingPods };
   const trouble = ready || reason ? 'blind' : 'starting';
   return { name, state: stale ? trouble : 'watching', since, reason, nodes, pendingPods };
 }

@@ -1,3 +1,6 @@
+import { publish } from './alerts/publish.js';
+import { recheck } from './alerts/recheck.js';
+import { reconcile } from './alerts/reconcile.js';
 import { answer } from './answers/answer.js';
 import { applyFix } from './fixes/apply.js';
 import { followFix } from './fixes/follow.js';
@@ -8,6 +11,9 @@ import type { Job } from './job.js';
 /** Every job that a worker can run. */
 export const JOBS: readonly Job[] = [
   // One per line.
+  reconcile,
+  publish,
+  recheck,
   answer,
   applyFix,
   undoFix,

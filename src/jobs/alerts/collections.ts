@@ -1,3 +1,4 @@
+import { Incident } from '../../incidents/incident.js';
 import { Thread } from '../../incidents/thread.js';
 import { defineCollection } from '../../state/collection.js';
 import type { Services } from '../services.js';
@@ -5,6 +6,8 @@ import type { Services } from '../services.js';
 /** Sweeps remove what is over long before this; it bounds what a cluster that is gone leaves behind. */
 const RETENTION_MS = 7 * 86_400_000;
 
+const INCIDENTS = defineCollection({ name: 'incidents', version: 1, schema: Incident, ttlMs: RETENTION_MS });
 const THREADS = defineCollection({ name: 'threads', version: 1, schema: Thread, ttlMs: RETENTION_MS });
 
+export const incidentsOf = ({ records }: Services, cluster: string) => records.of(INCIDENTS, cluster);
 export const threadsOf = ({ records }: Services, cluster: string) => records.of(THREADS, cluster);

@@ -5,7 +5,7 @@ import type { Services } from '../services.js';
 export const RECONCILE = {
   name: 'reconcile',
   lane: 'incidents',
-  payload: z.object({ key: z.string() }),
+  payload: z.object({ key: z.string(), firstSeenAt: z.number().optional() }),
 } satisfies JobSpec;
 
 export const RECHECK = {
@@ -20,10 +20,13 @@ export const PUBLISH = {
   payload: z.object({ channel: z.string() }),
 } satisfies JobSpec;
 
-export const SWEEP = { name: 'sweep', lane: 'incidents', payload: z.object({}) } satisfies JobSpec;
-
-export function requestReconcile(services: Services, cluster: string, key: string): Promise<void> {
-  return enqueue(services, RECONCILE, cluster, { key }, { dedupeKey: key });
+export function requestReconcile(
+  services: Services,
+  cluster: string,
+  key: string,
+  firstSeenAt?: number,
+): Promise<void> {
+  return enqueue(services, RECONCILE, cluster, { key, firstSeenAt }, { dedupeKey: key });
 }
 
 export function requestPublish(services: Services, cluster: string, channel: string, delayMs = 0): Promise<void> {

@@ -1,8 +1,10 @@
 import type { Diagnosis } from '../../engine/diagnosis.js';
+import { isOpen } from '../../incidents/incident.js';
+import { keyOfPart } from '../../incidents/subject.js';
 import { clusterOfThread, isSnoozed, type Thread } from '../../incidents/thread.js';
 import { enqueue } from '../job.js';
 import type { Services, WorkerServices } from '../services.js';
-import { threadsOf } from './collections.js';
+import { incidentsOf, threadsOf } from './collections.js';
 import { RECHECK, requestPublish } from './specs.js';
 
 /*
@@ -31,9 +33,15 @@ export async function findThread(
   services: WorkerServices,
   about: Pick<Diagnosis<unknown>, 'pod' | 'workload'>,
 ): Promise<Thread | undefined> {
-  const { namespace, name } = about.workload ?? about.pod ?? {};
-  const threads = await threadsOf(services, services.cluster.name).values();
-  return threads.find(({ target, message }) => message && target.namespace === namespace && target.name === name);
+  const { cluster, config } = services;
+  const { snapshot, release } = cluster.pin();
+  const pod = about.pod && snapshot.pod(about.pod.namespace, about.pod.name);
+  const part = pod ? (snapshot.workloadOf(pod) ?? pod) : about.workload && snapshot.workload(about.workload);
+  const key = part && keyOfPart(part, snapshot, config.alerts.groupJobsBy);
+  release();
+  const incident = key ? await incidentsOf(services, cluster.name).get(key) : undefined;
+  const thread = incident?.thread && isOpen(incident) ? await readThread(services, incident.thread.id) : undefined;
+  return thread?.message && thread;
 }
 
 async function change(services: Services, id: string, edit: (thread: Thread) => Partial<Thread>) {
@@ -67,7 +75,12 @@ export async function listSnoozedThreads(services: Services): Promise<Thread[]> 
   return threads.filter((thread) => isSnoozed(thread, services.clock.now())).sort((a, b) => end(a) - end(b));
 }
 
-/** Renders the first message again from a fresh diagnosis, as after a fix was applied or undone. */
+/** Shows in the first message who has applied or undone a fix. */
+export function noteFix(services: Services, id: string, fix: NonNullable<Thread['fix']>): Promise<Thread | undefined> {
+  return change(services, id, () => ({ fix }));
+}
+
+/** Renders the first message again from a fresh diagnosis. */
 export function refreshThread(services: Services, id: string): Promise<Thread | undefined> {
   return change(services, id, () => ({}));
 }

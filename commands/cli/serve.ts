@@ -1,0 +1,121 @@
+import { once, setMaxListeners } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { collectDefaultMetrics } from 'prom-client';
+import { InputError } from '../../src/cluster/api/error.js';
+import type { Cluster } from '../../src/cluster/cluster.js';
+import { savedCluster, watchCluster } from '../../src/cluster/open.js';
+import { missingCredentials, secretsOf } from '../../src/config/credentials.js';
+import { ConfigError } from '../../src/config/error.js';
+import { loadSettings, type Settings } from '../../src/config/load.js';
+import { clustersServed } from '../../src/config/role.js';
+import { Lookout } from '../../src/jobs/alerts/lookout.js';
+import { HEARTBEAT_EVERY_MS } from '../../src/jobs/heartbeat.js';
+import { repeat } from '../../src/jobs/loop.js';
+import { obstaclesToWork } from '../../src/jobs/readiness.js';
+import type { Services } from '../../src/jobs/services.js';
+import { runWorker } from '../../src/jobs/worker.js';
+import { SlackStartError, startError } from '../../src/slack/client/credentials.js';
+import { libraryLogger } from '../../src/slack/client/logger.js';
+import { createSender } from '../../src/slack/client/web-sender.js';
+import { StateUnavailableError } from '../../src/state/errors.js';
+import { openState, type State } from '../../src/state/state.js';
+import { createLog, type Log } from '../../src/telemetry/log.js';
+import { createMetrics } from '../../src/telemetry/metrics.js';
+import { ListenError, listen } from '../../src/telemetry/server.js';
+import { createGateway } from '../slack/app.js';
+
+/** Within the 30 seconds that Kubernetes allows by default. */
+const DRAIN_MS = 25_000;
+const EXPLAINED = [ConfigError, InputError, StateUnavailableError, SlackStartError, ListenError];
+
+function servicesOf({ env, config }: Settings, { records, jobs }: State, log: Log): Services {
+  const metrics = createMetrics();
+  collectDefaultMetrics({ register: metrics.registry });
+  const slack = createSender({
+    botToken: env.SLACK_BOT_TOKEN ?? '',
+    apiUrl: env.SLACK_API_URL,
+    logger: libraryLogger((line) => log.warn(line)),
+    onFailure: ({ code }, method) => metrics.slackErrors.inc({ method, error: code }),
+  });
+  return { env, config, log, metrics, records, jobs, slack, clock: { now: Date.now } };
+}
+
+function openClusters(settings: Settings, log: Log): Promise<Cluster[]> {
+  const kubeconfig = settings.env.KUBECONFIG;
+  return Promise.all(
+    clustersServed(settings).map(({ name, context, files }) =>
+      files ? savedCluster(name, files) : watchCluster({ name, context, kubeconfig, log }),
+    ),
+  );
+}
+
+async function run(services: Services, clusters: readonly Cluster[], signal: AbortSignal): Promise<void> {
+  const { env, config, log, jobs, records, metrics, slack } = services;
+  const gateway = env.WHY_PENDING_ROLE === 'worker' ? undefined : createGateway(services);
+  const server = await listen(env.HOST, env.PORT, {
+    registry: metrics.registry,
+    slackEvents: gateway?.requestListener,
+    obstacles: async () => [
+      ...(signal.aborted ? ['Shutting down.'] : []),
+      ...(gateway?.connected() === false ? ['Not connected to Slack.'] : []),
+      ...(await obstaclesToWork(records, clusters)),
+    ],
+  });
+  const stopped = once(signal, 'abort');
+  log.info({ port: (server.address() as AddressInfo).port }, 'listening');
+  await slack.identity().catch((error) => Promise.reject(startError('SLACK_BOT_TOKEN', error)));
+
+  const { channel } = config.alerts;
+  if (!channel) log.warn('`alerts.channel` is not set, so only routed workloads alert. Commands work.');
+  const lookouts = channel ? config.clusters.map(({ name }) => new Lookout(services, name, channel)) : [];
+  const loops = [
+    ...clusters.map((cluster) => runWorker({ ...services, cluster }, signal)),
+    ...lookouts.map((lookout) => repeat('lookout', HEARTBEAT_EVERY_MS, () => lookout.look(), log, signal)),
+  ];
+  await Promise.race([gateway?.start(), stopped]);
+  log.info({ role: env.WHY_PENDING_ROLE, clusters: clusters.map(({ name }) => name) }, 'started');
+  if (!signal.aborted) await stopped;
+
+  log.info('draining');
+  server.close();
+  const drained = Promise.all([gateway?.stop(), ...loops]).then(() => jobs.drain());
+  await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
+}
+
+async function start(signal: AbortSignal): Promise<void> {
+  const settings = loadSettings();
+  const { env } = settings;
+  const missing = missingCredentials(env);
+  if (missing) throw new ConfigError(missing);
+  const log = createLog({ level: env.LOG_LEVEL, secrets: secretsOf(env) });
+  process.on('unhandledRejection', (error) => log.error({ err: error }, 'A promise was rejected and not handled.'));
+  const clusters = await openClusters(settings, log);
+  const state = await openState({
+    redisUrl: env.REDIS_URL,
+    dataDir: env.WHY_PENDING_DATA_DIR,
+    warn: (message) => log.warn(message),
+  });
+  try {
+    if (!signal.aborted) await run(servicesOf(settings, state, log), clusters, signal);
+    log.info('stopped');
+  } finally {
+    await Promise.all([state.close(), ...clusters.map((cluster) => cluster.stop())]);
+  }
+}
+
+/** Runs the bot until SIGTERM or SIGINT, then drains and ends the process. A second signal ends it at once. */
+export async function serve(): Promise<void> {
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
+  try {
+    await start(stop.signal);
+  } catch (error) {
+    if (!EXPLAINED.some((kind) => error instanceof kind)) throw error;
+    process.exitCode = 1;
+    await new Promise((written) => process.stderr.write(`${(error as Error).message}\n`, written));
+  }
+  // Slack's socket client keeps retry timers that nothing can cancel.
+  process.exit();
+}

@@ -1,0 +1,72 @@
+import { byImpact, type Incident, isOpen, signatureOf } from './incident.js';
+import { type Row, rowOf } from './overview.js';
+import { isSnoozed, type Thread, type Told } from './thread.js';
+
+/** By now the first message has scrolled out of sight, so a reopening is shown in the channel too. */
+const OUT_OF_SIGHT_MS = 15 * 60_000;
+
+export type News =
+  | { readonly kind: 'opened' | 'resolved' | 'reminder' | 'snooze-over' }
+  | { readonly kind: 'reopened'; readonly broadcast: boolean }
+  | { readonly kind: 'new-cause'; readonly rows: readonly Row[] }
+  /** An edit notifies nobody, so a digest's growth and a new owner get a reply. */
+  | { readonly kind: 'joined'; readonly owners: readonly string[] };
+
+/** A step in a thread's life: what to write to its record, and the reply that goes with it, if any. */
+export interface Turn {
+  readonly changes: Partial<Thread>;
+  readonly news?: News;
+}
+
+function toldOf(open: readonly Incident[], now: number): Told {
+  return {
+    at: now,
+    open: open.length,
+    causes: [...new Set(open.flatMap(({ lastingCause }) => (lastingCause ? signatureOf(lastingCause) : [])))],
+    owners: [...new Set(open.flatMap(({ route }) => route.owner ?? []))],
+  };
+}
+
+function isReminderDue(thread: Thread, open: readonly Incident[], sinceLastWord: number): boolean {
+  const wantsOne = ({ route, shortfall }: Incident) =>
+    route.remindEvery !== null && sinceLastWord >= route.remindEvery && !shortfall?.lull;
+  return !thread.claimedBy && open.some(wantsOne);
+}
+
+/** What a posted thread has to say now; undefined while nothing has changed. `gapMs` spaces out a digest's replies. */
+export function nextTurn(thread: Thread, members: readonly Incident[], gapMs: number, now: number): Turn | undefined {
+  const open = members.filter(isOpen).sort(byImpact);
+  const { told, snooze } = thread;
+  const present = toldOf(open, now);
+  const snoozed = isSnoozed(thread, now);
+  const say = (news: News | undefined, changes: Partial<Thread> = {}): Turn => ({
+    news,
+    changes: { told: present, resolved: open.length === 0, ...changes },
+  });
+
+  if (!told) return say(open.length > 0 ? { kind: 'opened' } : undefined);
+  if (open.length === 0) {
+    if (told.open === 0) return undefined;
+    const staysQuiet = snoozed && snooze?.until !== null;
+    return staysQuiet ? say(undefined) : say({ kind: 'resolved' }, { snooze: undefined });
+  }
+  if (told.open === 0) {
+    if (snoozed) return say(undefined, { claimedBy: undefined, fix: undefined });
+    const broadcast = now - told.at >= OUT_OF_SIGHT_MS;
+    return say({ kind: 'reopened', broadcast }, { claimedBy: undefined, fix: undefined, snooze: undefined });
+  }
+  if (snoozed) return undefined;
+  if (snooze) return say({ kind: 'snooze-over' }, { snooze: undefined });
+
+  const owners = present.owners.filter((owner) => !told.owners.includes(owner));
+  const changed = open.filter(({ lastingCause }) => lastingCause && !told.causes.includes(signatureOf(lastingCause)));
+  const hasGrown = thread.digest && thread.joinedAt > told.at;
+  const mayRepeat = open.length === 1 || now - told.at >= gapMs;
+  if ((owners.length > 0 || hasGrown) && mayRepeat) {
+    return say({ kind: 'joined', owners }, { told: { ...present, owners: [...told.owners, ...owners] } });
+  }
+  if (changed.length > 0 && mayRepeat) {
+    return say({ kind: 'new-cause', rows: changed.map(rowOf) }, { told: { ...present, owners: told.owners } });
+  }
+  return isReminderDue(thread, open, now - told.at) ? say({ kind: 'reminder' }) : undefined;
+}

@@ -1,0 +1,32 @@
+import { type Incident, isOpen } from './incident.js';
+import { nextTurn } from './news.js';
+import { pictureOf } from './overview.js';
+import { isSnoozed, type Thread } from './thread.js';
+
+export interface Moment {
+  readonly now: number;
+  /** The cluster has been unreadable for long enough to say so. */
+  readonly stale: boolean;
+  /** The least time between two replies about a thread's many workloads. */
+  readonly gapMs: number;
+}
+
+/** Each thread's workloads, by the thread's id. */
+export function membersByThread(incidents: readonly Incident[]): Map<string, Incident[]> {
+  const members = new Map<string, Incident[]>();
+  for (const incident of incidents) {
+    if (!incident.thread) continue;
+    const others = members.get(incident.thread.id);
+    if (others) others.push(incident);
+    else members.set(incident.thread.id, [incident]);
+  }
+  return members;
+}
+
+/** Whether Slack lacks anything that the records hold for this thread. */
+export function isBehind(thread: Thread, members: readonly Incident[], { now, stale, gapMs }: Moment): boolean {
+  if (members.length === 0 || now < (thread.retryAt ?? 0)) return false;
+  if (!thread.message) return !isSnoozed(thread, now) && (!thread.resolved || members.some(isOpen));
+  const isOutdated = thread.shown !== pictureOf(thread, members, stale, now);
+  return isOutdated || thread.outbox.length > 0 || nextTurn(thread, members, gapMs, now) !== undefined;
+}

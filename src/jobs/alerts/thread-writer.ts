@@ -1,0 +1,196 @@
+import { randomUUID } from 'node:crypto';
+import { sharingOf } from '../../access/sharing.js';
+import { type Incident, isOpen } from '../../incidents/incident.js';
+import { nextTurn } from '../../incidents/news.js';
+import { pictureOf } from '../../incidents/overview.js';
+import type { Thread } from '../../incidents/thread.js';
+import { isBehind, type Moment } from '../../incidents/upkeep.js';
+import { type AlertView, firstMessage } from '../../slack/alerts/first-message.js';
+import { replyFor } from '../../slack/alerts/replies.js';
+import { titleOf } from '../../slack/alerts/wording.js';
+import type { Block } from '../../slack/blocks.js';
+import { failedWith, SlackFailure } from '../../slack/failure.js';
+import type { MessageRef } from '../../slack/sender.js';
+import type { Lock } from '../../state/records.js';
+import type { WorkerServices } from '../services.js';
+import { threadsOf } from './collections.js';
+import { viewOf } from './view.js';
+
+/** After no channel would take a thread: long enough to spare Slack, short enough for someone who is inviting the bot. */
+const RETRY_MS = 15_000;
+
+/** The record has vanished, as after a flush. The sweep starts over. */
+class ThreadGone extends Error {}
+
+/**
+ * Brings one thread in Slack into line with its records. Every post is recorded as an intent first, so that whoever
+ * takes over after a crash or a time-out looks for it before posting again.
+ */
+export class ThreadWriter {
+  #view: { channel: string; view: AlertView } | undefined;
+
+  constructor(
+    private readonly services: WorkerServices,
+    private thread: Thread,
+    private readonly members: readonly Incident[],
+    private readonly moment: Moment,
+    private readonly lock: Lock,
+  ) {}
+
+  async write(): Promise<void> {
+    try {
+      if (this.thread.message) await this.#keepUp(this.thread.message);
+      if (!this.thread.message && isBehind(this.thread, this.members, this.moment)) await this.#open();
+    } catch (error) {
+      if (error instanceof ThreadGone) return;
+      if (error instanceof SlackFailure && !error.passing) await this.#save({ retryAt: this.moment.now + RETRY_MS });
+      throw error;
+    }
+  }
+
+  async #open(): Promise<void> {
+    const { slack, config, log } = this.services;
+    const { intent, channel: routed } = this.thread;
+    const search = intent && (await slack.findMarker(intent.channel, intent.marker, { since: intent.at }));
+    let message = search?.status === 'found' ? search.ref : undefined;
+    if (message) await this.#save({ message, intent: undefined, retryAt: undefined });
+    for (const channel of new Set([routed, config.alerts.channel ?? routed])) message ??= await this.#postIn(channel);
+    if (message) return this.#keepUp(message);
+    const { obstacle, title } = await this.#save({ intent: undefined, retryAt: this.moment.now + RETRY_MS });
+    log.error(
+      { channel: routed, obstacle, about: title },
+      'An alert cannot be posted: invite the bot to the channel, or route it elsewhere.',
+    );
+  }
+
+  async #postIn(channel: string): Promise<MessageRef | undefined> {
+    const isRouted = channel === this.thread.channel;
+    const blockedBy = async (obstacle: Thread['obstacle']) => void (isRouted && (await this.#save({ obstacle })));
+    if (await this.#isShared(channel)) return blockedBy('shared');
+    const intent = {
+      channel,
+      marker: this.thread.intent?.marker ?? randomUUID(),
+      at: this.thread.intent?.at ?? this.moment.now,
+    };
+    const obstacle = isRouted ? undefined : this.thread.obstacle;
+    await this.#viewIn(channel);
+    await this.#save({ intent, obstacle });
+    const { content, changes } = await this.#render(channel);
+    await this.lock.confirm();
+    try {
+      const message = await this.services.slack.post(channel, content, { priority: 'alert', marker: intent.marker });
+      await this.#save({ ...changes, message, intent: undefined });
+      return message;
+    } catch (error) {
+      if (!failedWith(error, 'not-in-channel', 'archived')) throw error;
+      return blockedBy(error.kind === 'archived' ? 'archived' : 'not-in-channel');
+    }
+  }
+
+  async #keepUp(message: MessageRef): Promise<void> {
+    if (await this.#isShared(message.channel)) return this.#abandon();
+    const doubtful = new Set(this.thread.outbox.map(({ marker }) => marker));
+    try {
+      await this.#takeTurn(message.channel);
+      await this.#edit(message);
+      await this.#sendReplies(message, doubtful);
+    } catch (error) {
+      if (!failedWith(error, 'parent-gone', 'not-in-channel', 'archived')) throw error;
+      await this.#abandon();
+    }
+  }
+
+  async #takeTurn(channel: string): Promise<void> {
+    const { now, gapMs } = this.moment;
+    const turn = nextTurn(this.thread, this.members, gapMs, now);
+    if (!turn) return;
+    const { news, changes } = turn;
+    const content = news && replyFor(news, await this.#viewIn(channel));
+    const broadcast = news?.kind === 'reopened' && news.broadcast;
+    const replies = content ? [{ ...content, marker: randomUUID(), at: now, broadcast }] : [];
+    const { revision, outbox } = this.thread;
+    // Someone may have snoozed it meanwhile, which brings another pass.
+    await this.#save((current) =>
+      current.revision === revision ? { ...changes, outbox: [...outbox, ...replies] } : {},
+    );
+  }
+
+  async #edit(message: MessageRef): Promise<void> {
+    if (this.thread.shown === pictureOf(this.thread, this.members, this.moment.stale, this.moment.now)) return;
+    const { content, changes } = await this.#render(message.channel);
+    await this.services.slack.update(message, content, { priority: 'alert' }).catch((error: unknown) => {
+      // Where the workspace limits edits, the replies still tell of each change.
+      if (!failedWith(error, 'uneditable')) throw error;
+    });
+    await this.#save(changes);
+  }
+
+  async #sendReplies({ channel, ts: threadTs }: MessageRef, doubtful: ReadonlySet<string>): Promise<void> {
+    const { slack, log } = this.services;
+    for (const { marker, at, text, blocks, broadcast } of this.thread.outbox) {
+      const search = doubtful.has(marker)
+        ? await slack.findMarker(channel, marker, { since: at, threadTs })
+        : undefined;
+      if (search?.status !== 'found') {
+        await this.lock.confirm();
+        const options = { priority: 'alert', threadTs, marker, broadcast } as const;
+        await slack.post(channel, { text, blocks: blocks as Block[] }, options).catch((error: unknown) => {
+          if (!failedWith(error, 'rejected')) throw error;
+          log.error({ err: error, channel }, 'Slack refused a reply to an alert.');
+        });
+      }
+      await this.#save(({ outbox }) => ({ outbox: outbox.filter((reply) => reply.marker !== marker) }));
+    }
+  }
+
+  /** The first message is out of reach. While anything is stuck, a new one takes its place. */
+  async #abandon(): Promise<void> {
+    const resolved = !this.members.some(isOpen);
+    await this.#save({ message: undefined, shown: undefined, told: undefined, outbox: [], resolved });
+  }
+
+  async #isShared(channel: string): Promise<boolean> {
+    const { config, slack } = this.services;
+    // A failure that will pass must not be taken for "not shared".
+    await slack.channel(channel).catch((error: unknown) => {
+      if (error instanceof SlackFailure && error.passing) throw error;
+    });
+    return (await sharingOf(config, channel, slack)) === 'refused';
+  }
+
+  async #viewIn(channel: string): Promise<AlertView> {
+    if (this.#view?.channel !== channel) {
+      this.#view = { channel, view: await viewOf(this.services, this.thread, this.members, channel, this.moment) };
+    }
+    return this.#view.view;
+  }
+
+  async #render(channel: string) {
+    const view = { ...(await this.#viewIn(channel)), thread: this.thread };
+    const rows = [...view.overview.open, ...view.overview.ended];
+    const changes: Partial<Thread> = {
+      // A click that came after the diagnosis was made still gets its own.
+      shown: pictureOf(
+        { ...this.thread, revision: this.#view?.view.thread.revision ?? 0 },
+        this.members,
+        this.moment.stale,
+        this.moment.now,
+      ),
+      title: titleOf(view.overview),
+      namespaces: [...new Set(rows.map(({ subject }) => subject.namespace))],
+      target: rows[0]?.target ?? this.thread.target,
+      retryAt: undefined,
+    };
+    return { content: firstMessage(view), changes };
+  }
+
+  async #save(changes: Partial<Thread> | ((current: Thread) => Partial<Thread>)): Promise<Thread> {
+    const saved = await threadsOf(this.services, this.services.cluster.name).update(
+      this.thread.id,
+      (current) => current && { ...current, ...(typeof changes === 'function' ? changes(current) : changes) },
+    );
+    if (!saved) throw new ThreadGone();
+    this.thread = saved;
+    return saved;
+  }
+}
