@@ -2,7 +2,6 @@ import { dump } from 'js-yaml';
 import { type Report, type Sources, word } from '../../src/engine/diagnose.js';
 import type { Diagnosis } from '../../src/engine/diagnosis.js';
 import { describeGaps } from '../../src/engine/gaps.js';
-import { TargetError } from '../../src/engine/target.js';
 import { render } from '../../src/engine/text.js';
 import { formatDiagnosis, formatOverview } from '../../src/terminal/diagnosis.js';
 import { terminalOf } from '../../src/terminal/style.js';
@@ -42,9 +41,7 @@ async function printAnswer(question: Question, sources: Sources, namespace: stri
   const terminal = terminalOf(process.stdout, process.env);
   const diagnoses: Diagnosis[] = [];
   if (!target && flags.output !== 'text') await printItems(reports, flags.output);
-  else
-    for await (const report of reports)
-      diagnoses.push(word(flags.output === 'text' ? { ...report, verdicts: [] } : report));
+  else for await (const report of reports) diagnoses.push(word(report));
   const [first] = diagnoses;
   if (first && flags.output === 'json') await print(`${JSON.stringify(first, null, 2)}\n`);
   else if (first && flags.output === 'yaml') await print(toYaml(first));
@@ -91,15 +88,6 @@ async function explainFiles(question: Question, paths: string[], flags: ExplainF
 
 export async function explain(words: string[], flags: ExplainFlags): Promise<void> {
   const question = parseQuestion(words, flags);
-  try {
-    if (flags.filename) await explainFiles(question, flags.filename, flags);
-    else
-      await withLiveCluster(question, flags, {}, (sources, namespace) =>
-        printAnswer(question, sources, namespace, flags),
-      );
-  } catch (error) {
-    if (!(error instanceof TargetError) || error.suggestions.length === 0) throw error;
-    const names = error.suggestions.map(({ namespace, kind, name }) => `  ${namespace}/${kind.toLowerCase()}/${name}`);
-    throw new Error([`${error.message} The nearest names:`, ...names].join('\n'));
-  }
+  if (flags.filename) return explainFiles(question, flags.filename, flags);
+  await withLiveCluster(question, flags, {}, (sources, namespace) => printAnswer(question, sources, namespace, flags));
 }

@@ -1,4 +1,3 @@
-import type { Client } from '../../src/cluster/api/client.js';
 import type { LoadOptions } from '../../src/cluster/live/load.js';
 import { investigate, type Report, type Sources } from '../../src/engine/diagnose.js';
 import type { DiagnoseOptions } from '../../src/engine/investigation.js';
@@ -54,7 +53,7 @@ export async function withLiveCluster<T>(
     import('../../src/cluster/api/client.js'),
     import('../../src/cluster/live/load.js'),
   ]);
-  const client: Client = connect({ kubeconfig, context, interactive: process.stdin.isTTY && process.stderr.isTTY });
+  const client = connect({ kubeconfig, context, interactive: process.stdin.isTTY && process.stderr.isTTY });
   const namespace = question.namespace ?? client.namespace;
   const progress = new Progress(process.stderr);
   const counts: Record<string, number> = { Node: 0, Pod: 0 };

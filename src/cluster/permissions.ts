@@ -38,6 +38,12 @@ export const PERMISSIONS: readonly Permission[] = [
       ['resourceclaims', 'resourceclaimtemplates', 'resourceslices', 'deviceclasses'],
       'dynamic resource allocation',
     ],
+    ['node.k8s.io', ['runtimeclasses'], 'the overhead and node selector of a runtime'],
+    [
+      'admissionregistration.k8s.io',
+      ['mutatingwebhookconfigurations', 'validatingwebhookconfigurations'],
+      'webhooks that refuse or change pods',
+    ],
   ]),
   ...rules('recommended', READ, [
     ['', ['events'], 'what the scheduler, kubelets and autoscalers have said'],
@@ -49,12 +55,6 @@ export const PERMISSIONS: readonly Permission[] = [
     ['policy', ['poddisruptionbudgets'], 'blocked drains and the side effects of fixes'],
     ['apps', ['controllerrevisions'], 'what a rollout changed'],
     ['autoscaling', ['horizontalpodautoscalers'], 'who sets the number of replicas'],
-    ['node.k8s.io', ['runtimeclasses'], 'the overhead and node selector of a runtime'],
-    [
-      'admissionregistration.k8s.io',
-      ['mutatingwebhookconfigurations', 'validatingwebhookconfigurations'],
-      'webhooks that refuse or change pods',
-    ],
   ]),
   ...rules(
     'recommended',
@@ -62,7 +62,7 @@ export const PERMISSIONS: readonly Permission[] = [
     [['authorization.k8s.io', ['subjectaccessreviews'], "whether an add-on's ServiceAccount lacks a right"]],
   ),
   ...rules('add-on', WATCH, [
-    ['karpenter.sh', ['nodepools', 'nodeclaims'], 'Karpenter'],
+    ['karpenter.sh', ['nodepools', 'nodeclaims', 'provisioners', 'machines'], 'Karpenter'],
     ['karpenter.k8s.aws', ['ec2nodeclasses'], 'Karpenter on AWS'],
     ['karpenter.azure.com', ['aksnodeclasses'], 'Karpenter on Azure'],
   ]),
@@ -70,6 +70,9 @@ export const PERMISSIONS: readonly Permission[] = [
     ['kueue.x-k8s.io', ['workloads', 'localqueues', 'clusterqueues', 'resourceflavors'], 'Kueue'],
     ['scheduling.volcano.sh', ['podgroups', 'queues'], 'Volcano'],
     ['core.libopenstorage.org', ['storagenodes', 'storageclusters'], 'Portworx and Stork'],
+    ['external-secrets.io', ['externalsecrets'], 'what should have written a missing Secret'],
+    ['cert-manager.io', ['certificates'], 'what should have written a missing Secret'],
+    ['bitnami.com', ['sealedsecrets'], 'what should have written a missing Secret'],
     ['argoproj.io', ['applications'], 'whether Argo CD would revert a fix'],
     ['kustomize.toolkit.fluxcd.io', ['kustomizations'], 'whether Flux would revert a fix'],
     ['helm.toolkit.fluxcd.io', ['helmreleases'], 'whether Flux would revert a fix'],

@@ -37,7 +37,7 @@ async function loadKind(client: Client, store: Store, type: SnapshotKind, option
       return [...gaps, ...mirror.unparsable.values()];
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      if (hasStatus(error, 404)) return gaps;
+      if (error.status === 404) return gaps;
       for (const key of mirror.keys()) mirror.drop(key);
       if (error.status === 403 && namespaced && !namespace) {
         namespace = options.namespace;

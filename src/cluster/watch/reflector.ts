@@ -124,7 +124,7 @@ export class Reflector<T = unknown> {
       return recheckMs;
     }
     // A server restored from a backup has gone back in time, and refuses our version as too large.
-    const lostPlace = hasStatus(error, 403, 404, 410) || /resource version/i.test(error.message);
+    const lostPlace = [403, 404, 410].includes(error.status) || /resource version/i.test(error.message);
     if (lostPlace || this.#failures % FAILURES_BEFORE_RELIST === 0) this.#resourceVersion = undefined;
     if (error.status === 404) this.client.discovery.forget(this.type);
     this.#enter({ phase: error.status === 403 ? 'forbidden' : 'failing', error });

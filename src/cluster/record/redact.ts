@@ -1,0 +1,122 @@
+import { dump, load } from 'js-yaml';
+import type { ConfigMap, RawObject } from '../../model/raw.js';
+import { groupOf } from '../../model/reference.js';
+import { isSecret, metadataOf, typeKey } from '../objects.js';
+import { BUILT_IN_GROUP, CUSTOM_FIELDS, DROPPED_FIELDS, KEPT_ANNOTATIONS, KEPT_OPTIONS, OPEN_MAPS } from './allowed.js';
+import { isKeptVariable, redactWords } from './command-line.js';
+
+type Fields = Record<string, unknown>;
+
+const isFields = (value: unknown): value is Fields => typeof value === 'object' && value !== null;
+
+function mapValues(fields: Fields, map: (value: unknown, key: string) => unknown): Fields {
+  const entries = Object.entries(fields).map(([key, value]) => [key, map(value, key)]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** Only what lies on the dotted paths; a path goes through every item of a list. */
+function pick(value: unknown, paths: readonly string[]): unknown {
+  if (paths.includes('')) return value;
+  if (Array.isArray(value)) return value.map((item) => pick(item, paths));
+  if (!isFields(value) || paths.length === 0) return undefined;
+  return mapValues(value, (field, key) =>
+    pick(
+      field,
+      paths.flatMap((path) => (`${path}.`.startsWith(`${key}.`) ? [path.slice(key.length + 1)] : [])),
+    ),
+  );
+}
+
+const POLICY = /\b(KubeSchedulerConfiguration|DeschedulerPolicy)\b/;
+const RUNTIME_FAILURES = ['StartError', 'ContainerCannotRun'];
+
+/** Takes out of objects whatever may hold a secret. */
+export class Redactor {
+  /** Equal values get equal stand-ins, so that "the environment changed in this rollout" stays true or false. */
+  readonly #standIns = new Map<string, string>();
+
+  object(object: RawObject): RawObject {
+    if (isSecret(object)) return metadataOf(object);
+    const group = groupOf(object.apiVersion);
+    if (typeKey(object) === 'ConfigMap') return this.#configMap(object);
+    if (BUILT_IN_GROUP.test(group)) return this.#scrub(object) as RawObject;
+    const allowed = CUSTOM_FIELDS[typeKey(object)] ?? CUSTOM_FIELDS[group] ?? [];
+    return this.#scrub(pick(object, ['apiVersion', 'kind', 'metadata', 'status.conditions', ...allowed])) as RawObject;
+  }
+
+  /** Messages quote addresses, and an address may carry a password or a signed query. */
+  text(text: string): string {
+    return text.includes('://')
+      ? text.replace(/(:\/\/)[^/\s]*@/g, '$1').replace(/(:\/\/[^\s?"']*)\?[^\s"']*/g, '$1')
+      : text;
+  }
+
+  #hide = (value: unknown): string => {
+    const key = JSON.stringify(value);
+    if (!this.#standIns.has(key)) this.#standIns.set(key, `hidden-${this.#standIns.size + 1}`);
+    return this.#standIns.get(key) as string;
+  };
+
+  #scrub(value: unknown): unknown {
+    if (typeof value === 'string') return this.text(value);
+    if (Array.isArray(value)) return value.map((item) => this.#scrub(item));
+    return isFields(value) ? mapValues(value, (field, key) => this.#field(key, field, value)) : value;
+  }
+
+  #field(key: string, value: unknown, parent: Fields): unknown {
+    if (/^(labels|matchLabels|nodeSelector)$/.test(key)) return value;
+    if (typeof value === 'string') {
+      if (key === 'path') return this.text(value).replace(/\?.*/, '');
+      // Unless the runtime wrote it, a termination message may be the end of the log.
+      if (key === 'message' && 'exitCode' in parent && !RUNTIME_FAILURES.includes(String(parent.reason)))
+        return undefined;
+    }
+    if (DROPPED_FIELDS.has(key)) return undefined;
+    if (!isFields(value)) return this.#scrub(value);
+    if (key === 'clientConfig')
+      return value.service ? { service: pick(value.service, ['namespace', 'name', 'port']) } : {};
+    if (key === 'annotations') return this.#keeping(value, KEPT_ANNOTATIONS);
+    if (OPEN_MAPS.test(key)) return Array.isArray(value) ? undefined : this.#keeping(value, KEPT_OPTIONS);
+    if (key === 'exec') return { command: [this.#hide(value)] };
+    if (!Array.isArray(value)) return this.#scrub(value);
+    if (key === 'command' || key === 'args') return redactWords(value.map(String), key === 'command', this.#hide);
+    return key === 'env' ? value.map((variable) => this.#variable(variable)) : this.#scrub(value);
+  }
+
+  #keeping(map: Fields, kept: RegExp): Fields {
+    return mapValues(map, (value, key) => (kept.test(key) ? this.#scrub(value) : this.#hide(value)));
+  }
+
+  #variable({ name, value, valueFrom }: Fields): Fields {
+    const kept = typeof value !== 'string' || isKeptVariable(name, value);
+    return { name, value: kept ? value : this.#hide(value), valueFrom };
+  }
+
+  #configMap(configMap: ConfigMap): ConfigMap {
+    const { data, binaryData } = configMap;
+    const isStatus = Object.keys(configMap.metadata.annotations ?? {}).includes(
+      'cluster-autoscaler.kubernetes.io/last-updated',
+    );
+    const keep = (text: unknown, key: string) => {
+      if (key === 'status' && (isStatus || /autoscaler-status$/.test(configMap.metadata.name))) return text;
+      return POLICY.test(String(text)) ? this.#policy(String(text)) : '';
+    };
+    return {
+      ...(this.#scrub(metadataOf(configMap)) as RawObject),
+      ...(data && { data: mapValues(data, keep) as ConfigMap['data'] }),
+      ...(binaryData && { binaryData: mapValues(binaryData, () => '') as ConfigMap['data'] }),
+    };
+  }
+
+  /** Writing it out afresh drops its comments; an extender's TLS settings hold a key. */
+  #policy(text: string): string {
+    try {
+      const policy = load(text, { json: true }) as Fields;
+      const replacer = (key: string, value: unknown) =>
+        /tlsConfig|token|secret|password/i.test(key) ? undefined : value;
+      return POLICY.test(String(policy.kind)) ? this.text(dump(policy, { replacer, lineWidth: -1 })) : '';
+    } catch {
+      return '';
+    }
+  }
+}
