@@ -1,0 +1,91 @@
+import { webApi } from '@slack/bolt';
+import { missingCredentials } from '../config/credentials.js';
+import type { Settings } from '../config/load.js';
+import type { Environment } from '../config/schema/environment.js';
+import { classify } from '../slack/client/classify.js';
+import { startError } from '../slack/client/credentials.js';
+import { SILENT } from '../slack/client/logger.js';
+import { checkChannels } from './channels.js';
+import { type Finding, fail, ok, warn } from './finding.js';
+import { checkPeople } from './people.js';
+
+const TIMEOUT_MS = 10_000;
+
+/** The scopes of deploy/slack-manifest.yaml, each with what the bot cannot do without it. */
+export const SCOPES = {
+  commands: 'receive /why-pending',
+  'chat:write': 'post',
+  'app_mentions:read': 'answer in threads',
+  'users:read': 'tell who clicked',
+  'usergroups:read': 'read user groups',
+  'channels:read': 'tell whether a public channel is shared with outsiders',
+  'groups:read': 'tell whether a private channel is shared with outsiders',
+};
+
+function clientFor(token: string | undefined, env: Environment): webApi.WebClient {
+  return new webApi.WebClient(token, {
+    slackApiUrl: env.SLACK_API_URL,
+    logger: SILENT,
+    timeout: TIMEOUT_MS,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+  });
+}
+
+function checkScopes(granted: readonly string[] | undefined): Finding[] {
+  if (!granted) return [warn('The scopes were not checked: Slack did not list them.')];
+  const missing = Object.entries(SCOPES).filter(([scope]) => !granted.includes(scope));
+  if (missing.length === 0) return [ok('The bot has every scope that it needs.')];
+  return missing.map(([scope, purpose]) =>
+    fail(
+      `The bot cannot ${purpose}: it lacks the scope ${scope}.`,
+      `Add ${scope} under OAuth & Permissions, Bot Token Scopes, then reinstall the app.`,
+    ),
+  );
+}
+
+async function checkReceiving(env: Environment): Promise<Finding[]> {
+  if (env.WHY_PENDING_ROLE === 'worker') return [];
+  if (!env.SLACK_APP_TOKEN) {
+    if (!env.SLACK_SIGNING_SECRET) return [];
+    return [
+      warn(
+        'SLACK_SIGNING_SECRET was not checked: only a request from Slack can prove it.',
+        'Start the bot, and have Slack verify the /slack/events URL under Event Subscriptions.',
+      ),
+    ];
+  }
+  try {
+    // This only asks for a socket's address. A socket is not opened, since it would take commands from the real bot.
+    await clientFor(env.SLACK_APP_TOKEN, env).apps.connections.open({});
+    return [ok('SLACK_APP_TOKEN may open a Socket Mode connection.')];
+  } catch (error) {
+    if (classify(error).kind !== 'rate-limited') return [fail(startError('SLACK_APP_TOKEN', error).message)];
+    return [warn('SLACK_APP_TOKEN was not checked: Slack is limiting the rate.', 'Try again in a minute.')];
+  }
+}
+
+async function checkBot({ env, config }: Settings): Promise<Finding[]> {
+  if (!env.SLACK_BOT_TOKEN) return [];
+  const client = clientFor(env.SLACK_BOT_TOKEN, env);
+  let self: webApi.AuthTestResponse;
+  try {
+    self = await client.auth.test();
+  } catch (error) {
+    return [fail(startError('SLACK_BOT_TOKEN', error).message)];
+  }
+  return [
+    ok(`SLACK_BOT_TOKEN is that of @${self.user} in the workspace ${self.team}.`),
+    ...checkScopes(self.response_metadata?.scopes),
+    ...(await checkChannels(client, config, `@${self.user}`)),
+    ...(await checkPeople(client, config)),
+  ];
+}
+
+export async function checkSlack(settings: Settings): Promise<Finding[]> {
+  const missing = missingCredentials(settings.env);
+  const [bot, receiving] = await Promise.all([checkBot(settings), checkReceiving(settings.env)]);
+  const findings = [...(missing ? [fail(missing)] : []), ...receiving, ...bot];
+  // Where Slack cannot be reached, both tokens say so.
+  return [...new Map(findings.map((finding) => [finding.text, finding])).values()];
+}
