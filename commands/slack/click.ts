@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { BlockAction } from '@slack/bolt';
 import { z } from 'zod';
-import { TargetRecord } from '../../src/incidents/thread.js';
+import { TargetRecord } from '../../src/incidents/incident.js';
 import { admit } from '../../src/jobs/answers/ask.js';
 import { Refusal, refuseOutsider } from '../../src/jobs/answers/audience.js';
 import type { Origin } from '../../src/jobs/answers/request.js';

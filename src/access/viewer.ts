@@ -12,6 +12,10 @@ const COMPOUND = /[a-z\d]+(?:[-./_:]+[a-z\d]+)*/gi;
 /** `namespace "x"` with the quoted name or two before it, which belong to that namespace even if it is gone. */
 const IN_NAMESPACE =
   /(?:\\?"[^"\s]+" (?:(?:in|from|of) (?:the )?))?\bnamespaces?(?::? \\?["']([a-z\d-]+)\\?["']|[=:] ?([a-z\d-]+))/gi;
+/** The same without quotes, where only a known name can be told from the rest of the sentence. */
+const IN_BARE_NAMESPACE = /\S+ (?:in|from|of) (?:the )?namespace ([a-z\d-]+)/g;
+
+const GENERATED_ENDINGS = [/-[a-z\d]{5}$/, /-[a-z\d]{1,10}-[a-z\d]{5}$/, /-\d+$/];
 
 /** Every cluster has this namespace, and messages use the word for other things. */
 const ORDINARY_WORD = 'default';
@@ -37,7 +41,12 @@ function scrubber(canSee: Viewer['canSee'], snapshot: Snapshot): Viewer['scrub']
   // A name of one plain word, such as `scheduler`, is likelier to be that word.
   function namesHiddenObject(word: string): boolean {
     if (!/[-\d]/.test(word)) return false;
-    const isIn = (namespace: string) => holds(snapshot, namespace, word);
+    // A pod that is gone still bears its workload's name.
+    const stems = [
+      word,
+      ...GENERATED_ENDINGS.filter((ending) => ending.test(word)).map((ending) => word.replace(ending, '')),
+    ];
+    const isIn = (namespace: string) => stems.some((stem) => holds(snapshot, namespace, stem));
     const verdict = verdicts.get(word) ?? ([...hidden].some(isIn) && !visible.some(isIn));
     verdicts.set(word, verdict);
     return verdict;
@@ -52,6 +61,7 @@ function scrubber(canSee: Viewer['canSee'], snapshot: Snapshot): Viewer['scrub']
   return (message) =>
     message
       .replace(IN_NAMESPACE, (phrase, quoted, assigned) => (canSee(quoted ?? assigned) ? phrase : WITHHELD))
+      .replace(IN_BARE_NAMESPACE, (phrase, namespace) => (hidden.has(namespace) ? WITHHELD : phrase))
       .replace(COMPOUND, (compound) => (isSecret(compound) ? WITHHELD : compound));
 }
 

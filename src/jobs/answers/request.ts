@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { TargetRecord } from '../../incidents/thread.js';
+import { TargetRecord } from '../../incidents/incident.js';
 import { defineCollection } from '../../state/collection.js';
 import type { JobSpec } from '../job.js';
 

@@ -20,13 +20,14 @@ export interface Presentation {
   readonly remarks?: readonly string[];
 }
 
+const MAX_HEADLINE = 450;
 const MAX_LEAD = 1500;
 const MAX_SMALL_PRINT = 700;
 
 function leadBlock(diagnosis: Diagnosis): Block {
   const { summary, causes, impact, advice, workload } = diagnosis;
   const lines = [
-    `*${words(headline(diagnosis))}*`,
+    `*${clip(words(headline(diagnosis)), MAX_HEADLINE)}*`,
     words(summary),
     workload && causes.length > 0 && words(impact.summary),
     advice === 'wait' && 'Nothing to do yet: waiting is right.',

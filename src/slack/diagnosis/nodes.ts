@@ -1,6 +1,6 @@
 import type { Diagnosis, NodeVerdict } from '../../engine/diagnosis.js';
 import { context, type Message, message, notice, section } from '../blocks.js';
-import { code, words } from '../mrkdwn.js';
+import { clip, code, words } from '../mrkdwn.js';
 import { bullets, clockTime, plural, some } from '../phrases.js';
 import { subjectName } from './headline.js';
 
@@ -52,7 +52,7 @@ export function nodesMessage(diagnosis: Diagnosis): Message {
   ];
   return message(
     title,
-    [section(`*${words(title)}*`), ...shown.map((group) => row(group, NAME_BUDGET / shown.length, exact))],
+    [section(`*${clip(words(title), 450)}*`), ...shown.map((group) => row(group, NAME_BUDGET / shown.length, exact))],
     [context(smallPrint.filter(Boolean).join('\n'))],
   );
 }

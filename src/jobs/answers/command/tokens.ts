@@ -29,7 +29,10 @@ export function tokensOf(text: string): string[] {
     .replace(/\p{Cf}|[`'"‘’“”„«»]/gu, '')
     .replace(DASHES, '-');
   const [firstCommand = ''] = tellingLine(cleaned).split(/[|;]|&&/);
-  return firstCommand
+  // Our own flags count even after a pipe or a row that is passed over.
+  const ours = cleaned.match(/(?<=\s)-+(?:private\b|cluster[= ]\w\S*)/gi) ?? [];
+  return [firstCommand, ...ours]
+    .join(' ')
     .split(/\s+/)
     .map((word) => word.replace(/^[*_~(<>$#]+/, '').replace(/(?<=[^*_~)>?!.,:/])[*_~)>?!.,:/]+$/, ''))
     .filter(Boolean);
