@@ -28,9 +28,8 @@ export async function postOnce(
   message: Message,
   { marker, doubtSince }: Once,
 ) {
-  const earlier = doubtSince && (await slack.findMarker(channel, marker, { since: doubtSince, threadTs }));
-  if (!earlier || earlier.status !== 'found')
-    await slack.post(channel, message, { priority: 'person', threadTs, marker });
+  const earlier = doubtSince ? await slack.findMarker(channel, marker, { since: doubtSince, threadTs }) : undefined;
+  if (earlier?.status !== 'found') await slack.post(channel, message, { priority: 'person', threadTs, marker });
 }
 
 /** In the thread of the clicked message; where that cannot be, as publicly as that message was. */

@@ -1,0 +1,269 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { connect } from '../../src/cluster/api/client.js';
+import { refOf } from '../../src/model/reference.js';
+import { installChart } from '../support/chart.js';
+import { startControlPlane } from '../support/control-plane.js';
+import { daemonSet, deployment, node, object, podSpec, statefulSet } from '../support/objects.js';
+
+const values = {
+  replicas: 2,
+  redis: {},
+  priorityClassName: 'system-cluster-critical',
+  networkPolicy: { enabled: true },
+  podDisruptionBudget: { enabled: true },
+  config: {
+    remediation: {
+      platform: ['nodes', 'volumes', 'quotas', 'meshOptOut'],
+      operators: [
+        { slackUsers: ['U0PLATFORM'], kubernetesGroups: ['why-pending:platform'] },
+        { slackUsers: ['U0SHOP'], kubernetesGroups: ['why-pending:shop'], namespaces: ['shop'] },
+      ],
+    },
+  },
+};
+
+const shape = {
+  nodeSelector: { pool: 'a' },
+  container: {
+    env: [
+      { name: 'PLAIN', value: 'x' },
+      { name: 'REF', valueFrom: { secretKeyRef: { name: 'one', key: 'k' } } },
+    ],
+    envFrom: [{ configMapRef: { name: 'one' } }],
+  },
+  initContainers: [{ name: 'init', image: 'example.test/init:1' }],
+  volumes: [
+    { name: 'a', configMap: { name: 'one' } },
+    { name: 'b', persistentVolumeClaim: { claimName: 'one' } },
+    { name: 'c', projected: { sources: [{ secret: { name: 'one' } }] } },
+    { name: 'd', hostPath: { path: '/var/log' } },
+  ],
+};
+const claim = (name, spec = {}) =>
+  object('v1', 'PersistentVolumeClaim', `shop/${name}`, {
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...spec },
+  });
+const volume = (name, phase) =>
+  object('v1', 'PersistentVolume', name, {
+    spec: {
+      accessModes: ['ReadWriteOnce'],
+      capacity: { storage: '1Gi' },
+      hostPath: { path: '/data' },
+      claimRef: { namespace: 'shop', name },
+    },
+    status: { phase },
+  });
+const owned = {
+  ownerReferences: [{ apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: 'x', controller: true }],
+};
+const pod = (name, more = {}) =>
+  object('v1', 'Pod', `shop/${name}`, { spec: podSpec({ requests: { cpu: '2' } }), ...more });
+
+const OBJECTS = {
+  api: deployment('shop/api', { replicas: 3, ...shape }),
+  off: deployment('shop/off', { replicas: 0 }),
+  ledger: deployment('bank/ledger'),
+  db: statefulSet('shop/db', shape),
+  agent: daemonSet('shop/agent', shape),
+  cron: object('batch/v1', 'CronJob', 'shop/nightly', {
+    spec: { schedule: '0 0 * * *', jobTemplate: { spec: { template: { spec: podSpec({ restartPolicy: 'Never' }) } } } },
+  }),
+  node: node('n1', { cordoned: true }),
+  quota: object('v1', 'ResourceQuota', 'bank/quota', { spec: { hard: { services: '1' } } }),
+  bare: pod('bare'),
+  stuck: pod('stuck', { metadata: owned }),
+  serving: pod('serving', { metadata: owned, status: { conditions: [{ type: 'Ready', status: 'True' }] } }),
+  unbound: claim('unbound'),
+  bound: claim('bound', { volumeName: 'taken' }),
+  released: volume('released', 'Released'),
+  taken: volume('taken', 'Bound'),
+};
+
+let plane;
+let bot;
+const stored = {};
+const as = (group, person) =>
+  bot.as({ user: 'why-pending:operator', groups: [group], extra: { 'slack-user': [person] } });
+const platform = () => as('why-pending:platform', 'U0PLATFORM');
+const patch = (name, path, value, { api = platform(), subresource = undefined } = {}) =>
+  api.patch(
+    { ...refOf(stored[name]), subresource },
+    [{ op: value === undefined ? 'remove' : /\/\d+$/.test(path) ? 'replace' : 'add', path, value }],
+    { dryRun: true },
+  );
+const remove = (name) => platform().delete(refOf(stored[name]), { uid: stored[name].metadata.uid, dryRun: true });
+const POD = '/spec/template/spec';
+const MAIN = `${POD}/containers/0`;
+
+beforeAll(async () => {
+  plane = await startControlPlane({ scheduler: false, controllers: false });
+  bot = connect({ kubeconfig: (await installChart(plane, values)).kubeconfig });
+  for (const [name, manifest] of Object.entries(OBJECTS)) stored[name] = await plane.admin.apply(manifest);
+});
+
+afterAll(async () => {
+  bot?.close();
+  await plane?.stop();
+});
+
+test("the chart's pods pass the restricted Pod Security level, and an upgrade keeps Redis's password", async () => {
+  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+  await plane.admin.apply(object('v1', 'Namespace', 'strict', { labels }));
+  const read = (apiVersion, kind, name) => plane.admin.get({ apiVersion, kind, namespace: 'why-pending', name });
+  for (const workload of [
+    await read('apps/v1', 'Deployment', 'why-pending'),
+    await read('apps/v1', 'StatefulSet', 'why-pending-redis'),
+  ]) {
+    const { spec } = workload.spec.template;
+    const volumes = spec.volumes ?? [{ name: 'data', emptyDir: {} }];
+    const admitted = await plane.admin.apply(
+      object('v1', 'Pod', `strict/${workload.metadata.name}`, { spec: { ...spec, volumes } }),
+    );
+    expect(admitted.spec.priority).toBe(2_000_000_000);
+    expect(admitted.spec.containers[0].securityContext.readOnlyRootFilesystem).toBe(true);
+  }
+  const { data } = await read('v1', 'Secret', 'why-pending-redis');
+  await installChart(plane, values);
+  expect((await read('v1', 'Secret', 'why-pending-redis')).data).toEqual(data);
+});
+
+describe('RBAC', () => {
+  test("the bot's own identity can persist nothing, of any kind that the server has, and reads no Secret", async () => {
+    const { groups } = await plane.admin.request('GET', '/apis');
+    const allowed = [];
+    for (const { name: group, preferredVersion } of [{ name: '' }, ...groups]) {
+      const { resources } = await plane.admin.request(
+        'GET',
+        group ? `/apis/${preferredVersion.groupVersion}` : '/api/v1',
+      );
+      const checks = resources.flatMap(({ name, verbs }) =>
+        verbs
+          .filter((verb) => name === 'secrets' || !['get', 'list', 'watch'].includes(verb))
+          .map(async (verb) => {
+            const [resource, subresource] = name.split('/');
+            if (await bot.can({ verb, group, resource, subresource, namespace: 'why-pending' })) allowed.push(name);
+          }),
+      );
+      await Promise.all(checks);
+    }
+    // Reviews are questions: the server stores none.
+    expect(allowed.sort()).toEqual([
+      'selfsubjectaccessreviews',
+      'selfsubjectreviews',
+      'selfsubjectrulesreviews',
+      'subjectaccessreviews',
+    ]);
+    await expect(patch('api', `${POD}/nodeSelector/pool`, 'b', { api: bot })).rejects.toMatchObject({ status: 403 });
+  });
+
+  test.each([
+    [{ user: 'admin' }],
+    [{ user: 'why-pending:operator', groups: ['system:masters'] }],
+    [{ user: 'why-pending:operator', groups: ['why-pending:other'] }],
+    [{ user: 'why-pending:operator', groups: ['why-pending:shop'], extra: { 'slack-user': ['U0UNLISTED'] } }],
+  ])('the bot may not act as %j', async (identity) => {
+    await expect(patch('api', `${POD}/nodeSelector/pool`, 'b', { api: bot.as(identity) })).rejects.toMatchObject({
+      status: 403,
+      message: expect.stringContaining('cannot impersonate'),
+    });
+  });
+
+  test('an operator outside their namespace is refused by Kubernetes itself', async () => {
+    const api = as('why-pending:shop', 'U0SHOP');
+    await expect(patch('api', `${POD}/nodeSelector`, { pool: 'b' }, { api })).resolves.toBeDefined();
+    await expect(patch('ledger', `${POD}/nodeSelector`, { pool: 'b' }, { api })).rejects.toMatchObject({ status: 403 });
+    await expect(patch('node', '/spec/unschedulable', undefined, { api })).rejects.toMatchObject({ status: 403 });
+  });
+});
+
+describe('the admission policy', () => {
+  const toleration = { key: 'dedicated', value: 'shop', effect: 'NoSchedule' };
+  const refused = { status: 422, message: expect.stringContaining('a fix may') };
+
+  test.each([
+    ...['api', 'db', 'agent'].map((name) => [name, `${POD}/nodeSelector/pool`, 'b']),
+    ['api', `${POD}/nodeSelector`, undefined],
+    ['api', `${POD}/tolerations`, [toleration]],
+    ['api', `${POD}/affinity`, { nodeAffinity: {} }],
+    [
+      'api',
+      `${POD}/topologySpreadConstraints`,
+      [{ topologyKey: 'zone', maxSkew: 1, whenUnsatisfiable: 'ScheduleAnyway' }],
+    ],
+    ['api', `${POD}/schedulerName`, 'other'],
+    ['agent', `${POD}/priorityClassName`, 'system-node-critical'],
+    ['api', `${MAIN}/resources`, { requests: { cpu: '1' } }],
+    ['api', `${POD}/initContainers/0/resources`, { requests: { cpu: '1' } }],
+    ['api', `${MAIN}/env/1/valueFrom/secretKeyRef/name`, 'two'],
+    ['api', `${MAIN}/envFrom/0/configMapRef/name`, 'two'],
+    ['api', `${POD}/volumes/0/configMap/name`, 'two'],
+    ['api', `${POD}/volumes/1/persistentVolumeClaim/claimName`, 'two'],
+    ['api', `${POD}/volumes/2/projected/sources/0/secret/name`, 'two'],
+    ['api', '/spec/template/metadata/labels/sidecar.istio.io~1inject', 'false'],
+    ['api', '/spec/template/metadata/annotations', { 'linkerd.io/inject': 'disabled' }],
+    ['api', '/spec/strategy', { type: 'Recreate' }],
+    ['off', '/spec/replicas', 1],
+    ['cron', '/spec/jobTemplate/spec/template/spec/tolerations', [toleration]],
+    ['bare', '/spec/tolerations/-', toleration],
+    ['node', '/spec/unschedulable', undefined],
+    ['node', '/metadata/labels/gpu', 'true'],
+    ['quota', '/spec/hard/services', '2'],
+    ['unbound', '/spec/storageClassName', 'fast'],
+    ['released', '/spec/claimRef', undefined],
+  ])('lets a fix change %s at %s', async (name, path, value) => {
+    await expect(patch(name, path, value)).resolves.toBeDefined();
+  });
+
+  test.each([
+    ...['api', 'db', 'agent'].map((name) => [name, `${MAIN}/image`, 'example.test/other:1']),
+    ['cron', '/spec/jobTemplate/spec/template/spec/containers/0/image', 'example.test/other:1'],
+    ['cron', '/spec/schedule', '* * * * *'],
+    ['cron', '/spec/jobTemplate/spec/parallelism', 50],
+    ['bare', '/spec/containers/0/image', 'example.test/other:1'],
+    ['bare', '/metadata/ownerReferences', owned.ownerReferences],
+    ['bare', '/metadata/labels', { app: 'api' }],
+    ['api', `${POD}/initContainers/0/image`, 'example.test/other:1'],
+    ['api', `${POD}/initContainers`, undefined],
+    ['api', `${POD}/containers/-`, { name: 'extra', image: 'example.test/other:1' }],
+    ['api', `${POD}/serviceAccountName`, 'admin'],
+    ['api', `${POD}/hostNetwork`, true],
+    ['api', `${POD}/securityContext`, { runAsUser: 0 }],
+    ['api', `${MAIN}/securityContext`, { privileged: true }],
+    ['api', `${MAIN}/command`, ['sh']],
+    ['api', `${MAIN}/env/0/value`, 'y'],
+    ['api', `${MAIN}/env/0`, { name: 'PLAIN', valueFrom: { secretKeyRef: { name: 'one', key: 'k' } } }],
+    ['api', `${MAIN}/env/1/name`, 'OTHER'],
+    ['api', `${MAIN}/envFrom/0`, { secretRef: { name: 'one' } }],
+    ['api', `${POD}/volumes/-`, { name: 'root', hostPath: { path: '/' } }],
+    ['api', `${POD}/volumes/0`, { name: 'a', hostPath: { path: '/' } }],
+    ['api', `${POD}/volumes/3/hostPath/path`, '/'],
+    ['api', `${POD}/volumes/2/projected/sources/0`, { serviceAccountToken: { path: 'token' } }],
+    ['api', '/spec/template/metadata/annotations', { 'sidecar.istio.io/proxyImage': 'example.test/other:1' }],
+    ['api', '/spec/template/metadata/labels/role', 'admin'],
+    ['api', '/metadata/annotations', { note: 'x' }],
+    ['api', '/spec/replicas', 0],
+    ['off', '/spec/replicas', 50],
+    ['node', '/spec/taints', [{ key: 'out', effect: 'NoExecute' }]],
+    ['node', '/metadata/labels/node-restriction.kubernetes.io~1pci', 'true'],
+    ['released', '/spec/persistentVolumeReclaimPolicy', 'Delete'],
+    ['taken', '/spec/claimRef', undefined],
+  ])('refuses a change of %s at %s', async (name, path, value) => {
+    await expect(patch(name, path, value)).rejects.toMatchObject(refused);
+  });
+
+  test('lets a fix resize a pod, and replace a stuck pod or an unbound claim', async () => {
+    await patch('bare', '/spec/containers/0/resources/requests/cpu', '1', { subresource: 'resize' });
+    await remove('stuck');
+    await remove('unbound');
+    await expect(platform().create(refOf(claim('new')), claim('new'), { dryRun: true })).resolves.toBeDefined();
+  });
+
+  test.each(['bare', 'serving', 'bound'])('refuses to delete %s', async (name) => {
+    await expect(remove(name)).rejects.toMatchObject(refused);
+  });
+
+  test('holds nobody but the operator', async () => {
+    const image = [{ op: 'replace', path: `${MAIN}/image`, value: 'example.test/app:2' }];
+    await expect(plane.admin.patch(stored.api, image)).resolves.toBeDefined();
+  });
+});
