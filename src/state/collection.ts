@@ -68,8 +68,8 @@ export class Collection<T> {
       const current = this.#decode(id, text);
       const next = change(current);
       if (next === current) return next;
-      if (await this.storage.swap(this.#shelf, id, text, next === undefined ? next : this.#encode(next), ttlMs))
-        return next;
+      const nextText = next === undefined ? undefined : this.#encode(next);
+      if (await this.storage.swap(this.#shelf, id, text, nextText, ttlMs)) return next;
       await sleep(Math.random() * 5 * conflicts);
     }
     throw new StateUnavailableError(`Too many writers are changing one of the ${this.spec.name} at once.`);

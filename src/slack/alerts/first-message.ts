@@ -36,7 +36,7 @@ const OBSTACLES: Record<NonNullable<Thread['obstacle']>, string> = {
 export const mentions = (ids: readonly string[]) => some(ids.map(mention), MOST_MENTIONS);
 
 /** A change to one workload's template is no fix for a thread about many. */
-export const servesAll = (fix: Fix) => fix.platform.length > 0 || (fix.steps.length === 0 && !fix.question);
+export const servesAll = (fix: Fix<unknown>) => fix.platform.length > 0 || (fix.steps.length === 0 && !fix.question);
 
 function remarks({ thread, snoozed, overview, withheld, stale }: AlertView): Block[] {
   const { claimedBy, fix, snooze, obstacle, channel } = thread;
