@@ -1,0 +1,102 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { KubeObject } from '../support/admin-client.js';
+import type { BotOptions } from '../support/bot.js';
+import { startControlPlane } from '../support/control-plane.js';
+import { startKubelet, waitingStatus } from '../support/kubelet.js';
+import { NOW, node, withPods } from '../support/objects.js';
+import { temporaryFolder } from '../support/processes.js';
+import { grantGroup, impersonationRules, kubeconfigWith, OPERATOR_RULES, READ_RULES } from '../support/rbac.js';
+import { startRedis } from '../support/redis.js';
+import { CHANNELS, GROUPS } from '../support/slack/stand-in.js';
+import {
+  HEALTHY,
+  INFRASTRUCTURE,
+  MISSING_IMAGE,
+  PROVISIONER,
+  SPREAD,
+  STUCK_LATER,
+  UNSCHEDULABLE,
+} from './workloads.js';
+
+const OPERATOR_GROUP = 'why-pending:platform';
+const ALERTS = { channel: CHANNELS.alerts, pendingFor: '5s', digest: { after: 20 } };
+
+/** What the demo's bot looks at. */
+export interface DemoCluster {
+  live: boolean;
+  bot: Omit<BotOptions, 'slack'>;
+  pods(): KubeObject[];
+  /** Commands worth trying. */
+  suggestions: string[];
+  stop(): Promise<unknown>;
+}
+
+/** A throwaway control plane and Redis. The bot has only its own rights there, and fixes run by impersonation. */
+export async function liveCluster(): Promise<DemoCluster> {
+  const redis = await startRedis();
+  const plane = await startControlPlane().catch((error) => redis.stop().then(() => Promise.reject(error)));
+  const { admin } = plane;
+  const kubelet = startKubelet(admin, { provisioner: PROVISIONER, status: failedPull });
+  const pods = new Map<string, KubeObject>();
+  const stopWatching = admin.watch('v1', 'Pod', (pod, type) =>
+    type === 'DELETED' ? pods.delete(pod.metadata.uid) : pods.set(pod.metadata.uid, pod),
+  );
+  await admin.apply(INFRASTRUCTURE, HEALTHY, UNSCHEDULABLE, STUCK_LATER);
+  await grantGroup(plane, OPERATOR_GROUP, OPERATOR_RULES);
+  const operators = [{ slackGroups: [GROUPS.platform], kubernetesGroups: [OPERATOR_GROUP] }];
+  return {
+    live: true,
+    bot: {
+      kubeconfig: await kubeconfigWith(plane, 'bot', [...READ_RULES, ...impersonationRules(OPERATOR_GROUP)]),
+      redisUrl: redis.url,
+      config: { clusters: [{ name: 'demo' }], alerts: ALERTS, remediation: { operators } },
+    },
+    pods: () => [...pods.values()],
+    suggestions: ['shop/checkout', 'deploy/trainer -n ml', 'all', 'status', 'help'],
+    stop() {
+      stopWatching();
+      kubelet.stop();
+      return Promise.all([plane.stop(), redis.stop()]);
+    },
+  };
+}
+
+/** Two example clusters as files, which the bot serves read-only on its embedded state. */
+export function savedClusters(): DemoCluster {
+  const folder = temporaryFolder('examples');
+  const examples = {
+    demo: [
+      ...INFRASTRUCTURE,
+      ...withPods(HEALTHY, ['general-a', 'general-b']),
+      ...UNSCHEDULABLE.flatMap((workload) => withPods(workload, Array(workload.spec.replicas).fill(null))),
+    ],
+    drained: [
+      ...['a', 'b', 'c'].map((zone) => node(`general-${zone}`, { zone: `zone-${zone}`, cordoned: zone === 'c' })),
+      ...withPods(SPREAD, ['general-a', 'general-b', null]),
+    ],
+  };
+  const clusters = Object.entries(examples).map(([name, items]) => {
+    const file = join(folder.path, `${name}.json`);
+    writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, broughtUpToNow));
+    return { name, files: [file] };
+  });
+  return {
+    live: false,
+    bot: { config: { clusters, alerts: ALERTS } },
+    pods: () => examples.demo.filter(({ kind }) => kind === 'Pod'),
+    suggestions: ['shop/checkout', 'shop/sessions --cluster drained', 'all', 'help'],
+    stop: async () => folder.remove(),
+  };
+}
+
+function failedPull(pod: KubeObject) {
+  if (pod.spec.containers[0].image !== MISSING_IMAGE) return undefined;
+  return waitingStatus(pod, 'ErrImagePull', `failed to resolve reference "${MISSING_IMAGE}": not found`);
+}
+
+/** The builders date everything from a fixed moment. */
+function broughtUpToNow(key: string, value: unknown) {
+  if (typeof value !== 'string' || !/Time(stamp)?$/.test(key)) return value;
+  return new Date(Date.parse(value) + Date.now() - NOW).toISOString();
+}

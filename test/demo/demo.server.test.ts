@@ -1,0 +1,106 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { chromium } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { findChromium, inCi } from '../support/binaries.js';
+import { startProcess, temporaryFolder } from '../support/processes.js';
+import { waitFor } from '../support/wait.js';
+
+const MAIN = fileURLToPath(new URL('main.ts', import.meta.url));
+const executablePath = findChromium();
+const noBrowser = !executablePath && !inCi;
+if (noBrowser) console.warn('Left out the browser tests: put Chromium on PATH, or its path in CHROMIUM.');
+
+let browser;
+let demo;
+
+async function openDemo(env = {}) {
+  demo = startProcess(process.execPath, ['--import', 'tsx', MAIN, '--port=0'], { env: { ...process.env, ...env } });
+  const [url] = await waitFor('the demo', () => /http:\S+/.exec(demo.output()), {
+    giveUp: demo.obituary,
+    timeout: 150_000,
+  });
+  const page = await browser.newPage();
+  page.setDefaultTimeout(90_000);
+  await page.goto(url);
+  return page;
+}
+
+function childrenOf(pid) {
+  const table = execFileSync('ps', ['-A', '-o', 'pid=,ppid='], { encoding: 'utf8' }).trim().split('\n');
+  return table
+    .map((row) => row.trim().split(/\s+/).map(Number))
+    .flatMap(([child, parent]) => (parent === pid ? [child] : []));
+}
+
+function isRunning(pid) {
+  return /^\s*[^\sZ]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
+}
+
+describe.skipIf(noBrowser)('the demo in a browser', () => {
+  beforeAll(async () => {
+    if (!executablePath) throw new Error('Chromium is not on PATH, and CHROMIUM is not set.');
+    browser = await chromium.launch({ executablePath });
+  });
+  afterEach(() => demo?.kill());
+  afterAll(() => browser?.close());
+
+  it('goes from an alert through a click to pods that the scheduler has bound, and stops cleanly', async () => {
+    const page = await openDemo();
+    const alert = page.locator('#channel article', { hasText: 'shop/checkout' });
+    const pods = page.locator('#pods li', { hasText: 'shop/checkout' });
+    await alert.locator('.replies').click();
+    const apply = async () => {
+      await page
+        .locator('#thread')
+        .getByRole('button', { name: /^Apply/ })
+        .first()
+        .click();
+      await page.locator('#confirm button[value=yes]').click();
+    };
+
+    await page.getByLabel('You are').selectOption('developer');
+    await apply();
+    await page.locator('.ephemeral', { hasText: 'not an operator' }).first().waitFor();
+    expect(await pods.locator('small').allTextContents()).toEqual(['Pending', 'Pending', 'Pending']);
+
+    await page.getByLabel('You are').selectOption('operator');
+    await apply();
+    await expect
+      .poll(() => pods.locator('small').allTextContents())
+      .toEqual(Array(3).fill(expect.stringMatching(/^Running on memory-/)));
+    await alert
+      .getByText(/recovered/i)
+      .first()
+      .waitFor();
+
+    const children = childrenOf(demo.pid);
+    expect(children.length).toBeGreaterThan(5);
+    expect(await demo.kill('SIGINT')).toBe(0);
+    await expect.poll(() => children.filter(isRunning)).toEqual([]);
+  });
+
+  it('serves saved clusters where no control plane can be had, and keeps what is typed as text', async () => {
+    const empty = temporaryFolder('no-tools');
+    const page = await openDemo({ PATH: empty.path, XDG_CACHE_HOME: empty.path });
+    expect(demo.output()).toMatch(/No control plane can be had.*\n.*read-only/);
+    await page.getByText('no fix can be applied').waitFor();
+    await page.getByRole('link', { name: '# team' }).click();
+    const say = async (text) => {
+      await page.getByLabel('Message').fill(text);
+      await page.keyboard.press('Enter');
+    };
+
+    await say('/why-pending shop/checkout');
+    await page.locator('#channel article', { hasText: 'memory-optimised' }).first().waitFor();
+    await say('@why-pending <img src=x> & <!channel>');
+    await page.getByText('<img src=x> & <!channel>').first().waitFor();
+    expect(await page.locator('article img').count()).toBe(0);
+
+    const fromElsewhere = await fetch(new URL('/state?as=operator', page.url()), {
+      headers: { origin: 'http://other.example' },
+    });
+    expect(fromElsewhere.status).toBe(403);
+    empty.remove();
+  });
+});
