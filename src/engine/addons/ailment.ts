@@ -39,7 +39,7 @@ async function followed(investigation: Investigation, other: Pod | Workload, ass
   const spared = findings.some((finding) => finding.sparesTemplate);
   const proposals = (spared ? findings.filter((finding) => finding.sparesTemplate) : findings)
     .flatMap((finding) => finding.proposals ?? [])
-    .map((proposal) => ({ assumption, ...proposal }));
+    .map((proposal) => ({ ...proposal, assumption: proposal.assumption ?? assumption }));
   return { chain: first ? [first.summary] : [], proposals, root: first?.root, waiting: first?.waiting };
 }
 

@@ -36,23 +36,19 @@ function noteUnmodelledRules({ notChecked }: Investigation, name: string, schedu
 
 async function find(investigation: Investigation): Promise<Finding | undefined> {
   const name = schedulerNameOf(investigation.pod);
-  const isDefault = name === DEFAULT_SCHEDULER;
-  const scheduler = isDefault ? undefined : (await findSchedulers(investigation)).serving[0];
-  if (!isDefault) noteUnmodelledRules(investigation, name, scheduler);
-  if (isHeldBack(investigation) || wasConsidered(investigation)) return undefined;
+  if (name === DEFAULT_SCHEDULER) return undefined;
+  const scheduler = (await findSchedulers(investigation)).serving[0];
+  noteUnmodelledRules(investigation, name, scheduler);
+  if (isHeldBack(investigation) || wasConsidered(investigation) || isNew(investigation)) return undefined;
 
-  const fits = investigation.placement.fitting.length > 0;
-  const silence = say`The pod has no scheduling condition and no scheduler's event.`;
-  if (isNew(investigation)) {
-    const summary = say`The pod was created a moment ago, and the scheduler ${name} has not got to it yet.`;
-    return fits ? { rank: 'secondary', summary, chain: [silence], waiting: 'starting' } : undefined;
-  }
-  if (isDefault && !fits) return undefined;
   const host = scheduler ? kinded(scheduler.ref) : say`the scheduler ${name}`;
   return {
-    rank: isDefault ? 'secondary' : 'overriding',
+    rank: 'overriding',
     summary: say`The scheduler ${name} has not looked at the pod, and why is unknown: nothing that could be checked is wrong with it.`,
-    chain: [silence, ...(scheduler ? [say`${host} runs that scheduler, and shows no fault.`] : [])],
+    chain: [
+      say`The pod has no scheduling condition and no scheduler's event.`,
+      ...(scheduler ? [say`${host} runs that scheduler, and shows no fault.`] : []),
+    ],
     root: scheduler?.ref,
     proposals: [advise(say`Read the logs of ${host}`)],
     holdsPod: true,
@@ -61,8 +57,8 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
 
 export const schedulerSilent: CauseDefinition = {
   code: 'scheduler-silent',
-  meaning: 'No scheduler has given a verdict on the pod, and no fault of its scheduler shows in the API.',
-  cure: "Wait if the pod is seconds old. Otherwise read the scheduler's logs.",
+  meaning: 'A custom scheduler has given no verdict on the pod, and no fault of it shows in the API.',
+  cure: "Read the scheduler's logs.",
   stages: ['unscheduled'],
   find,
 };

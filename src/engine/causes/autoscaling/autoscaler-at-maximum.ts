@@ -1,0 +1,82 @@
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { agree, count, kinded, list, quote, say } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { assessAutoscaler, isAtMaximum } from './cluster-autoscaler.js';
+import { lacksOnlyNodes, rankOfRefusal, whyNewNode } from './new-node.js';
+
+const GROUP_LIMIT = /max node group size reached/;
+const CLUSTER_LIMIT = /max cluster [\w, ./-]+ limit reached|max total nodes in cluster reached|exceeded quota:[^,]*/;
+
+async function find(investigation: Investigation): Promise<Finding | undefined> {
+  const autoscaler = await assessAutoscaler(investigation);
+  if (!autoscaler || autoscaler.expendableBelow !== undefined) return undefined;
+  const { suitable, unknown, status, refusal, evidence } = autoscaler;
+  const symptom = whyNewNode(investigation);
+  const base = { evidence, autoscalerRefused: true, replaces: ['autoscaler-no-group'] };
+  const [clusterLimit] = CLUSTER_LIMIT.exec(refusal?.message ?? '') ?? [];
+  if (clusterLimit) {
+    return {
+      ...base,
+      rank: rankOfRefusal(investigation),
+      summary: say`cluster-autoscaler adds no node, because the whole cluster is at the maximum size that it is allowed: ${quote(clusterLimit)}.`,
+      chain: [
+        symptom,
+        say`The limit is on the cluster's total of nodes, cores, memory or GPUs, not on one node group.`,
+      ],
+      proposals: [advise(say`Raise the autoscaler's cluster-wide limit`)],
+    };
+  }
+
+  // The autoscaler checks a group's size before its fit, so its message may be about a group of no use to the pod.
+  const isReported = GROUP_LIMIT.test(refusal?.message ?? '');
+  const full = suitable.length === 0 && isReported ? unknown.filter(isAtMaximum) : suitable;
+  const isGrowing = full.some(({ scaleUp }) => scaleUp === 'InProgress') && !refusal;
+  const isFull = full.length > 0 ? full.every(isAtMaximum) && !isGrowing : isReported && !status?.groups.length;
+  if (!isFull) return undefined;
+  const names = list(
+    full.map(({ name }) => name),
+    3,
+  );
+  const [only] = full.length === 1 ? full : [];
+  const which = suitable.length > 0 ? say` that ${agree(full.length, 'suits', 'suit')} the pod` : say``;
+  const size = only ? say`its maximum size of ${count(only.maxSize, 'node')}` : say`their maximum size`;
+  return {
+    ...base,
+    rank: suitable.length > 0 && lacksOnlyNodes(investigation) ? 'root' : rankOfRefusal(investigation),
+    summary:
+      full.length > 0
+        ? say`cluster-autoscaler adds no node: ${names}, the node ${agree(full.length, 'group', 'groups')}${which}, ${agree(full.length, 'is', 'are')} at ${size}.`
+        : say`cluster-autoscaler adds no node: every node group that might suit the pod is at its maximum size.`,
+    chain: [
+      symptom,
+      ...full
+        .slice(0, 5)
+        .map(({ name, target, maxSize }) => say`${name} has ${target} of at most ${count(maxSize, 'node')}.`),
+    ],
+    evidence: [...evidence, ...(status ? [say`The sizes are from ${kinded(status.ref)}.`] : [])],
+    root: only && { apiVersion: 'cluster-autoscaler.kubernetes.io/v1', kind: 'NodeGroup', name: only.name },
+    proposals: [
+      advise(
+        say`Raise the maximum size of ${
+          full.length > 0
+            ? list(
+                full.map(({ name }) => name),
+                3,
+                'or',
+              )
+            : say`the node group`
+        }`,
+      ),
+    ],
+    sparesTemplate: suitable.length > 0 && investigation.placement.intended.length === 0,
+  };
+}
+
+export const autoscalerAtMaximum: CauseDefinition = {
+  code: 'autoscaler-at-maximum',
+  meaning: "Every node group that suits the pod, or the cluster as a whole, is at cluster-autoscaler's maximum size.",
+  cure: 'Raise the maximum, or free room in the group.',
+  stages: ['unscheduled'],
+  find,
+};

@@ -1,0 +1,75 @@
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { count, duration, list, say } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { type Autoscaler, assessAutoscaler, canGrow, isBackingOff, triggeredGroups } from './cluster-autoscaler.js';
+import { hasSelectorSlip, hasUnitSlip, isRecent, lacksOnlyNodes, NODE_START_LIMIT, whyNewNode } from './new-node.js';
+
+function underWay(investigation: Investigation, { trigger, suitable }: Autoscaler) {
+  const age = investigation.now - (trigger?.lastAt ?? 0);
+  if (trigger && age < NODE_START_LIMIT && !suitable.some(isBackingOff)) {
+    const groups = triggeredGroups(trigger);
+    const sizes = groups.map(({ name, from, to }) => say`${name} from ${from} to ${count(to, 'node')}`);
+    // Once the group has settled, its new node has come and gone to other pods.
+    const hasSettled =
+      age > 5 * 60_000 && suitable.length > 0 && suitable.every(({ scaleUp }) => scaleUp === 'NoActivity');
+    return hasSettled
+      ? undefined
+      : say`${sizes.length > 0 ? list(sizes, 2) : say`a node group`}, since ${duration(age)} ago`;
+  }
+  const growing = trigger ? undefined : suitable.find(({ scaleUp }) => scaleUp === 'InProgress');
+  return growing && say`${growing.name} to ${count(growing.target, 'node')}`;
+}
+
+/** Before the autoscaler has spoken: whether it could supply a node. */
+function couldSupply(investigation: Investigation, { suitable, unknown, status }: Autoscaler): boolean {
+  if (suitable.some(canGrow)) return true;
+  if (hasUnitSlip(investigation) || hasSelectorSlip(investigation) || !lacksOnlyNodes(investigation)) return false;
+  return suitable.length === 0 && isRecent(investigation) && (!status || unknown.some(canGrow));
+}
+
+async function find(investigation: Investigation): Promise<Finding | undefined> {
+  const autoscaler = await assessAutoscaler(investigation);
+  if (!autoscaler || autoscaler.refusal || autoscaler.expendableBelow !== undefined) return undefined;
+  const { evidence, suitable } = autoscaler;
+  const symptom = whyNewNode(investigation);
+  const growth = underWay(investigation, autoscaler);
+  if (growth) {
+    return {
+      rank: 'root',
+      weight: investigation.snapshot.nodes.length + 1,
+      summary: say`A node is on its way: cluster-autoscaler is scaling up ${growth}. Waiting is right.`,
+      chain: [symptom, say`The scale-up is under way; a new node usually takes a few minutes to become ready.`],
+      evidence,
+      waiting: 'scale-up',
+      sparesTemplate: true,
+    };
+  }
+  if (!couldSupply(investigation, autoscaler)) return undefined;
+  const group = suitable.find(canGrow);
+  const source = group ? say`the node group ${group.name}` : say`one of its node groups`;
+  const room = group ? [say`${group.name} has ${group.target} of at most ${count(group.maxSize, 'node')}.`] : [];
+  const base = { chain: [symptom, ...room], evidence, sparesTemplate: true };
+  if (isRecent(investigation)) {
+    return {
+      ...base,
+      rank: group && lacksOnlyNodes(investigation) ? 'root' : 'secondary',
+      summary: say`No node can take the pod yet, but cluster-autoscaler ${group ? say`can` : say`may`} add one to ${source}. Waiting is right.`,
+      waiting: 'scale-up',
+    };
+  }
+  return {
+    ...base,
+    rank: investigation.placement.intended.length === 0 ? 'root' : 'secondary',
+    summary: say`cluster-autoscaler seems able to add a node for the pod to ${source}, but has not done so and gives no reason.`,
+    proposals: [advise(say`Read cluster-autoscaler's log for this pod`)],
+  };
+}
+
+export const autoscalerScalingUp: CauseDefinition = {
+  code: 'autoscaler-scaling-up',
+  meaning: 'cluster-autoscaler is adding a node for the pod, or has a node group in which it can.',
+  cure: 'Wait a few minutes. A selector for a pool that is scaled to zero needs no change.',
+  stages: ['unscheduled'],
+  find,
+};

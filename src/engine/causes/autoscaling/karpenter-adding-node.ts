@@ -1,0 +1,58 @@
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { duration, kinded, say } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { assessKarpenter } from './karpenter.js';
+import { hasSelectorSlip, isRecent, whyNewNode } from './new-node.js';
+import { poolNameOf } from './node-pools.js';
+
+async function find(investigation: Investigation): Promise<Finding | undefined> {
+  const karpenter = await assessKarpenter(investigation);
+  if (!karpenter || karpenter.refusal || karpenter.spreads.length > 0) return undefined;
+  const { starting, nomination, evidence, able } = karpenter;
+  const symptom = whyNewNode(investigation);
+  const weight = investigation.snapshot.nodes.length + 1;
+  const wait = { rank: 'root', weight, evidence, waiting: 'scale-up', sparesTemplate: true } as const;
+  if (starting) {
+    const { claim, age } = starting;
+    return {
+      ...wait,
+      summary: say`Karpenter is adding a node that can take the pod: ${kinded(claim.ref)} of the pool ${poolNameOf(claim) ?? ''} started ${duration(age)} ago. Waiting is right.`,
+      chain: [symptom, say`${kinded(claim.ref)} is on its way; a node usually takes a few minutes to become ready.`],
+    };
+  }
+  const pool = able[0]?.pool.ref;
+  const isJustNominated = nomination && investigation.now - nomination.lastAt < 5 * 60_000;
+  if (isJustNominated || (pool && isRecent(investigation))) {
+    const from = pool ? say` from ${kinded(pool)}` : say``;
+    return {
+      ...wait,
+      weight: nomination ? weight : 0,
+      summary: nomination
+        ? say`Karpenter has chosen a new node${from} for the pod. Waiting is right.`
+        : say`No node can take the pod yet, but Karpenter can add one${from}. Waiting is right.`,
+      chain: [symptom, ...(pool ? [say`${kinded(pool)} matches the pod, is ready and is within its limits.`] : [])],
+    };
+  }
+  if (!pool) return undefined;
+  return {
+    rank: 'secondary',
+    summary: say`${kinded(pool)} seems able to serve the pod, but Karpenter has launched no node for it and gives no reason.`,
+    chain: [
+      symptom,
+      say`${kinded(pool)} matches the pod, is ready and is within its limits; its machine types are not visible from here.`,
+    ],
+    evidence,
+    root: pool,
+    proposals: [advise(say`Read Karpenter's log for this pod`)],
+    sparesTemplate: !hasSelectorSlip(investigation),
+  };
+}
+
+export const karpenterAddingNode: CauseDefinition = {
+  code: 'karpenter-adding-node',
+  meaning: 'Karpenter is launching a node for the pod, or has a pool from which it can.',
+  cure: "Wait a few minutes. If no NodeClaim appears, read Karpenter's log.",
+  stages: ['unscheduled'],
+  find,
+};

@@ -1,0 +1,85 @@
+import { requireOfNodes } from '../../../model/node-affinity.js';
+import { fitChain } from '../../addons/ailment.js';
+import type { Investigation } from '../../investigation.js';
+import { advise, editTemplate, type Proposal } from '../../proposal.js';
+import { agree, join, kinded, list, plain, say } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { assessKarpenter } from './karpenter.js';
+import { whyNewNode } from './new-node.js';
+import type { PhantomSpread } from './phantom-domains.js';
+
+function narrowDomains(spreads: readonly PhantomSpread[]): Proposal {
+  const short = spreads.find(({ constraint, reachable }) => (constraint.minDomains ?? 1) > reachable.length);
+  if (short) {
+    const { constraint, phantoms } = short;
+    return advise(
+      say`Let a pool that the pod can use offer ${constraint.topologyKey} ${list(phantoms, 5, 'or')}, since ${'minDomains'} asks for more domains than it can reach`,
+    );
+  }
+  const requirements = spreads.map(({ constraint, reachable }) => ({
+    key: constraint.topologyKey,
+    operator: 'In',
+    values: reachable,
+  }));
+  const wording = requirements.map(({ key, values }) => `${key} in (${values.join(', ')})`);
+  return {
+    title: say`Require ${list(wording)} in the node affinity`,
+    fidelity: 'corrects',
+    changes: [
+      editTemplate(({ spec }) => {
+        for (const requirement of requirements) requireOfNodes(spec, requirement);
+      }),
+    ],
+    assumption: say`Karpenter counts only the domains that the pod allows on the topology key itself, and then launches a node. Affinity on other labels does not narrow them.`,
+    awaitsNodes: true,
+    warnings: [say`The values then live in two places, the NodePools and this template, and must be changed together.`],
+  };
+}
+
+async function find(investigation: Investigation): Promise<Finding | undefined> {
+  const karpenter = await assessKarpenter(investigation);
+  const spread = karpenter?.spreads[0];
+  if (!karpenter || !spread) return undefined;
+
+  const { constraint, counts, phantoms, reachable, sources } = spread;
+  const key = constraint.topologyKey;
+  const tally = join(
+    [...counts].slice(0, 12).map(([domain, pods]) => `${domain}:${pods}`),
+    ' ',
+  );
+  const pools = list(
+    sources.map(({ pool }) => pool.ref.name),
+    3,
+  );
+  const origins = sources
+    .slice(0, 4)
+    .map(
+      ({ pool, domains, objections }) =>
+        say`${list(domains, 4)} ${agree(domains.length, 'comes', 'come')} from ${kinded(pool.ref)}, which ${objections[0]?.text ?? say`the pod cannot use`}.`,
+    );
+  return {
+    rank: 'root',
+    weight: investigation.snapshot.nodes.length + 1,
+    summary: say`Karpenter adds no node: it spreads the pods over ${key} ${agree(phantoms.length, 'value', 'values')} ${list(phantoms)} too, which only ${agree(sources.length, 'a pool', 'pools')} that the pod cannot use ${agree(sources.length, 'offers', 'offer')} (${pools}), so the skew can never even out.`,
+    chain: fitChain([
+      whyNewNode(investigation),
+      say`Karpenter counts the domains of all pools, usable or not. By ${key} the pods stand at ${tally}.`,
+      say`The pod can reach only ${list(reachable)}, and one more pod there exceeds ${'maxSkew'} ${plain(String(constraint.maxSkew))}.`,
+      ...origins,
+    ]),
+    evidence: karpenter.evidence,
+    root: investigation.subject,
+    proposals: [narrowDomains(karpenter.spreads)],
+    autoscalerRefused: true,
+    sparesTemplate: true,
+  };
+}
+
+export const karpenterPhantomDomains: CauseDefinition = {
+  code: 'karpenter-phantom-domains',
+  meaning:
+    'Karpenter spreads over the domains of all NodePools, even those that the pod cannot use. Their counts stay at zero, so no new node meets the spread constraint.',
+  cure: 'Add node affinity on the topology key itself, in every term, limited to the values that the pod can reach.',
+  stages: ['unscheduled'],
+  find,
+};

@@ -1,0 +1,102 @@
+import { equalities, labelOf } from '../../../model/labels.js';
+import { nearMisses } from '../../../model/near-miss.js';
+import { requiredTermsOf } from '../../../model/node-affinity.js';
+import { conditionOf } from '../../../model/pod.js';
+import { formatTogether } from '../../../model/quantity.js';
+import type { Blocker } from '../../filters/blocker.js';
+import type { Investigation } from '../../investigation.js';
+import { count, say, type Text } from '../../text.js';
+import type { Finding } from '../cause.js';
+
+/** Both autoscalers give up on a node that has not joined by then. */
+export const NODE_START_LIMIT = 15 * 60_000;
+/** An autoscaler that is going to act on a pod has done so by then. */
+const REACTION_TIME = 3 * 60_000;
+/** A request this many times the largest node is a slip of the unit, not a call for a larger machine. */
+const ABSURD_FACTOR = 20n;
+
+/** Whether the obstacle is the pod's own, and would meet it on a new node too. */
+function followsThePod({ plugin, reason }: Blocker): boolean {
+  if (reason === 'claim-selected-other-node' || reason === 'single-pod-claim-in-use') return true;
+  return /^(claim|class|volume|template)-(missing|deleting|not-owned|unbound)$/.test(reason) || plugin === 'NodeName';
+}
+
+/** Autoscalers act only on a pod that the scheduler has refused, and that a new node could take. */
+export function wantsNewNode({ pod, record, placement }: Investigation): boolean {
+  if (placement.fitting.length > 0 || pod.spec.schedulingGates?.length || record.nominatedNodeName) return false;
+  if (record.owner?.kind === 'DaemonSet' || conditionOf(pod, 'PodScheduled')?.reason === 'SchedulerError') return false;
+  return !placement.all[0]?.blockers.some(followsThePod);
+}
+
+export function isRecent({ now, record }: Investigation): boolean {
+  return now - record.createdAt < REACTION_TIME;
+}
+
+/** The label values that the pod asks for and that no node has. */
+export function absentValues({ pod, snapshot }: Investigation): { key: string; value: string }[] {
+  const expressions = requiredTermsOf(pod.spec)?.flatMap((term) => term.matchExpressions ?? []) ?? [];
+  return [...equalities(pod.spec.nodeSelector), ...expressions]
+    .filter(({ operator }) => operator === 'In')
+    .filter(({ key, values }) => !snapshot.nodes.some(({ labels }) => values?.includes(labelOf(labels, key) ?? '\0')))
+    .flatMap(({ key, values = [] }) => values.map((value) => ({ key, value })));
+}
+
+export function hasSelectorSlip(investigation: Investigation): boolean {
+  const { snapshot, placement } = investigation;
+  if (placement.intended.length > 0) return false;
+  return absentValues(investigation).some(({ key, value }) => {
+    const values = snapshot.nodes.flatMap(({ labels }) => labelOf(labels, key) ?? []);
+    if (values.length > 0) return nearMisses(value, values).length > 0;
+    return (
+      nearMisses(
+        key,
+        snapshot.nodes.flatMap(({ labels }) => Object.keys(labels)),
+      ).length > 0
+    );
+  });
+}
+
+export function hasUnitSlip({ record, snapshot }: Investigation): boolean {
+  const isAbsurd = (resource: string) =>
+    snapshot.nodes.every(
+      ({ allocatable }) => (record.footprint.requests[resource] ?? 0n) > ABSURD_FACTOR * (allocatable[resource] ?? 0n),
+    );
+  return snapshot.nodes.length > 0 && ['cpu', 'memory'].some(isAbsurd);
+}
+
+const isAboutRoom = ({ plugin, reason }: Blocker) =>
+  ['NodeResourcesFit', 'NodePorts', 'NodeVolumeLimits'].includes(plugin) ||
+  ['skew', 'anti-affinity', 'existing-anti-affinity'].includes(reason);
+
+/** Whether the want of a node is the whole story: the pod's nodes are full, or there are none of its kind. */
+export function lacksOnlyNodes({ placement }: Investigation): boolean {
+  return placement.intended.length === 0 || placement.nearest.some(({ blockers }) => blockers.every(isAboutRoom));
+}
+
+/** An autoscaler's refusal leads only when nothing is wrong with the pod or with today's nodes. */
+export function rankOfRefusal(investigation: Investigation): Finding['rank'] {
+  const hasSlip = hasUnitSlip(investigation) || hasSelectorSlip(investigation);
+  return !hasSlip && lacksOnlyNodes(investigation) ? 'root' : 'secondary';
+}
+
+/** The first link of an autoscaling chain: why today's nodes will not do. */
+export function whyNewNode(investigation: Investigation): Text {
+  const { all, intended, nearest } = investigation.placement;
+  if (all.length === 0) return say`The cluster has no node.`;
+  if (intended.length === 0) {
+    const [absent] = absentValues(investigation);
+    return absent
+      ? say`No node has ${`${absent.key}=${absent.value}`}, which the pod selects.`
+      : say`No node matches the pod's selector.`;
+  }
+  const [{ node, blockers } = { node: undefined, blockers: [] }] = nearest;
+  const [only] = blockers;
+  const none =
+    intended.length === 1
+      ? say`The one node that the pod may use cannot take it`
+      : say`None of the ${count(intended.length, 'node')} that the pod may use can take it`;
+  if (!node || only?.reason !== 'insufficient' || only.resource === 'pods') return say`${none}.`;
+  const free = only.allocatable - only.requested;
+  const [needed, unrequested] = formatTogether(only.resource, [only.needed, free > 0n ? free : 0n]);
+  return say`${none}: it requests ${needed} of ${only.resource}, and ${node.name} has ${unrequested} unrequested.`;
+}

@@ -1,0 +1,173 @@
+import { equalities, formatRequirement, labelOf, type Requirement } from '../../../model/labels.js';
+import { requiredTermsOf } from '../../../model/node-affinity.js';
+import { formatTogether } from '../../../model/quantity.js';
+import type { Taint } from '../../../model/raw.js';
+import { formatTaint, untolerated } from '../../../model/taints.js';
+import { conditionIs } from '../../addons/custom-resources.js';
+import type { Investigation } from '../../investigation.js';
+import { list, plain, quote, say, type Text } from '../../text.js';
+import { hasUnitSlip } from './new-node.js';
+import { karpenterSays, type Pool } from './node-pools.js';
+import { ANY_VALUE, combine, intersect, isSatisfiable, type Requirements, standardKey } from './value-set.js';
+
+/** Why a pool cannot serve the pod. `text` completes a sentence that starts with the pool's name. */
+export type Objection = { readonly text: Text } & (
+  | { readonly type: 'requirement'; readonly key: string }
+  | { readonly type: 'taint'; readonly taints: readonly Taint[] }
+  | { readonly type: 'limit'; readonly resource: string }
+  | { readonly type: 'size' | 'state' }
+);
+
+/** Labels that come with the machine, so that a pool offers them without saying so. */
+const WELL_KNOWN =
+  /^(topology\.kubernetes\.io\/(zone|region)|node\.kubernetes\.io\/(instance-type|windows-build)|kubernetes\.io\/(arch|os|hostname)|karpenter\.sh\/capacity-type|topology\.k8s\.aws\/zone-id)$|^karpenter\.(k8s\.\w+|azure\.com|kwok\.sh)\/|^eks\.amazonaws\.com\/(instance-|compute-type)|^kubernetes\.azure\.com\/(?!agentpool)/;
+const INSTANCE_TYPE = 'node.kubernetes.io/instance-type';
+
+export function isWellKnown(key: string): boolean {
+  return WELL_KNOWN.test(key);
+}
+
+function volumeRequirements({ snapshot, record }: Investigation): Requirement[] {
+  return record.claims.flatMap(({ name }) => {
+    const volume = snapshot.tables.volumes.get(snapshot.claim(record.namespace, name)?.spec?.volumeName ?? '');
+    const terms = volume?.spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [];
+    return terms.length === 1 ? (terms[0]?.matchExpressions ?? []) : [];
+  });
+}
+
+/** What the pod asks of a new node: one list per node affinity term, any of which will do. */
+export function alternativesOf(investigation: Investigation): Requirement[][] {
+  const { spec } = investigation.pod;
+  const spreadKeys = (spec.topologySpreadConstraints ?? [])
+    .filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule')
+    .map(({ topologyKey }) => ({ key: topologyKey, operator: 'Exists' }));
+  const common = [...equalities(spec.nodeSelector), ...volumeRequirements(investigation), ...spreadKeys];
+  return (requiredTermsOf(spec) ?? [{}]).map((term) => [...common, ...(term.matchExpressions ?? [])]);
+}
+
+/** The keys on which no node of the pool can meet the requirements. */
+export function conflictsOf(offered: Requirements, wanted: readonly Requirement[]): string[] {
+  const conflicts = [...combine(wanted)].filter(([key, values]) => {
+    const own = offered.get(key);
+    // A new node's host name is not known beforehand, so it is never one that the pod names.
+    if (key === 'kubernetes.io/hostname') return !values.complement;
+    if (!own && !isWellKnown(key)) return !values.allowsAbsence;
+    return !isSatisfiable(intersect(own ?? ANY_VALUE, values));
+  });
+  return conflicts.map(([key]) => key);
+}
+
+function requirementObjections(investigation: Investigation, pool: Pool): Objection[] {
+  const [closest] = alternativesOf(investigation)
+    .map((wanted) => ({ wanted, keys: conflictsOf(pool.requirements, wanted) }))
+    .sort((a, b) => a.keys.length - b.keys.length);
+  return (closest?.keys ?? []).map((key) => {
+    const on = (requirements: readonly Requirement[] = []) =>
+      requirements.filter((requirement) => standardKey(requirement.key) === key).map(formatRequirement);
+    const [offered, needed] = [on(pool.declared), list(on(closest?.wanted), 2)];
+    const text =
+      offered.length > 0
+        ? say`offers ${list(offered, 2)} where the pod needs ${needed}`
+        : say`does not offer ${needed}`;
+    return { type: 'requirement', key, text };
+  });
+}
+
+/** The most and the least that one machine of the pool can have, where its requirements or today's nodes show that. */
+function machineSizes({ snapshot }: Investigation, { requirements }: Pool, resource: 'cpu' | 'memory') {
+  const unit = resource === 'cpu' ? 1000n : 2n ** 20n;
+  const sizes = [...requirements].find(
+    ([key]) => key.endsWith(`/instance-${resource}`) || key.endsWith(`/sku-${resource}`),
+  )?.[1];
+  const types = requirements.get(INSTANCE_TYPE);
+  let amounts: (bigint | undefined)[] = [];
+  if (sizes?.complement) return { least: sizes.least && sizes.least * unit, most: sizes.most && sizes.most * unit };
+  if (sizes) amounts = sizes.values.map((value) => (/^\d+$/.test(value) ? BigInt(value) * unit : undefined));
+  else if (types && !types.complement) {
+    amounts = types.values.map(
+      (type) => snapshot.nodes.find(({ labels }) => labelOf(labels, INSTANCE_TYPE) === type)?.allocatable[resource],
+    );
+  }
+  const known = amounts.filter((amount) => amount !== undefined).sort((a, b) => Number(a - b));
+  return known.length === amounts.length ? { least: known[0], most: known.at(-1) } : {};
+}
+
+function sizeObjections(investigation: Investigation, pool: Pool): Objection[] {
+  const objections = (['cpu', 'memory'] as const).flatMap((resource): Objection[] => {
+    const request = investigation.record.footprint.requests[resource] ?? 0n;
+    const { most } = machineSizes(investigation, pool, resource);
+    if (most === undefined || request <= most) return [];
+    const [largest, needed] = formatTogether(resource, [most, request]);
+    return [
+      {
+        type: 'size',
+        text: say`has no machine with more than ${plain(largest)} of ${resource}, and the pod requests ${plain(needed)}`,
+      },
+    ];
+  });
+  const isAbsurd = objections.length === 0 && hasUnitSlip(investigation);
+  return isAbsurd
+    ? [{ type: 'size', text: say`is unlikely to have a machine as large as the pod's request` }]
+    : objections;
+}
+
+function limitObjections(investigation: Investigation, pool: Pool): Objection[] {
+  const message = karpenterSays(investigation).refusal?.message ?? '';
+  const isBlamed = message
+    .split(';')
+    .some(
+      (part) =>
+        /exceed|limits have been exhausted/.test(part) && (!part.includes('"') || part.includes(`"${pool.ref.name}"`)),
+    );
+  const limits = Object.entries(pool.limits).map(([resource, limit]) => {
+    const used = pool.used[resource] ?? 0n;
+    const request = resource === 'nodes' ? 1n : (investigation.record.footprint.requests[resource] ?? 0n);
+    const isSize = resource === 'cpu' || resource === 'memory';
+    // A machine's whole capacity counts, so a pool stops short of its limit.
+    const smallest = isSize ? (machineSizes(investigation, pool, resource).least ?? 1n) : 0n;
+    const reached = limit - used < request || limit - used < smallest;
+    return { resource, limit, used, reached, share: limit > 0n ? Number(used) / Number(limit) : 1 };
+  });
+  const binding =
+    limits.find(({ reached }) => reached) ?? (isBlamed ? limits.sort((a, b) => b.share - a.share)[0] : undefined);
+  if (!binding) return [];
+  const { resource } = binding;
+  const [used, limit] = formatTogether(resource, [binding.used, binding.limit]);
+  const short = binding.used < binding.limit ? say`, and the rest is too little for another node` : say``;
+  return [
+    {
+      type: 'limit',
+      resource,
+      text: say`is at its ${resource} limit (${plain(used)} of ${plain(limit)} in use${short})`,
+    },
+  ];
+}
+
+function stateObjections({ deleting, fixedSize, conditions }: Pool): Objection[] {
+  if (deleting) return [{ type: 'state', text: say`is being deleted` }];
+  if (fixedSize) return [{ type: 'state', text: say`keeps a fixed number of nodes` }];
+  const unready = ['NodeClassReady', 'ValidationSucceeded', 'Ready']
+    .map((type) => conditionIs(conditions, type, 'False'))
+    .find(Boolean);
+  if (!unready) return [];
+  return [
+    { type: 'state', text: say`is not ready (${unready.type} is false: ${quote(unready.message || unready.reason)})` },
+  ];
+}
+
+/** Whether the objection says that the pool is not for this pod, as opposed to unable to grow just now. */
+export function isMismatch({ type }: Objection): boolean {
+  return type === 'requirement' || type === 'taint' || type === 'size';
+}
+
+export function objectionsTo(investigation: Investigation, pool: Pool): Objection[] {
+  const taints = untolerated(pool.taints, investigation.pod.spec.tolerations);
+  const text = say`has the taint ${list(taints.map(formatTaint), 2)}, which the pod does not tolerate`;
+  return [
+    ...requirementObjections(investigation, pool),
+    ...(taints.length > 0 ? [{ type: 'taint' as const, taints, text }] : []),
+    ...sizeObjections(investigation, pool),
+    ...stateObjections(pool),
+    ...limitObjections(investigation, pool),
+  ];
+}

@@ -1,0 +1,46 @@
+import { podRef } from '../../../model/reference.js';
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { duration, named, say } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { findEvictions } from './evictions.js';
+
+/** A replacement is made at once, or for a StatefulSet when the old pod has ended. */
+const REPLACED_WITHIN = 10 * 60_000;
+
+async function find(investigation: Investigation): Promise<Finding | undefined> {
+  const { record, namespace, now, stage } = investigation;
+  const eviction = (await findEvictions(investigation)).find(
+    ({ at }) => Math.abs(record.createdAt - at) < REPLACED_WITHIN,
+  );
+  if (!eviction) return undefined;
+  const { node, strategy, at } = eviction;
+  const from = node ? say` from ${node}` : say``;
+  const why = strategy ? say` (${strategy})` : say``;
+  const isStranded = stage === 'unscheduled' && investigation.placement.fitting.length === 0;
+  return {
+    rank: 'secondary',
+    summary: say`The pod replaces one that the descheduler evicted${from}${why}.`,
+    chain: [
+      say`${duration(now - at)} ago the descheduler evicted ${named(podRef({ namespace, name: eviction.pod }))}${from}.`,
+      ...(isStranded
+        ? [say`Unless its policy sets ${'nodeFit'}, it does not check that a pod fits anywhere else.`]
+        : []),
+    ],
+    proposals: isStranded
+      ? [
+          advise(
+            say`Set ${'nodeFit: true'} in the descheduler's policy, so that it evicts only pods that fit elsewhere`,
+          ),
+        ]
+      : [],
+  };
+}
+
+export const evicted: CauseDefinition = {
+  code: 'descheduler-evicted',
+  meaning: 'The Pending pod replaces one that the descheduler evicted.',
+  cure: "Mend what blocks the replacement. `nodeFit: true` in the descheduler's policy keeps it from evicting pods that fit nowhere else.",
+  stages: ['unscheduled', 'starting'],
+  find,
+};

@@ -1,0 +1,38 @@
+import { conditionOf } from '../../../model/pod.js';
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { quote, say } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+
+const REJECTED = /application .*rejected|failed to place application|no placement rule/i;
+const OUT_OF_QUOTA = /does not fit in queue|exceeds the available user quota|queue quota|headroom/i;
+const RESUMED = /has become schedulable|is now within/i;
+
+function find({ pod, events }: Investigation): Finding | undefined {
+  if (pod.spec.schedulerName !== 'yunikorn') return undefined;
+  const messages = [...events.map(({ message }) => message), conditionOf(pod, 'PodScheduled')?.message ?? ''];
+  const message = messages.find((text) => [REJECTED, OUT_OF_QUOTA, RESUMED].some((pattern) => pattern.test(text)));
+  if (!message || RESUMED.test(message)) return undefined;
+  const isRejected = REJECTED.test(message);
+  return {
+    rank: 'root',
+    summary: isRejected
+      ? say`YuniKorn rejected the pod's application: ${quote(message)}.`
+      : say`The pod waits for quota in its YuniKorn queue: ${quote(message)}.`,
+    chain: [say`YuniKorn looks for a node only once the pod's queue has accepted it and has quota for it.`],
+    waiting: isRejected ? undefined : 'queued',
+    proposals: isRejected
+      ? [advise(say`Name a queue that exists in YuniKorn's config, in the pod's ${'queue'} label`)]
+      : [],
+    replaces: ['scheduler-silent'],
+    holdsPod: true,
+  };
+}
+
+export const yunikornHolds: CauseDefinition = {
+  code: 'yunikorn-holds',
+  meaning: "YuniKorn has rejected the pod's application, or its queue is out of quota.",
+  cure: "Wait for quota, or correct the pod's queue.",
+  stages: ['unscheduled'],
+  find,
+};
