@@ -15,7 +15,7 @@ export const allNodes = onClick(ACTIONS.allNodes, async (click) => {
   // Without a modal, as when the trigger has expired, the answer comes as a private message.
   const viewId = await services.slack.openModal(triggerId, LOADING).catch(() => undefined);
   const asked = { ...origin, viewId, private: true };
-  await ask(services, cluster, asked, { verb: 'nodes', query: target }).catch((error) =>
+  await ask(services, cluster, asked, { verb: 'nodes', query: { ...target, exact: true } }).catch((error) =>
     tellFailure(services, asked, error),
   );
 });

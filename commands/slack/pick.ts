@@ -9,5 +9,8 @@ export const pick = onClick(ACTIONS.pick, async (click) => {
   const { cluster, target, threadTs, private: alone = true } = subjectOf(click);
   if (!target) throw new Refusal(OUTDATED_BUTTON);
   const asked = { ...origin, threadTs, private: alone };
-  await ask(services, chooseCluster(services, origin.channel, cluster), asked, { verb: 'explain', query: target });
+  await ask(services, chooseCluster(services, origin.channel, cluster), asked, {
+    verb: 'explain',
+    query: { ...target, exact: true },
+  });
 });

@@ -13,5 +13,10 @@ export const recheck = onClick(ACTIONS.recheck, async (click) => {
     return;
   }
   if (!target) throw new Refusal(OUTDATED_BUTTON);
-  await ask(services, cluster, { ...origin, rechecks: messageTs }, { verb: 'explain', query: target });
+  await ask(
+    services,
+    cluster,
+    { ...origin, rechecks: messageTs },
+    { verb: 'explain', query: { ...target, exact: true } },
+  );
 });

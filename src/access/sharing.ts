@@ -3,7 +3,7 @@ import type { Policy } from './scope.js';
 
 /**
  * `refused`: outsiders can read the channel, and the config does not allow it. `unknown`: Slack did not say, as for a
- * private channel that the bot is not in. `direct`: a direct message, which is not shared.
+ * private channel that the bot is not in. `direct`: a direct message.
  */
 export type Sharing = 'open' | 'direct' | 'refused' | 'unknown';
 
@@ -17,7 +17,7 @@ export async function sharingOf(
 ): Promise<Sharing> {
   if (access.sharedChannels.includes(channel)) return 'open';
   const info = await directory.channel(channel).catch(() => undefined);
-  if (!info) return 'unknown';
+  if (!info) return channel.startsWith('D') ? 'direct' : 'unknown';
   if (info.shared) return 'refused';
   return info.direct ? 'direct' : 'open';
 }

@@ -8,7 +8,7 @@ import { ANSWER, type Origin, PATIENCE_MS, PROGRESS, type Question } from './req
 import { tellFailure, tellInsistently } from './tell.js';
 
 /** After this long without an answer, the person is told that one is still to come. */
-const SILENCE_MS = 8000;
+const SILENCE_MS = 6000;
 const QUEUED = `Your question stays queued for ${timeSpan(PATIENCE_MS)}.`;
 
 /** By name or kubeconfig context; else the channel's default, or the first. */

@@ -18,7 +18,7 @@ import { outOfScope, Refusal } from './audience.js';
 import type { Answer, Errand } from './delivery.js';
 import { interpret, noSuchNamespace } from './interpret.js';
 import type { Question } from './request.js';
-import { isNamespace, targetOf } from './resolve.js';
+import { isNamespace } from './resolve.js';
 import { survey } from './survey.js';
 
 /** `aside` is for the person alone, wherever the answer would have gone. */
@@ -65,16 +65,10 @@ async function threadLink({ services, origin }: Errand, diagnosis: Diagnosis): P
 }
 
 async function explain(inquiry: Inquiry, target: Target, remark: string | undefined): Promise<Composed> {
-  const {
-    services,
-    sources: { snapshot },
-  } = inquiry;
+  const { services } = inquiry;
   const diagnosis = await diagnosisOf(inquiry, target, true);
   const [offers, links] = await Promise.all([offerFixes(services, target, diagnosis), threadLink(inquiry, diagnosis)]);
-  // A fix replaces the pod, so Re-check follows its workload.
-  const pod = snapshot.pod(target.namespace, target.name);
-  const owner = target.kind === 'Pod' && pod && diagnosis.causes.length > 0 && snapshot.workloadOf(pod);
-  const subject = { cluster: services.cluster.name, target: owner ? targetOf(owner) : target };
+  const subject = { cluster: services.cluster.name, target };
   const shown = (more?: string) => ({
     offers,
     subject,
@@ -82,7 +76,7 @@ async function explain(inquiry: Inquiry, target: Target, remark: string | undefi
     remarks: [...links, ...remarksOf(inquiry, remark, more)],
   });
   const answer: Answer = {
-    target: subject.target,
+    target,
     whole: (more) => wholeMessage(diagnosis, shown(more)),
     split: () => ({ brief: briefMessage(diagnosis, shown()), detail: detailMessage(diagnosis, offers, subject) }),
   };

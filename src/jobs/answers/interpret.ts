@@ -88,10 +88,10 @@ export async function interpret(query: Query, view: View, lookup: Lookup): Promi
   }
   if (kindWord && !namespace && isNamespace(kindWord, view))
     return interpret({ name, namespace: kindWord }, view, lookup);
-  const replaced = (owner: Target) => `There is no pod \`${name}\` now, so this is about its ${owner.kind}.`;
-  return (
-    oneOf(prefixMatches(query, view), query, view, () => `This is the only match for \`${name}\`.`) ??
-    oneOf(formerOwners(query, view), query, view, replaced) ??
-    notFound(query, view)
-  );
+  const gone = (owner: Target) => `There is no pod \`${name}\` now, so this is about its ${owner.kind}.`;
+  const owner = () => oneOf(formerOwners(query, view), query, view, gone);
+  if (query.exact) return owner() ?? notFound(query, view);
+  const longer = () => oneOf(prefixMatches(query, view), query, view, () => `This is the only match for \`${name}\`.`);
+  // `db-1` means that replica, not the start of `db-10`.
+  return (/-\d+$/.test(name) ? (owner() ?? longer()) : (longer() ?? owner())) ?? notFound(query, view);
 }

@@ -55,6 +55,6 @@ export async function receive(services: Services, from: Omit<Origin, 'private'>,
   if (command.verb === 'explain') return ask(services, cluster, origin, { verb: 'explain', query: command.query });
   if (command.verb === 'list') return ask(services, cluster, origin, { verb: 'list', namespace: command.namespace });
   if (command.verb === 'empty' && topic)
-    return ask(services, cluster, origin, { verb: 'explain', query: topic.target });
+    return ask(services, cluster, origin, { verb: 'explain', query: { ...topic.target, exact: true } });
   return tellInsistently(services, origin, await report(services, origin, command, cluster));
 }

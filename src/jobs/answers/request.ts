@@ -30,6 +30,8 @@ const Query = z.object({
   kind: TargetRecord.shape.kind.optional(),
   /** How the kind was spelled, since `jobs/x` may mean the namespace. */
   kindWord: z.string().optional(),
+  /** It was not typed, and so is no prefix. */
+  exact: z.boolean().optional(),
 });
 export type Query = z.output<typeof Query>;
 
