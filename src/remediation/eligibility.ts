@@ -1,6 +1,7 @@
 import type { RemediationConfig } from '../config/schema/remediation.js';
 import type { Fix } from '../engine/diagnosis.js';
 import { list, render, say } from '../engine/text.js';
+import { offLimitsIn } from './fields.js';
 
 const MANAGERS = { argocd: 'Argo CD', flux: 'Flux', helm: 'Helm' };
 
@@ -13,11 +14,13 @@ function isListed(taint: string, entries: readonly string[]): boolean {
   );
 }
 
-/** What in the config keeps a fix from being applied by a click, as a clause; undefined when nothing does. */
+/** What keeps a fix from being applied by a click, as a clause; undefined when nothing does. */
 export function objectionTo(fix: Fix, config: RemediationConfig): string | undefined {
   const { enabled, platform, tolerableTaints, underSelfHealing } = config;
   if (!enabled) return 'applying fixes is switched off';
   if (fix.steps.length > 0 && fix.proof === 'unproven') return 'this fix has not been shown to work';
+  const offLimits = fix.steps.map(offLimitsIn).find(Boolean);
+  if (offLimits) return render(say`a click never changes ${offLimits}, so use the command`);
   const disabled = fix.platform.filter((kind) => !platform.includes(kind));
   if (disabled.length > 0) {
     return render(say`this reaches beyond the workload, and ${'remediation.platform'} does not list ${list(disabled)}`);

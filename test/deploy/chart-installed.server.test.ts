@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { connect } from '../../src/cluster/api/client.js';
+import { guardedPatch } from '../../src/engine/fixes/steps.js';
 import { refOf } from '../../src/model/reference.js';
+import { offLimitsIn } from '../../src/remediation/fields.js';
 import { installChart } from '../support/chart.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { daemonSet, deployment, node, object, podSpec, statefulSet } from '../support/objects.js';
@@ -81,6 +83,7 @@ const OBJECTS = {
 
 let plane;
 let bot;
+let admin;
 const stored = {};
 const as = (group, person) =>
   bot.as({ user: 'why-pending:operator', groups: [group], extra: { 'slack-user': [person] } });
@@ -92,17 +95,38 @@ const patch = (name, path, value, { api = platform(), subresource = undefined } 
     { dryRun: true },
   );
 const remove = (name) => platform().delete(refOf(stored[name]), { uid: stored[name].metadata.uid, dryRun: true });
+/** What the bot's own rule for buttons says of the same change. */
+const offLimits = async (name, path, value) => {
+  const after = await patch(name, path, value, { api: admin });
+  const bare = ({ metadata: { labels, annotations = {}, ownerReferences }, spec }) => ({
+    ...stored[name],
+    metadata: {
+      labels,
+      ownerReferences,
+      annotations: { ...annotations, 'deprecated.daemonset.template.generation': '' },
+    },
+    spec,
+  });
+  return offLimitsIn({
+    verb: 'patch',
+    target: refOf(stored[name]),
+    patchType: 'json',
+    body: guardedPatch(bare(stored[name]), bare(after)),
+  });
+};
 const POD = '/spec/template/spec';
 const MAIN = `${POD}/containers/0`;
 
 beforeAll(async () => {
   plane = await startControlPlane({ scheduler: false, controllers: false });
   bot = connect({ kubeconfig: (await installChart(plane, values)).kubeconfig });
+  admin = connect({ kubeconfig: plane.kubeconfig });
   for (const [name, manifest] of Object.entries(OBJECTS)) stored[name] = await plane.admin.apply(manifest);
 });
 
 afterAll(async () => {
   bot?.close();
+  admin?.close();
   await plane?.stop();
 });
 
@@ -212,6 +236,7 @@ describe('the admission policy', () => {
     ['released', '/spec/claimRef', undefined],
   ])('lets a fix change %s at %s', async (name, path, value) => {
     await expect(patch(name, path, value)).resolves.toBeDefined();
+    expect(await offLimits(name, path, value)).toBeUndefined();
   });
 
   test.each([
@@ -246,9 +271,13 @@ describe('the admission policy', () => {
     ['node', '/spec/taints', [{ key: 'out', effect: 'NoExecute' }]],
     ['node', '/metadata/labels/node-restriction.kubernetes.io~1pci', 'true'],
     ['released', '/spec/persistentVolumeReclaimPolicy', 'Delete'],
-    ['taken', '/spec/claimRef', undefined],
   ])('refuses a change of %s at %s', async (name, path, value) => {
     await expect(patch(name, path, value)).rejects.toMatchObject(refused);
+    expect(await offLimits(name, path, value)).toBeDefined();
+  });
+
+  test('refuses to take a volume from its claim', async () => {
+    await expect(patch('taken', '/spec/claimRef', undefined)).rejects.toMatchObject(refused);
   });
 
   test('lets a fix resize a pod, and replace a stuck pod or an unbound claim', async () => {

@@ -1,7 +1,7 @@
 import type { Fix } from '../../engine/diagnosis.js';
 import type { StoredOffer } from '../../remediation/offers.js';
 import { type Block, context, MAX_SECTION, type Modal, modal, plainText, section } from '../blocks.js';
-import { fixBlocks } from '../diagnosis/fix.js';
+import { commandBlocks, fixBlocks } from '../diagnosis/fix.js';
 import { codeBlock, words } from '../mrkdwn.js';
 import { subjectWords } from './reports.js';
 
@@ -50,7 +50,8 @@ export function questionModal(offer: StoredOffer, carried: Carried, retry?: { va
 /** The simulated entry. Submitting it is the confirmation; `next` is what to carry, or why it cannot be applied. */
 export function resultModal(fix: Fix, next: Carried | string): Modal {
   const blocks = fixBlocks(fix, []);
-  if (typeof next === 'string') return modal(TITLE, [...blocks, context(words(next))]);
+  if (typeof next === 'string')
+    return modal(TITLE, [...blocks, context(words(next)), ...commandBlocks(fix, 'As a command:')]);
   if (codeBlock(fix.diff).length > MAX_SECTION) return resultModal(fix, 'The change is too long to review here.');
   return modal('Apply this fix?', blocks, {
     callbackId: CONFIRM_VIEW,

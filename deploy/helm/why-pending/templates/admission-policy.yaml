@@ -117,8 +117,8 @@ spec:
         !variables.changesTemplate || {{ include "cel.pairs" (concat $pod (list . "c" $container)) }}
     {{- end }}
 
-    {{- $source := include "cel.repointed" (list "s" "configMap" "name" "secret" "name") }}
-    {{- $volume := include "cel.repointed" (list "v" "configMap" "name" "secret" "secretName" "persistentVolumeClaim" "claimName" "projected" "sources") }}
+    {{- $source := include "cel.repointed" (list "s" "configMap" "name,items" "secret" "name,items") }}
+    {{- $volume := include "cel.repointed" (list "v" "configMap" "name,items" "secret" "secretName,items" "persistentVolumeClaim" "claimName" "projected" "sources") }}
     {{- $sources := include "cel.pairs" (list "v" "v0" "projected.sources" "s" $source) }}
 
     - message: a fix may repoint a volume to another ConfigMap, Secret or claim, but not add or replace one
