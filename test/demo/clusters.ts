@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { SNAPSHOT_API_VERSION, SNAPSHOT_KIND } from '../../src/cluster/saved/snapshot-file.js';
 import type { KubeObject } from '../support/admin-client.js';
 import type { BotOptions } from '../support/bot.js';
 import { startControlPlane } from '../support/control-plane.js';
@@ -76,9 +77,17 @@ export function savedClusters(): DemoCluster {
       ...withPods(SPREAD, ['general-a', 'general-b', null]),
     ],
   };
+  const header = {
+    apiVersion: SNAPSHOT_API_VERSION,
+    kind: SNAPSHOT_KIND,
+    savedAt: new Date().toISOString(),
+    serverVersion: 'v1.34.0',
+    gaps: [],
+    reads: {},
+  };
   const clusters = Object.entries(examples).map(([name, items]) => {
     const file = join(folder.path, `${name}.json`);
-    writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, broughtUpToNow));
+    writeFileSync(file, JSON.stringify({ ...header, items }, broughtUpToNow));
     return { name, files: [file] };
   });
   return {
