@@ -13,7 +13,7 @@ import type { WorkerServices } from '../services.js';
 import { REQUEST_JOBS } from './specs.js';
 import { storesOf } from './stores.js';
 
-const LOCK_WAIT_MS = 2000;
+const LOCK_RETRY_MS = 300;
 
 /** A job that we did not sign names nobody who can be trusted, so it goes to the log alone. */
 export function verified(services: WorkerServices, action: FixRequest['action'], payload: Signed): FixRequest {
@@ -31,7 +31,7 @@ export function operatorOf({ cluster, config }: WorkerServices, { person }: FixR
   );
 }
 
-/** Holds the lock of every object of an offer. They are sorted, so two offers cannot deadlock. */
+/** Holds the lock of every object of an offer. A job that finds one taken comes back later, and so blocks no worker. */
 export async function withLocks<T>(
   { records, cluster }: WorkerServices,
   { offer }: FixRequest,
@@ -40,17 +40,13 @@ export async function withLocks<T>(
   const nest = ([name, ...rest]: string[], confirm: () => Promise<void>): Promise<T> =>
     name === undefined
       ? work(confirm)
-      : records.withLock(
-          `fix/${cluster.name}/${name}`,
-          (lock) => nest(rest, () => confirm().then(() => lock.confirm())),
-          {
-            waitMs: LOCK_WAIT_MS,
-          },
+      : records.withLock(`fix/${cluster.name}/${name}`, (lock) =>
+          nest(rest, () => confirm().then(() => lock.confirm())),
         );
   try {
     return await nest(offer.objects, async () => {});
   } catch (error) {
-    throw error instanceof LockBusyError ? new RetryAfter(250) : error;
+    throw error instanceof LockBusyError ? new RetryAfter(LOCK_RETRY_MS) : error;
   }
 }
 
