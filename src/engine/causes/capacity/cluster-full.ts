@@ -1,0 +1,32 @@
+import { amountOf, resourceWords } from '../../matrix/room.js';
+import { list, say } from '../../text.js';
+import {
+  addNodeAdvice,
+  holdersLine,
+  nearestMissLine,
+  nodesInQuestion,
+  requestWords,
+  roomCause,
+} from './room-finding.js';
+import { unrequestedAcross } from './shortfall.js';
+
+export const clusterFull = roomCause({
+  code: 'cluster-full',
+  meaning:
+    'Other pods have requested the CPU or memory of every node open to the pod: even all that is left, added up, is less than it needs. Requests count, whatever is really used.',
+  cure: 'Add a node, or lower the requests of this pod or of those that hold the room.',
+  explain(shortfall, investigation) {
+    const { nodes, common } = shortfall;
+    const where = nodesInQuestion(shortfall, investigation);
+    const left = list(common.map((resource) => amountOf(resource, unrequestedAcross(nodes, resource))));
+    return {
+      summary: say`There is not enough ${list(common.map(resourceWords))} left on ${where}. ${nearestMissLine(shortfall)}`,
+      chain: [
+        say`The pod requests ${requestWords(investigation, common)}, and other pods' requests leave ${left} in all on ${where}.`,
+        nearestMissLine(shortfall),
+        ...holdersLine(shortfall, investigation),
+      ],
+      proposals: [addNodeAdvice(investigation, shortfall)],
+    };
+  },
+});

@@ -1,0 +1,35 @@
+import { needsOf } from '../../filters/node-resources-fit.js';
+import { describeMiss, nearestMisses, resourceWords, shortagesOf } from '../../matrix/room.js';
+import { count, list, say } from '../../text.js';
+import { addNodeAdvice, holdersLine, nameOf, requestWords, roomCause } from './room-finding.js';
+import { shortageOf } from './shortfall.js';
+
+export const freeRoomMismatched = roomCause({
+  code: 'free-room-mismatched',
+  meaning:
+    'Each thing that the pod requests is free somewhere, such as CPU on one node and memory on another, but no node has it all.',
+  cure: 'Lower one of the requests, move pods so that one node has both, or add a node.',
+  explain(shortfall, investigation) {
+    const { nodes, nearest, shortage } = shortfall;
+    const [other = nearest] = nearestMisses(
+      nodes.filter((verdict) => !shortageOf(verdict, shortage.resource)),
+      1,
+    );
+    const lackedThere = list(shortagesOf(other).map(({ resource }) => resourceWords(resource)));
+    const lackedHere = list(shortagesOf(nearest).map(({ resource }) => resourceWords(resource)));
+    const tally = needsOf(investigation.pod).flatMap(({ resource }) => {
+      const lacking = nodes.filter((verdict) => shortageOf(verdict, resource)).length;
+      return lacking > 0 ? [say`${resourceWords(resource)} on ${count(lacking, 'node')}`] : [];
+    });
+    return {
+      summary: say`No single node has room for all that the pod requests (${requestWords(investigation)}): ${nameOf(other)} has the ${resourceWords(shortage.resource)} but lacks ${lackedThere}, while ${nameOf(nearest)} lacks ${lackedHere}.`,
+      chain: [
+        say`What is lacking differs from node to node: ${list(tally)}.`,
+        say`${describeMiss(other)}.`,
+        say`The nearest miss: ${describeMiss(nearest)}.`,
+        ...holdersLine(shortfall, investigation),
+      ],
+      proposals: [addNodeAdvice(investigation, shortfall)],
+    };
+  },
+});

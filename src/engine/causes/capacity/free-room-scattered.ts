@@ -1,0 +1,30 @@
+import { figures, resourceWords } from '../../matrix/room.js';
+import { advise } from '../../proposal.js';
+import { say } from '../../text.js';
+import { addNodeAdvice, holdersLine, nameOf, nearestMissLine, nodesInQuestion, roomCause } from './room-finding.js';
+import { unrequestedAcross } from './shortfall.js';
+
+export const freeRoomScattered = roomCause({
+  code: 'free-room-scattered',
+  meaning: 'The nodes have enough unrequested CPU or memory between them, but no single node has enough.',
+  cure: 'Move smaller pods off one node, add a node, or lower the request.',
+  explain(shortfall, investigation) {
+    const { resource, needed, requested, allocatable } = shortfall.shortage;
+    const [need, total] = figures(resource, [needed, unrequestedAcross(shortfall.nodes, resource)]);
+    const [missing] = figures(resource, [needed + requested - allocatable]);
+    const what = resourceWords(resource);
+    const where = nodesInQuestion(shortfall, investigation);
+    return {
+      summary: say`The free ${what} is scattered: ${where} have ${total} unrequested in total, but no single node has enough. ${nearestMissLine(shortfall)}`,
+      chain: [
+        say`The pod needs ${need} ${what} on one node; the ${total} that is unrequested lies in smaller pieces.`,
+        nearestMissLine(shortfall),
+        ...holdersLine(shortfall, investigation),
+      ],
+      proposals: [
+        advise(say`Move pods that request ${missing} ${what} or more from ${nameOf(shortfall.nearest)} to other nodes`),
+        addNodeAdvice(investigation, shortfall),
+      ],
+    };
+  },
+});

@@ -1,0 +1,33 @@
+import { nodeRef } from '../../../model/reference.js';
+import { shortagesOf } from '../../matrix/room.js';
+import { advise } from '../../proposal.js';
+import { NOTHING, say } from '../../text.js';
+import { holdersLine, nameOf, nodesInQuestion, roomCause } from './room-finding.js';
+
+export const podLimitReached = roomCause({
+  code: 'pod-limit-reached',
+  meaning: 'Every node open to the pod already runs as many pods as it allows, however idle it is.',
+  cure: "Add a node, or raise the kubelet's `maxPods` if the pod network has addresses for more.",
+  explain(shortfall, investigation) {
+    const { nodes, nearest, shortage } = shortfall;
+    const where = nodesInQuestion(shortfall, investigation);
+    const holds = say`${nameOf(nearest)} holds ${shortage.requested} of the ${shortage.allocatable} pods that it allows`;
+    const otherwise =
+      shortagesOf(nearest).length === 1 ? say`, though it has the CPU and memory for this one` : NOTHING;
+    return {
+      summary: say`The pod limit is reached on ${where}: ${holds}${otherwise}.`,
+      chain: [
+        say`The pod needs a pod slot, and ${holds}.`,
+        ...holdersLine(shortfall, investigation),
+        say`The limit is the kubelet's ${'maxPods'}, which some clouds derive from the machine's network addresses.`,
+      ],
+      root: nodes.length === 1 ? nodeRef(nearest.node.name) : undefined,
+      proposals: [
+        advise(say`Add a node like ${nameOf(nearest)}, or remove pods that are no longer needed`),
+        advise(
+          say`Raise the kubelet's ${'maxPods'} above ${shortage.allocatable}, if the pod network has addresses for more`,
+        ),
+      ],
+    };
+  },
+});

@@ -1,0 +1,98 @@
+import { nodeRef } from '../../../model/reference.js';
+import { reservesNode } from '../../../model/taints.js';
+import type { Verdict } from '../../filters/blocker.js';
+import { needsOf } from '../../filters/node-resources-fit.js';
+import type { Investigation } from '../../investigation.js';
+import { describeBlocker } from '../../matrix/index.js';
+import { amountOf, describeHolders, describeMiss, resourceWords, shortagesOf } from '../../matrix/room.js';
+import { advise, type Proposal } from '../../proposal.js';
+import { count, list, NOTHING, named, plain, say, type Text } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { lowerRequests } from './lower-requests.js';
+import { describeOrigin, originOf } from './origin.js';
+import { lacksOnlyRoom, type Shortfall, shortfallOf } from './shortfall.js';
+
+export const nameOf = ({ node }: Verdict) => named(nodeRef(node.name));
+
+/** "the 3 nodes open to the pod": the nodes in question, said so that it is true when others were passed over. */
+export function nodesInQuestion({ nodes }: Shortfall, { placement }: Investigation): Text {
+  const those = nodes.length === 1 ? plain('the only node') : say`the ${count(nodes.length, 'node')}`;
+  return nodes.length === placement.all.length ? those : say`${those} open to the pod`;
+}
+
+/** "2 CPU and 4Gi memory". */
+export function requestWords({ pod }: Investigation, resources?: readonly string[]): Text {
+  const needs = needsOf(pod).filter(({ resource }) => resource !== 'pods' && (resources?.includes(resource) ?? true));
+  return list(needs.map(({ resource, needed }) => amountOf(resource, needed)));
+}
+
+export function nearestMissLine({ nodes, nearest }: Shortfall): Text {
+  return say`${plain(nodes.length > 1 ? 'The nearest miss: ' : '')}${describeMiss(nearest)}.`;
+}
+
+export function holdersLine({ nearest, shortage: { resource } }: Shortfall, { snapshot }: Investigation): Text[] {
+  const holders = describeHolders(nearest.node, resource, snapshot);
+  return holders ? [say`The ${resourceWords(resource)} of ${nameOf(nearest)} went to ${holders}.`] : [];
+}
+
+/** The node that would do, but for something other than its size. */
+function barredLine({ barred }: Shortfall): Text[] {
+  const obstacles = barred?.blockers.filter(({ plugin }) => plugin !== 'NodeResourcesFit') ?? [];
+  const shown = obstacles[0]?.reason === 'cordoned' ? obstacles.slice(0, 1) : obstacles.slice(0, 2);
+  if (!barred || shown.length === 0) return [];
+  const merit = shortagesOf(barred).length === 0 ? 'has the room' : 'is large enough';
+  return [say`${nameOf(barred)} ${plain(merit)}, but ${list(shown.map(describeBlocker))}.`];
+}
+
+export function addNodeAdvice(investigation: Investigation, { nearest }: Shortfall, like = true): Proposal {
+  const requests = requestWords(investigation);
+  const size = requests.parts.length > 0 ? say` with ${requests} to spare` : NOTHING;
+  return advise(
+    like
+      ? say`Add a node like ${nameOf(nearest)}, or free one${size}`
+      : say`Add a node${size}, beyond what its DaemonSets request`,
+  );
+}
+
+/** A node that has the room and is out of service is the better lead, since it may be brought back. */
+function isOutOfService(verdict: Verdict | undefined): boolean {
+  return (verdict?.blockers ?? []).some(
+    (blocker) =>
+      blocker.reason === 'cordoned' ||
+      (blocker.reason === 'untolerated' && blocker.taints.some((taint) => !reservesNode(taint))),
+  );
+}
+
+type Explain = (
+  shortfall: Shortfall,
+  investigation: Investigation,
+) => Pick<Finding, 'summary' | 'chain'> & Partial<Finding>;
+
+async function roomFinding(shortfall: Shortfall, investigation: Investigation, explain: Explain): Promise<Finding> {
+  const own = explain(shortfall, investigation);
+  const origin = await originOf(investigation);
+  return {
+    rank: 'symptom',
+    weight: isOutOfService(shortfall.barred) ? 0.5 : shortfall.nodes.length,
+    lacksRoom: shortfall.nodes.some(lacksOnlyRoom),
+    ...own,
+    chain: [...own.chain, ...barredLine(shortfall), ...(origin ? [describeOrigin(origin)] : [])],
+    proposals: [...(await lowerRequests(shortfall, investigation)), ...(own.proposals ?? [])],
+  };
+}
+
+/** A cause for one kind of shortfall. */
+export function roomCause(
+  definition: Pick<CauseDefinition, 'meaning' | 'cure'> & { code: Shortfall['code']; explain: Explain },
+): CauseDefinition {
+  const { explain, ...described } = definition;
+  return {
+    ...described,
+    stages: ['unscheduled'],
+    combines: true,
+    find(investigation) {
+      const shortfall = shortfallOf(investigation);
+      return shortfall?.code === definition.code ? roomFinding(shortfall, investigation, explain) : undefined;
+    },
+  };
+}

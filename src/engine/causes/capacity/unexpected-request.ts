@@ -1,0 +1,77 @@
+import { describeMiss, resourceWords } from '../../matrix/room.js';
+import { advise, type Proposal } from '../../proposal.js';
+import { kinded, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { describeOrigin, type Origin, originOf } from './origin.js';
+import { shortfallOf } from './shortfall.js';
+import { shortfallCauses } from './shortfall-causes.js';
+
+function adviceOn({ code, source, resource, containers }: Origin): Proposal[] {
+  const what = resourceWords(resource);
+  if (code === 'request-from-limit-range' && source)
+    return [advise(say`Lower the default ${what} request in ${kinded(source)}`)];
+  if (code !== 'request-added-by-sidecar') return [];
+  return [advise(say`Lower the ${what} request of ${containers[0]?.name ?? ''} in the settings of what injects it`)];
+}
+
+/** A shortfall that a part of the request decides which nobody wrote as such. It takes the shortfall's place. */
+function unexpectedRequest(definition: { code: Origin['code']; meaning: string; cure: string }): CauseDefinition {
+  return {
+    ...definition,
+    stages: ['unscheduled'],
+    async find(investigation) {
+      const shortfall = shortfallOf(investigation);
+      const origin = shortfall && (await originOf(investigation));
+      if (!shortfall || origin?.code !== definition.code || !origin.decisive) return undefined;
+      // Its node is what a DaemonSet's pod lacks, whatever its size.
+      if (shortfall.code === 'daemonset-pod-shut-out') return undefined;
+      const finding = await shortfallCauses.find(({ code }) => code === shortfall.code)?.find(investigation);
+      if (!finding) return undefined;
+      const lack =
+        shortfall.code === 'too-big-for-any-node'
+          ? finding.summary
+          : say`No node open to the pod has room: ${describeMiss(shortfall.nearest)}.`;
+      const proposals = finding.proposals ?? [];
+      const isAdvice = ({ changes, question }: Proposal) => changes.length === 0 && !question;
+      return {
+        ...finding,
+        replaces: [shortfall.code],
+        summary: say`${lack} ${describeOrigin(origin)}`,
+        proposals: [
+          ...proposals.filter((proposal) => !isAdvice(proposal)),
+          ...adviceOn(origin),
+          ...proposals.filter(isAdvice),
+        ],
+      };
+    },
+  };
+}
+
+export const unexpectedRequestCauses = [
+  unexpectedRequest({
+    code: 'request-from-limit-range',
+    meaning: 'The manifest sets no request, a LimitRange supplied one, and no node has room for it.',
+    cure: "Set a smaller request in the manifest, lower the LimitRange's default, or add a node.",
+  }),
+  unexpectedRequest({
+    code: 'request-copied-from-limit',
+    meaning: 'The manifest sets a limit and no request, so the request equals the limit, and no node has room for it.',
+    cure: 'Set a request below the limit.',
+  }),
+  unexpectedRequest({
+    code: 'request-set-by-init-container',
+    meaning:
+      'An init container requests more than the running pod does. The larger of the two counts, and does not fit.',
+    cure: "Lower the init container's request.",
+  }),
+  unexpectedRequest({
+    code: 'request-added-by-sidecar',
+    meaning: 'The pod would fit but for the request of a sidecar that a webhook injected.',
+    cure: "Lower the sidecar's request in the injector's settings, lower the pod's own, or add a node.",
+  }),
+  unexpectedRequest({
+    code: 'request-added-by-overhead',
+    meaning: 'The pod would fit but for the overhead that its RuntimeClass adds.',
+    cure: "Lower the pod's own request by as much, or add a node.",
+  }),
+];
