@@ -38,6 +38,8 @@ export interface Proposal {
    * The fix is then `modelled` at best.
    */
   readonly assumption?: Text;
+  /** With an assumption: the pods are to land on nodes that an autoscaler adds, so today's need not hold them. */
+  readonly awaitsNodes?: boolean;
   /**
    * Volumes and claims as they will be once Kubernetes' own controllers have reacted to the changes, for the simulation
    * to see: a claim bound, a volume freed.

@@ -3,7 +3,6 @@ import type { Pod } from '../../../model/pod.js';
 import type { RawDeployment } from '../../../model/raw.js';
 import type { Workload } from '../../../model/workload.js';
 import type { Investigation } from '../../investigation.js';
-import { editObject, type Proposal } from '../../proposal.js';
 import { oldPodsOf, type RolloutLimits, rolloutLimitsOf } from '../../rollout.js';
 import { count, say, type Text } from '../../text.js';
 
@@ -32,33 +31,4 @@ export async function waitingRollout({
 /** The chain's link that says why the old pods stay. */
 export function whyOldPodsStay({ replicas, maxUnavailable }: WaitingRollout): Text {
   return say`The rolling update keeps its old pods until a new one is ready: ${'maxUnavailable'} comes to ${maxUnavailable} of ${count(replicas, 'replica')}.`;
-}
-
-/** Strategies under which an old pod goes before its successor is needed, the gentler first. */
-export function strategyProposals({ deployment, maxUnavailable }: WaitingRollout): Proposal[] {
-  const allowed = maxUnavailable + 1;
-  return [
-    {
-      title: say`Set ${`maxUnavailable: ${allowed}`} and ${'maxSurge: 0'}, so that an old pod goes before its successor comes`,
-      fidelity: 'adds',
-      changes: [
-        editObject<RawDeployment>(deployment, ({ spec }) => {
-          if (spec) spec.strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: allowed } };
-        }),
-      ],
-    },
-    recreateProposal(deployment),
-  ];
-}
-
-export function recreateProposal(deployment: Workload): Proposal {
-  return {
-    title: say`Set the strategy to ${'Recreate'}, so that all old pods go before the new ones come`,
-    fidelity: 'relaxes',
-    changes: [
-      editObject<RawDeployment>(deployment, ({ spec }) => {
-        if (spec) spec.strategy = { type: 'Recreate' };
-      }),
-    ],
-  };
 }

@@ -1,3 +1,6 @@
 import type { CauseDefinition } from '../cause.js';
+import { nodeSelectorConflict } from './node-selector-conflict.js';
+import { nodeSelectorUnmatched } from './node-selector-unmatched.js';
+import { taintUntolerated } from './taint-untolerated.js';
 
-export const selectorsCauses: CauseDefinition[] = [];
+export const selectorsCauses: CauseDefinition[] = [nodeSelectorUnmatched, nodeSelectorConflict, taintUntolerated];

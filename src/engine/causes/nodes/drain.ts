@@ -1,0 +1,57 @@
+import { selects } from '../../../model/labels.js';
+import { found } from '../../../model/lookup.js';
+import type { Node } from '../../../model/node.js';
+import type { Pod } from '../../../model/pod.js';
+import type { DisruptionBudget } from '../../../model/raw.js';
+import type { Investigation } from '../../investigation.js';
+
+const MAX_NAMESPACES = 6;
+
+/** Tools that drain nodes, by the annotation or label that they leave meanwhile. */
+const DRAINERS: [name: string, key: RegExp, value?: RegExp][] = [
+  ['kured', /kured-reboot-in-progress$/],
+  ['the machine config operator', /^machineconfiguration\.openshift\.io\/state$/, /^Working$/],
+  ['the Flatcar update operator', /reboot-in-progress$/, /^true$/],
+  ['the node termination handler', /^aws-node-termination-handler\//],
+  ['an upgrade', /upgrade-state$/, /cordon|drain|pod-/],
+  ['a maintenance tool', /drain|maintenance/i, /^(?!false$|uncordon)/],
+];
+
+export function drainerOf(node: Node): string | undefined {
+  const marks = [...Object.entries(node.annotations), ...Object.entries(node.labels)];
+  return DRAINERS.find(([, key, value]) =>
+    marks.some((mark) => key.test(mark[0]) && (value?.test(mark[1]) ?? true)),
+  )?.[0];
+}
+
+/** The pods that a drain has to evict. */
+export function evictable(node: Node, { snapshot }: Investigation): Pod[] {
+  return snapshot.podsOn(node.name).filter(({ owner }) => owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node');
+}
+
+/**
+ * A budget that holds up the node's drain. Without a drainer's mark, only a node on which nothing else is left is taken
+ * to be draining.
+ */
+export async function budgetHolding(
+  node: Node,
+  investigation: Investigation,
+): Promise<{ budget: DisruptionBudget; pod: Pod } | undefined> {
+  const remaining = evictable(node, investigation).filter((pod) => !pod.terminating);
+  const namespaces = [...new Set(remaining.map((pod) => pod.namespace))].slice(0, MAX_NAMESPACES);
+  const lists = await Promise.all(
+    namespaces.map((namespace) =>
+      investigation.lookup.list<DisruptionBudget>({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', namespace }),
+    ),
+  );
+  const exhausted = lists
+    .flatMap((read) => found(read) ?? [])
+    .filter((budget) => budget.status?.disruptionsAllowed === 0);
+  const held = remaining.flatMap((pod) => {
+    const budget = exhausted.find(
+      ({ metadata, spec }) => metadata.namespace === pod.namespace && selects(spec?.selector, pod.labels),
+    );
+    return budget ? [{ budget, pod }] : [];
+  });
+  return drainerOf(node) || held.length === remaining.length ? held[0] : undefined;
+}

@@ -1,0 +1,60 @@
+import type { Node } from '../../../model/node.js';
+import type { RawNode } from '../../../model/raw.js';
+import { nodeRef } from '../../../model/reference.js';
+import { advise, editObject, type Proposal } from '../../proposal.js';
+import { agree, plain, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { whoCordoned } from './cordon.js';
+import { drainerOf, evictable } from './drain.js';
+import { nodeNames, nodesAre, outageOf, standingOf } from './outage.js';
+
+const MOST_TO_UNCORDON = 10;
+
+function uncordon(nodes: readonly Node[]): Proposal {
+  return {
+    title: say`Uncordon ${nodeNames(nodes)}`,
+    fidelity: 'adds',
+    changes: nodes.map(({ name }) =>
+      editObject<RawNode>(nodeRef(name), ({ spec }) => {
+        delete spec?.unschedulable;
+      }),
+    ),
+    warnings: [
+      say`Any pod may then be placed there. Make sure that nobody is working on the ${agree(nodes.length, 'node', 'nodes')}.`,
+    ],
+  };
+}
+
+export const nodeCordoned: CauseDefinition = {
+  code: 'node-cordoned',
+  meaning:
+    'The nodes that have room for the pod are cordoned. The answer says by whom and since when, where the API shows it.',
+  cure: 'Uncordon them if the work on them is over. While a drain is under way, wait or add a node.',
+  stages: ['unscheduled'],
+  combines: true,
+  async find(investigation) {
+    const outage = outageOf('cordon', investigation);
+    if (!outage) return undefined;
+    const { nodes } = outage;
+    const { byWhom, since } = await whoCordoned(nodes[0], investigation);
+    const idle = nodes.filter(
+      (node) =>
+        node.ready &&
+        !node.terminating &&
+        !drainerOf(node) &&
+        !evictable(node, investigation).some((pod) => pod.terminating),
+    );
+    const isDraining = idle.length === 0;
+    const standing = await standingOf(outage, since, investigation);
+    const choices = [idle.slice(0, 1), ...(idle.length > 1 ? [idle.slice(0, MOST_TO_UNCORDON)] : [])];
+    return {
+      ...standing,
+      waiting: isDraining && outage.wouldFit ? 'drain' : undefined,
+      summary: say`${nodesAre(outage, investigation)} cordoned${plain(isDraining ? ' for a drain that is under way' : '')}.${plain(outage.wouldFit ? ' The pod would fit there, and fits nowhere else.' : '')}`,
+      chain: [...standing.chain, say`${nodeNames([nodes[0]])} was cordoned${byWhom}, so it takes no new pods.`],
+      proposals: isDraining
+        ? [advise(say`Let the drain finish, or add a node like ${nodeNames([nodes[0]])}`)]
+        : choices.map(uncordon),
+    };
+  },
+};

@@ -1,0 +1,33 @@
+import { timeOf } from '../../../model/raw.js';
+import { purposeOf } from '../../../model/taints.js';
+import { advise } from '../../proposal.js';
+import { agree, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
+
+export const nodeLeaving: CauseDefinition = {
+  code: 'node-leaving',
+  meaning:
+    'The nodes that have room for the pod are on their way out: a scale-down, a spot reclaim, an upgrade or a shutdown.',
+  cure: 'Wait for their replacements, or add a node.',
+  stages: ['unscheduled'],
+  async find(investigation) {
+    const outage = outageOf('leaving', investigation);
+    const taint = outage?.verdicts.flatMap(passingTaints).find((candidate) => purposeOf(candidate) === 'leaving');
+    if (!outage || !taint) return undefined;
+    const { nodes } = outage;
+    const standing = await standingOf(outage, timeOf(taint.timeAdded) ?? investigation.now, investigation);
+    const how = /spot|interrupt|preempt|impending/i.test(taint.key)
+      ? say`being reclaimed by the cloud provider`
+      : say`being taken out of service`;
+    return {
+      ...standing,
+      summary: say`${nodesAre(outage, investigation)} ${how} (taint ${taint.key}), and no other node can take the pod.`,
+      chain: [
+        ...standing.chain,
+        say`${nodeNames(nodes)} ${agree(nodes.length, 'has', 'have')} the taint ${taint.key}, which marks a node on its way out.`,
+      ],
+      proposals: [advise(say`Add a node like ${nodeNames([nodes[0]])}, unless a replacement is on its way`)],
+    };
+  },
+};

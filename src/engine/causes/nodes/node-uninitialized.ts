@@ -1,0 +1,77 @@
+import { isActive } from '../../../model/pod.js';
+import { purposeOf } from '../../../model/taints.js';
+import type { Workload } from '../../../model/workload.js';
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { agree, duration, kinded, plain, say, type Text } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { JOINING } from './node-not-ready.js';
+import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
+
+const CLOUD_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
+const CLOUD_CONTROLLER = /cloud-(controller|node)-manager|cloud-provider|-ccm\b|vsphere-cpi/;
+
+/** The add-on that is meant to lift a start-up taint, going by the words of the taint's key. */
+function lifterOf(key: string, { snapshot }: Investigation): Workload | undefined {
+  const words =
+    key
+      .split('/')[0]
+      ?.split('.')
+      .filter((word) => !['node', 'io', 'com', 'k8s', 'kubernetes', 'sh', 'aws'].includes(word)) ?? [];
+  const recognises = (text: string) =>
+    key === CLOUD_TAINT ? CLOUD_CONTROLLER.test(text) : words.length > 0 && words.every((word) => text.includes(word));
+  const kinds = key === CLOUD_TAINT ? ['DaemonSet', 'Deployment'] : ['DaemonSet'];
+  return kinds
+    .flatMap((kind) => snapshot.tables.workloads.by('kind', kind))
+    .find(({ name, programs }) => recognises(name) || programs.some(recognises));
+}
+
+async function stateOfLifter(lifter: Workload | undefined, role: Text, { snapshot, follow }: Investigation) {
+  if (!lifter)
+    return { link: say`No workload here looks like ${role}; unless it runs outside the cluster, it is not installed.` };
+  const pods = snapshot.podsOf(lifter).filter(isActive);
+  if (pods.length > 0 && pods.every((pod) => pod.ready)) {
+    return { link: say`${kinded(lifter)} is running, but has not done so; its log will say why.` };
+  }
+  const [cause] = await follow(lifter);
+  return {
+    link: say`${kinded(lifter)} is not running properly. ${cause?.summary ?? say`It has no ready pod.`}`,
+    cause,
+  };
+}
+
+export const nodeUninitialized: CauseDefinition = {
+  code: 'node-uninitialized',
+  meaning:
+    'The nodes still have a start-up taint, which the cloud controller manager or another add-on lifts once it has set them up.',
+  cure: 'Wait if the node is new. Otherwise mend the add-on; do not tolerate or remove the taint.',
+  stages: ['unscheduled'],
+  async find(investigation) {
+    const outage = outageOf('starting', investigation);
+    const taint = outage?.verdicts.flatMap(passingTaints).find((candidate) => purposeOf(candidate) === 'starting');
+    if (!outage || !taint) return undefined;
+    const { nodes } = outage;
+    const joinedAt = Math.max(...nodes.map((node) => node.createdAt));
+    const age = investigation.now - joinedAt;
+    const role = plain(taint.key === CLOUD_TAINT ? 'the cloud controller manager' : 'the add-on that owns the taint');
+    const lifter = lifterOf(taint.key, investigation);
+    const { link, cause } = await stateOfLifter(lifter, role, investigation);
+    const standing = await standingOf(outage, joinedAt, investigation);
+    return {
+      ...standing,
+      root: cause?.root ?? lifter ?? standing.root,
+      waiting: age < JOINING && outage.wouldFit ? 'scale-up' : undefined,
+      summary: say`${nodesAre(outage, investigation)} not initialized ${duration(age)} after joining: ${role} has not lifted the taint ${taint.key}.`,
+      chain: [
+        ...standing.chain,
+        say`${nodeNames(nodes)} still ${agree(nodes.length, 'has', 'have')} the start-up taint ${taint.key}.`,
+        say`It is for ${role} to set a node up and lift that taint.`,
+        link,
+      ],
+      proposals: [
+        ...(cause?.proposals ?? []),
+        advise(lifter ? say`Read the log of ${kinded(lifter)}` : say`Install or repair ${role}`),
+      ],
+    };
+  },
+};

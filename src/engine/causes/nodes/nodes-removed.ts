@@ -1,0 +1,86 @@
+import { formatRequirement } from '../../../model/labels.js';
+import { found } from '../../../model/lookup.js';
+import { nodeRef } from '../../../model/reference.js';
+import type { Investigation } from '../../investigation.js';
+import { describeBlocker } from '../../matrix/index.js';
+import { advise } from '../../proposal.js';
+import { agree, duration, list, named, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { unmatchedSelector } from '../selectors/unmatched.js';
+import { usedToSchedule } from './used-to-schedule.js';
+
+const REMOVAL_REASONS =
+  /^(RemovingNode|DeletingNode|Deleting node|ScaleDown|Spot(Interrupt|Eviction)|TerminatingOnInterruption|PreemptScheduled)/i;
+/** A replacement pod is created from shortly before its node is gone, in a drain, until a few minutes after. */
+const BEFORE_THE_POD = 10 * 60_000;
+const AFTER_THE_POD = 20 * 60_000;
+
+async function removalsAround({ lookup, snapshot, record }: Investigation) {
+  const events = found(await lookup.events({ namespace: 'default', kind: 'Node' })) ?? [];
+  return events.filter(
+    ({ reason, about, lastAt }) =>
+      REMOVAL_REASONS.test(reason) &&
+      !snapshot.node(about.name) &&
+      lastAt > record.createdAt - BEFORE_THE_POD &&
+      lastAt < record.createdAt + AFTER_THE_POD,
+  );
+}
+
+export const nodesRemoved: CauseDefinition = {
+  code: 'nodes-removed',
+  meaning:
+    'The same template used to be placed, and nodes have since left the cluster: a spot reclaim, a scale-down or a deleted pool.',
+  cure: 'Bring the capacity back. No template change is offered, since the template is not what changed.',
+  stages: ['unscheduled'],
+  async find(investigation) {
+    const { placement, snapshot, now } = investigation;
+    if (placement.fitting.length > 0 || snapshot.lacks('Node') || !(await usedToSchedule(investigation)))
+      return undefined;
+    const removals = await removalsAround(investigation);
+    const unmatched = unmatchedSelector(investigation);
+    const [latest] = removals;
+    const wasRelabelled = unmatched?.corrections.some(({ kind }) => kind === 'renamed' || (kind === 'slip' && !latest));
+    if (wasRelabelled || (!latest && !unmatched)) return undefined;
+    const names = [...new Set(removals.map(({ about }) => about.name))];
+    const how = removals.some(({ reason }) => /spot|interrupt|preempt/i.test(reason))
+      ? say`reclaimed by the cloud provider`
+      : say`removed`;
+    const event =
+      latest &&
+      say`${list(
+        names.map((name) => named(nodeRef(name))),
+        3,
+      )} ${agree(names.length, 'was', 'were')} ${how} ${duration(now - latest.lastAt)} ago`;
+    const labels =
+      unmatched &&
+      list((unmatched.impossible.length > 0 ? unmatched.impossible : unmatched.requirements).map(formatRequirement), 3);
+    const [nearest] = placement.nearest;
+    const blocker = nearest?.blockers[0];
+    const present = labels ? say`no node has ${labels} any more` : say`it fits on none of the nodes that are left`;
+    return {
+      // A removal that only coincides with the pod is a weaker sign than a selector that has lost its nodes.
+      rank: labels ? 'root' : 'symptom',
+      weight: labels ? -1 : placement.all.length + 1,
+      sparesTemplate: true,
+      replaces: ['node-selector-unmatched', 'node-selector-conflict'],
+      root: latest && nodeRef(latest.about.name),
+      summary: event
+        ? say`This template used to be placed, but ${event} and ${present}.`
+        : say`This template used to be placed, but ${present}: its nodes were removed or relabelled.`,
+      chain: [
+        say`Pods of this same template have been placed before.`,
+        ...(event ? [say`${event}.`] : []),
+        nearest && blocker
+          ? say`Of the nodes left, ${named(nodeRef(nearest.node.name))} comes nearest, but ${describeBlocker(blocker)}.`
+          : say`Now ${present}.`,
+      ],
+      proposals: [
+        advise(
+          labels
+            ? say`Add a node with ${labels}`
+            : say`Replace the ${agree(names.length, 'node that was', 'nodes that were')} removed`,
+        ),
+      ],
+    };
+  },
+};

@@ -1,0 +1,26 @@
+import { found } from '../../../model/lookup.js';
+import type { RawDeployment } from '../../../model/raw.js';
+import type { Investigation } from '../../investigation.js';
+import { revisionHashOf } from '../../revisions.js';
+import { replicaSetsOf } from '../../rollout.js';
+
+/** Whether a pod of this very template is on a node now. */
+export function hasPlacedTwin({ record, snapshot }: Investigation): boolean {
+  if (!record.owner || record.owner.kind === 'DaemonSet') return false;
+  return snapshot.podsOf(record.owner).some((pod) => pod.nodeName && revisionHashOf(pod) === revisionHashOf(record));
+}
+
+/** Whether the API shows that pods of this very template have been placed before. */
+export async function usedToSchedule(investigation: Investigation): Promise<boolean> {
+  const { record, workload, snapshot, lookup, namespace } = investigation;
+  if (hasPlacedTwin(investigation)) return true;
+  if (workload?.kind !== 'Deployment' || replicaSetsOf(workload, snapshot)[0]?.uid !== record.owner?.uid) return false;
+  const deployment = found(await lookup.get<RawDeployment>(workload));
+  if (!deployment?.status?.conditions?.some(({ reason }) => reason === 'NewReplicaSetAvailable')) return false;
+  // A rollout to no replicas completes too, without having placed anything.
+  const events = found(await lookup.events({ namespace, kind: 'Deployment', name: workload.name })) ?? [];
+  const completedAt = Date.parse(
+    deployment.status.conditions.find(({ type }) => type === 'Progressing')?.lastUpdateTime ?? '',
+  );
+  return !events.some(({ message, lastAt }) => /^Scaled up .* from 0\b/.test(message) && lastAt > completedAt);
+}

@@ -1,0 +1,52 @@
+import { nodeRef } from '../../../model/reference.js';
+import type { Blocker } from '../../filters/blocker.js';
+import { describeBlocker } from '../../matrix/index.js';
+import { advise } from '../../proposal.js';
+import { strategyProposals } from '../../strategy.js';
+import { named, say, type Text } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { waitingRollout, whyOldPodsStay } from './strategy.js';
+import { freedBy } from './without-pods.js';
+
+function whatTheyHold(blocker: Blocker): Text {
+  switch (blocker.plugin) {
+    case 'InterPodAffinity':
+      return say`anti-affinity keeps it away from the old pods`;
+    case 'NodePorts':
+      return say`the old pods hold its host port ${blocker.port.port}`;
+    case 'NodeResourcesFit':
+      return say`the old pods hold the ${blocker.resource === 'pods' ? say`pod slot` : say`${blocker.resource}`} that it needs`;
+    case 'PodTopologySpread':
+      return say`the old pods count against its spread over ${blocker.topologyKey}`;
+    default:
+      return say`an old pod holds its volume`;
+  }
+}
+
+export const rolloutDeadlock: CauseDefinition = {
+  code: 'rollout-deadlock',
+  meaning:
+    'A rolling update blocks itself: the new pod needs what an old pod holds (a place under anti-affinity, a host port, a GPU, a volume or plain room), and no old pod goes until the new one is ready.',
+  cure: 'Let an old pod go first: `maxUnavailable: 1` with `maxSurge: 0`, or `Recreate`. Or add a node for the surge pod.',
+  stages: ['unscheduled'],
+  async find(investigation) {
+    const { placement, subject } = investigation;
+    const rollout = placement.fitting.length === 0 && (await waitingRollout(investigation));
+    const freed = rollout && freedBy(rollout.oldPods, investigation);
+    const blocker = freed ? freed.blockers[0] : undefined;
+    if (!rollout || !freed || !blocker) return undefined;
+    return {
+      rank: 'root',
+      weight: -1,
+      root: subject,
+      replaces: ['anti-affinity-exhausted', 'repelled-by-other-pod', 'host-port-taken', 'spread-skew'],
+      summary: say`The rollout blocks itself: the new pod cannot be placed because ${whatTheyHold(blocker)}, and no old pod goes until the new one is ready.`,
+      chain: [
+        say`The new pod fits nowhere: ${named(nodeRef(freed.node.name))} ${describeBlocker(blocker)}.`,
+        say`It would fit there once an old pod had gone.`,
+        whyOldPodsStay(rollout),
+      ],
+      proposals: [...strategyProposals(subject, rollout.maxUnavailable), advise(say`Add a node for the surge pod`)],
+    };
+  },
+};

@@ -1,0 +1,134 @@
+import { formatRequirement, type Requirement } from '../../../model/labels.js';
+import { formatTaint } from '../../../model/taints.js';
+import type { Investigation } from '../../investigation.js';
+import { blockedBy, hasBlocker } from '../../placement.js';
+import { advise, editTemplate, type Proposal } from '../../proposal.js';
+import { agree, count, list, NOTHING, plain, say, type Text } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { isInNodeSelector, replaceRequirement } from './edit-requirement.js';
+import type { Correction, LabelCensus } from './label-slips.js';
+import { isMetBy, type UnmatchedSelector, unmatchedSelector } from './unmatched.js';
+
+const formatAll = (requirements: readonly Requirement[]) => list(requirements.map(formatRequirement), 3);
+
+function whatExists({ key }: Requirement, census: LabelCensus): Text {
+  const values = [...(census.get(key) ?? [])].sort(([, a], [, b]) => b - a);
+  if (values.length === 0) return say`No node has the label ${key} at all.`;
+  return say`The values of ${key} are ${list(
+    values.map(([value, nodes]) => say`${value} (${count(nodes, 'node')})`),
+    4,
+  )}.`;
+}
+
+function hint({ written, corrected, kind }: Correction, { snapshot }: Investigation): Text {
+  const nodes = snapshot.nodes.filter((node) => isMetBy(node, corrected)).length;
+  const have = say`${count(nodes, 'node')} ${agree(nodes, 'has', 'have')}`;
+  return kind === 'renamed'
+    ? say`The label ${written.key} was retired; ${have} its successor, ${corrected.key}.`
+    : say`${have} the similar ${formatRequirement(corrected)}.`;
+}
+
+/** Mending the selector alone would change nothing if the nodes that it then picks are all tainted. */
+function secondBlocker(
+  { requirements, corrections }: UnmatchedSelector,
+  { placement }: Investigation,
+): Text | undefined {
+  const mended = requirements.map(
+    (written) => corrections.find((correction) => correction.written === written)?.corrected ?? written,
+  );
+  const picked = placement.all.filter(({ node }) => mended.every((requirement) => isMetBy(node, requirement)));
+  if (!picked.every((verdict) => hasBlocker(verdict, 'TaintToleration'))) return undefined;
+  const taint = blockedBy(picked, 'TaintToleration')[0]?.by[0]?.taints[0];
+  return (
+    taint &&
+    say`${agree(picked.length, 'It', 'They')} also ${agree(picked.length, 'has', 'have')} a taint that the pod does not tolerate, ${formatTaint(taint)}.`
+  );
+}
+
+function correct(corrections: readonly Correction[]): Proposal {
+  const changes = corrections.map(
+    ({ written, corrected }) => say`${formatRequirement(corrected)} instead of ${formatRequirement(written)}`,
+  );
+  return {
+    title: say`Select ${list(changes)}`,
+    fidelity: corrections.some(({ kind }) => kind === 'similar') ? 'relaxes' : 'corrects',
+    changes: corrections.map(({ written, corrected }) =>
+      editTemplate(({ spec }) => replaceRequirement(spec, written, corrected)),
+    ),
+  };
+}
+
+/** A pod built for another processor or operating system would be placed, and then fail to run. */
+const ESSENTIAL = /kubernetes\.io\/(arch|os)$|^node\.kubernetes\.io\/windows-build$/;
+
+export function dropRequirements(requirements: readonly Requirement[]): Proposal[] {
+  if (requirements.some(({ key }) => ESSENTIAL.test(key))) return [];
+  return [
+    {
+      title: say`Stop requiring ${formatAll(requirements)}`,
+      fidelity: 'drops',
+      changes: requirements.map((requirement) =>
+        editTemplate(({ spec }) => replaceRequirement(spec, requirement, undefined)),
+      ),
+      warnings: [say`The pods may then run on nodes that the author meant to rule out.`],
+    },
+  ];
+}
+
+function askForValue(written: Requirement, census: LabelCensus): Proposal[] {
+  const existing = [...(census.get(written.key)?.keys() ?? [])].sort();
+  if (written.operator !== 'In' || existing.length === 0 || ESSENTIAL.test(written.key)) return [];
+  const answer = (value: string): Proposal | Text =>
+    existing.includes(value.trim())
+      ? correct([{ written, corrected: { ...written, values: [value.trim()] }, kind: 'similar' }])
+      : say`No node has ${`${written.key}=${value}`}.`;
+  const question = {
+    id: `node-label:${written.key}`,
+    label: say`Value of ${written.key}`,
+    initial: '',
+    hint: say`Nodes have ${list(existing, 5, 'or')}.`,
+    answer,
+  };
+  return [{ title: say`Select another value of ${written.key}`, fidelity: 'relaxes', changes: [], question }];
+}
+
+export const nodeSelectorUnmatched: CauseDefinition = {
+  code: 'node-selector-unmatched',
+  meaning:
+    "The pod's `nodeSelector` or required node affinity asks for a label that no node has: a typo, a label that Kubernetes renamed, or a pool that does not exist.",
+  cure: 'Correct the selector to the near match, or add or label a node.',
+  stages: ['unscheduled'],
+  combines: true,
+  find(investigation) {
+    const unmatched = unmatchedSelector(investigation);
+    const [first] = unmatched?.impossible ?? [];
+    if (!unmatched || !first) return undefined;
+    const { impossible, corrections, census } = unmatched;
+    const { pod, placement, subject } = investigation;
+    const field = plain(isInNodeSelector(pod.spec, first) ? 'nodeSelector' : 'node affinity');
+    const correctable = corrections.length === impossible.length;
+    const hints = corrections.map((correction) => hint(correction, investigation));
+    const second = correctable ? secondBlocker(unmatched, investigation) : undefined;
+    const uncorrected = impossible.filter((requirement) => !corrections.some(({ written }) => written === requirement));
+    return {
+      rank: corrections.some(({ kind }) => kind !== 'similar') ? 'mistake' : 'symptom',
+      weight: placement.all.length,
+      root: subject,
+      summary: say`No node has ${formatAll(impossible)}, which the pod's ${field} requires. ${hints[0] ?? whatExists(first, census)}${second ? say` ${second}` : NOTHING}`,
+      chain: [
+        say`The ${field} requires ${formatAll(impossible)}, which rules out ${agree(placement.all.length, 'the only node', `all ${placement.all.length} nodes`)}.`,
+        ...impossible.slice(0, 2).map((requirement) => whatExists(requirement, census)),
+        ...hints,
+        ...(second ? [second] : []),
+      ],
+      proposals: [
+        ...(corrections.length > 0 ? [correct(corrections)] : []),
+        ...(correctable && corrections.every(({ kind }) => kind !== 'similar')
+          ? []
+          : dropRequirements(correctable ? impossible : uncorrected)),
+        ...(correctable ? [] : [advise(say`Add a node with ${formatAll(uncorrected)}, or label one`)]),
+        ...(correctable || impossible.length > 1 ? [] : askForValue(first, census)),
+      ],
+    };
+  },
+};

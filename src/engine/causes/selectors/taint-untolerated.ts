@@ -1,0 +1,126 @@
+import { slipDistance } from '../../../model/near-miss.js';
+import type { Taint, Toleration } from '../../../model/raw.js';
+import { nodeRef } from '../../../model/reference.js';
+import { exactToleration, formatTaint, purposeOf, reservesNode, tolerates } from '../../../model/taints.js';
+import { wantsControlPlane } from '../../control-plane-intent.js';
+import type { Verdict } from '../../filters/blocker.js';
+import type { Investigation } from '../../investigation.js';
+import { blockedBy } from '../../placement.js';
+import { advise, editTemplate, type Proposal } from '../../proposal.js';
+import { agree, count, list, named, say, type Text } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { slipFor } from './label-slips.js';
+import { successorOf } from './renames.js';
+
+interface Reserved {
+  readonly taints: readonly Taint[];
+  readonly nodes: string[];
+}
+
+/** Nodes by the set of reserving taints that keeps the pod off them, the largest group first. */
+function byTaints(verdicts: readonly Verdict[]): Reserved[] {
+  const groups = new Map<string, Reserved>();
+  for (const { node, by } of blockedBy(verdicts, 'TaintToleration')) {
+    const taints = by.flatMap((blocker) => blocker.taints).filter(reservesNode);
+    const key = taints.map(formatTaint).join();
+    if (taints.length > 0 && !groups.has(key)) groups.set(key, { taints, nodes: [] });
+    groups.get(key)?.nodes.push(node.name);
+  }
+  const isControlPlane = ({ taints }: Reserved) => Number(taints.some((taint) => purposeOf(taint) === 'control-plane'));
+  return [...groups.values()].sort((a, b) => isControlPlane(a) - isControlPlane(b) || b.nodes.length - a.nodes.length);
+}
+
+/** How a toleration that was evidently written for this taint misses it. */
+function howItMisses(toleration: Toleration, taint: Taint, isSelected: boolean): Text | undefined {
+  const { key = '', value = '', effect = '' } = toleration;
+  if (successorOf(key) === taint.key)
+    return say`The pod tolerates ${key}, the taint's name before Kubernetes renamed it.`;
+  if (key !== taint.key) {
+    const isSlip =
+      (slipDistance(key, taint.key) ?? 3) < 3 || taint.key.endsWith(`/${key}`) || key.endsWith(`/${taint.key}`);
+    return isSlip ? say`The pod tolerates ${formatTaint(toleration)}, whose key is not quite ${taint.key}.` : undefined;
+  }
+  if (tolerates({ ...toleration, effect: taint.effect }, taint))
+    return say`The pod tolerates it only with the effect ${effect}, not ${taint.effect}.`;
+  // Pools often share a key such as `dedicated`, so another value is a slip only if it looks like one.
+  if (!isSelected && value && slipFor(value, [taint.value ?? '']) === undefined) return undefined;
+  return say`The pod's toleration for ${key} has the value ${value}, where the taint has ${taint.value ?? ''}.`;
+}
+
+function nearMiss({ taints }: Reserved, { pod, placement }: Investigation, isSelected: boolean): Text | undefined {
+  const idle = (toleration: Toleration) =>
+    !placement.intended.some(({ node }) => node.taints.some((taint) => tolerates(toleration, taint)));
+  for (const taint of taints) {
+    for (const toleration of pod.spec.tolerations ?? []) {
+      const miss = toleration.key ? howItMisses(toleration, taint, isSelected) : undefined;
+      if (miss && idle(toleration)) return miss;
+    }
+  }
+  return undefined;
+}
+
+function tolerate({ taints }: Reserved, isSlip: boolean): Proposal {
+  return {
+    title: say`Tolerate ${list(taints.map(formatTaint))}`,
+    fidelity: isSlip ? 'corrects' : 'adds',
+    changes: [
+      editTemplate(({ spec }) => {
+        const missing = taints.filter((taint) => !spec.tolerations?.some((toleration) => tolerates(toleration, taint)));
+        spec.tolerations = [...(spec.tolerations ?? []), ...missing.map(exactToleration)];
+      }),
+    ],
+    warnings: isSlip ? [] : [say`The taint reserves those nodes; their owner may not expect these pods.`],
+  };
+}
+
+export const taintUntolerated: CauseDefinition = {
+  code: 'taint-untolerated',
+  meaning:
+    'The nodes that the pod was meant for are reserved by a taint. The pod has no toleration for it, or one with the wrong key, value or effect.',
+  cure: 'Add the exact toleration. Control-plane taints are offered only to a workload that already asks for those nodes.',
+  stages: ['unscheduled'],
+  combines: true,
+  find(investigation) {
+    const { placement, pod, subject } = investigation;
+    if (placement.fitting.length > 0) return undefined;
+    const meant = byTaints(placement.nearest);
+    const otherwiseFitting =
+      meant.length > 0 ? meant : byTaints(placement.all.filter(({ blockers }) => blockers.length === 1));
+    const missed = otherwiseFitting
+      .map((group) => ({ group, miss: nearMiss(group, investigation, meant.length === 1) }))
+      .find(({ miss }) => miss);
+    const group = missed?.group ?? meant[0];
+    if (!group) return undefined;
+    const taints = list(group.taints.map(formatTaint), 3);
+    const nodes = list(
+      group.nodes.map((name) => named(nodeRef(name))),
+      3,
+    );
+    const have = say`${agree(group.nodes.length, 'has', 'have')} the ${agree(group.taints.length, 'taint', 'taints')} ${taints}`;
+    const isOffLimits = ({ taints }: Reserved) =>
+      taints.some((taint) => purposeOf(taint) === 'control-plane') && !wantsControlPlane(pod.spec);
+    const candidates = (missed ? [group] : meant.slice(0, 2)).filter((candidate) => !isOffLimits(candidate));
+    const lead =
+      meant.length === 1 && placement.intended.length === group.nodes.length
+        ? say`${agree(group.nodes.length, 'The only node', `All ${group.nodes.length} nodes`)} that the pod can use ${have}`
+        : say`${count(group.nodes.length, 'node')} that could take the pod ${have}`;
+    return {
+      rank: missed ? 'mistake' : 'symptom',
+      weight: meant.reduce((sum, { nodes }) => sum + nodes.length, 0),
+      root: subject,
+      summary: missed?.miss ? say`${lead}. ${missed.miss}` : say`${lead}, which it does not tolerate.`,
+      chain: [
+        say`${nodes} ${have}.`,
+        ...meant
+          .filter((other) => other !== group)
+          .slice(0, 2)
+          .map((other) => say`${count(other.nodes.length, 'other node')}: ${list(other.taints.map(formatTaint), 3)}.`),
+        missed?.miss ?? say`The pod has no toleration for ${agree(meant.length * group.taints.length, 'it', 'them')}.`,
+      ],
+      proposals:
+        candidates.length > 0
+          ? candidates.map((candidate) => tolerate(candidate, missed !== undefined))
+          : [advise(say`Add a worker node: the ones that the pod can use are kept for the control plane`)],
+    };
+  },
+};

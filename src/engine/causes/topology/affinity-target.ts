@@ -1,0 +1,42 @@
+import { isFinished, type Pod } from '../../../model/pod.js';
+import type { PodAffinityTerm } from '../../../model/raw.js';
+import { termCovers } from '../../filters/affinity-terms.js';
+import type { Investigation } from '../../investigation.js';
+import { blockedBy } from '../../placement.js';
+import { requiredTerms } from './affinity-terms.js';
+
+export interface AffinityTarget {
+  readonly term: PodAffinityTerm;
+  readonly index: number;
+  /** The namespaces that the term searches. */
+  readonly namespaces: readonly string[];
+  /** The pods there that it matches, with or without a node. */
+  readonly pods: readonly Pod[];
+}
+
+export function matchingPods(
+  term: PodAffinityTerm,
+  namespaces: readonly string[],
+  { snapshot, record }: Investigation,
+): Pod[] {
+  return namespaces
+    .flatMap((namespace) => snapshot.podsMatching(namespace, term.labelSelector))
+    .filter((pod) => !isFinished(pod) && pod.uid !== record.uid);
+}
+
+/** When pod affinity blocks the nearest nodes: the term to blame, which is one without a placed match if there is one. */
+export function affinityTarget(investigation: Investigation): AffinityTarget | undefined {
+  const { placement, pod, snapshot, namespace } = investigation;
+  const blocker = blockedBy(placement.nearest, 'InterPodAffinity')
+    .flatMap(({ by }) => by)
+    .find((found) => found.reason === 'affinity');
+  if (!blocker) return undefined;
+  const known = snapshot.tables.namespaces.all().map(({ name }) => name);
+  const targets = requiredTerms(pod.spec, 'podAffinity').map((term, index) => {
+    const namespaces = [...new Set([namespace, ...(term.namespaces ?? []), ...known])].filter((name) =>
+      termCovers(term, namespace, name, snapshot),
+    );
+    return { term, index, namespaces, pods: matchingPods(term, namespaces, investigation) };
+  });
+  return targets.find(({ pods }) => !pods.some((match) => match.nodeName)) ?? targets[blocker.term];
+}

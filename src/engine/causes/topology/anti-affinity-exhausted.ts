@@ -1,0 +1,76 @@
+import { formatSelector } from '../../../model/labels.js';
+import { HOSTNAME_LABEL } from '../../../model/node.js';
+import { blockedBy } from '../../placement.js';
+import { advise, type Proposal } from '../../proposal.js';
+import { agree, count, kinded, list, NOTHING, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { nodeNames } from '../nodes/outage.js';
+import { valuesOf } from '../selectors/label-slips.js';
+import { editTerm, requiredTerms, softenTerm } from './affinity-terms.js';
+import { ownersOfHolders } from './holders.js';
+import { nearestObstacle } from './nearest-obstacle.js';
+
+export const antiAffinityExhausted: CauseDefinition = {
+  code: 'anti-affinity-exhausted',
+  meaning:
+    "The pod's required anti-affinity allows one matching pod in each node or zone, and every one that it could use has one already.",
+  cure: 'Add a node or zone, or make the anti-affinity a preference.',
+  stages: ['unscheduled'],
+  combines: true,
+  find(investigation) {
+    const { placement, pod, workload, subject } = investigation;
+    const blocked = blockedBy(placement.nearest, 'InterPodAffinity').flatMap(({ node, by }) =>
+      by
+        .filter((blocker) => blocker.reason === 'anti-affinity')
+        .slice(0, 1)
+        .map((blocker) => ({ ...blocker, node })),
+    );
+    const index = blocked[0]?.term ?? -1;
+    const term = requiredTerms(pod.spec, 'podAntiAffinity')[index];
+    if (!term) return undefined;
+    const key = term.topologyKey;
+    const nodes = blocked.map(({ node }) => node);
+    const domains = valuesOf(key, nodes);
+    const isPerNode = key === HOSTNAME_LABEL;
+    const places = isPerNode ? count(domains.length, 'node') : say`${count(domains.length, 'value')} of ${key}`;
+    const { owners, areReplicas } = ownersOfHolders(
+      blocked.map(({ holder }) => holder),
+      investigation,
+    );
+    const free = placement.intended.filter(
+      ({ blockers }) => !blockers.some(({ reason }) => reason === 'anti-affinity'),
+    );
+    const obstacle = nearestObstacle(free, 'InterPodAffinity');
+    const holders = areReplicas ? say`a replica` : say`a pod of ${list(owners.map(kinded), 2)}`;
+    const wanted =
+      areReplicas && workload?.desired
+        ? say` ${count(workload.desired, 'replica')} ${agree(workload.desired, 'is', 'are')} wanted.`
+        : NOTHING;
+    const perNode: Proposal = {
+      title: say`Keep the pods apart by node instead of by ${key}`,
+      fidelity: 'relaxes',
+      changes: [
+        editTerm('podAntiAffinity', index, term, (edited) => Object.assign(edited, { topologyKey: HOSTNAME_LABEL })),
+      ],
+      warnings: [say`Several may then share a ${key}, and fail together.`],
+    };
+    return {
+      rank: 'symptom',
+      weight: blocked.length,
+      root: subject,
+      summary: say`Required anti-affinity allows one such pod per ${isPerNode ? say`node` : say`${key}`}, and the ${places} where the pod would fit already ${agree(domains.length, 'has', 'have')} ${holders}.${wanted}`,
+      chain: [
+        say`The pod's anti-affinity keeps it from any ${key} that has a pod with ${formatSelector(term.labelSelector)}.`,
+        say`That rules out ${nodeNames(nodes)}, which ${agree(nodes.length, 'has', 'have')} ${holders}${isPerNode ? NOTHING : say` in ${list(domains, 3)}`}.`,
+        obstacle
+          ? say`It does not fit on the other ${count(free.length, 'node')}: ${obstacle}.`
+          : say`The pod can use no other node.`,
+      ],
+      proposals: [
+        advise(isPerNode ? say`Add a node` : say`Add a node with a new value of ${key}`),
+        ...(isPerNode ? [] : [perNode]),
+        softenTerm('podAntiAffinity', index, term),
+      ],
+    };
+  },
+};

@@ -1,0 +1,44 @@
+import type { Claim, RawObject, Toleration } from '../../model/raw.js';
+import { controllerOf } from '../../model/reference.js';
+import { purposeOf } from '../../model/taints.js';
+import { wantsControlPlane } from '../control-plane-intent.js';
+import { same, valueAt } from '../difference.js';
+import { BIND_COMPLETED_ANNOTATION } from '../filters/claims.js';
+import type { Investigation } from '../investigation.js';
+import { type Edit, type Plan, templateIn } from './plan.js';
+
+export function addedTolerations({ before, after }: Edit): Toleration[] {
+  const had = templateIn(before)?.spec.tolerations ?? [];
+  return (templateIn(after)?.spec.tolerations ?? []).filter((toleration) => !had.some((old) => same(old, toleration)));
+}
+
+function mayDelete(object: RawObject): boolean {
+  if (object.kind === 'Pod')
+    return ['ReplicaSet', 'StatefulSet', 'DaemonSet'].includes(controllerOf(object)?.kind ?? '');
+  if (object.kind !== 'PersistentVolumeClaim') return false;
+  const { metadata, status } = object as Claim;
+  return !metadata.annotations?.[BIND_COMPLETED_ANNOTATION] && (status?.phase ?? 'Pending') === 'Pending';
+}
+
+function mayEdit(edit: Edit, { pod }: Investigation): boolean {
+  const [before, after] = [templateIn(edit.before)?.spec, templateIn(edit.after)?.spec];
+  const replicas = (object: RawObject) => Number(valueAt(object, ['spec', 'replicas']) ?? 0);
+  if (replicas(edit.after) < replicas(edit.before)) return false;
+  if ((after?.schedulingGates?.length ?? 0) < (before?.schedulingGates?.length ?? 0)) return false;
+  return addedTolerations(edit).every((toleration) => {
+    if (!toleration.key) return false;
+    const purpose = purposeOf(toleration);
+    return (
+      purpose === 'dedicated' ||
+      (purpose === 'control-plane' && [before, pod.spec].some((spec) => spec && wantsControlPlane(spec)))
+    );
+  });
+}
+
+/** The changes that are never offered, whichever cause proposes them and however well they would work. */
+export function isPermissible(plan: Plan, investigation: Investigation): boolean {
+  return plan.actions.every((action) => {
+    if (action.verb === 'delete') return mayDelete(action.object);
+    return action.verb === 'create' || mayEdit(action, investigation);
+  });
+}

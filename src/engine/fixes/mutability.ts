@@ -1,0 +1,64 @@
+import { containersOf, type RawObject, type RawPod } from '../../model/raw.js';
+import { controllerOf, namespaceOf, refOf } from '../../model/reference.js';
+import { type Difference, differences, same } from '../difference.js';
+import { kinded, say, type Text } from '../text.js';
+import { type Edit, isWorkload } from './plan.js';
+
+const FIRST_WITH_RESIZE = 33;
+
+function qualityOfService({ spec }: RawPod): string {
+  const sizes = containersOf(spec).flatMap(({ resources }) =>
+    ['cpu', 'memory'].map((name) => [resources?.requests?.[name], resources?.limits?.[name]]),
+  );
+  if (sizes.every(([request, limit]) => !request && !limit)) return 'BestEffort';
+  return sizes.every(([request, limit]) => limit && request === limit) ? 'Guaranteed' : 'Burstable';
+}
+
+function appendsTolerations({ path, before = [], after }: Difference): boolean {
+  return (
+    path.join('.') === 'spec.tolerations' &&
+    Array.isArray(before) &&
+    Array.isArray(after) &&
+    same(before, after.slice(0, before.length))
+  );
+}
+
+/** Whether a change to a pod has to go through its `resize` subresource. */
+export function isResize({ before, after }: Edit): boolean {
+  if (after.kind !== 'Pod') return false;
+  const resizes = ({ path }: Difference) =>
+    /^spec\.containers\.\d+\.resources\.\w+\.(cpu|memory)$/.test(path.join('.'));
+  return differences(before, after).every(resizes);
+}
+
+function canPatchPod(edit: Edit, minor: number): boolean {
+  const [before, after] = [edit.before as RawPod, edit.after as RawPod];
+  if (!isResize(edit)) return differences(before, after).every(appendsTolerations);
+  return minor >= FIRST_WITH_RESIZE && !before.spec.resources && qualityOfService(before) === qualityOfService(after);
+}
+
+function operatorOf(object: RawObject) {
+  const owner = object.kind === 'Pod' || isWorkload(object) ? controllerOf(object) : undefined;
+  return owner && { ...owner, namespace: namespaceOf(object) };
+}
+
+/** Where a person has to make the change, when a patch cannot; undefined when it can. */
+export function whereByHand(edit: Edit, minor: number): Text | undefined {
+  const { before } = edit;
+  const operator = operatorOf(before);
+  if (operator?.kind === 'Node') return say`This is a static pod: make the change in its manifest on the node.`;
+  if (operator)
+    return say`Make the change in ${kinded(operator)}: it owns ${kinded(before)}, and would undo a direct patch.`;
+  if (before.kind === 'Job') {
+    return say`A Job's template cannot be changed: make the change in its manifest, then delete ${kinded(before)} and create it again.`;
+  }
+  if (before.kind === 'Pod' && !canPatchPod(edit, minor)) {
+    return say`This field of a pod cannot be changed: make the change in its manifest, then delete ${kinded(refOf(before))} and create it again.`;
+  }
+  return undefined;
+}
+
+/** The API server lets some fields be set but never unset, and a volume that has been bound again stays bound. */
+export function canBeUndone(edit: Edit): boolean {
+  return !['Pod', 'PersistentVolume', 'PersistentVolumeClaim'].includes(edit.before.kind);
+}

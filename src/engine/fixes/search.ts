@@ -1,0 +1,139 @@
+import type { RawDeployment, RawPod } from '../../model/raw.js';
+import { identityOf, refOf } from '../../model/reference.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import { differences } from '../difference.js';
+import type { CodedFinding, Investigation } from '../investigation.js';
+import { FIDELITY, type Proposal } from '../proposal.js';
+import { rolloutLimitsOf } from '../rollout.js';
+import { strategyProposals } from '../strategy.js';
+import { isPermissible } from './guard.js';
+import { objectOf, type Plan, planOf } from './plan.js';
+import { isAbout, type Result, simulate } from './simulation/simulate.js';
+import { fingerprint } from './steps.js';
+
+/** Says what blocks a simulated pod in a simulated cluster. */
+export type Examine = (pod: RawPod, snapshot: Snapshot) => Promise<CodedFinding[]>;
+
+export interface Candidate {
+  readonly proposals: readonly Proposal[];
+  /** The finding that the first proposal came from, if any did. */
+  readonly origin: CodedFinding | undefined;
+  /** Where that finding stands among the others; lower is better. */
+  readonly standing: number;
+}
+
+export interface Trial extends Candidate {
+  readonly plan: Plan;
+  readonly results: readonly Result[];
+  readonly works: boolean;
+}
+
+const MAX_COMBINED = 3;
+const MAX_TRIALS = 12;
+const ENOUGH = 3;
+
+const departureOf = ({ fidelity }: Proposal) => FIDELITY.indexOf(fidelity);
+
+/** Lower is better: the finding's standing, then the furthest departure from the author's intent, then their sum. */
+export function costOf({ standing, proposals }: Candidate): number {
+  const departures = proposals.map(departureOf);
+  return (
+    standing * 1000 + Math.max(...departures) * 100 + departures.reduce((sum, departure) => sum + departure + 1, 0)
+  );
+}
+
+function changesIn(plan: Plan): string[] {
+  return plan.actions.flatMap((action) => {
+    const target = identityOf(refOf(objectOf(action)));
+    return action.verb === 'patch'
+      ? differences(action.before, action.after).map((change) => fingerprint([target, change]))
+      : [`${action.verb} ${target}`];
+  });
+}
+
+/** A DaemonSet that is mended for another pod's sake has to keep its pods, but need not fit on every node that it gains. */
+function succeeded(result: Result, investigation: Investigation): boolean {
+  const { rollout, part } = result;
+  if (rollout.complete) return true;
+  if (part.object.kind !== 'DaemonSet' || isAbout(result, investigation)) return false;
+  const served = new Set(rollout.nodes);
+  const held = part.pods.flatMap((pod) => pod.nodeName ?? []);
+  return served.size > held.length && held.every((node) => served.has(node));
+}
+
+/** Looks for the least changes that place every stuck replica, adding a further change wherever one is not enough. */
+export class Search {
+  readonly #tried = new Set<string>();
+
+  constructor(
+    private readonly investigation: Investigation,
+    private readonly examine: Examine,
+  ) {}
+
+  /** The combinations that work, and the single proposals that did not. */
+  async run(seeds: readonly Candidate[]): Promise<Trial[]> {
+    const queue = [...seeds];
+    const trials: Trial[] = [];
+    const working = () => trials.filter((trial) => trial.works);
+    while (working().length < ENOUGH && trials.length < MAX_TRIALS) {
+      const candidate = queue.sort((a, b) => costOf(a) - costOf(b)).shift();
+      if (!candidate) break;
+      const trial = await this.#try(candidate, working());
+      if (!trial) continue;
+      trials.push(trial);
+      if (!trial.works && candidate.proposals.length < MAX_COMBINED) queue.push(...(await this.#extensionsOf(trial)));
+    }
+    return trials.filter(
+      (trial) =>
+        trial.works ||
+        (trial.proposals.length === 1 && !working().some(({ proposals }) => proposals[0] === trial.proposals[0])),
+    );
+  }
+
+  async #try(candidate: Candidate, working: readonly Trial[]): Promise<Trial | undefined> {
+    const { investigation } = this;
+    const plan = await planOf(candidate.proposals, investigation);
+    if (!plan || !isPermissible(plan, investigation)) return undefined;
+    const changes = changesIn(plan);
+    const key = changes.toSorted().join();
+    const addsToAFix = working.some((trial) => changesIn(trial.plan).every((change) => changes.includes(change)));
+    if (this.#tried.has(key) || addsToAFix) return undefined;
+    this.#tried.add(key);
+    const results = await simulate(plan, investigation);
+    if (!results) return undefined;
+    const awaitsNodes = candidate.proposals.some((proposal) => proposal.awaitsNodes);
+    return {
+      ...candidate,
+      plan,
+      results,
+      works: awaitsNodes || results.every((result) => succeeded(result, investigation)),
+    };
+  }
+
+  async #extensionsOf(trial: Trial): Promise<Candidate[]> {
+    const failed = trial.results.find((result) => !succeeded(result, this.investigation));
+    if (!failed) return [];
+    const { sandbox, rollout, part } = failed;
+    const findings =
+      sandbox.unplaced && isAbout(failed, this.investigation)
+        ? await this.examine(sandbox.unplaced, sandbox.snapshot)
+        : [];
+    const proposed = findings.flatMap((finding) => finding.proposals ?? []).filter(({ changes }) => changes.length > 0);
+    // Giving up two things that the author asked for is no longer a small change.
+    const hasGivenUp = trial.proposals.some((proposal) => departureOf(proposal) >= FIDELITY.indexOf('relaxes'));
+    const further = [
+      ...(rollout.heldByOldPods
+        ? strategyProposals(refOf(part.object), rolloutLimitsOf(part.object as RawDeployment).maxUnavailable).slice(
+            0,
+            1,
+          )
+        : []),
+      ...proposed.filter((proposal) => !hasGivenUp || departureOf(proposal) < FIDELITY.indexOf('relaxes')),
+    ];
+    return further.map((proposal) => ({
+      origin: trial.origin,
+      standing: trial.standing,
+      proposals: [...trial.proposals, proposal],
+    }));
+  }
+}

@@ -1,0 +1,65 @@
+import { isActive } from '../../model/pod.js';
+import { podRef } from '../../model/reference.js';
+import type { Investigation } from '../investigation.js';
+import { agree, count, kinded, list, NOTHING, named, say, type Text } from '../text.js';
+import { canBeUndone } from './mutability.js';
+import { deletedPods, editsOf } from './plan.js';
+import type { Trial } from './search.js';
+import { servingAmong } from './simulation/rollout.js';
+import { isAbout, type Result } from './simulation/simulate.js';
+
+function ofRollout(result: Result, investigation: Investigation): Text[] {
+  const { rollout, part, sandbox } = result;
+  const whose = isAbout(result, investigation) ? NOTHING : say` of ${kinded(part.object)}`;
+  const serving = servingAmong(part.pods);
+  const effects: Text[] = [];
+  if (rollout.restarts > 0) effects.push(say`Restarts ${count(rollout.restarts, 'running pod')}${whose}.`);
+  if (rollout.fewestServing < serving && part.object.kind !== 'DaemonSet') {
+    effects.push(
+      rollout.fewestServing === 0
+        ? say`No replica${whose} serves until the new one is ready.`
+        : say`As few as ${rollout.fewestServing} of ${serving} replicas${whose} serve meanwhile.`,
+    );
+  }
+  if (sandbox.victims > 0) effects.push(say`Evicts ${count(sandbox.victims, 'pod')} of lower priority.`);
+  const [stuckRun] = part.object.kind === 'CronJob' ? part.pods.filter((pod) => isActive(pod) && !pod.ready) : [];
+  if (stuckRun?.owner) {
+    effects.push(
+      say`The run that is stuck now keeps the old template: delete ${kinded({ ...stuckRun.owner, namespace: stuckRun.namespace })} to clear it.`,
+    );
+  }
+  return effects;
+}
+
+export function sideEffectsOf({ results, plan, proposals }: Trial, investigation: Investigation): Text[] {
+  const deleted = deletedPods(plan);
+  const lasting = [
+    ...editsOf(plan)
+      .filter((edit) => !canBeUndone(edit))
+      .map(({ after }) => say`The change to ${kinded(after)} cannot be undone.`),
+    ...plan.actions.flatMap((action) =>
+      action.verb === 'delete' && action.object.kind !== 'Pod'
+        ? [say`Deletes ${kinded(action.object)}, which cannot be undone.`]
+        : [],
+    ),
+  ];
+  const pods = list(
+    deleted.map((pod) => named(podRef(pod))),
+    3,
+  );
+  return [
+    ...results.flatMap((result) => ofRollout(result, investigation)),
+    ...proposals.flatMap((proposal) => proposal.warnings ?? []),
+    ...(deleted.length > 0
+      ? [
+          say`Deletes the stuck ${agree(deleted.length, 'pod', 'pods')} ${pods} for the controller to replace; that step cannot be undone.`,
+        ]
+      : []),
+    ...lasting,
+  ];
+}
+
+/** How many running pods a fix disturbs. */
+export function blastRadiusOf({ results }: Trial): number {
+  return results.reduce((sum, { rollout, sandbox }) => sum + rollout.restarts + sandbox.victims, 0);
+}

@@ -1,0 +1,37 @@
+import type { LimitRange, RawPod, ResourceQuota } from '../../../model/raw.js';
+import { addTo } from '../../../model/requests.js';
+import { limitRangeViolations, requestsAboveLimits } from '../../admission/limit-range.js';
+import { quotaCovers, quotaShortfalls, quotaUsageOf, unmetQuotaDemands } from '../../admission/quota.js';
+import { kinded, say, type Text } from '../../text.js';
+
+/** A namespace's quotas and limits, followed as simulated pods come and go. */
+export class Ledger {
+  readonly #shifts = new Map<ResourceQuota, Record<string, bigint>>();
+
+  constructor(
+    private readonly quotas: readonly ResourceQuota[],
+    private readonly limitRanges: readonly LimitRange[],
+  ) {}
+
+  /** Why the API server would refuse the pod now. */
+  refusal(pod: RawPod): Text | undefined {
+    const [excess] = requestsAboveLimits(pod);
+    if (excess) return say`the ${excess.resource} request of ${excess.container} would be above its limit`;
+    const [violation] = limitRangeViolations(pod, this.limitRanges);
+    if (violation)
+      return say`${kinded(violation.range)} would refuse the pod (${violation.rule} of ${violation.resource})`;
+    const shift = (quota: ResourceQuota, resource: string) => this.#shifts.get(quota)?.[resource] ?? 0n;
+    const [over] = [...unmetQuotaDemands(pod, this.quotas), ...quotaShortfalls(pod, this.quotas, shift)];
+    return over && say`${kinded(over.quota)} would refuse the pod (${over.resource})`;
+  }
+
+  /** Counts the pod in, or with -1 out. */
+  book(pod: RawPod, sign: 1n | -1n): void {
+    for (const quota of this.quotas.filter((candidate) => quotaCovers(candidate, pod))) {
+      const usage = Object.fromEntries(
+        Object.entries(quotaUsageOf(pod)).map(([name, amount]) => [name, amount * sign]),
+      );
+      this.#shifts.set(quota, addTo(this.#shifts.get(quota) ?? {}, usage));
+    }
+  }
+}

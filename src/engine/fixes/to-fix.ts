@@ -1,0 +1,103 @@
+import { formatTaint } from '../../model/taints.js';
+import type { Fix, PlatformKind } from '../diagnosis.js';
+import type { CodedFinding, Investigation } from '../investigation.js';
+import type { Proposal } from '../proposal.js';
+import { join, plain, render, Text } from '../text.js';
+import { commandsFor } from './commands.js';
+import { addedTolerations } from './guard.js';
+import { managerOf } from './managers.js';
+import { whereByHand } from './mutability.js';
+import { editsOf, objectOf, type Plan } from './plan.js';
+import { proofOf } from './proof.js';
+import type { Trial } from './search.js';
+import { sideEffectsOf } from './side-effects.js';
+import { fingerprint, stepOf } from './steps.js';
+import { yamlDiffOf } from './yaml-diff.js';
+
+const PLATFORM_BY_KIND = new Map<string, PlatformKind>([
+  ['Node', 'nodes'],
+  ['StorageClass', 'classes'],
+  ['PriorityClass', 'classes'],
+  ['RuntimeClass', 'classes'],
+  ['PersistentVolume', 'volumes'],
+  ['ResourceQuota', 'quotas'],
+  ['LimitRange', 'quotas'],
+  ['NodePool', 'nodePools'],
+  ['Provisioner', 'nodePools'],
+]);
+
+function platformKindsOf({ actions, proposals }: Plan, namespace: string): PlatformKind[] {
+  const kinds = actions
+    .map(objectOf)
+    .flatMap(
+      ({ kind, metadata }) =>
+        PLATFORM_BY_KIND.get(kind) ?? (metadata.namespace === namespace ? [] : ['otherNamespaces' as const]),
+    );
+  return [...new Set([...kinds, ...proposals.flatMap((proposal) => proposal.platform ?? [])])];
+}
+
+function lowerFirst({ parts: [first, ...rest] }: Text): Text {
+  if (typeof first === 'string') return new Text([first.charAt(0).toLowerCase() + first.slice(1), ...rest]);
+  return new Text(first ? ['text' in first ? { ...first, text: lowerFirst(first.text) } : first, ...rest] : []);
+}
+
+export async function toFix(
+  trial: Trial,
+  findings: readonly CodedFinding[],
+  investigation: Investigation,
+): Promise<Fix<Text>> {
+  const { plan, proposals } = trial;
+  const { snapshot, lookup, namespace } = investigation;
+  const edits = editsOf(plan);
+  const byHand = edits.map((edit) => whereByHand(edit, snapshot.version.minor)).find(Boolean);
+  const allSteps = plan.actions.map(stepOf);
+  const steps = byHand ? [] : allSteps;
+  const { proof, outcome } = proofOf(trial, findings, investigation);
+  const touched = plan.actions.flatMap((action) =>
+    action.verb === 'create' || (action.verb === 'delete' && action.object.kind === 'Pod') ? [] : [objectOf(action)],
+  );
+  return {
+    id: fingerprint(allSteps),
+    title: join(
+      proposals.map(({ title }, index) => (index === 0 ? title : lowerFirst(title))),
+      ', and ',
+    ),
+    proof,
+    outcome: byHand ? join([outcome, byHand], ' ') : outcome,
+    steps,
+    sideEffects: sideEffectsOf(byHand ? { ...trial, plan: { proposals, actions: [] } } : trial, investigation),
+    diff: yamlDiffOf(byHand ? edits : plan.actions),
+    commands: commandsFor(steps),
+    reversible:
+      steps.some(({ verb }) => verb === 'patch') &&
+      steps.every((step) => (step.verb === 'patch' ? step.inverse : step.target.kind === 'Pod')),
+    platform: platformKindsOf(plan, namespace),
+    tolerates: edits.flatMap(addedTolerations).map(formatTaint),
+    managedBy: await managerOf(touched, lookup),
+  };
+}
+
+/** A proposal that changes nothing itself: advice, or a question. */
+export function toAdvice({ title, warnings = [], assumption, question }: Proposal, commands: string[] = []): Fix<Text> {
+  const { answer: _, ...asked } = question ?? { answer: undefined };
+  return {
+    id: fingerprint(question?.id ?? render(title)),
+    title,
+    proof: 'unproven',
+    outcome:
+      assumption ??
+      plain(
+        question
+          ? 'It needs your value, which is simulated before anything changes.'
+          : 'This is for a person to do; it has not been simulated.',
+      ),
+    steps: [],
+    sideEffects: [...warnings],
+    diff: '',
+    commands,
+    reversible: false,
+    platform: [],
+    tolerates: [],
+    question: 'id' in asked ? asked : undefined,
+  };
+}

@@ -1,0 +1,13 @@
+export { sourceFromObjects } from './cluster/saved/source.js';
+export { diagnose, investigate, type Report, type Sources, word } from './engine/diagnose.js';
+export type * from './engine/diagnosis.js';
+export type { Blocker, Plugin, Verdict } from './engine/filters/blocker.js';
+export { evaluate } from './engine/filters/index.js';
+export type { DiagnoseOptions } from './engine/investigation.js';
+export { findStuck, investigateAll, type Stuck } from './engine/stuck.js';
+export { parseTarget, type Target, TargetError } from './engine/target.js';
+export type { Viewer } from './engine/text.js';
+export type { Lookup, Read } from './model/lookup.js';
+export type { RawObject } from './model/raw.js';
+export type { ObjectRef } from './model/reference.js';
+export type { Gap, Snapshot } from './model/snapshot.js';
