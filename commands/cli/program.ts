@@ -42,7 +42,10 @@ function programNamed(name: string, explainsByDefault: boolean): Command {
   program
     .command('serve')
     .description('run the Slack bot')
-    .action(async () => (await import('./serve.js')).serve());
+    .action(async () => {
+      (await import('./heap.js')).limitHeapGrowth();
+      await (await import('./serve.js')).serve();
+    });
   program
     .command('doctor')
     .description("check the bot's tokens, permissions and config")

@@ -1,0 +1,168 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { binary } from '../support/binaries.js';
+import { launchBot } from '../support/bot.js';
+import { startControlPlane } from '../support/control-plane.js';
+import { startRedis } from '../support/redis.js';
+import { CHANNELS, startSlack } from '../support/slack/stand-in.js';
+import { waitFor } from '../support/wait.js';
+import { createCases, populate } from './populate.js';
+import { CASE_NAMESPACE, PODS_PER_NODE } from './shapes.js';
+
+const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+const BUILT = [process.execPath, path('../../dist/commands/cli/main.js')];
+const PATIENT = { timeout: 900_000 };
+const COLD_RUNS = 3;
+const QUESTIONS = 20;
+const ACK_EVERY_MS = 50;
+const STORM_PODS_PER_NODE = 2;
+
+async function timed(task) {
+  const start = performance.now();
+  await task();
+  return performance.now() - start;
+}
+
+async function repeated(times, task) {
+  const samples = [];
+  for (let run = 0; run < times; run++) samples.push(await task(run));
+  return samples;
+}
+
+function timedCommand(plane, [program, ...args]) {
+  return timed(async () => {
+    const env = { HOME: plane.folder, KUBECONFIG: plane.kubeconfig };
+    const [code] = await once(spawn(program, args, { env, stdio: ['ignore', 'ignore', 'inherit'] }), 'close');
+    if (code !== 0) throw new Error(`${program} ${args.join(' ')} exited with ${code}.`);
+  });
+}
+
+/** The sum of a Prometheus metric's series that mention all the labels. */
+function metric(text, name, ...labels) {
+  const series = text
+    .split('\n')
+    .filter((line) => line.split(/[{ ]/)[0] === name && labels.every((label) => line.includes(label)));
+  return series.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
+
+const peakMiB = (pid) => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+
+/** Sends a command at a steady pace, whether or not the last was acknowledged, until `phase` is over. */
+async function acksDuring(slack, phase) {
+  const acks = [];
+  const ask = () => acks.push(slack.developer.command('help').then(({ ackMs }) => ackMs));
+  const timer = setInterval(ask, ACK_EVERY_MS);
+  ask();
+  await phase.finally(() => clearInterval(timer));
+  return Promise.all(acks);
+}
+
+async function timeToAnswer(slack, pod) {
+  const before = slack.messages().length;
+  const took = await timed(async () => {
+    await slack.operator.command(`${CASE_NAMESPACE}/${pod}`);
+    await waitFor('the answer', () => slack.messages().length > before, { interval: 1, detail: slack.transcript });
+  });
+  // The detail follows in the thread, and is no part of the next question.
+  await sleep(300);
+  return took;
+}
+
+/** A restarted API server has forgotten its history, so the bot gets 410 and must list everything again. */
+async function acksDuringRelist(plane, slack, bot) {
+  const recoveries = () => bot.logs().split('The cache is current').length;
+  const before = recoveries();
+  await plane.stopComponent('kube-scheduler');
+  await plane.stopComponent('kube-apiserver');
+  const moveOn = { method: 'POST', body: JSON.stringify({ key: btoa('/bench'), value: btoa('relist') }) };
+  await fetch(`${plane.etcdUrl}/v3/kv/put`, moveOn);
+  const relisted = plane.startApiServer().then(() => waitFor('the relist', () => recoveries() > before, PATIENT));
+  const acks = await acksDuring(slack, relisted);
+  const served = await plane.admin.request('GET', '/metrics');
+  if (!metric(served, 'apiserver_request_total', 'verb="LIST"', 'resource="pods"', 'code="200"')) {
+    throw new Error('The bot did not list the pods again.');
+  }
+  return acks;
+}
+
+async function measureBot(plane, pods, storm, stormPods, note) {
+  const [slack, redis] = await Promise.all([startSlack({ patienceMs: 30_000 }), startRedis()]);
+  const config = { alerts: { channel: CHANNELS.team, pendingFor: '1s' }, limits: { commandsPerMinute: 10_000 } };
+  const start = performance.now();
+  const bot = await launchBot({ slack, config, program: BUILT, kubeconfig: plane.kubeconfig, redisUrl: redis.url });
+  try {
+    const isReady = async () => (await fetch(`${bot.url}/readyz`)).ok;
+    const ready = waitFor('the bot', isReady, { ...PATIENT, interval: 25, detail: bot.logs }).then(
+      () => performance.now() - start,
+    );
+    await Promise.race([ready, waitFor('the socket', () => slack.delivery.socketCount, { interval: 5 })]);
+    const acks = { 'start-up': await acksDuring(slack, ready) };
+    const stuckPods = async () => metric(await bot.metrics(), 'why_pending_stuck_pods');
+    await waitFor('the first alerts', () => slack.messages(config.alerts.channel).length > 0, PATIENT);
+    await sleep(3000);
+    note(`ready, at a peak of ${Math.round(peakMiB(bot.pid))} MiB; asking`);
+    const answer = await repeated(QUESTIONS, (run) => timeToAnswer(slack, pods[run % pods.length]));
+    note(`at a peak of ${Math.round(peakMiB(bot.pid))} MiB; relisting`);
+    acks.relist = await acksDuringRelist(plane, slack, bot);
+    const peak = peakMiB(bot.pid);
+    note(`a storm of ${stormPods} stuck pods`);
+    const counted = () =>
+      waitFor('the storm to be diagnosed', async () => (await stuckPods()) >= stormPods, {
+        ...PATIENT,
+        interval: 1000,
+      });
+    acks.storm = await acksDuring(slack, storm(stormPods).then(counted));
+    return { ready: await ready, answer, acks, peak, peakInStorm: peakMiB(bot.pid) };
+  } finally {
+    await bot.kill();
+    await Promise.all([slack.stop(), redis.stop()]);
+  }
+}
+
+/** Every figure for one size of cluster, in milliseconds and MiB. */
+export async function measure(nodes, note) {
+  const kubectl = await binary('kubectl');
+  const plane = await startControlPlane({ scheduler: false, controllers: false });
+  try {
+    note('loading');
+    const storm = await populate(plane, nodes);
+    await plane.startScheduler();
+    const cases = await createCases(plane);
+    const pods = Object.values(cases);
+    const attempts = await plane.schedulerMetrics();
+    const [sum, count] = ['sum', 'count'].map((part) =>
+      metric(attempts, `scheduler_scheduling_algorithm_duration_seconds_${part}`),
+    );
+    note('kubectl and the CLI');
+    const cold = await repeated(COLD_RUNS, async () => ({
+      raw: await timedCommand(plane, [kubectl, 'get', '--raw', '/api/v1/pods']),
+      cli: await timedCommand(plane, [...BUILT, 'explain', `${CASE_NAMESPACE}/${pods[0]}`]),
+    }));
+    const describe = await repeated(QUESTIONS, (run) =>
+      timedCommand(plane, [kubectl, 'describe', 'pod', '-n', CASE_NAMESPACE, pods[run % pods.length]]),
+    );
+    note('warm diagnoses');
+    const warm = ['--import', 'tsx', path('warm-diagnosis.ts'), plane.kubeconfig, JSON.stringify(cases)];
+    const diagnoses = JSON.parse((await promisify(execFile)(process.execPath, warm)).stdout);
+    note('the bot');
+    const stormPods = nodes * STORM_PODS_PER_NODE;
+    return {
+      nodes,
+      pods: nodes * PODS_PER_NODE,
+      stormPods,
+      version: (await plane.admin.request('GET', '/version')).gitVersion,
+      schedulerAttempt: (sum / count) * 1000,
+      raw: cold.map(({ raw }) => raw),
+      cli: cold.map(({ cli }) => cli),
+      describe,
+      diagnoses,
+      ...(await measureBot(plane, pods, storm, stormPods, note)),
+    };
+  } finally {
+    await plane.stop();
+  }
+}

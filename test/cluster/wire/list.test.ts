@@ -1,0 +1,66 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { JsonListDecoder } from '../../../src/cluster/wire/json-list.js';
+import { POD_SCHEMA } from '../../../src/cluster/wire/pod-schema.js';
+import { ProtobufListDecoder } from '../../../src/cluster/wire/protobuf-list.js';
+
+function decode(decoder, bytes, chunkSize) {
+  const items = [];
+  for (let at = 0; at < bytes.length; at += chunkSize) items.push(...decoder.push(bytes.subarray(at, at + chunkSize)));
+  return { items, metadata: decoder.end() };
+}
+
+describe('a JSON list', () => {
+  const awkward = fc.string({ unit: fc.constantFrom('"', '\\', '{', '}', '[', ']', ',', 'é', '😀', 'a') });
+  const item = fc.record({ text: awkward, nested: fc.array(fc.dictionary(awkward, awkward), { maxLength: 3 }) });
+
+  test('decodes as JSON.parse does, wherever the chunks end', () => {
+    const property = fc.property(
+      fc.array(item),
+      awkward,
+      fc.integer({ min: 1, max: 50 }),
+      fc.boolean(),
+      (items, token, size, itemsFirst) => {
+        const metadata = { continue: token };
+        const json = itemsFirst ? JSON.stringify({ items, metadata }) : JSON.stringify({ metadata, items }, null, 1);
+        expect(decode(new JsonListDecoder(), Buffer.from(json), size)).toEqual(JSON.parse(json));
+      },
+    );
+    fc.assert(property, { seed: 1, numRuns: 200 });
+  });
+
+  test('is refused when it is cut short anywhere', () => {
+    const bytes = Buffer.from(JSON.stringify({ metadata: {}, items: [{ a: '}' }, { b: [1] }] }));
+    for (let length = 0; length < bytes.length; length++) {
+      expect(() => decode(new JsonListDecoder(), bytes.subarray(0, length), 7)).toThrow();
+    }
+  });
+
+  test.each(['<html>Sign in</html>', '{"kind":"Status"}', '{"items":[1]}'])('is not %s', (text) => {
+    expect(() => decode(new JsonListDecoder(), Buffer.from(text), 100)).toThrow();
+  });
+});
+
+describe('a protobuf list', () => {
+  const varint = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...varint(value >> 7)]);
+  const field = (number, ...parts) => {
+    const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
+    return Buffer.concat([Buffer.from([...varint(number * 8 + 2), ...varint(bytes.length)]), bytes]);
+  };
+  const pod = (name) => field(2, field(1, field(1, name), field(17, 'x'.repeat(200))), field(2, field(10, 'n1')));
+  const list = field(2, field(1, field(2, '42'), field(3, 'next')), pod('a'), pod('é'));
+  const bytes = Buffer.concat([Buffer.from('k8s\0'), field(1, field(1, 'v1')), list]);
+
+  test.each([1, 2, 3, 50, 1000])('decodes the chosen fields in chunks of %i', (size) => {
+    expect(decode(new ProtobufListDecoder(POD_SCHEMA), Buffer.concat([bytes, field(3), field(4)]), size)).toEqual({
+      items: ['a', 'é'].map((name) => ({ metadata: { name }, spec: { nodeName: 'n1' } })),
+      metadata: { resourceVersion: '42', continue: 'next' },
+    });
+  });
+
+  test('is refused when it is cut short anywhere', () => {
+    for (let length = 0; length < bytes.length; length++) {
+      expect(() => decode(new ProtobufListDecoder(POD_SCHEMA), bytes.subarray(0, length), 64)).toThrow();
+    }
+  });
+});
