@@ -1,4 +1,14 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+  type YAMLError,
+} from 'yaml';
 import { ConfigError, configError } from './error.js';
 import { type Problem, problemsOf, sentenceFor, wordIssue } from './issues.js';
 import { Config } from './schema/config.js';
@@ -32,11 +42,18 @@ function offsetOf(node: unknown, [step, ...rest]: readonly PropertyKey[]): numbe
   return isNode(item) ? (offsetOf(item, rest) ?? item.range?.[0]) : undefined;
 }
 
-/** A section whose lines are all commented out is an empty one. An empty condition is not: it would match everything. */
-function withoutEmptySections(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  const entries = Object.entries(value).filter(([, child]) => child !== null);
-  return Object.fromEntries(entries.map(([key, child]) => [key, withoutEmptySections(child)]));
+/**
+ * A section or list whose lines are all commented out takes its default. No other empty value does: `channel: #ops` is
+ * a mistake, and an empty condition would match everything.
+ */
+function withoutEmptySections(value: unknown, defaults: unknown): unknown {
+  if (!isSection(value) || !isSection(defaults)) return value;
+  const entries = Object.entries(value).filter(([key, child]) => child !== null || typeof defaults[key] !== 'object');
+  return Object.fromEntries(entries.map(([key, child]) => [key, withoutEmptySections(child, defaults[key])]));
+}
+
+function isSection(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function unknownClusters(value: unknown, path: readonly PropertyKey[], known: readonly string[]): Problem[] {
@@ -50,12 +67,17 @@ function unknownClusters(value: unknown, path: readonly PropertyKey[], known: re
   return children.flatMap(([key, child]) => unknownClusters(child, [...path, key], known));
 }
 
-function dataOf(document: Document | undefined, fileName: string): unknown {
+function dataOf(document: Document | undefined, place: (offset?: number) => string): unknown {
+  if (!document) return {};
+  visit(document, {
+    Alias(_, alias) {
+      if (!alias.resolve(document)) throw new ConfigError(`${place(alias.range?.[0])}: ${SYNTAX_HINTS.BAD_ALIAS}.`);
+    },
+  });
   try {
-    return withoutEmptySections(document?.toJS() ?? {});
+    return withoutEmptySections(document.toJS(), Config.parse({}));
   } catch (error) {
-    const reason = (error as Error).message.split('\n')[0];
-    throw new ConfigError(`${fileName}: ${reason}; a value that starts with * needs quotes.`);
+    throw new ConfigError(`${place()}: ${(error as Error).message.split('\n')[0]}.`);
   }
 }
 
@@ -85,7 +107,7 @@ export function parseConfig(text: string, fileName: string): Config {
   if (document && !isMap(document.contents)) {
     throw new ConfigError(`${place(document.contents?.range[0])}: expected sections such as \`alerts:\` here.`);
   }
-  const parsed = Config.safeParse(dataOf(document, fileName), { error: wordIssue });
+  const parsed = Config.safeParse(dataOf(document, place), { error: wordIssue });
   if (!parsed.success) throw refusal(problemsOf(Config, parsed.error));
   const strangers = unknownClusters(
     parsed.data,

@@ -62,7 +62,7 @@ export const Alerts = section({
     .describe('Label keys. Generated Jobs and bare pods with the same value for one of them count as one workload.'),
   digest: section({
     after: z.int().min(1).default(4).describe('How many new threads a channel gets per cluster before the digest.'),
-    within: duration.prefault('5m').describe('The time over which they are counted.'),
+    within: duration.prefault('2m').describe('The time over which they are counted.'),
   }).describe('Beyond this rate, new incidents share one message, ranked by impact.'),
   blindFor: duration
     .prefault('2m')

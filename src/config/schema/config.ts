@@ -16,6 +16,10 @@ export const Config = z.strictObject({
       .boolean()
       .default(false)
       .describe('Quote the last log lines of a crashing container. Logs can hold secrets; needs `get` on `pods/log`.'),
+    docsUrl: z
+      .url({ protocol: /^https?$/, error: 'must be a URL' })
+      .optional()
+      .describe('Where docs/causes.md is published. Each cause’s code then links to its explanation.'),
   }).describe('What an answer may include.'),
   limits: section({
     commandLength: z.int().min(50).max(4000).default(1000).describe('The most characters in a command.'),

@@ -50,6 +50,7 @@ export async function viewOf(
     withheld: members.length - visible.length,
     diagnosis,
     offers: diagnosis && target ? await offerFixes(services, target, diagnosis) : [],
+    docsUrl: config.diagnosis.docsUrl,
     stale,
     now,
   };

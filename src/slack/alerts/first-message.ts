@@ -21,6 +21,7 @@ export interface AlertView {
   /** Of the worst-hit workload, where it could be had and speaks for the whole thread. */
   readonly diagnosis: Diagnosis | undefined;
   readonly offers: readonly Offer[];
+  readonly docsUrl: string | undefined;
   readonly stale: boolean;
   readonly now: number;
 }
@@ -123,7 +124,9 @@ function openMessage(view: AlertView, worst: Row): Message {
       ended.length > 0 ? [context(`Others in this thread: ${tallyOf(ended)}.`)] : [],
     ],
     [
-      diagnosis ? smallPrint(diagnosis, { subject, namesCluster: true }) : context(facts.filter(Boolean).join(' · ')),
+      diagnosis
+        ? smallPrint(diagnosis, { subject, namesCluster: true, docsUrl: view.docsUrl })
+        : context(facts.filter(Boolean).join(' · ')),
       ...remarks(view),
       controls(subject, { nodes: diagnosis?.stage === 'unscheduled', claimed: thread.claimedBy !== undefined }),
     ],

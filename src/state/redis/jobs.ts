@@ -17,7 +17,10 @@ const prefix = `${KEY_PREFIX}:queue`;
 /** A killed worker's job goes to another after its lock and up to two checks: about ten seconds. */
 const RECOVERY = { lockDuration: 7000, stalledInterval: 1500, maxStalledCount: 5, runRetryDelay: 1000 };
 
-async function process(job: Job, token: string | undefined, handle: (delivery: Delivery) => Promise<void>) {
+/** An idle worker's blocking read returns within ten seconds, so a longer silence is a dead connection. */
+const PATIENT = { maxRetriesPerRequest: null, socketTimeout: 15_000 };
+
+async function perform(job: Job, token: string | undefined, handle: (delivery: Delivery) => Promise<void>) {
   const attempt = job.attemptsMade + 1;
   try {
     await handle({ name: job.name, payload: job.data, attempt, isLastAttempt: attempt >= (job.opts.attempts ?? 1) });
@@ -56,9 +59,9 @@ export class RedisJobs implements Jobs {
 
   work(queue: QueueName, concurrency: number, handle: (delivery: Delivery) => Promise<void>): void {
     // Workers wait out an outage, so they cannot share the connection that fails fast.
-    this.#patient ??= this.connection.another({ maxRetriesPerRequest: null }).on('error', () => {});
+    this.#patient ??= this.connection.another(PATIENT).on('error', () => {});
     const run = (job: Job, token?: string) => {
-      const running = process(job, token, handle).finally(() => this.#running.delete(running));
+      const running = perform(job, token, handle).finally(() => this.#running.delete(running));
       this.#running.add(running);
       return running;
     };
