@@ -3,7 +3,7 @@ import { advise } from '../../proposal.js';
 import { agree, count, kinded, list, quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessAutoscaler, isAtMaximum } from './cluster-autoscaler.js';
-import { lacksOnlyNodes, rankOfRefusal, whyNewNode } from './new-node.js';
+import { standingOfRefusal, whyNewNode } from './new-node.js';
 
 const GROUP_LIMIT = /max node group size reached/;
 const CLUSTER_LIMIT = /max cluster [\w, ./-]+ limit reached|max total nodes in cluster reached|exceeded quota:[^,]*/;
@@ -18,7 +18,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   if (clusterLimit) {
     return {
       ...base,
-      rank: rankOfRefusal(investigation),
+      ...standingOfRefusal(investigation, suitable.length > 0),
       summary: say`cluster-autoscaler adds no node, because the whole cluster is at the maximum size that it is allowed: ${quote(clusterLimit)}.`,
       chain: [
         symptom,
@@ -43,7 +43,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const size = only ? say`its maximum size of ${count(only.maxSize, 'node')}` : say`their maximum size`;
   return {
     ...base,
-    rank: suitable.length > 0 && lacksOnlyNodes(investigation) ? 'root' : rankOfRefusal(investigation),
+    ...standingOfRefusal(investigation, suitable.length > 0),
     summary:
       full.length > 0
         ? say`cluster-autoscaler adds no node: ${names}, the node ${agree(full.length, 'group', 'groups')}${which}, ${agree(full.length, 'is', 'are')} at ${size}.`

@@ -5,7 +5,7 @@ import { advise } from '../../proposal.js';
 import { duration, kinded, list, quote, say, type Text } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { type Autoscaler, assessAutoscaler, canGrow, isBackingOff, triggeredGroups } from './cluster-autoscaler.js';
-import { lacksOnlyNodes, NODE_START_LIMIT, rankOfRefusal, whyNewNode } from './new-node.js';
+import { NODE_START_LIMIT, standingOfRefusal, whyNewNode } from './new-node.js';
 
 const BACK_OFF = /in backoff after failed scale-up|not ready for scale-up/;
 const GROUP_ERRORS = ['FailedToScaleUpGroup', 'ScaleUpTimedOut', 'ScaleUpFailed'];
@@ -84,7 +84,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   if (!trouble) return undefined;
   const wouldSupply = suitable.length > 0 || trigger !== undefined || autoscaler.refusal?.reason === 'FailedScaleUp';
   return {
-    rank: wouldSupply && lacksOnlyNodes(investigation) ? 'root' : rankOfRefusal(investigation),
+    ...standingOfRefusal(investigation, wouldSupply),
     summary: trouble.summary,
     chain: fitChain([whyNewNode(investigation), ...trouble.chain]),
     evidence,

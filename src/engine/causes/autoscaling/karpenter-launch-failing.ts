@@ -6,7 +6,7 @@ import { advise } from '../../proposal.js';
 import { duration, kinded, quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessKarpenter, type Karpenter } from './karpenter.js';
-import { lacksOnlyNodes, NODE_START_LIMIT, whyNewNode } from './new-node.js';
+import { NODE_START_LIMIT, standingOfRefusal, whyNewNode } from './new-node.js';
 import { poolNameOf } from './node-pools.js';
 
 const LAUNCH_ERRORS = ['InsufficientCapacityError', 'NodeClassNotReady'];
@@ -41,7 +41,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const karpenter = await assessKarpenter(investigation);
   if (!karpenter || karpenter.spreads.length > 0) return undefined;
   const base = {
-    rank: lacksOnlyNodes(investigation) ? 'root' : 'secondary',
+    ...standingOfRefusal(investigation, true),
     evidence: karpenter.evidence,
     replaces: ['karpenter-adding-node'],
     autoscalerRefused: true,

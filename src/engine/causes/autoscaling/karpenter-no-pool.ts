@@ -9,7 +9,7 @@ import { advise, editObject, editTemplate, type Proposal } from '../../proposal.
 import { count, kinded, list, quote, say, type Text } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessKarpenter, type Karpenter } from './karpenter.js';
-import { absentValues, lacksOnlyNodes, rankOfRefusal, whyNewNode } from './new-node.js';
+import { absentValues, standingOfRefusal, whyNewNode } from './new-node.js';
 import type { Pool } from './node-pools.js';
 import type { JudgedPool } from './phantom-domains.js';
 import { isMismatch } from './pool-fit.js';
@@ -100,6 +100,14 @@ function proposalFor(investigation: Investigation, { pool, objections }: JudgedP
   };
 }
 
+/** Whether the pod asks for this pool by one of its labels, and so was meant for it. */
+function selects({ pod: { spec } }: Investigation, { pool, objections }: JudgedPool): boolean {
+  const expressions = requiredTermsOf(spec)?.flatMap((term) => term.matchExpressions ?? []) ?? [];
+  const keys = [...Object.keys(spec.nodeSelector ?? {}), ...expressions.map(({ key }) => key)];
+  const isTelling = (key: string) => pool.requirements.has(key) && !/^kubernetes\.io\/(os|arch)$/.test(key);
+  return keys.some(isTelling) && !objections.some(({ type }) => type === 'requirement');
+}
+
 /** The pool that the pod was most likely meant for comes first. */
 function byCloseness(judged: readonly JudgedPool[]): JudgedPool[] {
   const distance = ({ objections }: JudgedPool) =>
@@ -135,22 +143,12 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
 
   const pools = byCloseness(karpenter.judged);
   const [closest] = pools;
-  const { nodeSelector, affinity } = investigation.pod.spec;
-  const keys = [
-    ...Object.keys(nodeSelector ?? {}),
-    ...(affinity ? (requiredTermsOf({ affinity, containers: [] }) ?? []) : []).flatMap(
-      (term) => term.matchExpressions?.map(({ key }) => key) ?? [],
-    ),
-  ];
-  const isSelected =
-    closest !== undefined &&
-    !closest.objections.some(({ type }) => type === 'requirement') &&
-    keys.some((key) => closest.pool.requirements.has(key) && !/^kubernetes\.io\/(os|arch)$/.test(key));
+  const isSelected = closest !== undefined && selects(investigation, closest);
   const isPoolsFault = suitable.length > 0 && able.length === 0;
   const isMeantForPool = isPoolsFault || (isSelected && able.length === 0 && closest.objections[0]?.type === 'taint');
   const rest = pools.slice(MAX_POOLS_IN_CHAIN);
   return {
-    rank: isMeantForPool && lacksOnlyNodes(investigation) ? 'root' : rankOfRefusal(investigation),
+    ...standingOfRefusal(investigation, isMeantForPool),
     summary: summaryOf(karpenter, closest),
     chain: [
       whyNewNode(investigation),

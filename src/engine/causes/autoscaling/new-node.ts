@@ -3,6 +3,7 @@ import { nearMisses } from '../../../model/near-miss.js';
 import { requiredTermsOf } from '../../../model/node-affinity.js';
 import { conditionOf } from '../../../model/pod.js';
 import { formatTogether } from '../../../model/quantity.js';
+import { reservesNode } from '../../../model/taints.js';
 import type { Blocker } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
 import { count, say, type Text } from '../../text.js';
@@ -73,10 +74,18 @@ export function lacksOnlyNodes({ placement }: Investigation): boolean {
   return placement.intended.length === 0 || placement.nearest.some(({ blockers }) => blockers.every(isAboutRoom));
 }
 
-/** An autoscaler's refusal leads only when nothing is wrong with the pod or with today's nodes. */
-export function rankOfRefusal(investigation: Investigation): Finding['rank'] {
+/**
+ * An autoscaler's refusal follows any definite mistake, and leads the other symptoms unless today's nodes are unwell.
+ * `hasPool` says that the pod selects a real pool: one that has no node now only looks like a mistake.
+ */
+export function standingOfRefusal(investigation: Investigation, hasPool: boolean): Pick<Finding, 'rank' | 'weight'> {
+  const { intended, nearest } = investigation.placement;
+  if (hasPool && intended.length === 0) return { rank: 'root' };
+  const isByDesign = (blocker: Blocker) =>
+    isAboutRoom(blocker) || (blocker.reason === 'untolerated' && blocker.taints.every(reservesNode));
+  const leads = intended.length === 0 || nearest.some(({ blockers }) => blockers.every(isByDesign));
   const hasSlip = hasUnitSlip(investigation) || hasSelectorSlip(investigation);
-  return !hasSlip && lacksOnlyNodes(investigation) ? 'root' : 'secondary';
+  return leads && !hasSlip ? { rank: 'symptom', weight: Number.MAX_SAFE_INTEGER } : { rank: 'secondary' };
 }
 
 /** The first link of an autoscaling chain: why today's nodes will not do. */
