@@ -52,7 +52,7 @@ export function onClick(actionId: string, act: (click: Click) => Promise<void>):
         userName: user.username,
         channel: body.channel?.id ?? container.channel_id,
         responseUrl: body.response_url,
-        threadTs: body.message?.thread_ts,
+        threadTs: body.message?.thread_ts ?? body.message?.ts,
         private: container.is_ephemeral === true,
       };
       const value =

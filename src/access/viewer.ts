@@ -68,6 +68,10 @@ function scrubber(canSee: Viewer['canSee'], snapshot: Snapshot): Viewer['scrub']
 /** Use it while the snapshot is pinned. */
 export function viewerOf(scope: Scope, snapshot: Snapshot): Viewer {
   if (isEverything(scope)) return SEES_EVERYTHING;
-  const canSee = (namespace: string) => covers(scope, namespace);
+  const known = new Map<string, boolean>();
+  const canSee = (namespace: string) => {
+    if (!known.has(namespace)) known.set(namespace, covers(scope, namespace));
+    return known.get(namespace) === true;
+  };
   return { canSee, scrub: scrubber(canSee, snapshot) };
 }

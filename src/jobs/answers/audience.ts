@@ -1,5 +1,7 @@
-import { channelScope, personScope, type Scope } from '../../access/scope.js';
+import { alertScope, channelScope, personScope, type Scope } from '../../access/scope.js';
 import { SHARED_CHANNEL_REFUSAL, sharingOf } from '../../access/sharing.js';
+import { clusterOfThread } from '../../incidents/thread.js';
+import { threadAt } from '../alerts/threads.js';
 import type { Services } from '../services.js';
 import type { Origin } from './request.js';
 
@@ -17,8 +19,18 @@ export interface Audience {
 const READERS_UNKNOWN =
   'Only you see this, because Slack did not say who can read this channel. For answers in the channel: `/invite @why-pending`.';
 
+/** In the thread of an alert that was routed to a channel without rules, the alert's namespaces can be asked about. */
+async function placeScope(services: Services, { channel, threadTs }: Origin, cluster: string): Promise<Scope> {
+  const scope = channelScope(services.config, cluster, channel);
+  const alert = scope.length === 0 && threadTs ? await threadAt(services, channel, threadTs) : undefined;
+  return alert && clusterOfThread(alert.id) === cluster
+    ? alertScope(services.config, cluster, channel, alert.namespaces)
+    : scope;
+}
+
 /** A post follows the channel's visibility; only a private answer adds the person's own. Throws a `Refusal`. */
-export async function audienceOf({ config, slack }: Services, origin: Origin): Promise<Audience> {
+export async function audienceOf(services: Services, origin: Origin): Promise<Audience> {
+  const { config, slack } = services;
   const sharing = await sharingOf(config, origin.channel, slack);
   if (sharing === 'refused') throw new Refusal(SHARED_CHANNEL_REFUSAL);
   const alone = origin.private || sharing !== 'open';
@@ -26,7 +38,7 @@ export async function audienceOf({ config, slack }: Services, origin: Origin): P
     private: alone,
     remark: sharing === 'unknown' && !origin.private ? READERS_UNKNOWN : undefined,
     scopeIn: async (cluster) => [
-      ...channelScope(config, cluster, origin.channel),
+      ...(await placeScope(services, origin, cluster)),
       ...(alone ? await personScope(config, cluster, origin.user, slack) : []),
     ],
   };

@@ -81,13 +81,12 @@ async function editInPlace(errand: Errand, answer: Answer, clicked: string): Pro
 
 export async function deliverAnswer(errand: Errand, answer: Answer): Promise<void> {
   const { services, origin, audience, earlier } = errand;
-  const { channel, responseUrl, rechecks } = origin;
+  const { channel, responseUrl, rechecks, threadTs } = origin;
   if (audience.private) {
     return tell(services, origin, answer.whole(audience.remark), { replace: origin.private && rechecks !== undefined });
   }
   if (rechecks && (await editInPlace(errand, answer, rechecks))) return;
 
-  const threadTs = origin.threadTs ?? rechecks;
   const split = threadTs ? undefined : answer.split?.();
   let ts = earlier?.posted;
   try {

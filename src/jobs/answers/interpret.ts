@@ -1,3 +1,4 @@
+import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import { findStuck, stuckIn } from '../../engine/stuck.js';
 import type { Target } from '../../engine/target.js';
 import type { Lookup } from '../../model/lookup.js';
@@ -14,6 +15,7 @@ import {
   nearMatches,
   prefixMatches,
   targetOf,
+  topsIn,
   type View,
   visibleNamespaces,
 } from './resolve.js';
@@ -25,6 +27,7 @@ export type Meaning =
   | { readonly is: 'unclear'; readonly sentence: string; readonly choices: readonly Choice[] };
 
 const MAX_NEAR = 5;
+const MAX_CHOICES = 10;
 
 function choiceOf(object: Named, { snapshot }: View): Choice {
   const stuck = stuckIn(object, snapshot);
@@ -37,10 +40,24 @@ function oneOf(
   view: View,
   remark?: (only: Target) => string,
 ): Meaning | undefined {
-  const [only] = matches.map(targetOf);
+  const [only] = matches.slice(0, 1).map(targetOf);
   if (matches.length <= 1) return only && { is: 'target', target: only, remark: remark?.(only) };
-  const choices = matches.map((match) => choiceOf(match, view)).sort((a, b) => b.stuck - a.stuck);
-  return { is: 'unclear', sentence: `\`${query.name}\` has ${plural(choices.length, 'match', 'matches')}.`, choices };
+  const topOf = topsIn(view.snapshot);
+  const troubled = new Set(view.snapshot.pendingPods.map(topOf));
+  const ranked = [
+    ...matches.filter((match) => troubled.has(topOf(match))),
+    ...matches.filter((match) => !troubled.has(topOf(match))),
+  ];
+  const choices = ranked
+    .slice(0, MAX_CHOICES)
+    .map((match) => choiceOf(match, view))
+    .sort((a, b) => b.stuck - a.stuck);
+  const hint = matches.length > MAX_CHOICES ? ' Type more of the name, or add its namespace.' : '';
+  return {
+    is: 'unclear',
+    sentence: `\`${query.name}\` has ${plural(matches.length, 'match', 'matches')}.${hint}`,
+    choices,
+  };
 }
 
 function nearNamespaces(name: string, view: View): string {
@@ -66,7 +83,7 @@ function notFound(query: Query, view: View): Meaning {
   const choices = nearMatches(query, view)
     .slice(0, MAX_NEAR)
     .map((match) => choiceOf(match, view));
-  return { is: 'unclear', sentence: sentence + doubt, choices };
+  return { is: 'unclear', sentence: `${sentence}${doubt}${choices.length > 0 ? ' The nearest:' : ''}`, choices };
 }
 
 /** A bare word that names a namespace means it, unless all is well there and something else of that name is stuck. */
@@ -90,8 +107,15 @@ export async function interpret(query: Query, view: View, lookup: Lookup): Promi
     return interpret({ name, namespace: kindWord }, view, lookup);
   const gone = (owner: Target) => `There is no pod \`${name}\` now, so this is about its ${owner.kind}.`;
   const owner = () => oneOf(formerOwners(query, view), query, view, gone);
-  if (query.exact) return owner() ?? notFound(query, view);
   const longer = () => oneOf(prefixMatches(query, view), query, view, () => `This is the only match for \`${name}\`.`);
   // `db-1` means that replica, not the start of `db-10`.
-  return (/-\d+$/.test(name) ? (owner() ?? longer()) : (longer() ?? owner())) ?? notFound(query, view);
+  const guesses = /-\d+$/.test(name) ? [owner, longer] : [longer, owner];
+  for (const guess of query.exact ? [owner] : guesses) {
+    // Each guess may pass over every pod, and acknowledgements must not wait for all of them.
+    await yieldToLoop();
+    const meaning = guess();
+    if (meaning) return meaning;
+  }
+  await yieldToLoop();
+  return notFound(query, view);
 }

@@ -2,6 +2,7 @@ import type { Target } from '../../engine/target.js';
 import type { Viewer } from '../../engine/text.js';
 import { nearMisses } from '../../model/near-miss.js';
 import type { Pod } from '../../model/pod.js';
+import type { Owner } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Workload } from '../../model/workload.js';
 import type { Query } from './request.js';
@@ -18,7 +19,18 @@ export function targetOf(object: Named): Target {
   return { kind: 'kind' in object ? object.kind : 'Pod', namespace: object.namespace, name: object.name };
 }
 
-const topOf = (object: Named, snapshot: Snapshot): Named => snapshot.workloadOf(object) ?? object;
+/** Gives the topmost workload above an object, or the object. Siblings share their owner's record, and one look-up. */
+export function topsIn(snapshot: Snapshot): (object: Named) => Named {
+  const tops = new Map<Owner, Workload | undefined>();
+  return (object) => {
+    if (!object.owner) return object;
+    if (!tops.has(object.owner)) tops.set(object.owner, snapshot.workloadOf(object));
+    return tops.get(object.owner) ?? object;
+  };
+}
+
+/** A Deployment's ReplicaSet or a CronJob's Job, which nobody means by a part of its name. */
+const isRevision = (object: Named) => object.owner?.kind === 'Deployment' || object.owner?.kind === 'CronJob';
 
 function search({ kind, namespace }: Query, { snapshot, viewer }: View, test: (object: Named) => boolean): Named[] {
   const { pods, workloads } = snapshot.tables;
@@ -37,9 +49,14 @@ export function exactMatches(query: Query, view: View): Named[] {
 
 /** Several pods of one workload are one match. */
 export function prefixMatches(query: Query, view: View): Named[] {
+  const topOf = topsIn(view.snapshot);
   const byTop = new Map<Named, Named>();
-  for (const match of search(query, view, ({ name }) => name.startsWith(query.name))) {
-    const top = topOf(match, view.snapshot);
+  // Where the prefix ends within a controller's own name, the controller stands for its pods.
+  const adds = ({ name, owner }: Named) => name.startsWith(query.name) && !(owner && isCovered(owner));
+  const isCovered = (owner: Owner) =>
+    (query.kind ?? 'Pod') === 'Pod' && owner.kind in SUFFIXES && owner.name.startsWith(query.name);
+  for (const match of search(query, view, adds)) {
+    const top = topOf(match);
     byTop.set(top, byTop.has(top) ? top : match);
   }
   return [...byTop.values()];
@@ -68,19 +85,21 @@ function couldHaveMade(workload: Workload, pod: string): boolean {
 export function formerOwners(query: Query, view: View): Named[] {
   if (query.kind && query.kind !== 'Pod') return [];
   const makers = search(query, view, (object) => 'kind' in object && couldHaveMade(object, query.name));
-  const tops = [...new Set(makers.map((maker) => topOf(maker, view.snapshot)))];
+  const tops = [...new Set(makers.map(topsIn(view.snapshot)))];
   const longest = Math.max(...tops.map(({ name }) => name.length));
   return tops.filter(({ name }) => name.length === longest);
 }
 
 /** The same name elsewhere or of another kind, then slips of it, then names that contain it. */
 export function nearMatches({ name, namespace }: Query, view: View): Named[] {
-  const { snapshot } = view;
-  const isTop = (object: Named) => !snapshot.workloadOf(object);
+  const isPrincipal = (object: Named) => ('kind' in object ? !isRevision(object) : !object.owner);
   // Comparing spellings is too slow for every pod of a large cluster.
-  const worthComparing = (object: Named) =>
-    'kind' in object ? isTop(object) : Boolean(namespace) || !object.owner || object.phase === 'Pending';
-  const candidates = search({ name, namespace }, view, worthComparing);
+  const isWanted = (object: Named) =>
+    isPrincipal(object) || ('phase' in object && (Boolean(namespace) || object.phase === 'Pending'));
+  const contains = (other: string) => name.length > 2 && other.includes(name);
+  const couldBeNear = (other: string) =>
+    Math.abs(other.length - name.length) <= 3 || contains(other) || name.includes(other);
+  const candidates = search({ name, namespace }, view, (object) => couldBeNear(object.name) && isWanted(object));
   const slips = nearMisses(
     name,
     candidates.map((object) => object.name),
@@ -88,9 +107,9 @@ export function nearMatches({ name, namespace }: Query, view: View): Named[] {
   const near = [
     ...exactMatches({ name }, view),
     ...slips.flatMap((slip) => candidates.filter((object) => object.name === slip.name)),
-    ...candidates.filter((object) => name.length > 2 && object.name.includes(name) && isTop(object)),
+    ...candidates.filter((object) => contains(object.name) && isPrincipal(object)),
   ];
-  const tops = near.map((object) => topOf(object, snapshot));
+  const tops = near.map(topsIn(view.snapshot));
   const seen = new Set<Named | undefined>();
   return near.filter((_, index) => !seen.has(tops[index]) && seen.add(tops[index]));
 }

@@ -32,7 +32,8 @@ export function nodeGroupBlocks({ nodeGroups }: Diagnosis): Block[] {
   const rest = nodesIn(nodeGroups.slice(MAX_GROUPS));
   const lines = nodeGroups.slice(0, MAX_GROUPS).map(groupLine);
   if (rest > 0) lines.push(`${plural(rest, 'more node')}, ruled out in other ways: see All nodes.`);
-  return [section(`*${plural(nodesIn(nodeGroups), 'node')}*\n${bullets(lines)}`)];
+  const total = nodeGroups.length > 1 ? `, ${nodesIn(nodeGroups).toLocaleString('en-US')} in all` : '';
+  return [section(`*Nodes${total}*\n${bullets(lines)}`)];
 }
 
 export function schedulerBlocks({ scheduler, preemption }: Diagnosis): Block[] {

@@ -17,10 +17,10 @@ export function subjectName({ pod, workload, causes }: Diagnosis): string {
 
 /** "`shop/checkout`: 3 pods Pending for 14 minutes". Backticks mark the name; it is not yet escaped. */
 export function headline(diagnosis: Diagnosis): string {
-  const { stage, stuckSince, observedAt, impact, workload, causes } = diagnosis;
+  const { stage, stuckSince, observedAt, impact, workload } = diagnosis;
   const name = `\`${subjectName(diagnosis)}\``;
   const state = STATES[stage];
-  if (!state) return causes.length > 0 ? name : `${name} is not stuck`;
+  if (!state) return name;
   const pods = workload ? `${plural(Math.max(1, impact.stuck), 'pod')} ` : '';
   const time = stuckSince ? ` for ${timeSpan(Date.parse(observedAt) - Date.parse(stuckSince))}` : '';
   return `${name}: ${pods}${state}${time}`;

@@ -25,11 +25,11 @@ const MAX_LEAD = 1500;
 const MAX_SMALL_PRINT = 700;
 
 function leadBlock(diagnosis: Diagnosis): Block {
-  const { summary, causes, impact, advice, workload } = diagnosis;
+  const { summary, impact, advice, workload } = diagnosis;
   const lines = [
     `*${clip(words(headline(diagnosis)), MAX_HEADLINE)}*`,
     words(summary),
-    workload && causes.length > 0 && words(impact.summary),
+    workload && words(impact.summary),
     advice === 'wait' && 'Nothing to do yet: waiting is right.',
   ];
   return section(clip(lines.filter(Boolean).join('\n'), MAX_LEAD));
@@ -67,8 +67,8 @@ function footer(diagnosis: Diagnosis, presentation: Presentation): Block[] {
   const { subject, remarks = [] } = presentation;
   return [
     smallPrint(diagnosis, presentation),
-    ...(remarks.length > 0 ? [context(clip(remarks.join('\n'), MAX_SMALL_PRINT))] : []),
-    controls(subject, { nodes: diagnosis.nodes.length > 0 }),
+    ...(remarks.length > 0 ? [context(clip(remarks.join(' '), MAX_SMALL_PRINT))] : []),
+    controls(subject, { nodes: diagnosis.stage === 'unscheduled' }),
   ];
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { threadsOf } from '../../../src/jobs/alerts/collections.js';
 import { deployment, event, HOSTNAME, node, object, pod, waiting, withPods } from '../../support/objects.js';
 import { CHANNELS, GROUPS, textOf, USERS } from '../../support/slack/stand-in.js';
 import { namespaces, startRig } from './rig.js';
@@ -103,6 +104,27 @@ test("a private answer adds the person's own namespaces", async () => {
   expect(await said('hush/hush-hog --private', CHANNELS.team)).toContain('is not open to you');
   expect(await said('all', CHANNELS.private)).toContain('No namespace of this cluster is open to this channel');
   expect(slack.messages(CHANNELS.team)).toEqual([]);
+});
+
+test('an alert routed to a channel without rules opens its namespace in its own thread only', async () => {
+  const { ask, after, slack, services } = await startRig({ clusters: { default: ENTANGLED }, config });
+  const alert = slack.workspace.post(CHANNELS.private, { text: 'An alert' });
+  await threadsOf(services, 'default').put('default/1', {
+    ...{ id: 'default/1', channel: alert.channel, message: alert, title: '`shop/crowded`', namespaces: ['shop'] },
+    ...{
+      target: { kind: 'Deployment', namespace: 'shop', name: 'crowded' },
+      snooze: { by: USERS.operator, until: null },
+    },
+    ...{ digest: false, resolved: false, createdAt: 0, joinedAt: 0, revision: 0, outbox: [] },
+  });
+  const [reply] = await after(() => slack.developer.mention('', alert));
+  expect(textOf(reply)).toContain('`shop/crowded`: 1 pod Pending');
+  expect(JSON.stringify(reply)).not.toContain('hush');
+  expect(textOf((await ask('shop/crowded', CHANNELS.private))[0])).toContain('is not open to this channel');
+  const snoozes = async (channel) =>
+    textOf((await after(() => slack.developer.command('snoozes', channel), { job: false }))[0]);
+  expect(await snoozes(CHANNELS.team)).toContain('`shop/crowded`\nSnoozed until resolved');
+  expect(await snoozes(CHANNELS.unjoined)).toContain('No alert');
 });
 
 test('a shared channel is refused unless the config allows it', async () => {

@@ -15,7 +15,7 @@ test('the answer is a short message in the channel, with the detail in its threa
   expect(brief.text).toMatch(/^shop\/checkout: 3 pods Pending for 14 minutes\. .*pool=highmem/);
   expect(labels(brief)).toEqual(['Re-check', 'All nodes']);
   expect([brief.visibleTo, brief.thread_ts, detail.thread_ts, rest]).toEqual([undefined, undefined, brief.ts, []]);
-  expect(textOf(detail)).toMatch(/\*Why\*[\s\S]*\*2 nodes\*[\s\S]*kubectl/);
+  expect(textOf(detail)).toMatch(/\*Why\*[\s\S]*\*Nodes\*\n• 2 nodes: [\s\S]*kubectl/);
 });
 
 test('where the bot is not in the channel, the answer comes whole, with how to invite it', async () => {
@@ -50,7 +50,7 @@ test('names resolve to what was meant', async () => {
     ['deploy/checkout', HEADLINE],
     ['shop/chec', 'This is the only match for `chec`.'],
     ['shop/checkout-7d9f8b-x2k4q', 'There is no pod `checkout-7d9f8b-x2k4q` now, so this is about its Deployment.'],
-    ['cart-v2-7d9f8b-x2k4q', '`shop/cart-v2-r1-0` is not stuck'],
+    ['cart-v2-7d9f8b-x2k4q', '`shop/cart-v2-r1-0`*\nThe pod is not stuck'],
     ['db-7', '`shop/db`: 1 pod Pending'],
     ['db-1', 'so this is about its StatefulSet'],
     ['jobs/nightly', '`jobs/nightly`: Pending'],
