@@ -13,8 +13,8 @@ import { readingOnce } from './reader.js';
 import { recentChanges } from './recent-changes.js';
 import { subjectOf } from './subject.js';
 import type { Target } from './target.js';
-import { named, plain, say, type Text } from './text.js';
-import { type Report, word } from './word.js';
+import { named, plain, render, say, type Text } from './text.js';
+import { MAX_SUMMARY, type Report, word } from './word.js';
 
 export { type Report, word };
 
@@ -31,6 +31,14 @@ const MAX_CAUSES = 4;
 function toCause(finding: CodedFinding): Cause<Text> {
   const { code, summary, chain, evidence = [], root, waiting, autoscalerRefused, lacksRoom } = finding;
   return { code, summary, chain, evidence, root: root && refOf(root), waiting, autoscalerRefused, lacksRoom };
+}
+
+function summaryOf([first, ...others]: readonly CodedFinding[]): Text | undefined {
+  if (!first) return undefined;
+  return others.reduce((summary, { aside }) => {
+    const longer = aside && say`${summary} ${aside}`;
+    return longer && render(longer).length <= MAX_SUMMARY ? longer : summary;
+  }, first.summary);
 }
 
 function whatItIsDoing({ stage, record, workload }: Investigation): Text {
@@ -81,7 +89,7 @@ export async function investigate(target: Target, sources: Sources, options: Dia
     stage,
     observedAt: new Date(now).toISOString(),
     stuckSince: stuck && since > 0 ? new Date(since).toISOString() : null,
-    summary: first?.summary ?? whatItIsDoing(investigation),
+    summary: summaryOf(findings) ?? whatItIsDoing(investigation),
     causes: findings.slice(0, MAX_CAUSES).map(toCause),
     advice: first ? (first.waiting ? 'wait' : 'act') : 'none',
     impact: impactOf(investigation),

@@ -6,7 +6,7 @@ import { conceals, render, SEES_EVERYTHING, shorten, Text, type Viewer } from '.
 /** A diagnosis whose sentences still know where their words came from. Never show it: `word` it for a viewer. */
 export type Report = Omit<Diagnosis<Text>, 'nodes'> & { readonly verdicts: readonly Verdict[] };
 
-const MAX_SUMMARY = 400;
+export const MAX_SUMMARY = 400;
 const MAX_LINK = 300;
 const MAX_LINKS = 8;
 

@@ -22,6 +22,8 @@ export interface Finding extends Omit<Cause<Text>, 'code' | 'evidence'> {
   /** Orders findings of one rank, highest first: usually how many of the nearest nodes it blocks. */
   readonly weight?: number;
   readonly evidence?: Text[];
+  /** A short sentence for the end of the summary, when another finding leads: on a phone only the summary is read. */
+  readonly aside?: Text;
   readonly proposals?: Proposal[];
   /** Codes of findings that only restate this one's symptom. They are dropped, and their proposals with them. */
   readonly replaces?: string[];

@@ -49,6 +49,7 @@ export function whereByHand(edit: Edit, minor: number): Text | undefined {
   if (operator?.kind === 'Node') return say`This is a static pod: make the change in its manifest on the node.`;
   if (operator)
     return say`Make the change in ${kinded(operator)}: it owns ${kinded(before)}, and would undo a direct patch.`;
+  if (differences(before, edit.after).every(({ path }) => path[0] === 'metadata')) return undefined;
   if (before.kind === 'Job') {
     return say`A Job's template cannot be changed: make the change in its manifest, then delete ${kinded(before)} and create it again.`;
   }

@@ -124,9 +124,9 @@ async function deleteStuckPods(planner: Planner, { snapshot, record }: Investiga
 /** Without an explicit partition, a StatefulSet may bring a deleted pod back on the revision that it had. */
 async function pinPartitions(planner: Planner): Promise<void> {
   for (const action of [...planner.actions]) {
-    const owner = action.verb === 'delete' && action.object.kind === 'Pod' && controllerOf(action.object);
-    if (!owner || owner.kind !== 'StatefulSet') continue;
-    const set = await planner.copyOf({ ...owner, namespace: namespaceOf(action.object) });
+    const owner = deletesPod(action) ? controllerOf(objectOf(action)) : undefined;
+    if (owner?.kind !== 'StatefulSet') continue;
+    const set = await planner.copyOf({ ...owner, namespace: namespaceOf(objectOf(action)) });
     const strategy = set && isWorkload(set) && set.kind === 'StatefulSet' ? set.spec?.updateStrategy : undefined;
     if (strategy?.type === 'RollingUpdate') strategy.rollingUpdate ??= { partition: 0 };
   }
