@@ -102,6 +102,9 @@ export interface Viewer {
 
 export const SEES_EVERYTHING: Viewer = { canSee: () => true, scrub: (message) => message };
 
+/** Stands in for text about a namespace that the viewer may not see. */
+export const ELSEWHERE = '(in another namespace)';
+
 const MAX_QUOTE = 220;
 const MAX_LITERAL = 160;
 
@@ -141,7 +144,7 @@ export function render(text: Text, viewer: Viewer = SEES_EVERYTHING): string {
   const discreet = text.parts.some((part) => isHidden(part, viewer));
   const words = text.parts.map((part) => {
     if (typeof part === 'string') return part;
-    if ('text' in part) return viewer.canSee(part.namespace) ? render(part.text, viewer) : '(in another namespace)';
+    if ('text' in part) return viewer.canSee(part.namespace) ? render(part.text, viewer) : ELSEWHERE;
     if ('object' in part) {
       const kind = inert(part.object.kind);
       if (isHidden(part, viewer)) return kind === 'Namespace' ? 'another namespace' : `a ${kind} in another namespace`;

@@ -1,7 +1,7 @@
 import type { Cause, Diagnosis, Fix, NodeVerdict } from './diagnosis.js';
 import type { Blocker, Verdict } from './filters/blocker.js';
 import { describeBlocker } from './matrix/index.js';
-import { conceals, render, SEES_EVERYTHING, shorten, Text, type Viewer } from './text.js';
+import { conceals, ELSEWHERE, render, SEES_EVERYTHING, shorten, Text, type Viewer } from './text.js';
 
 /** A diagnosis whose sentences still know where their words came from. Never show it: `word` it for a viewer. */
 export type Report = Omit<Diagnosis<Text>, 'nodes'> & { readonly verdicts: readonly Verdict[] };
@@ -30,7 +30,9 @@ function isVisible(fix: Fix<Text>, viewer: Viewer): boolean {
 
 /** A chain that is too long loses its middle: the symptom and the root matter most. */
 function bounded({ root, ...cause }: Cause, viewer: Viewer): Cause {
-  const links = cause.chain.filter((link, index, all) => link !== all[index - 1]);
+  const links = cause.chain
+    .map((link) => (link === ELSEWHERE ? 'The rest of this lies in a namespace that is not shown here.' : link))
+    .filter((link, index, all) => link !== all[index - 1]);
   const chain = links.length > MAX_LINKS ? [...links.slice(0, 3), ...links.slice(3 - MAX_LINKS)] : links;
   const namespace = root?.kind === 'Namespace' ? root.name : root?.namespace;
   return {

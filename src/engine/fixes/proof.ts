@@ -20,7 +20,9 @@ function placed(result: Result, investigation: Investigation): Text {
     nodes.length > 0 ? say`, on ${list([...new Set(nodes)].sort().map((name) => named(nodeRef(name))))}` : NOTHING;
   if (nodes.length < wanted)
     return say`${nodes.length} of ${count(wanted, 'pod')}${whose} ${agree(nodes.length, 'fits', 'fit')}${where}.`;
-  return wanted === 1 ? say`The pod${whose} fits${where}.` : say`All ${count(wanted, 'pod')}${whose} fit${where}.`;
+  return wanted === 1
+    ? say`The pod${whose} fits${where}.`
+    : say`${plain(wanted === 2 ? 'Both pods' : `All ${wanted} pods`)}${whose} fit${where}.`;
 }
 
 function failure({ results }: Trial, investigation: Investigation): Text {

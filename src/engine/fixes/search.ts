@@ -1,13 +1,13 @@
 import type { RawDeployment, RawPod } from '../../model/raw.js';
 import { identityOf, refOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { differences } from '../difference.js';
+import { differences, same, valueAt } from '../difference.js';
 import type { CodedFinding, Investigation } from '../investigation.js';
 import { FIDELITY, type Proposal } from '../proposal.js';
 import { rolloutLimitsOf } from '../rollout.js';
 import { strategyProposals } from '../strategy.js';
 import { isPermissible } from './guard.js';
-import { objectOf, type Plan, planOf } from './plan.js';
+import { editOf, objectOf, type Plan, planOf } from './plan.js';
 import { isAbout, type Result, simulate } from './simulation/simulate.js';
 import { fingerprint } from './steps.js';
 
@@ -31,6 +31,7 @@ export interface Trial extends Candidate {
 const MAX_COMBINED = 3;
 const MAX_TRIALS = 12;
 const ENOUGH = 3;
+const STRATEGY = ['spec', 'strategy'];
 
 const departureOf = ({ fidelity }: Proposal) => FIDELITY.indexOf(fidelity);
 
@@ -121,19 +122,15 @@ export class Search {
     const proposed = findings.flatMap((finding) => finding.proposals ?? []).filter(({ changes }) => changes.length > 0);
     // Giving up two things that the author asked for is no longer a small change.
     const hasGivenUp = trial.proposals.some((proposal) => departureOf(proposal) >= FIDELITY.indexOf('relaxes'));
-    const further = [
-      ...(rollout.heldByOldPods
-        ? strategyProposals(refOf(part.object), rolloutLimitsOf(part.object as RawDeployment).maxUnavailable).slice(
-            0,
-            1,
-          )
-        : []),
-      ...proposed.filter((proposal) => !hasGivenUp || departureOf(proposal) < FIDELITY.indexOf('relaxes')),
-    ];
-    return further.map((proposal) => ({
-      origin: trial.origin,
-      standing: trial.standing,
-      proposals: [...trial.proposals, proposal],
-    }));
+    const { origin, standing, proposals } = trial;
+    const further = proposed.filter((proposal) => !hasGivenUp || departureOf(proposal) < FIDELITY.indexOf('relaxes'));
+    const edit = editOf(trial.plan, refOf(part.object));
+    const setsStrategy = edit && !same(valueAt(edit.before, STRATEGY), valueAt(edit.after, STRATEGY));
+    if (rollout.heldByOldPods && !setsStrategy) {
+      further.push(
+        ...strategyProposals(refOf(part.object), rolloutLimitsOf(part.object as RawDeployment).maxUnavailable),
+      );
+    }
+    return further.map((proposal) => ({ origin, standing, proposals: [...proposals, proposal] }));
   }
 }

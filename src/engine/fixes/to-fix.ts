@@ -2,7 +2,7 @@ import { formatTaint } from '../../model/taints.js';
 import type { Fix, PlatformKind } from '../diagnosis.js';
 import type { CodedFinding, Investigation } from '../investigation.js';
 import type { Proposal } from '../proposal.js';
-import { join, plain, render, Text } from '../text.js';
+import { join, NOTHING, render, Text } from '../text.js';
 import { commandsFor } from './commands.js';
 import { addedTolerations } from './guard.js';
 import { managerOf } from './managers.js';
@@ -84,13 +84,7 @@ export function toAdvice({ title, warnings = [], assumption, question }: Proposa
     id: fingerprint(question?.id ?? render(title)),
     title,
     proof: 'unproven',
-    outcome:
-      assumption ??
-      plain(
-        question
-          ? 'It needs your value, which is simulated before anything changes.'
-          : 'This is for a person to do; it has not been simulated.',
-      ),
+    outcome: assumption ?? NOTHING,
     steps: [],
     sideEffects: [...warnings],
     diff: '',

@@ -1,7 +1,7 @@
 import { labelOf } from '../../../model/labels.js';
 import { blockedBy } from '../../placement.js';
 import { advise } from '../../proposal.js';
-import { agree, count, kinded, list, plain, say } from '../../text.js';
+import { agree, count, kinded, list, plain, say, within } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { ownersOfHolders } from './holders.js';
@@ -24,7 +24,7 @@ export const hostPortTaken: CauseDefinition = {
     const numbers = [
       ...new Set(clashes.map(({ port }) => `${port.port}${port.protocol === 'TCP' ? '' : `/${port.protocol}`}`)),
     ];
-    const ports = say`host ${agree(numbers.length, 'port', 'ports')} ${list(numbers)}`;
+    const ports = say`host ${agree(numbers.length, 'port', 'ports')} ${within(investigation.namespace, list(numbers))}`;
     const { owners, areReplicas } = ownersOfHolders(
       clashes.map(({ holder }) => holder),
       investigation,
