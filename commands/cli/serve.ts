@@ -78,8 +78,9 @@ async function run(services: Services, clusters: readonly Cluster[], signal: Abo
   if (!signal.aborted) await stopped;
 
   log.info('draining');
-  server.close();
-  const drained = Promise.all([gateway?.stop(), ...loops]).then(() => jobs.drain());
+  // A request that is still being read has not reached the gateway yet.
+  const received = once(server.close(), 'close').then(() => gateway?.stop());
+  const drained = Promise.all([received, ...loops]).then(() => jobs.drain());
   await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
 }
 

@@ -13,7 +13,7 @@ const TYPES: Record<string, string> = {
   array: 'a list, such as [a, b]',
   boolean: 'true or false',
   string: 'text: put it in quotes',
-  number: 'a number',
+  number: 'a number, without quotes or a unit',
   int: 'a whole number',
 };
 

@@ -40,6 +40,8 @@ const Shortfall = z.object({
   shrankAt: z.number().optional(),
   waitedAt: z.number().optional(),
   resumedAt: z.number().optional(),
+  /** When it will alert if nothing changes. */
+  dueAt: z.number().optional(),
   /** Nothing is stuck at this moment, yet nothing has recovered either. */
   lull: z.object({ why: z.enum(['between-runs', 'replacing', 'started']), since: z.number() }).optional(),
 });
@@ -81,7 +83,10 @@ export const stuckOf = ({ pending, uncreated }: Counts) => pending + uncreated;
 
 export const isOutage = ({ service, desired, serving }: Counts) => service && desired > 0 && serving === 0;
 
-export const signatureOf = ({ code, root }: IncidentCause) => `${code} ${root ?? ''}`;
+/** Equal for the same cause. A root that each run or rollout replaces does not make it a new one. */
+export function signatureOf({ code, root = '' }: IncidentCause): string {
+  return /^(Pod|Job|ReplicaSet)\//.test(root) ? code : `${code} ${root}`;
+}
 
 /** The channel whose publisher looks after it. */
 export const channelOf = ({ thread, route }: Incident) => thread?.channel ?? route.channel;

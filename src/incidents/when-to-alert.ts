@@ -31,7 +31,9 @@ export function whenToAlert(
 
   const usual = since + policy.pendingFor;
   const patient = (resumedAt ?? since) + policy.waitingFor;
-  const shrinking = !counts.service && shrankAt !== undefined && now - shrankAt < policy.pendingFor;
+  // A StatefulSet that starts its pods in turn has a backlog too.
+  const isBacklog = !counts.service || counts.uncreated > 0;
+  const shrinking = isBacklog && shrankAt !== undefined && now - shrankAt < policy.pendingFor;
   const waiting = shrinking || (first?.waiting !== undefined && !queued);
   if (!waiting && causes.some((cause) => cause.autoscalerRefused)) {
     return { rule: 'refused', dueAt: since + policy.refusedFor };

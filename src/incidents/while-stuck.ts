@@ -47,6 +47,7 @@ function nextShortfall(previous: Incident | undefined, { sighting, now }: Look, 
     witness,
     shrankAt: shrank ? now : shrankAt,
     waitedAt: last.waitedAt,
+    dueAt: last.dueAt,
     resumedAt: last.lull?.why === 'between-runs' ? born : last.resumedAt,
   };
 }
@@ -93,7 +94,8 @@ export function assess(incident: Tracked, { sighting, policy, now }: Look, findi
   };
   const isKnown = incident.cause && signatureOf(incident.cause) === signatureOf(present);
   const cause = { ...present, since: (isKnown ? incident.cause?.since : undefined) ?? now };
-  const { rule, dueAt } = whenToAlert(sighting, incident.shortfall, finding.causes, policy, now);
+  const { rule, ...verdict } = whenToAlert(sighting, incident.shortfall, finding.causes, policy, now);
+  const dueAt = policy.route.channel ? verdict.dueAt : undefined;
   const next = { ...incident, cause, route: policy.route, checkAt: routine };
 
   if (isOpen(incident)) {
@@ -102,13 +104,13 @@ export function assess(incident: Tracked, { sighting, policy, now }: Look, findi
     const hasLasted = !present.waiting && now - cause.since >= policy.causeLastsFor;
     return hasLasted ? { ...next, lastingCause: present } : next;
   }
-  if (dueAt !== undefined && dueAt <= now && policy.route.channel) {
+  if (dueAt !== undefined && dueAt <= now) {
     const thread = incident.thread?.channel === policy.route.channel ? incident.thread : undefined;
     return { ...next, episode: { since: incident.shortfall.since }, lastingCause: present, thread };
   }
   return {
     ...next,
-    shortfall: rule === 'waiting' ? { ...incident.shortfall, waitedAt: now } : incident.shortfall,
-    checkAt: dueAt !== undefined && dueAt > now ? Math.min(dueAt, routine) : routine,
+    shortfall: { ...incident.shortfall, dueAt, ...(rule === 'waiting' && { waitedAt: now }) },
+    checkAt: dueAt === undefined ? Math.max(routine, now + policy.pendingFor) : Math.min(dueAt, routine),
   };
 }

@@ -52,6 +52,8 @@ export async function runWorker(services: WorkerServices, signal: AbortSignal): 
 
   async function watch(): Promise<void> {
     await Promise.race([cluster.start(), once(signal, 'abort')]);
+    // The regular beat reports a failure.
+    await beat(services).catch(() => {});
     if (signal.aborted) return;
     log.info({ cluster: cluster.name }, 'watching');
     work('incidents');

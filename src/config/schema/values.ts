@@ -47,7 +47,7 @@ export const mentionId = patterned(
 export const clusterName = patterned(
   'cluster name',
   /^[A-Za-z0-9][\w.-]{0,62}$/,
-  'must be up to 63 letters, digits, dots, dashes and underscores, starting with a letter or digit',
+  'must be up to 63 ASCII letters, digits, dots, dashes and underscores, starting with a letter or digit',
 );
 
 export const namePattern = patterned(

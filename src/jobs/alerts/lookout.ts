@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { sharingOf } from '../../access/sharing.js';
 import { Intent, PostedMessage } from '../../incidents/thread.js';
 import { backInSightMessage, outOfSightMessage } from '../../slack/alerts/cluster-notice.js';
 import { SlackFailure } from '../../slack/failure.js';
@@ -8,6 +7,7 @@ import { defineCollection } from '../../state/collection.js';
 import { LockBusyError } from '../../state/errors.js';
 import { type ClusterStatus, clusterStatus, HEARTBEAT_EVERY_MS } from '../heartbeat.js';
 import type { Services } from '../services.js';
+import { isForbiddenShare } from './sending.js';
 
 const Notice = Intent.extend({ since: z.number(), message: PostedMessage.optional() });
 
@@ -44,10 +44,10 @@ export class Lookout {
   }
 
   async #sayGone(status: ClusterStatus, since: number): Promise<void> {
-    const { records, slack, clock, config } = this.services;
+    const { records, slack, clock } = this.services;
     const notices = records.of(NOTICES);
     const earlier = await notices.get(this.cluster);
-    if (earlier?.message || (await sharingOf(config, this.channel, slack)) === 'refused') return;
+    if (earlier?.message || (await isForbiddenShare(this.services, this.channel))) return;
     const notice = earlier ?? { marker: randomUUID(), at: clock.now(), since };
     await notices.put(this.cluster, notice);
     const search = earlier && (await slack.findMarker(this.channel, notice.marker, { since: notice.at }));

@@ -1,6 +1,7 @@
 import { isHomeless } from '../../incidents/grouping.js';
 import { channelOf, type Incident, isOpen } from '../../incidents/incident.js';
 import { withoutOldEpisode } from '../../incidents/retention.js';
+import { dueForALook } from '../../incidents/schedule.js';
 import type { Thread } from '../../incidents/thread.js';
 import { isBehind, membersByThread } from '../../incidents/upkeep.js';
 import type { WorkerServices } from '../services.js';
@@ -9,8 +10,6 @@ import { momentOf } from './moment.js';
 import { requestPublish, requestReconcile } from './specs.js';
 import type { Watched } from './watcher.js';
 
-/** Bounds the routine diagnoses of one sweep, however much is stuck. The longest overdue go first. */
-const MOST_ROUTINE_LOOKS = 25;
 /** A thread is made a moment before its first workload joins it. */
 const EMPTY_THREAD_GRACE_MS = 10_000;
 
@@ -22,12 +21,9 @@ async function requestLooks(services: WorkerServices, incidents: readonly Incide
   for (const [key, { ripeAt, firstSeenAt }] of watched) {
     if (ripeAt <= now && !tracked.has(key)) await requestReconcile(services, name, key, firstSeenAt);
   }
-  const overdue = incidents
-    .filter(({ checkAt }) => checkAt !== undefined && checkAt <= now)
-    .sort((a, b) => (a.checkAt ?? 0) - (b.checkAt ?? 0))
-    .slice(0, MOST_ROUTINE_LOOKS);
   const cleared = [...tracked].filter((key) => !watched.has(key));
-  for (const key of [...cleared, ...overdue.map(({ key }) => key)]) await requestReconcile(services, name, key);
+  for (const key of [...cleared, ...dueForALook(incidents, now).map(({ key }) => key)])
+    await requestReconcile(services, name, key);
 }
 
 async function forgetOld(

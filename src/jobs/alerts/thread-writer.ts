@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { sharingOf } from '../../access/sharing.js';
 import { type Incident, isOpen } from '../../incidents/incident.js';
 import { nextTurn } from '../../incidents/news.js';
 import { pictureOf } from '../../incidents/overview.js';
@@ -8,12 +7,13 @@ import { isBehind, type Moment } from '../../incidents/upkeep.js';
 import { type AlertView, firstMessage } from '../../slack/alerts/first-message.js';
 import { replyFor } from '../../slack/alerts/replies.js';
 import { titleOf } from '../../slack/alerts/wording.js';
-import type { Block } from '../../slack/blocks.js';
+import type { Block, Message } from '../../slack/blocks.js';
 import { failedWith, SlackFailure } from '../../slack/failure.js';
-import type { MessageRef } from '../../slack/sender.js';
+import type { MessageRef, PostOptions } from '../../slack/sender.js';
 import type { Lock } from '../../state/records.js';
 import type { WorkerServices } from '../services.js';
 import { threadsOf } from './collections.js';
+import { isForbiddenShare, orPlainly } from './sending.js';
 import { viewOf } from './view.js';
 
 /** After no channel would take a thread: long enough to spare Slack, short enough for someone who is inviting the bot. */
@@ -66,7 +66,7 @@ export class ThreadWriter {
   async #postIn(channel: string): Promise<MessageRef | undefined> {
     const isRouted = channel === this.thread.channel;
     const blockedBy = async (obstacle: Thread['obstacle']) => void (isRouted && (await this.#save({ obstacle })));
-    if (await this.#isShared(channel)) return blockedBy('shared');
+    if (await isForbiddenShare(this.services, channel)) return blockedBy('shared');
     const intent = {
       channel,
       marker: this.thread.intent?.marker ?? randomUUID(),
@@ -76,9 +76,8 @@ export class ThreadWriter {
     await this.#viewIn(channel);
     await this.#save({ intent, obstacle });
     const { content, changes } = await this.#render(channel);
-    await this.lock.confirm();
     try {
-      const message = await this.services.slack.post(channel, content, { priority: 'alert', marker: intent.marker });
+      const message = await this.#post(channel, content, { marker: intent.marker });
       await this.#save({ ...changes, message, intent: undefined });
       return message;
     } catch (error) {
@@ -88,7 +87,7 @@ export class ThreadWriter {
   }
 
   async #keepUp(message: MessageRef): Promise<void> {
-    if (await this.#isShared(message.channel)) return this.#abandon();
+    if (await isForbiddenShare(this.services, message.channel)) return this.#abandon();
     const doubtful = new Set(this.thread.outbox.map(({ marker }) => marker));
     try {
       await this.#takeTurn(message.channel);
@@ -118,7 +117,8 @@ export class ThreadWriter {
   async #edit(message: MessageRef): Promise<void> {
     if (this.thread.shown === pictureOf(this.thread, this.members, this.moment.stale, this.moment.now)) return;
     const { content, changes } = await this.#render(message.channel);
-    await this.services.slack.update(message, content, { priority: 'alert' }).catch((error: unknown) => {
+    const update = (content: Message) => this.services.slack.update(message, content, { priority: 'alert' });
+    await orPlainly(this.services, content, update).catch((error: unknown) => {
       // Where the workspace limits edits, the replies still tell of each change.
       if (!failedWith(error, 'uneditable')) throw error;
     });
@@ -132,9 +132,8 @@ export class ThreadWriter {
         ? await slack.findMarker(channel, marker, { since: at, threadTs })
         : undefined;
       if (search?.status !== 'found') {
-        await this.lock.confirm();
-        const options = { priority: 'alert', threadTs, marker, broadcast } as const;
-        await slack.post(channel, { text, blocks: blocks as Block[] }, options).catch((error: unknown) => {
+        const content = { text, blocks: blocks as Block[] };
+        await this.#post(channel, content, { threadTs, marker, broadcast }).catch((error: unknown) => {
           if (!failedWith(error, 'rejected')) throw error;
           log.error({ err: error, channel }, 'Slack refused a reply to an alert.');
         });
@@ -143,19 +142,18 @@ export class ThreadWriter {
     }
   }
 
+  async #post(channel: string, content: Message, options: Omit<PostOptions, 'priority'>): Promise<MessageRef> {
+    const { services } = this;
+    await this.lock.confirm();
+    return orPlainly(services, content, (sent) =>
+      services.slack.post(channel, sent, { ...options, priority: 'alert' }),
+    );
+  }
+
   /** The first message is out of reach. While anything is stuck, a new one takes its place. */
   async #abandon(): Promise<void> {
     const resolved = !this.members.some(isOpen);
     await this.#save({ message: undefined, shown: undefined, told: undefined, outbox: [], resolved });
-  }
-
-  async #isShared(channel: string): Promise<boolean> {
-    const { config, slack } = this.services;
-    // A failure that will pass must not be taken for "not shared".
-    await slack.channel(channel).catch((error: unknown) => {
-      if (error instanceof SlackFailure && error.passing) throw error;
-    });
-    return (await sharingOf(config, channel, slack)) === 'refused';
   }
 
   async #viewIn(channel: string): Promise<AlertView> {
@@ -166,16 +164,12 @@ export class ThreadWriter {
   }
 
   async #render(channel: string) {
-    const view = { ...(await this.#viewIn(channel)), thread: this.thread };
+    const { thread: diagnosed, ...seen } = await this.#viewIn(channel);
+    const view = { ...seen, thread: this.thread };
     const rows = [...view.overview.open, ...view.overview.ended];
     const changes: Partial<Thread> = {
       // A click that came after the diagnosis was made still gets its own.
-      shown: pictureOf(
-        { ...this.thread, revision: this.#view?.view.thread.revision ?? 0 },
-        this.members,
-        this.moment.stale,
-        this.moment.now,
-      ),
+      shown: pictureOf({ ...this.thread, revision: diagnosed.revision }, this.members, view.stale, view.now),
       title: titleOf(view.overview),
       namespaces: [...new Set(rows.map(({ subject }) => subject.namespace))],
       target: rows[0]?.target ?? this.thread.target,

@@ -10,6 +10,7 @@ import {
   snoozeThread,
   threadAt,
 } from '../../../src/jobs/alerts/threads.js';
+import { SlackFailure } from '../../../src/slack/failure.js';
 import { job, node, object, pod, withPods } from '../../support/objects.js';
 import { CHANNEL, HOUR, MINUTE, SECOND, service, timeline } from './timeline.js';
 
@@ -18,7 +19,7 @@ const namespace = (options) => object('v1', 'Namespace', 'shop', options);
 const api = (options = {}) => service('shop/api', [null], options);
 const own = (id, pods = [null]) => service(id, pods, { nodeSelector: { [id.replace('/', '-')]: 'yes' } });
 
-async function after(alerts, objects, more = {}) {
+async function alerted(alerts, objects, more = {}) {
   const world = timeline({ pendingFor: '10s', ...alerts }, more);
   world.set(objects);
   await world.pass(15 * SECOND);
@@ -45,7 +46,7 @@ describe('routing', () => {
     [CHANNEL, '`why-pending/channel` was passed over', [api(to('#payments'))]],
     [CHANNEL, '`why-pending/owner` was passed over', [api({ annotations: { 'why-pending/owner': '<!channel>' } })]],
   ])('sends to %s, showing %s', async (channel, words, objects) => {
-    const world = await after({ routes }, objects);
+    const world = await alerted({ routes }, objects);
     expect([...new Set(world.messages.map((message) => message.channel))]).toEqual([channel]);
     expect(world.text(world.top(channel)[0])).toContain(words);
     expect(JSON.stringify(world.messages)).not.toMatch(/!channel|#payments/);
@@ -60,7 +61,7 @@ describe('routing', () => {
     ['a bare pod’s annotation', {}, [pod('shop/debug', { nodeSelector: { pool: 'none' }, ...optOut })]],
     ['the lack of any channel', { channel: undefined }, [api()]],
   ])('is silenced by %s', async (_, alerts, objects) => {
-    expect((await after(alerts, objects)).messages).toEqual([]);
+    expect((await alerted(alerts, objects)).messages).toEqual([]);
   });
 
   test.each([
@@ -68,7 +69,7 @@ describe('routing', () => {
     ['archived', 'it is archived'],
     ['shared', 'shared with another organisation'],
   ])('falls back from a channel that is %s, or turns so later', async (trouble, why) => {
-    const world = await after({}, [api(to('C0OWN'))]);
+    const world = await alerted({}, [api(to('C0OWN'))]);
     world.channels.C0OWN = trouble;
     world.set(api(to('C0OWN')), service('shop/web', [null], { ...to('C0OWN'), nodeSelector: { web: 'yes' } }));
     await world.pass(2 * MINUTE);
@@ -105,6 +106,18 @@ describe('routing', () => {
   });
 });
 
+test('an alert whose blocks Slack refuses still arrives, as text', async () => {
+  const world = timeline({ pendingFor: '10s' });
+  const { post } = world.services.slack;
+  world.services.slack.post = (channel, content, options) =>
+    content.blocks.length > 1
+      ? Promise.reject(new SlackFailure('rejected', 'invalid_blocks'))
+      : post(channel, content, options);
+  world.set(api());
+  await world.pass(15 * SECOND);
+  expect(world.top().map(world.text)).toEqual(matching(/^shop\/api: 1 pod Pending.*No node has/));
+});
+
 describe('the digest', () => {
   test('takes what exceeds the rate, worst first, and loses none', async () => {
     const batch = withPods(job('shop/batch', { nodeSelector: { batch: 'yes' }, spec: { parallelism: 3 } }), [
@@ -113,7 +126,7 @@ describe('the digest', () => {
       null,
     ]);
     const crowd = [...Array(60).keys()].map((index) => own(`shop/app-${index}`, ['n1', null]));
-    const world = await after({ digest: { after: 1 } }, [
+    const world = await alerted({ digest: { after: 1 } }, [
       batch,
       crowd,
       own('shop/down'),
@@ -148,7 +161,7 @@ describe('the digest', () => {
 
 describe('people', () => {
   test('stop the reminders by taking a thread, and are named for a fix', async () => {
-    const world = await after({}, [api()]);
+    const world = await alerted({}, [api()]);
     await claimThread(world.services, await threadOf(world), 'U0ONCALL');
     await noteFix(world.services, await threadOf(world), { by: 'U0FIXER', title: 'Drop `pool`', undone: false });
     await world.pass(5 * HOUR);
@@ -157,7 +170,7 @@ describe('people', () => {
   });
 
   test('snooze a thread through flaps, until the snooze expires', async () => {
-    const world = await after({ reopenWithin: '1m' }, [api()]);
+    const world = await alerted({ reopenWithin: '1m' }, [api()]);
     await snoozeThread(world.services, await threadOf(world), 'U0ONCALL', '1h');
     await world.pass(SECOND);
     expect(world.text()).toContain('Snoozed by <@U0ONCALL> until 13:00 UTC');
@@ -173,7 +186,7 @@ describe('people', () => {
   });
 
   test('snooze until resolved, or lift it', async () => {
-    const world = await after({ remindEvery: '1h' }, [api()]);
+    const world = await alerted({ remindEvery: '1h' }, [api()]);
     const id = await threadOf(world);
     await snoozeThread(world.services, id, 'U0ONCALL', 'resolved');
     await world.pass(3 * HOUR);
@@ -188,7 +201,7 @@ describe('people', () => {
   });
 
   test('re-check at once', async () => {
-    const world = await after({}, [api()]);
+    const world = await alerted({}, [api()]);
     world.set(api(), node('n2', { labels: { pool: 'none' }, taints: ['repair=yes:NoSchedule'] }));
     await recheckThread(world.services, await threadOf(world));
     await world.pass(2 * SECOND);
@@ -196,7 +209,7 @@ describe('people', () => {
   });
 
   test('get a new first message if they delete it while it matters', async () => {
-    const world = await after({}, [api()]);
+    const world = await alerted({}, [api()]);
     world.top()[0].deleted = true;
     await world.pass(2 * MINUTE);
     expect(world.top()).toHaveLength(1);
