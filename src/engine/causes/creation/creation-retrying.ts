@@ -14,7 +14,7 @@ async function whatChanged(investigation: Investigation, message: string): Promi
       return say`${kinded(ref)} exists now`;
   }
   const policy = securityLevelIn(investigation, message);
-  if (policy && policy.lowered) return say`the namespace now enforces only PodSecurity level ${policy.label ?? ''}`;
+  if (policy?.lowered) return say`the namespace now enforces only PodSecurity level ${policy.label ?? ''}`;
   if (!/exceeded quota: \S+, requested: \S+, used: \S+, limited: /.test(message)) return undefined;
   const standing = [
     ...(await reportedShortfalls(investigation, message)),

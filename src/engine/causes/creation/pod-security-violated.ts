@@ -16,7 +16,9 @@ const OMISSIONS = /^(allowPrivilegeEscalation != false|unrestricted capabilities
 export function securityLevelIn({ snapshot, namespace }: Investigation, message: string) {
   const level = /violates PodSecurity "(\w+)/.exec(message)?.[1];
   const label = labelOf(snapshot.tables.namespaces.get(namespace)?.labels, ENFORCE);
-  return level && { level, label, lowered: label !== undefined && LEVELS.indexOf(label) < LEVELS.indexOf(level) };
+  return level
+    ? { level, label, lowered: label !== undefined && LEVELS.indexOf(label) < LEVELS.indexOf(level) }
+    : undefined;
 }
 
 function harden(): Proposal {

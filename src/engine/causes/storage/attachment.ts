@@ -1,0 +1,85 @@
+import type { ClusterEvent } from '../../../model/event.js';
+import { isFinished, type Pod } from '../../../model/pod.js';
+import type { Claim, Volume } from '../../../model/raw.js';
+import { once } from '../../addons/once.js';
+import type { Investigation } from '../../investigation.js';
+import { named, say, type Text } from '../../text.js';
+import type { Finding } from '../cause.js';
+import {
+  eventEvidence,
+  nodeWords,
+  QUIET_START,
+  reachedContainers,
+  volumeFailures,
+  volumeNamedIn,
+} from '../startup/kubelet.js';
+
+/** Kubernetes' own words, then those of the cloud drivers. */
+const HELD_ELSEWHERE = /Multi-Attach error|VolumeInUse|RESOURCE_IN_USE_BY_ANOTHER_RESOURCE|already attached to/;
+
+/** A volume for one node at a time, which another node has. */
+export interface Contention {
+  readonly claim: Claim;
+  readonly volume: Volume;
+  /** Undefined where only the event tells of it. */
+  readonly nodeName: string | undefined;
+  /** The pod that uses it there. */
+  readonly holder: Pod | undefined;
+  readonly nodeIsDead: boolean;
+  readonly event: ClusterEvent | undefined;
+}
+
+function contentionFor(investigation: Investigation, claim: Claim, volume: Volume): Contention | undefined {
+  const { snapshot, namespace, record } = investigation;
+  const attachedTo = snapshot.tables.volumeAttachments
+    .by('volume', volume.metadata.name)
+    .filter(({ status }) => status?.attached)
+    .map(({ spec }) => spec.nodeName);
+  if (attachedTo.includes(record.nodeName ?? '')) return undefined;
+  const event = volumeFailures(investigation).find(
+    ({ message }) =>
+      HELD_ELSEWHERE.test(message) && (record.claims.length === 1 || volumeNamedIn(message) === volume.metadata.name),
+  );
+  const exclusive = !volume.spec?.accessModes?.some((mode) => mode.endsWith('Many'));
+  if (!event && !(exclusive && attachedTo.length > 0)) return undefined;
+  const [holder] = snapshot
+    .podsUsingClaim(namespace, claim.metadata.name)
+    .filter((pod) => pod.nodeName && pod.nodeName !== record.nodeName && !isFinished(pod))
+    .filter((pod) => attachedTo.length === 0 || attachedTo.includes(pod.nodeName ?? ''))
+    .sort(
+      (a, b) =>
+        Number(a.terminating) - Number(b.terminating) || Number(b.phase === 'Running') - Number(a.phase === 'Running'),
+    );
+  const nodeName = holder?.nodeName ?? attachedTo[0];
+  const node = snapshot.node(nodeName ?? '');
+  const nodeIsDead = nodeName !== undefined && (node ? !node.ready : !snapshot.lacks('Node'));
+  return { claim, volume, nodeName, holder, nodeIsDead, event };
+}
+
+export const contentionOf = once(async (investigation): Promise<Contention | undefined> => {
+  const { snapshot, namespace, record, pod } = investigation;
+  if (reachedContainers(pod)) return undefined;
+  return record.claims.flatMap(({ name }) => {
+    const claim = snapshot.claim(namespace, name);
+    const volume = snapshot.tables.volumes.get(claim?.spec?.volumeName ?? '');
+    return (claim && volume && contentionFor(investigation, claim, volume)) ?? [];
+  })[0];
+});
+
+export function contentionFinding(
+  { pod }: Investigation,
+  { claim, volume, event }: Contention,
+  { links, ...finding }: Pick<Finding, 'summary'> & Partial<Finding> & { links: Text[] },
+): Finding {
+  return {
+    rank: 'root',
+    holdsPod: true,
+    replaces: ['volume-mount-failed', ...QUIET_START],
+    chain: [
+      say`Volume ${named(volume)} of claim ${named(claim)} cannot be attached to ${nodeWords(pod)}: it attaches to one node at a time (Multi-Attach).`,
+      ...links,
+    ],
+    evidence: event ? [eventEvidence(event)] : [],
+    ...finding,
+  };
+}

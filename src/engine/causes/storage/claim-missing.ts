@@ -1,0 +1,87 @@
+import { isFinished } from '../../../model/pod.js';
+import type { Investigation } from '../../investigation.js';
+import { advise, editTemplate, type Proposal } from '../../proposal.js';
+import { kinded, NOTHING, named, quote, say } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { similarNames } from '../startup/names.js';
+import { claimTemplateOf } from './reclass.js';
+import { troubles } from './troubles.js';
+import { claimFinding, claimRef } from './words.js';
+
+function repoint(from: string, to: string): Proposal {
+  return {
+    title: say`Use claim ${to} instead of ${from}`,
+    fidelity: 'corrects',
+    changes: [
+      editTemplate(({ spec }) => {
+        for (const { persistentVolumeClaim: source } of spec.volumes ?? []) {
+          if (source?.claimName === from) source.claimName = to;
+        }
+      }),
+    ],
+    warnings: [say`The pod will read and write whatever data ${to} holds.`],
+  };
+}
+
+/** A claim that another workload uses holds that workload's data. */
+function isSpare({ snapshot, namespace, workload }: Investigation, name: string): boolean {
+  const users = snapshot.podsUsingClaim(namespace, name).filter((pod) => !isFinished(pod));
+  const ours = users.every((pod) => workload && snapshot.workloadOf(pod)?.uid === workload.uid);
+  return ours || (snapshot.claim(namespace, name)?.spec?.accessModes ?? []).some((mode) => mode.endsWith('Many'));
+}
+
+/** A controller makes this claim, so its name is no mistake. */
+function notMadeYet(investigation: Investigation, name: string, ephemeral: boolean): Finding {
+  const { events, namespace, subject } = investigation;
+  const claim = claimRef(namespace, name);
+  const failure = events.find(({ reason }) => reason === 'FailedBinding');
+  const maker = ephemeral ? say`The ephemeral volume controller` : kinded(subject);
+  const why = failure ? say`: ${quote(failure.message)}` : NOTHING;
+  return claimFinding(investigation, claim, {
+    summary: say`Claim ${named(claim)} does not exist. ${maker} should create it, and has not${why}.`,
+    links: [say`${maker} creates it from a template, and has not${why}.`],
+    proposals: [
+      advise(
+        ephemeral
+          ? say`Check the namespace's storage quota`
+          : say`Delete the pod, so that the StatefulSet creates it again with its claim`,
+      ),
+    ],
+  });
+}
+
+export const claimMissing: CauseDefinition = {
+  code: 'claim-missing',
+  meaning: 'The pod mounts a PersistentVolumeClaim that is not in its namespace.',
+  cure: 'Create the claim, or point the volume at the one that was meant.',
+  stages: ['unscheduled', 'starting'],
+  async find(investigation) {
+    const [trouble] = await troubles(investigation, 'missing');
+    if (!trouble) return undefined;
+    const { snapshot, namespace, record } = investigation;
+    const { name, ephemeral } = trouble;
+    if (ephemeral || (await claimTemplateOf(investigation, name))) return notMadeYet(investigation, name, ephemeral);
+    const claim = claimRef(namespace, name);
+    const existing = snapshot.tables.claims
+      .by('namespace', namespace)
+      .filter(
+        ({ metadata }) => !metadata.deletionTimestamp && !record.claims.some((own) => own.name === metadata.name),
+      );
+    const { likeliest } = similarNames(
+      name,
+      existing.map(({ metadata }) => metadata.name),
+    );
+    const [namesake] = snapshot.tables.namespaces.all().flatMap((other) => snapshot.claim(other.name, name) ?? []);
+    const hint = likeliest
+      ? say`The similar ${likeliest} does.`
+      : namesake && say`There is ${kinded(namesake)}, but a pod can only use claims in its own namespace.`;
+    return claimFinding(investigation, claim, {
+      summary: say`The pod mounts ${kinded(claim)}, which does not exist.${hint ? say` ${hint}` : NOTHING}`,
+      links: [say`No claim of that name exists in the namespace.`, ...(hint ? [hint] : [])],
+      proposals: [
+        ...(likeliest && isSpare(investigation, likeliest) ? [repoint(name, likeliest)] : []),
+        advise(say`Create ${kinded(claim)}`),
+      ],
+    });
+  },
+};

@@ -1,0 +1,24 @@
+import { advise } from '../../proposal.js';
+import { named, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { troubles } from './troubles.js';
+import { claimFinding } from './words.js';
+
+export const claimNotOwned: CauseDefinition = {
+  code: 'claim-not-owned',
+  meaning: "The name that an ephemeral volume's claim must have is taken by a claim that the pod does not own.",
+  cure: "Rename the pod's volume, or remove the other claim once its data is not needed.",
+  stages: ['unscheduled', 'starting'],
+  async find(investigation) {
+    const [trouble] = await troubles(investigation, 'foreign');
+    if (!trouble) return undefined;
+    const { claim } = trouble;
+    return claimFinding(investigation, claim, {
+      summary: say`The pod's ephemeral volume needs a claim named ${named(claim)}, and one of that name exists that was not created for this pod.`,
+      links: [
+        say`An ephemeral volume's claim is named after the pod and the volume, and must be owned by that very pod.`,
+      ],
+      proposals: [advise(say`Rename the ephemeral volume, or remove claim ${named(claim)} if its data is not needed`)],
+    });
+  },
+};

@@ -1,0 +1,59 @@
+import { labelOf, type Requirement } from '../../../model/labels.js';
+import type { Node } from '../../../model/node.js';
+import { once } from '../../addons/once.js';
+import type { Blocker, Verdict } from '../../filters/blocker.js';
+import { agree, list, say, type Text } from '../../text.js';
+import { placeWords } from './words.js';
+
+const REASONS = [
+  'volume-elsewhere',
+  'claim-selected-other-node',
+  'no-volume',
+  'topology-not-allowed',
+  'no-capacity',
+] as const;
+type Confining = Blocker & { reason: (typeof REASONS)[number] };
+
+export function confines(blocker: Blocker): blocker is Confining {
+  return (REASONS as readonly string[]).includes(blocker.reason);
+}
+
+/** A claim that some nodes cannot have. */
+export interface Confinement {
+  readonly claim: string;
+  /** Its objection to the first such node. */
+  readonly blocker: Confining;
+  /** The nodes that can. */
+  readonly within: readonly Verdict[];
+}
+
+/** None while a node fits. */
+export const confinementsOf = once(async ({ record, placement }): Promise<Confinement[]> => {
+  if (record.claims.length === 0 || placement.fitting.length > 0) return [];
+  return [...new Set(record.claims.map(({ name }) => name))].flatMap((claim) => {
+    const objection = ({ blockers }: Verdict) =>
+      blockers.find((blocker): blocker is Confining => confines(blocker) && blocker.claim === claim);
+    const excluded = placement.intended.find(objection) ?? placement.all.find(objection);
+    const blocker = excluded && objection(excluded);
+    return blocker ? [{ claim, blocker, within: placement.all.filter((verdict) => !objection(verdict)) }] : [];
+  });
+});
+
+/** The link that says which values of a label the nodes do have. */
+export function valuesLink(nodes: readonly Node[], { key }: Requirement): Text {
+  const values = [
+    ...new Set(nodes.flatMap(({ labels, name }) => (key === 'metadata.name' ? name : (labelOf(labels, key) ?? [])))),
+  ].sort();
+  return values.length > 0
+    ? say`The nodes' values of ${key} are ${list(values)}.`
+    : say`No node has the label ${key} at all.`;
+}
+
+/** Where the claim can be had. */
+export function whereWords({ blocker, within }: Confinement): Text {
+  if (blocker.reason === 'volume-elsewhere') return placeWords(blocker.unmet);
+  return say`${agree(within.length, 'node', 'nodes')} ${list(
+    within.map(({ node }) => node.name),
+    3,
+  )}`;
+}

@@ -1,0 +1,25 @@
+import { refOf } from '../../../model/reference.js';
+import { advise } from '../../proposal.js';
+import { named, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { provisioning } from './provisioning.js';
+import { claimFinding } from './words.js';
+
+export const provisionerSilent: CauseDefinition = {
+  code: 'provisioner-silent',
+  meaning: 'The provisioner has had time, and has neither created the volume nor reported a failure.',
+  cure: "Read the provisioner's log, and check its rights and its leader election.",
+  stages: ['unscheduled', 'starting'],
+  async find(investigation) {
+    const state = await provisioning(investigation, 'silent');
+    if (!state) return undefined;
+    const { claim, storageClass, driver, links } = state;
+    return claimFinding(investigation, claim, {
+      holdsPod: true,
+      summary: say`Claim ${named(claim)} waits for provisioner ${driver}, which has neither created its volume nor reported a failure. The reason is unknown.`,
+      links: [...links, say`No ailing controller was found for it; on a managed cluster it may run out of sight.`],
+      root: refOf(storageClass),
+      proposals: [advise(say`Check that the controller of ${driver} runs, and read its log`)],
+    });
+  },
+};

@@ -1,0 +1,61 @@
+import { refOf } from '../../../model/reference.js';
+import { advise } from '../../proposal.js';
+import { kinded, named, quote, say, type Text } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { eventEvidence } from '../startup/kubelet.js';
+import { classProposals } from './class-choice.js';
+import { cannotShare } from './classes.js';
+import { provisioning } from './provisioning.js';
+import { claimFinding } from './words.js';
+
+const WRAPPERS = /^failed to provision volume with StorageClass "[^"]*": |rpc error: code = \w+ desc = /gi;
+
+const CURES: [RegExp, Text][] = [
+  [
+    /unauthori[sz]ed|not authorized|access ?denied|permission ?denied|AuthorizationFailed|credential|WebIdentity|forbidden/i,
+    say`Give the provisioner the cloud permissions or credentials that it lacks`,
+  ],
+  [
+    /quota|limit ?exceeded|ResourceExhausted|insufficient|not enough|no space/i,
+    say`Free or add storage, or raise the provider's quota`,
+  ],
+  [
+    /selector is not supported/i,
+    say`Create the claim again without its ${'selector'}, or create a volume with those labels`,
+  ],
+  [/snapshot|data ?source/i, say`Check that the claim's ${'dataSource'} exists and is ready`],
+  [/no topology key|accessibility requirements/i, say`Check that the driver's node plugin runs on the chosen node`],
+  [/no volume plugin matched/i, say`Move to a CSI driver: this in-tree provisioner has been removed from Kubernetes`],
+];
+
+export const provisioningFailed: CauseDefinition = {
+  code: 'provisioning-failed',
+  meaning: 'The provisioner runs, and fails to create the volume.',
+  cure: "Act on its message: usually credentials, the provider's quota, or an access mode that the class cannot give.",
+  stages: ['unscheduled', 'starting'],
+  async find(investigation) {
+    const state = await provisioning(investigation, 'failing');
+    if (!state?.failure) return undefined;
+    const { claim, storageClass, driver, links, failure } = state;
+    const reason = quote(failure.message.replace(WRAPPERS, ''));
+    const unshareable =
+      cannotShare(storageClass, claim) && /capabilit|access ?mode|multi.?node|ReadWrite/i.test(failure.message);
+    const cure = CURES.find(([pattern]) => pattern.test(failure.message))?.[1];
+    return claimFinding(investigation, claim, {
+      rank: 'root',
+      holdsPod: true,
+      summary: unshareable
+        ? say`Claim ${named(claim)} asks for access mode ${'ReadWriteMany'}, which ${kinded(storageClass)} does not support: the disks of ${driver} attach to one node.`
+        : say`Provisioning fails for claim ${named(claim)}: ${reason}.`,
+      links: [...links, say`The provisioner answers ${reason}.`],
+      evidence: [eventEvidence(failure)],
+      root: refOf(unshareable ? claim : storageClass),
+      proposals: unshareable
+        ? [
+            ...(await classProposals(investigation, claim, undefined)),
+            advise(say`Create the claim again as ${'ReadWriteOnce'}, if one node is enough`),
+          ]
+        : [advise(cure ?? say`Read the log of provisioner ${driver}`)],
+    });
+  },
+};

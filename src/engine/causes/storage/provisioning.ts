@@ -1,0 +1,93 @@
+import type { ClusterEvent } from '../../../model/event.js';
+import { labelOf } from '../../../model/labels.js';
+import { found } from '../../../model/lookup.js';
+import { type Claim, type StorageClass, timeOf } from '../../../model/raw.js';
+import { controllerAilment } from '../../addons/ailment.js';
+import { once } from '../../addons/once.js';
+import { waitsForConsumer } from '../../filters/claims.js';
+import { driverOfProvisioner } from '../../filters/in-tree.js';
+import type { Investigation } from '../../investigation.js';
+import { kinded, say, type Text } from '../../text.js';
+import { findCsiWorkloads } from '../plugins/csi-workloads.js';
+import { isRegistered } from './classes.js';
+import { selectedNodeOf, troubles } from './troubles.js';
+
+/** Most provisioners answer within seconds; a file share can take minutes. */
+const FIRST_ANSWER = 2 * 60_000;
+const USUAL_PROVISIONING = 10 * 60_000;
+const KUBERNETES_OWN = 'persistentvolume-controller';
+
+interface Provisioning {
+  readonly claim: Claim;
+  readonly storageClass: StorageClass;
+  readonly driver: string;
+  readonly state: 'absent' | 'down' | 'failing' | 'silent' | 'under-way';
+  readonly failure?: ClusterEvent;
+  readonly ailment?: Awaited<ReturnType<typeof controllerAilment>>;
+  /** From the claim to the provisioner. */
+  readonly links: Text[];
+}
+
+async function eventsAbout({ lookup, namespace }: Investigation, { kind, metadata }: Claim): Promise<ClusterEvent[]> {
+  const events = found(await lookup.events({ namespace, kind, name: metadata.name })) ?? [];
+  return events.filter(({ about }) => !about.uid || about.uid === metadata.uid);
+}
+
+function linksOf(storageClass: StorageClass, driver: string): Text[] {
+  const { provisioner } = storageClass;
+  return provisioner === driver
+    ? [say`Its ${kinded(storageClass)} leaves provisioning to ${driver}.`]
+    : [
+        say`Its ${kinded(storageClass)} names the in-tree provisioner ${provisioner}, whose work Kubernetes hands to the CSI driver ${driver}.`,
+      ];
+}
+
+async function assess(
+  investigation: Investigation,
+  claim: Claim,
+  storageClass: StorageClass,
+): Promise<Provisioning | undefined> {
+  const { snapshot, now, record } = investigation;
+  const driver = driverOfProvisioner(storageClass.provisioner);
+  const common = { claim, storageClass, driver, links: linksOf(storageClass, driver) };
+  const [events, { controllers, nodePlugins, complete }] = await Promise.all([
+    eventsAbout(investigation, claim),
+    findCsiWorkloads(investigation, driver),
+  ]);
+  const copies = controllers.map(({ workload }) => workload);
+  const ailment = await controllerAilment(
+    investigation,
+    copies,
+    say`Assumes that ${driver} provisions the volume once it runs.`,
+  );
+  const outcome = events.find(({ reason }) => reason === 'ProvisioningFailed' || reason === 'ProvisioningSucceeded');
+  // The class exists by now, whatever an earlier event said.
+  const failure = outcome?.warning && !/^storageclass\S* "[^"]+" not found/.test(outcome.message) ? outcome : undefined;
+  if (ailment) return { ...common, state: 'down', ailment, failure };
+  if (failure) return { ...common, state: 'failing', failure };
+
+  const waits = waitsForConsumer(claim, snapshot);
+  const created = timeOf(claim.metadata.creationTimestamp) ?? now;
+  const requested = events.findLast(({ reason }) => reason === 'ExternalProvisioning')?.firstAt;
+  const age = now - (requested ?? (waits ? Math.max(created, record.createdAt) : created));
+  const answered = events.some(({ reason, source }) => reason.startsWith('Provisioning') && source !== KUBERNETES_OWN);
+  const servedBefore = snapshot.tables.volumes
+    .by('class', storageClass.metadata.name)
+    .some(({ metadata }) => labelOf(metadata.annotations, 'pv.kubernetes.io/provisioned-by') === driver);
+  const visible =
+    copies.length + nodePlugins.length > 0 || isRegistered(snapshot, driver) || driver.startsWith('kubernetes.io/');
+  const certain = complete && !snapshot.lacks('CSIDriver') && !snapshot.lacks('CSINode');
+  if (certain && !visible && !answered && !(servedBefore && age < FIRST_ANSWER)) return { ...common, state: 'absent' };
+  if (waits && selectedNodeOf(claim) === undefined) return undefined;
+  return { ...common, state: age < (answered ? USUAL_PROVISIONING : FIRST_ANSWER) ? 'under-way' : 'silent' };
+}
+
+const provisioningsOf = once(async (investigation) => {
+  const waiting = await troubles(investigation, 'provisioning');
+  return Promise.all(waiting.map(({ claim, storageClass }) => assess(investigation, claim, storageClass)));
+});
+
+/** The first claim that waits for a provisioner in this state. */
+export async function provisioning(investigation: Investigation, state: Provisioning['state']) {
+  return (await provisioningsOf(investigation)).find((each) => each?.state === state);
+}

@@ -1,0 +1,74 @@
+import type { Claim, RawObject, Volume } from '../../../model/raw.js';
+import type { Snapshot } from '../../../model/snapshot.js';
+import {
+  BIND_COMPLETED_ANNOTATION,
+  canProvision,
+  classOf,
+  mismatchesWith,
+  sizeOf,
+  waitsForConsumer,
+} from '../../filters/claims.js';
+import { driverOfProvisioner } from '../../filters/in-tree.js';
+import { reachOfClass } from '../../filters/volume-topology.js';
+import type { Proposal } from '../../proposal.js';
+import { say } from '../../text.js';
+
+export function reservationFor({ apiVersion, kind, metadata: { namespace, name } }: Claim) {
+  return { apiVersion, kind, namespace, name };
+}
+
+/** The two as they are once Kubernetes has bound them. */
+export function boundPair(claim: Claim, volume: Volume): [Claim, Volume] {
+  const annotations = { ...claim.metadata.annotations, [BIND_COMPLETED_ANNOTATION]: 'yes' };
+  const status = { phase: 'Bound' };
+  return [
+    {
+      ...claim,
+      metadata: { ...claim.metadata, annotations },
+      spec: { ...claim.spec, volumeName: volume.metadata.name },
+      status,
+    },
+    { ...volume, spec: { ...volume.spec, claimRef: reservationFor(claim) }, status },
+  ];
+}
+
+function provisionedFor(claim: Claim, snapshot: Snapshot): Volume | undefined {
+  const storageClass = classOf(claim, snapshot);
+  if (!storageClass || !canProvision(storageClass)) return undefined;
+  const name = `future-${claim.metadata.namespace}-${claim.metadata.name}`;
+  const nodeSelectorTerms = reachOfClass(storageClass).map((requirements) => ({
+    matchExpressions: requirements.map(({ key, operator, values = [] }) => ({ key, operator, values: [...values] })),
+  }));
+  return {
+    apiVersion: 'v1',
+    kind: 'PersistentVolume',
+    metadata: { name },
+    spec: {
+      storageClassName: storageClass.metadata.name,
+      accessModes: claim.spec?.accessModes,
+      capacity: claim.spec?.resources?.requests,
+      csi: { driver: driverOfProvisioner(storageClass.provisioner), volumeHandle: name },
+      nodeAffinity: storageClass.allowedTopologies?.length ? { required: { nodeSelectorTerms } } : undefined,
+    },
+  };
+}
+
+/** What becomes of these unbound claims, and whether that rests on a provisioner. */
+export function settlement(claims: readonly Claim[], snapshot: Snapshot): Pick<Proposal, 'settlesTo' | 'assumption'> {
+  const taken = new Set<Volume>();
+  let provisioner: string | undefined;
+  const settlesTo = claims.flatMap((claim): RawObject[] => {
+    const mismatchesOf = mismatchesWith(claim);
+    const { volumeName, storageClassName = '' } = claim.spec ?? {};
+    const [existing] = snapshot.tables.volumes
+      .by('class', storageClassName)
+      .filter((volume) => !taken.has(volume) && mismatchesOf(volume).length === 0)
+      .filter(({ metadata }) => !volumeName || metadata.name === volumeName)
+      .sort((a, b) => Number(sizeOf(a) - sizeOf(b)));
+    const volume = existing ?? provisionedFor(claim, snapshot);
+    if (existing) taken.add(existing);
+    else provisioner ??= volume?.spec?.csi?.driver;
+    return volume && !waitsForConsumer(claim, snapshot) ? boundPair(claim, volume) : [claim];
+  });
+  return { settlesTo, assumption: provisioner ? say`Assumes that ${provisioner} provisions the volume.` : undefined };
+}

@@ -1,0 +1,40 @@
+import { isBound } from '../../filters/claims.js';
+import { advise } from '../../proposal.js';
+import { NOTHING, named, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { similarNames } from '../startup/names.js';
+import { troubles } from './troubles.js';
+import { claimFinding } from './words.js';
+
+export const volumeMissing: CauseDefinition = {
+  code: 'volume-missing',
+  meaning: "The PersistentVolume in the claim's `volumeName` does not exist: it was deleted, or never created.",
+  cure: 'Create the PersistentVolume for the disk that holds the data, or recreate the claim.',
+  stages: ['unscheduled', 'starting'],
+  async find(investigation) {
+    const [trouble] = await troubles(investigation, 'volume-missing');
+    if (!trouble) return undefined;
+    const { claim } = trouble;
+    const name = claim.spec?.volumeName ?? '';
+    const free = investigation.snapshot.tables.volumes.all().filter(({ status }) => status?.phase === 'Available');
+    const { likeliest } = similarNames(
+      name,
+      free.map(({ metadata }) => metadata.name),
+    );
+    const lost = isBound(claim);
+    return claimFinding(investigation, claim, {
+      summary: lost
+        ? say`Claim ${named(claim)} is lost: it was bound to PersistentVolume ${name}, which no longer exists.`
+        : say`Claim ${named(claim)} names PersistentVolume ${name}, which does not exist.${likeliest ? say` The similar ${likeliest} is free.` : NOTHING}`,
+      links: [say`Its ${'volumeName'} is ${name}, so no other volume will do, and none is provisioned.`],
+      proposals: [
+        advise(say`Create PersistentVolume ${name} for the disk that holds the data`),
+        advise(
+          likeliest && !lost
+            ? say`Create the claim again with ${`volumeName: ${likeliest}`}`
+            : say`To start with an empty volume, create the claim again without ${'volumeName'}`,
+        ),
+      ],
+    });
+  },
+};

@@ -1,0 +1,132 @@
+import type { ClusterEvent } from '../../../model/event.js';
+import { controllerAilment, fitChain } from '../../addons/ailment.js';
+import { driverOfSource } from '../../filters/in-tree.js';
+import type { Investigation } from '../../investigation.js';
+import { advise } from '../../proposal.js';
+import { kinded, plain, say, type Text } from '../../text.js';
+import type { CauseDefinition, Finding } from '../cause.js';
+import { findCsiWorkloads } from '../plugins/csi-workloads.js';
+import { eventEvidence, gist, nodeWords, volumeFailures, volumeNamedIn } from '../startup/kubelet.js';
+import { complaintsOf } from '../startup/references.js';
+
+const UNREGISTERED = /not found in the list of registered CSI drivers|does not contain driver/;
+/** The kubelet's summing up, which names no reason. */
+const TIME_OUT =
+  /^Unable to (attach or mount|mount) volumes.*(timed out waiting for the condition|context (deadline exceeded|canceled))$/s;
+
+/** What is wrong, and its cure. The first match wins. */
+const READINGS: [RegExp, Text, Text][] = [
+  [
+    /NodeAffinity check failed/,
+    say`the volume belongs to another node or zone`,
+    say`Run the pod where its volume is, without ${'nodeName'}`,
+  ],
+  [
+    /helper program|unknown filesystem type|mount\.\w+: (command )?not found/,
+    say`the node lacks the mount helper for its file system`,
+    say`Install the client on the nodes, such as ${'nfs-common'} or ${'cifs-utils'}`,
+  ],
+  [
+    /access denied by server|mount error\(13\)/,
+    say`the file server denies access`,
+    say`Allow the node in the server's exports, or correct the credentials`,
+  ],
+  [
+    /(Failed to resolve|could not resolve address)/,
+    say`the node cannot resolve the file server's name`,
+    say`Correct the server's name: the node does not use the cluster's DNS`,
+  ],
+  [
+    /mount\.\w+: (Connection (timed out|refused)|No route|Network is unreachable)/,
+    say`the node cannot reach the file server`,
+    say`Open the way from the node to the file server`,
+  ],
+  [
+    /fsck|bad superblock|structure needs cleaning/i,
+    say`its file system is damaged or of another type`,
+    say`Take a snapshot, then repair the file system or correct ${'fsType'}`,
+  ],
+  [
+    /InvalidVolume\.NotFound|(volume|disk)\b[^:]{0,80}(not found|does not exist)/i,
+    say`the disk behind it was not found`,
+    say`Restore the disk at the storage provider`,
+  ],
+  [
+    /UnauthorizedOperation|not authorized|AuthorizationFailed/,
+    say`the driver lacks a permission at the provider`,
+    say`Grant the driver that permission`,
+  ],
+  [
+    /AttachmentLimitExceeded|maximum number of (data )?disks|maximum_persistent_disks/i,
+    say`the machine can take no more disks`,
+    say`Lower the driver's attach limit to what the machine allows`,
+  ],
+];
+
+/** The kubelet puts the command line first, and the reason last. */
+const pointOf = (message: string) => message.replace(/^.*\bOutput: (?=\S)/s, '');
+
+async function attacherDown(
+  investigation: Investigation,
+  event: ClusterEvent,
+  volume: string,
+): Promise<Finding | undefined> {
+  const driver = driverOfSource(investigation.snapshot.tables.volumes.get(volume)?.spec);
+  if (!driver || event.reason !== 'FailedAttachVolume') return undefined;
+  const copies = (await findCsiWorkloads(investigation, driver)).controllers.map(({ workload }) => workload);
+  const ailment = await controllerAilment(
+    investigation,
+    copies,
+    say`Assumes that ${driver} attaches the volume once it runs.`,
+  );
+  return (
+    ailment && {
+      rank: 'root',
+      holdsPod: true,
+      summary: say`Volume ${volume} is not attached because the controller of ${driver} is not running: ${kinded(ailment.workload)} ${ailment.state}.`,
+      chain: fitChain([
+        say`Attaching fails with ${gist(event.message)}.`,
+        say`${kinded(ailment.workload)} attaches that driver's volumes, and has no ready pod.`,
+        ...ailment.chain,
+      ]),
+      root: ailment.root,
+      waiting: ailment.waiting,
+      proposals: ailment.proposals,
+    }
+  );
+}
+
+export const volumeMountFailed: CauseDefinition = {
+  code: 'volume-mount-failed',
+  meaning: 'A volume cannot be attached to the node or mounted there, for a reason that has no code of its own.',
+  cure: "Act on the quoted message. Where the driver's controller is down, it is diagnosed too.",
+  stages: ['starting'],
+  async find(investigation) {
+    const failures = volumeFailures(investigation);
+    const explained = complaintsOf(investigation).map(({ message }) => message);
+    const specific = failures.filter(({ message }) => !TIME_OUT.test(message));
+    const event =
+      specific.length > 0
+        ? specific.find(({ message }) => !explained.includes(message) && !UNREGISTERED.test(message))
+        : failures[0];
+    if (!event) return undefined;
+    const volume = volumeNamedIn(event.message) ?? /unmounted volumes=\[([^\]]+)\]/.exec(event.message)?.[1] ?? '';
+    const down = await attacherDown(investigation, event, volume);
+    if (down) return down;
+    const words = gist(pointOf(event.message));
+    const [, reading, cure] =
+      READINGS.find(([pattern]) => pattern.test(event.message.replace(/^.*?for volume "[^"]*"/, ''))) ?? [];
+    const step = plain(event.reason === 'FailedAttachVolume' ? 'attached to' : 'mounted on');
+    const what = say`${volume ? say`Volume ${volume}` : say`A volume`} cannot be ${step} ${nodeWords(investigation.pod)}`;
+    return {
+      rank: 'symptom',
+      holdsPod: true,
+      summary: say`${what}: ${reading ?? (specific.length > 0 ? words : say`the kubelet timed out, and gives no reason`)}.`,
+      chain: [say`No container can start before its volumes are mounted.`, say`It fails with ${words}.`],
+      evidence: [eventEvidence(event)],
+      proposals: [
+        advise(cure ?? say`Read the logs of the volume's driver and of the kubelet on ${nodeWords(investigation.pod)}`),
+      ],
+    };
+  },
+};
