@@ -72,6 +72,7 @@ async function explain(inquiry: Inquiry, target: Target, remark: string | undefi
   const shown = (more?: string) => ({
     offers,
     subject,
+    docsUrl: services.config.diagnosis.docsUrl,
     namesCluster: namesCluster(inquiry),
     remarks: [...links, ...remarksOf(inquiry, remark, more)],
   });
