@@ -22,7 +22,8 @@ const AGE_UNITS = [
 /** As in kubectl's AGE column. */
 function ageOf({ stuckSince, observedAt }: Diagnosis): string {
   if (!stuckSince) return '';
-  const seconds = Math.max(0, (Date.parse(observedAt) - Date.parse(stuckSince)) / 1000);
+  const seconds = (Date.parse(observedAt) - Date.parse(stuckSince)) / 1000;
+  if (seconds < 1) return '';
   const [unit, length] = AGE_UNITS.find(([, length]) => seconds >= 2 * length) ?? ['s', 1];
   return ` for ${Math.floor(seconds / length)}${unit}`;
 }

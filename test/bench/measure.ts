@@ -61,11 +61,12 @@ async function acksDuring(slack, phase) {
   return Promise.all(acks);
 }
 
-async function timeToAnswer(slack, pod) {
-  const before = slack.messages().length;
+/** Posts are paced in each channel, so each question has its own. */
+async function timeToAnswer(slack, pod, run) {
+  const channel = slack.workspace.addChannel(`C0BENCH${1000 + run}`);
   const took = await timed(async () => {
-    await slack.operator.command(`${CASE_NAMESPACE}/${pod}`);
-    await waitFor('the answer', () => slack.messages().length > before, { interval: 1, detail: slack.transcript });
+    await slack.operator.command(`${CASE_NAMESPACE}/${pod}`, channel);
+    await waitFor('the answer', () => slack.messages(channel).length > 0, { interval: 1, detail: slack.transcript });
   });
   // The detail follows in the thread, and is no part of the next question.
   await sleep(300);
@@ -105,7 +106,7 @@ async function measureBot(plane, pods, storm, stormPods, note) {
     await waitFor('the first alerts', () => slack.messages(config.alerts.channel).length > 0, PATIENT);
     await sleep(3000);
     note(`ready, at a peak of ${Math.round(peakMiB(bot.pid))} MiB; asking`);
-    const answer = await repeated(QUESTIONS, (run) => timeToAnswer(slack, pods[run % pods.length]));
+    const answer = await repeated(QUESTIONS, (run) => timeToAnswer(slack, pods[run % pods.length], run));
     note(`at a peak of ${Math.round(peakMiB(bot.pid))} MiB; relisting`);
     acks.relist = await acksDuringRelist(plane, slack, bot);
     const peak = peakMiB(bot.pid);

@@ -4,7 +4,7 @@ import type { InputError } from '../api/error.js';
 import { firstIssue } from '../input.js';
 import { typeKey } from '../objects.js';
 import { notManifests, parseDocuments, SAVE_COMMAND } from './documents.js';
-import { AnyObject, KIND_SCHEMAS } from './schema.js';
+import { AnyObject, isServed, KIND_SCHEMAS } from './schema.js';
 import { parseHeader, SNAPSHOT_KIND, type SnapshotHeader } from './snapshot-file.js';
 
 type Fields = Record<string, unknown>;
@@ -13,7 +13,7 @@ const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Aliases can make a small YAML file stand for an endless one. */
-const MAX_VALUES_PER_OBJECT = 500_000;
+const MAX_VALUES_PER_OBJECT = 200_000;
 const MAX_DEPTH = 100;
 
 /** A copy without nulls. In a map of labels a null is an empty value, as in `node-role.kubernetes.io/worker:`. */
@@ -36,7 +36,7 @@ function withoutNulls(root: Fields): Fields | undefined {
 
 function describe({ kind, metadata }: Fields): string {
   const { namespace, name } = isFields(metadata) ? metadata : ({} as Fields);
-  if (typeof name !== 'string') return `a ${kind}`;
+  if (typeof name !== 'string' || !name) return `a nameless ${kind}`;
   return `the ${kind} ${keyOf(typeof namespace === 'string' ? namespace : undefined, name)}`;
 }
 
@@ -104,11 +104,7 @@ export class Contents {
       : common;
     if (!checked.success) throw refuse(`has ${describe(fields)}, which is malformed (${firstIssue(checked.error)})`);
     const object = checked.data as RawObject;
-    if (
-      /^(pod|node|deployment)$/i.test(object.kind) &&
-      !KIND_SCHEMAS.has(typeKey(object)) &&
-      !object.apiVersion.includes('.')
-    ) {
+    if (!isServed(object)) {
       throw refuse(`has ${describe(fields)} with apiVersion ${object.apiVersion}, which Kubernetes does not serve`);
     }
     return object;

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { tryParseQuantity } from '../../model/quantity.js';
+import { groupOf } from '../../model/reference.js';
+import type { ObjectType } from '../objects.js';
 
 /*
  * The fields that the engine reads, as far as a wrong type would mislead it. The rest passes unchecked. Nulls have been
@@ -90,17 +92,30 @@ const statuses = list(
 const claimSpec = object({ accessModes: texts, resources, selector, storageClassName: text, volumeName: text });
 
 export const AnyObject = required({
-  apiVersion: z.string(),
-  kind: z.string(),
+  apiVersion: z.string().regex(/^([a-z0-9.-]+\/)?[a-z0-9]+$/, 'expected a version, such as v1 or apps/v1'),
+  kind: z.string().regex(/^[A-Z][A-Za-z0-9]*$/, 'expected a kind, such as Pod'),
   metadata: object({
-    namespace: text,
+    namespace: text.refine((name) => /^[a-z0-9-]*$/.test(name), 'expected lower-case letters, digits and hyphens'),
     uid: text,
     labels,
     annotations: labels,
     creationTimestamp: time,
     ownerReferences: list(required({ apiVersion: text, kind: text, name: text })),
-  }).extend({ name: text }),
+  }).extend({ name: text.refine((name) => /^\S(.*\S)?$/.test(name), 'expected a name') }),
 });
+
+/** Every stored kind of the groups that cannot be extended. A misspelt Pod must not pass for some other object. */
+const CLOSED_GROUPS: Record<string, RegExp> = {
+  '': /^(Pod(Template)?|Node|Namespace|PersistentVolume(Claim)?|ConfigMap|Secret|Service(Account)?|Endpoints|Event|LimitRange|ResourceQuota|ReplicationController|ComponentStatus|Binding)$/,
+  apps: /^(Deployment|ReplicaSet|StatefulSet|DaemonSet|ControllerRevision)$/,
+  batch: /^(Job|CronJob)$/,
+  extensions: /^(Ingress|NetworkPolicy|PodSecurityPolicy)$/,
+};
+
+export function isServed({ apiVersion, kind }: ObjectType): boolean {
+  const group = groupOf(apiVersion);
+  return !Object.hasOwn(CLOSED_GROUPS, group) || CLOSED_GROUPS[group]?.test(kind) === true;
+}
 
 /** By `Kind.group`. */
 export const KIND_SCHEMAS = new Map<string, z.ZodType>(

@@ -155,7 +155,10 @@ describe('bad input gets one sentence that names the cause', () => {
       /requests.memory: expected a quantity/,
     ],
     [withSpec({ tolerations: { key: 'a' } }), /spec.tolerations: expected array/],
-    [yaml({ ...POD, kind: 'pod' }), /does not serve/],
+    [yaml({ ...POD, kind: 'Pdo' }), /does not serve/],
+    [yaml({ ...NODE, kind: 'Node.' }), /expected a kind/],
+    [yaml(pod('Shop /api')), /metadata.namespace: expected lower-case/],
+    [yaml(pod('shop/')), /nameless Pod/],
     [`${yaml(POD)}extra:\n  k0: &k0 [a]\n${laughs.join('\n')}`, /too large or too deeply nested/],
     [json({ apiVersion: 'why-pending/v9', kind: 'Snapshot', savedAt: '' }), /upgrade why-pending/],
   ])('%#', async (content, cause) => {
