@@ -41,6 +41,16 @@ export function workloadsLike(snapshot: Snapshot, pattern: RegExp, kinds = SERVI
   });
 }
 
+/** Adds the other workloads of a kind where they are few: an add-on under an unusual name is known only by its spec. */
+export function withOthersIfFew(snapshot: Snapshot, likely: readonly Workload[], kind: WorkloadKind): Workload[] {
+  const all = [...new Set([...likely, ...snapshot.tables.workloads.by('kind', kind)])];
+  return all.length <= MAX_READS ? all : [...likely];
+}
+
+export function mountsHostPath({ template }: AddOn, pattern: RegExp): boolean {
+  return template.spec.volumes?.some(({ hostPath }) => pattern.test(hostPath?.path ?? '')) ?? false;
+}
+
 /** Reads the first few of the candidates, so put the likeliest first. */
 export async function readAddOns(lookup: Lookup, candidates: readonly Workload[]): Promise<AddOns> {
   const reads = await Promise.all(

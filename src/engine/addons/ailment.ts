@@ -5,7 +5,7 @@ import type { Workload } from '../../model/workload.js';
 import type { Waiting } from '../diagnosis.js';
 import type { Investigation } from '../investigation.js';
 import { editObject, type Proposal } from '../proposal.js';
-import { kinded, named, say, type Text, within } from '../text.js';
+import { kinded, say, type Text, within } from '../text.js';
 
 /** What is wrong with an add-on that a stuck pod depends on. */
 export interface Ailment {
@@ -19,6 +19,9 @@ export interface Ailment {
 }
 
 const MAX_CHAIN = 8;
+
+/** The weight of a finding that explains the others of its rank, whose weights are counts of nodes. */
+export const EXPLAINS_OTHERS = Number.MAX_SAFE_INTEGER;
 
 /** Keeps the first links and the last, since a chain ends at its root. */
 export function fitChain(chain: readonly Text[]): Text[] {
@@ -36,17 +39,23 @@ function stateOf(pod: Pod): Text {
 async function followed(investigation: Investigation, other: Pod | Workload, assumption: Text) {
   const findings = await investigation.follow(other);
   const [first] = findings;
+  const host = 'kind' in other ? other : (investigation.snapshot.workloadOf(other) ?? podRef(other));
+  // A title is written for the workload that was diagnosed, and here the reader asked about another.
+  const titleOf = ({ title, changes, question }: Proposal) => {
+    const namesNoObject = !JSON.stringify(title.parts).includes('"withKind"');
+    return namesNoObject && (question || changes.length > 0) ? say`${title} in ${kinded(host)}` : title;
+  };
   const spared = findings.some((finding) => finding.sparesTemplate);
   const proposals = (spared ? findings.filter((finding) => finding.sparesTemplate) : findings)
     .flatMap((finding) => finding.proposals ?? [])
-    .map((proposal) => ({ ...proposal, assumption: proposal.assumption ?? assumption }));
+    .map((proposal) => ({ ...proposal, title: titleOf(proposal), assumption: proposal.assumption ?? assumption }));
   return { chain: first ? [first.summary] : [], proposals, root: first?.root, waiting: first?.waiting };
 }
 
 export async function podAilment(investigation: Investigation, pod: Pod, assumption: Text): Promise<Ailment> {
   const state = stateOf(pod);
   const { chain, ...rest } = await followed(investigation, pod, assumption);
-  return { ...rest, state, chain: [say`Its pod ${named(podRef(pod))} ${state}.`, ...chain] };
+  return { ...rest, state, chain: [say`${kinded(podRef(pod))} ${state}.`, ...chain] };
 }
 
 export async function creationAilment(investigation: Investigation, workload: Workload, assumption: Text) {

@@ -2,7 +2,7 @@ import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { agree, count, kinded, list, quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { assessAutoscaler, isAtMaximum } from './cluster-autoscaler.js';
+import { assessAutoscaler, isAtMaximum, isGrowing } from './cluster-autoscaler.js';
 import { standingOfRefusal, whyNewNode } from './new-node.js';
 
 const GROUP_LIMIT = /max node group size reached/;
@@ -13,7 +13,8 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   if (!autoscaler || autoscaler.expendableBelow !== undefined) return undefined;
   const { suitable, unknown, status, refusal, evidence } = autoscaler;
   const symptom = whyNewNode(investigation);
-  const base = { evidence, autoscalerRefused: true, replaces: ['autoscaler-no-group'] };
+  const aside = say`cluster-autoscaler is at its maximum size, and adds no node.`;
+  const base = { aside, evidence, autoscalerRefused: true, replaces: ['autoscaler-no-group'] };
   const [clusterLimit] = CLUSTER_LIMIT.exec(refusal?.message ?? '') ?? [];
   if (clusterLimit) {
     return {
@@ -31,8 +32,11 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   // The autoscaler checks a group's size before its fit, so its message may be about a group of no use to the pod.
   const isReported = GROUP_LIMIT.test(refusal?.message ?? '');
   const full = suitable.length === 0 && isReported ? unknown.filter(isAtMaximum) : suitable;
-  const isGrowing = full.some(({ scaleUp }) => scaleUp === 'InProgress') && !refusal;
-  const isFull = full.length > 0 ? full.every(isAtMaximum) && !isGrowing : isReported && !status?.groups.length;
+  const awaitsLastNode =
+    !refusal &&
+    (autoscaler.trigger !== undefined || full.some(isGrowing)) &&
+    !full.every(({ scaleUp }) => scaleUp === 'NoActivity');
+  const isFull = full.length > 0 ? full.every(isAtMaximum) && !awaitsLastNode : isReported && !status?.groups.length;
   if (!isFull) return undefined;
   const names = list(
     full.map(({ name }) => name),

@@ -4,7 +4,14 @@ import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { duration, kinded, list, quote, say, type Text } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { type Autoscaler, assessAutoscaler, canGrow, isBackingOff, triggeredGroups } from './cluster-autoscaler.js';
+import {
+  type Autoscaler,
+  assessAutoscaler,
+  canGrow,
+  isBackingOff,
+  isGrowing,
+  triggeredGroups,
+} from './cluster-autoscaler.js';
 import { NODE_START_LIMIT, standingOfRefusal, whyNewNode } from './new-node.js';
 
 const BACK_OFF = /in backoff after failed scale-up|not ready for scale-up/;
@@ -53,8 +60,7 @@ async function backingOff(investigation: Investigation, autoscaler: Autoscaler):
   const failing = (suitable.length === 0 && (isReported || hasFailed) ? unknown : suitable).filter(isBackingOff);
   const holds = failing.length > 0 ? !suitable.some(canGrow) : hasFailed || (isReported && !status?.groups.length);
   const waited = investigation.now - (trigger?.lastAt ?? investigation.now);
-  const hasStalled =
-    waited > NODE_START_LIMIT && (suitable.length === 0 || suitable.some(({ scaleUp }) => scaleUp === 'InProgress'));
+  const hasStalled = waited > NODE_START_LIMIT && (suitable.length === 0 || suitable.some(isGrowing));
   if (!holds && !hasStalled) return undefined;
 
   const names = (failing.length > 0 || !trigger ? failing : triggeredGroups(trigger)).map(({ name }) => name);
@@ -86,6 +92,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   return {
     ...standingOfRefusal(investigation, wouldSupply),
     summary: trouble.summary,
+    aside: say`cluster-autoscaler fails to add a node for it.`,
     chain: fitChain([whyNewNode(investigation), ...trouble.chain]),
     evidence,
     root: trouble.root,

@@ -17,6 +17,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     return {
       rank: 'secondary',
       summary: say`cluster-autoscaler adds no node for the pod: its priority of ${priority} is below the cut-off of ${expendableBelow}, which marks it as expendable.`,
+      aside: say`cluster-autoscaler adds no node for a priority below ${expendableBelow}.`,
       chain: [symptom],
       proposals: [
         advise(say`Give the pod a priority of ${expendableBelow} or more, if it should get a node of its own`),
@@ -39,6 +40,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   return {
     rank: 'secondary',
     summary: say`cluster-autoscaler will add no node: a new node of any of its groups would not take the pod either.`,
+    aside: say`cluster-autoscaler has no node group that would take it.`,
     chain: [symptom, ...(reasons ? [say`Its reasons, in which each count is of node groups: ${quote(reasons)}.`] : [])],
     evidence,
     proposals: [advise(say`Add a node group that suits the pod`)],

@@ -2,8 +2,23 @@ import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { count, duration, list, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { type Autoscaler, assessAutoscaler, canGrow, isBackingOff, triggeredGroups } from './cluster-autoscaler.js';
-import { hasSelectorSlip, hasUnitSlip, isRecent, lacksOnlyNodes, NODE_START_LIMIT, whyNewNode } from './new-node.js';
+import {
+  type Autoscaler,
+  assessAutoscaler,
+  canGrow,
+  isBackingOff,
+  isGrowing,
+  triggeredGroups,
+} from './cluster-autoscaler.js';
+import {
+  hasSelectorSlip,
+  hasUnitSlip,
+  isRecent,
+  lacksOnlyNodes,
+  NODE_START_LIMIT,
+  UNMATCHED_SELECTOR,
+  whyNewNode,
+} from './new-node.js';
 
 function underWay(investigation: Investigation, { trigger, suitable }: Autoscaler) {
   const age = investigation.now - (trigger?.lastAt ?? 0);
@@ -15,9 +30,9 @@ function underWay(investigation: Investigation, { trigger, suitable }: Autoscale
       age > 5 * 60_000 && suitable.length > 0 && suitable.every(({ scaleUp }) => scaleUp === 'NoActivity');
     return hasSettled
       ? undefined
-      : say`${sizes.length > 0 ? list(sizes, 2) : say`a node group`}, since ${duration(age)} ago`;
+      : say`${sizes.length > 0 ? list(sizes, 2) : say`a node group`} (requested ${duration(age)} ago)`;
   }
-  const growing = trigger ? undefined : suitable.find(({ scaleUp }) => scaleUp === 'InProgress');
+  const growing = trigger ? undefined : suitable.find(isGrowing);
   return growing && say`${growing.name} to ${count(growing.target, 'node')}`;
 }
 
@@ -42,6 +57,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
       chain: [symptom, say`The scale-up is under way; a new node usually takes a few minutes to become ready.`],
       evidence,
       waiting: 'scale-up',
+      replaces: UNMATCHED_SELECTOR,
       sparesTemplate: true,
     };
   }
@@ -49,12 +65,13 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const group = suitable.find(canGrow);
   const source = group ? say`the node group ${group.name}` : say`one of its node groups`;
   const room = group ? [say`${group.name} has ${group.target} of at most ${count(group.maxSize, 'node')}.`] : [];
-  const base = { chain: [symptom, ...room], evidence, sparesTemplate: true };
+  const base = { chain: [symptom, ...room], evidence, replaces: group ? UNMATCHED_SELECTOR : [], sparesTemplate: true };
   if (isRecent(investigation)) {
     return {
       ...base,
       rank: group && lacksOnlyNodes(investigation) ? 'root' : 'secondary',
       summary: say`No node can take the pod yet, but cluster-autoscaler ${group ? say`can` : say`may`} add one to ${source}. Waiting is right.`,
+      aside: say`cluster-autoscaler may yet add a node for it.`,
       waiting: 'scale-up',
     };
   }
@@ -62,6 +79,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     ...base,
     rank: investigation.placement.intended.length === 0 ? 'root' : 'secondary',
     summary: say`cluster-autoscaler seems able to add a node for the pod to ${source}, but has not done so and gives no reason.`,
+    aside: say`cluster-autoscaler could add a node, but has not.`,
     proposals: [advise(say`Read cluster-autoscaler's log for this pod`)],
   };
 }

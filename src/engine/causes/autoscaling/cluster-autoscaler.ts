@@ -62,6 +62,15 @@ export const isAtMaximum = ({ target, maxSize }: NodeGroup) => target >= maxSize
 export const isBackingOff = ({ scaleUp, healthy }: NodeGroup) => scaleUp === 'Backoff' || !healthy;
 export const canGrow = (group: NodeGroup) => !isAtMaximum(group) && !isBackingOff(group);
 
+export const isGrowing = ({ scaleUp }: NodeGroup) => scaleUp === 'InProgress';
+
+/** Events have whole seconds. Within one, a failure follows its scale-up, and the status settles the rest. */
+function latestOf(events: readonly ClusterEvent[], groups: readonly NodeGroup[]): ClusterEvent | undefined {
+  const tied = events.filter(({ lastAt }) => lastAt === events[0]?.lastAt);
+  const order = ['FailedScaleUp', groups.some(isGrowing) ? 'TriggeredScaleUp' : 'NotTriggerScaleUp'];
+  return order.map((wanted) => tied.find(({ reason }) => reason === wanted)).find(Boolean) ?? tied[0];
+}
+
 /** What cluster-autoscaler can do for the pod; undefined where there is no sign of it, or it would not look at the pod. */
 export const assessAutoscaler = once(async (investigation) => {
   if (!wantsNewNode(investigation)) return undefined;
@@ -69,17 +78,18 @@ export const assessAutoscaler = once(async (investigation) => {
   const controllers = workloadsLike(snapshot, /cluster-autoscaler(?!-operator)/, ['Deployment']);
   const [autoscaler] = (await readAddOns(lookup, controllers)).addOns;
   const status = await readStatus(investigation, autoscaler);
+  const groups = status?.groups ?? [];
+  const { suitable, unknown } = sortGroups(investigation, groups);
   const own = events.filter(({ reason }) => REASONS.includes(reason));
-  // Of events in the same second, a failure comes after the scale-up that failed.
-  const latest = own.find(({ reason, lastAt }) => lastAt === own[0]?.lastAt && reason !== 'TriggeredScaleUp') ?? own[0];
+  const latest = latestOf(own, groups);
   const trigger = latest?.reason === 'TriggeredScaleUp' ? latest : undefined;
-  const refusal = latest && !trigger && now - latest.lastAt < REFUSAL_LIFE ? latest : undefined;
+  const isOvertaken =
+    latest?.reason === 'NotTriggerScaleUp' && suitable.some((group) => isGrowing(group) && canGrow(group));
+  const refusal = latest && !trigger && !isOvertaken && now - latest.lastAt < REFUSAL_LIFE ? latest : undefined;
   if (!status && !trigger && !refusal && controllers.length === 0) return undefined;
 
   const statusAge = now - (status?.writtenAt ?? now);
   const isHeardFrom = latest !== undefined && now - latest.lastAt < STATUS_LIFE;
-  const groups = status?.groups ?? [];
-  const { suitable, unknown } = sortGroups(investigation, groups);
   const chosen = trigger
     ? groups.filter((group) => triggeredGroups(trigger).some(({ name }) => name === group.name))
     : [];

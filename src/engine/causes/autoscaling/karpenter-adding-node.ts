@@ -3,7 +3,7 @@ import { advise } from '../../proposal.js';
 import { duration, kinded, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessKarpenter } from './karpenter.js';
-import { hasSelectorSlip, isRecent, whyNewNode } from './new-node.js';
+import { absentValues, hasSelectorSlip, isRecent, UNMATCHED_SELECTOR, whyNewNode } from './new-node.js';
 import { poolNameOf } from './node-pools.js';
 
 async function find(investigation: Investigation): Promise<Finding | undefined> {
@@ -12,7 +12,14 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const { starting, nomination, evidence, able } = karpenter;
   const symptom = whyNewNode(investigation);
   const weight = investigation.snapshot.nodes.length + 1;
-  const wait = { rank: 'root', weight, evidence, waiting: 'scale-up', sparesTemplate: true } as const;
+  const wait = {
+    rank: 'root',
+    weight,
+    evidence,
+    waiting: 'scale-up',
+    replaces: UNMATCHED_SELECTOR,
+    sparesTemplate: true,
+  } as const;
   if (starting) {
     const { claim, age } = starting;
     return {
@@ -35,8 +42,13 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     };
   }
   if (!pool) return undefined;
+  // A pool that does not restrict a zone or a machine type accepts a misspelt one too.
+  const isNamed = absentValues(investigation).every(({ key }) => able[0]?.pool.requirements.has(key));
+  const isAtZero = isNamed && investigation.placement.intended.length === 0;
   return {
-    rank: 'secondary',
+    rank: isAtZero ? 'root' : 'secondary',
+    aside: say`Karpenter has launched no node for it, and gives no reason.`,
+    replaces: isAtZero ? UNMATCHED_SELECTOR : [],
     summary: say`${kinded(pool)} seems able to serve the pod, but Karpenter has launched no node for it and gives no reason.`,
     chain: [
       symptom,
@@ -45,7 +57,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     evidence,
     root: pool,
     proposals: [advise(say`Read Karpenter's log for this pod`)],
-    sparesTemplate: !hasSelectorSlip(investigation),
+    sparesTemplate: isNamed || !hasSelectorSlip(investigation),
   };
 }
 

@@ -42,6 +42,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   if (!karpenter || karpenter.spreads.length > 0) return undefined;
   const base = {
     ...standingOfRefusal(investigation, true),
+    aside: say`Karpenter fails to add a node for it.`,
     evidence: karpenter.evidence,
     replaces: ['karpenter-adding-node'],
     autoscalerRefused: true,
@@ -70,7 +71,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   return {
     ...base,
     summary: say`Karpenter gets no node${from}: ${failure.text}.`,
-    chain: [whyNewNode(investigation), say`Karpenter tries to launch a node${from}.`, say`But ${failure.text}.`],
+    chain: [whyNewNode(investigation), say`Karpenter tries to launch a node${from}, but ${failure.text}.`],
     root: failure.pool,
     proposals: [advise(say`Mend the launch error, or allow the pool more machine types, zones or capacity types`)],
     replaces: [...base.replaces, 'karpenter-no-pool'],

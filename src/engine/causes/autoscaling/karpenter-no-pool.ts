@@ -150,6 +150,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   return {
     ...standingOfRefusal(investigation, isMeantForPool),
     summary: summaryOf(karpenter, closest),
+    aside: say`Karpenter will add no node for it.`,
     chain: [
       whyNewNode(investigation),
       ...(rest.length > 0 ? [say`${count(rest.length, 'other pool')} cannot serve the pod either.`] : []),

@@ -60,7 +60,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   return {
     rank: 'root',
     weight: investigation.snapshot.nodes.length + 1,
-    summary: say`Karpenter adds no node: it spreads the pods over ${key} ${agree(phantoms.length, 'value', 'values')} ${list(phantoms)} too, which only ${agree(sources.length, 'a pool', 'pools')} that the pod cannot use ${agree(sources.length, 'offers', 'offer')} (${pools}), so the skew can never even out.`,
+    summary: say`Karpenter adds no node: its spread over ${key} also counts the ${agree(phantoms.length, 'domain', 'domains')} ${list(phantoms)}, from ${agree(sources.length, 'a pool', 'pools')} that the pod cannot use (${pools}), so the skew can never even out.`,
     chain: fitChain([
       whyNewNode(investigation),
       say`Karpenter counts the domains of all pools, usable or not. By ${key} the pods stand at ${tally}.`,

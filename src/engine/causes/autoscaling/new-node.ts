@@ -2,10 +2,11 @@ import { equalities, labelOf } from '../../../model/labels.js';
 import { nearMisses } from '../../../model/near-miss.js';
 import { requiredTermsOf } from '../../../model/node-affinity.js';
 import { conditionOf } from '../../../model/pod.js';
-import { formatTogether } from '../../../model/quantity.js';
 import { reservesNode } from '../../../model/taints.js';
+import { EXPLAINS_OTHERS } from '../../addons/ailment.js';
 import type { Blocker } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
+import { describeBlocker } from '../../matrix/index.js';
 import { count, say, type Text } from '../../text.js';
 import type { Finding } from '../cause.js';
 
@@ -28,6 +29,9 @@ export function wantsNewNode({ pod, record, placement }: Investigation): boolean
   if (record.owner?.kind === 'DaemonSet' || conditionOf(pod, 'PodScheduled')?.reason === 'SchedulerError') return false;
   return !placement.all[0]?.blockers.some(followsThePod);
 }
+
+/** What other causes make of a selector that matches no node, which is no fault while its pool is at zero. */
+export const UNMATCHED_SELECTOR = ['node-selector-unmatched', 'nodes-removed'];
 
 export function isRecent({ now, record }: Investigation): boolean {
   return now - record.createdAt < REACTION_TIME;
@@ -85,7 +89,7 @@ export function standingOfRefusal(investigation: Investigation, hasPool: boolean
     isAboutRoom(blocker) || (blocker.reason === 'untolerated' && blocker.taints.every(reservesNode));
   const leads = intended.length === 0 || nearest.some(({ blockers }) => blockers.every(isByDesign));
   const hasSlip = hasUnitSlip(investigation) || hasSelectorSlip(investigation);
-  return leads && !hasSlip ? { rank: 'symptom', weight: Number.MAX_SAFE_INTEGER } : { rank: 'secondary' };
+  return leads && !hasSlip ? { rank: 'symptom', weight: EXPLAINS_OTHERS } : { rank: 'secondary' };
 }
 
 /** The first link of an autoscaling chain: why today's nodes will not do. */
@@ -98,14 +102,11 @@ export function whyNewNode(investigation: Investigation): Text {
       ? say`No node has ${`${absent.key}=${absent.value}`}, which the pod selects.`
       : say`No node matches the pod's selector.`;
   }
-  const [{ node, blockers } = { node: undefined, blockers: [] }] = nearest;
-  const [only] = blockers;
-  const none =
-    intended.length === 1
-      ? say`The one node that the pod may use cannot take it`
-      : say`None of the ${count(intended.length, 'node')} that the pod may use can take it`;
-  if (!node || only?.reason !== 'insufficient' || only.resource === 'pods') return say`${none}.`;
-  const free = only.allocatable - only.requested;
-  const [needed, unrequested] = formatTogether(only.resource, [only.needed, free > 0n ? free : 0n]);
-  return say`${none}: it requests ${needed} of ${only.resource}, and ${node.name} has ${unrequested} unrequested.`;
+  const [closest] = nearest;
+  const blocker = closest?.blockers[0];
+  if (!closest || !blocker) return say`No node can take the pod.`;
+  const example = say`${closest.node.name} ${describeBlocker(blocker)}`;
+  return intended.length === 1
+    ? say`The pod may use one node, and ${example}.`
+    : say`None of the ${count(intended.length, 'node')} that the pod may use can take it; ${example}.`;
 }

@@ -3,7 +3,6 @@ import { requiredTermsOf } from '../../../model/node-affinity.js';
 import { formatTogether } from '../../../model/quantity.js';
 import type { Taint } from '../../../model/raw.js';
 import { formatTaint, untolerated } from '../../../model/taints.js';
-import { conditionIs } from '../../addons/custom-resources.js';
 import type { Investigation } from '../../investigation.js';
 import { list, plain, quote, say, type Text } from '../../text.js';
 import { hasUnitSlip } from './new-node.js';
@@ -29,9 +28,15 @@ export function isWellKnown(key: string): boolean {
 
 function volumeRequirements({ snapshot, record }: Investigation): Requirement[] {
   return record.claims.flatMap(({ name }) => {
-    const volume = snapshot.tables.volumes.get(snapshot.claim(record.namespace, name)?.spec?.volumeName ?? '');
-    const terms = volume?.spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [];
-    return terms.length === 1 ? (terms[0]?.matchExpressions ?? []) : [];
+    const claim = snapshot.claim(record.namespace, name)?.spec;
+    const bound = snapshot.tables.volumes.get(claim?.volumeName ?? '')?.spec?.nodeAffinity?.required?.nodeSelectorTerms;
+    const allowed = claim?.volumeName
+      ? undefined
+      : snapshot.tables.storageClasses.get(claim?.storageClassName ?? '')?.allowedTopologies;
+    const terms =
+      bound?.map((term) => term.matchExpressions) ??
+      allowed?.map((term) => term.matchLabelExpressions?.map((expression) => ({ ...expression, operator: 'In' })));
+    return terms?.length === 1 ? (terms[0] ?? []) : [];
   });
 }
 
@@ -147,11 +152,15 @@ function stateObjections({ deleting, fixedSize, conditions }: Pool): Objection[]
   if (deleting) return [{ type: 'state', text: say`is being deleted` }];
   if (fixedSize) return [{ type: 'state', text: say`keeps a fixed number of nodes` }];
   const unready = ['NodeClassReady', 'ValidationSucceeded', 'Ready']
-    .map((type) => conditionIs(conditions, type, 'False'))
+    .map((wanted) => conditions.find(({ type, status }) => type === wanted && status !== 'True'))
     .find(Boolean);
   if (!unready) return [];
+  const why = unready.message || unready.reason;
   return [
-    { type: 'state', text: say`is not ready (${unready.type} is false: ${quote(unready.message || unready.reason)})` },
+    {
+      type: 'state',
+      text: say`is not ready (${unready.type} is ${unready.status}${why ? say`: ${quote(why)}` : say``})`,
+    },
   ];
 }
 

@@ -60,7 +60,9 @@ export function intersect(a: ValueSet, b: ValueSet): ValueSet {
 export function isSatisfiable(set: ValueSet): boolean {
   if (set.allowsAbsence) return true;
   if (!set.complement) return set.values.length > 0;
-  return set.least === undefined || set.most === undefined || set.least <= set.most;
+  if (set.least === undefined || set.most === undefined) return true;
+  const excluded = set.values.filter((value) => contains({ ...set, values: [] }, value));
+  return set.most - set.least + 1n > excluded.length;
 }
 
 export type Requirements = ReadonlyMap<string, ValueSet>;

@@ -18,9 +18,11 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const from = node ? say` from ${node}` : say``;
   const why = strategy ? say` (${strategy})` : say``;
   const isStranded = stage === 'unscheduled' && investigation.placement.fitting.length === 0;
+  const summary = say`The pod replaces one that the descheduler evicted${from}${why}.`;
   return {
     rank: 'secondary',
-    summary: say`The pod replaces one that the descheduler evicted${from}${why}.`,
+    summary,
+    aside: summary,
     chain: [
       say`${duration(now - at)} ago the descheduler evicted ${named(podRef({ namespace, name: eviction.pod }))}${from}.`,
       ...(isStranded

@@ -35,6 +35,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   return {
     rank: isOnlyTrouble ? 'root' : 'secondary',
     summary: say`The pods are in an evict-and-return loop: the descheduler has evicted them from ${node} ${count(total, 'time')}${why}, and the scheduler puts the replacement back there.`,
+    aside: say`The descheduler has evicted these pods from ${node} ${count(total, 'time')}, in a loop.`,
     chain: [
       say`The pod replaces one that the descheduler evicted from ${node} ${duration(now - latest.at)} ago.`,
       ...(isBack ? [record.nodeName ? say`It is on ${node} again.` : say`${node} is again the only node for it.`] : []),
@@ -49,6 +50,6 @@ export const evictionLoop: CauseDefinition = {
   code: 'descheduler-loop',
   meaning: "The descheduler keeps evicting the workload's pods from a node to which the scheduler then returns them.",
   cure: "Set `nodeFit: true` in the descheduler's policy, exclude the workload, or give it another node to go to.",
-  stages: ['unscheduled', 'starting'],
+  stages: ['unscheduled', 'starting', 'running'],
   find,
 };

@@ -74,12 +74,9 @@ function cures(
   ];
 }
 
-function behaviourOf(
-  { stage, workload, record }: Investigation,
-  release: string | undefined,
-): [short: Text, long: Text] {
+function behaviourOf({ stage, workload }: Investigation, release: string | undefined): [short: Text, long: Text] {
   const exits = !release || isBefore(release, SKIPS_INSTEAD_OF_EXITING);
-  if (workload?.kind === 'CronJob' || record.owner?.kind === 'Job' || workload?.kind === 'Job') {
+  if (stage === 'finished' || workload?.kind === 'CronJob' || workload?.kind === 'Job') {
     return [say`does nothing`, say`Each run ends at once without evicting anything, and looks successful.`];
   }
   if (exits && (release || stage === 'unhealthy')) {
@@ -140,6 +137,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
         : []),
       ...[...new Set(requirements.map(({ key }) => key))].slice(0, 3).map((key) => valuesLink(nodes, key)),
     ],
+    aside: say`Besides, ${scope}, and it needs two.`,
     root: source,
     proposals: cures(nodes, requirements, matching, source),
     sparesTemplate: true,

@@ -3,13 +3,13 @@ import { nearestMiss } from '../../../model/near-miss.js';
 import type { Node } from '../../../model/node.js';
 import { refOf } from '../../../model/reference.js';
 import { untolerated } from '../../../model/taints.js';
-import { fitChain } from '../../addons/ailment.js';
+import { EXPLAINS_OTHERS, fitChain } from '../../addons/ailment.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { kinded, quote, say, type Text } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { findCsiWorkloads } from './csi-workloads.js';
-import { daemonFor, daemonGap, fromGap } from './daemon-gap.js';
+import { becauseOf, daemonFor, daemonGap, fromGap } from './daemon-gap.js';
 
 const UNREGISTERED =
   /driver name (\S+) not found in the list of registered CSI drivers|does not contain driver ([\w.-]*\w)/;
@@ -116,7 +116,9 @@ async function explain(investigation: Investigation, need: Need): Promise<Findin
   if (gap) {
     return {
       ...fromGap(gap),
-      summary: say`The CSI driver ${driver} is not running on ${node.name}, because ${kinded(gap.culprit)} ${gap.state}.`,
+      weight: EXPLAINS_OTHERS,
+      replaces: ['start-stalled', 'volume-mount-failed'],
+      summary: becauseOf(gap, investigation, say`The CSI driver ${driver} is not running on ${node.name}`),
       chain: fitChain([
         symptom,
         say`${kinded(daemon.workload)} provides that driver, and has no ready pod on ${node.name}.`,

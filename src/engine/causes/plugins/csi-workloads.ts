@@ -1,6 +1,14 @@
 import { containersOf } from '../../../model/raw.js';
 import type { Workload } from '../../../model/workload.js';
-import { type AddOn, hasWords, readAddOns, runs, SERVICE_KINDS, workloadsLike } from '../../addons/add-on.js';
+import {
+  type AddOn,
+  hasWords,
+  readAddOns,
+  runs,
+  SERVICE_KINDS,
+  withOthersIfFew,
+  workloadsLike,
+} from '../../addons/add-on.js';
 import type { Investigation } from '../../investigation.js';
 
 export interface CsiWorkloads {
@@ -67,7 +75,7 @@ export async function findCsiWorkloads(
   const likely = workloadsLike(snapshot, STORAGE_PROGRAM);
   const otherDaemons = snapshot.tables.workloads.by('kind', 'DaemonSet').filter(resembles);
   const candidates = [...new Set([...likely.filter(resembles), ...otherDaemons, ...likely])];
-  const { addOns, complete } = await readAddOns(lookup, candidates);
+  const { addOns, complete } = await readAddOns(lookup, withOthersIfFew(snapshot, candidates, 'DaemonSet'));
   const others = snapshot.tables.csiDrivers.all().map(({ metadata }) => metadata.name);
   const select = (among: AddOn[], related: (workload: Workload) => boolean) => {
     const certain = among.filter((addOn) => mentions(addOn, driver));

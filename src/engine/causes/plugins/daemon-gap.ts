@@ -131,7 +131,14 @@ export async function daemonGap(
   if (unmet.length > 0) {
     const chain = [...taintChain, selectorLink(daemon, node, unmet)];
     const deeper = await labellerGap(investigation, node, unmet, role, [...visited, workload.uid]);
-    if (deeper) return { ...deeper, chain: [...chain, ...deeper.chain], proposals: withToleration(deeper.proposals) };
+    if (deeper) {
+      // The node is not selected until it has been labelled, so no simulation can show this DaemonSet's pod arriving.
+      const proposals = withToleration(deeper.proposals).map((proposal) => ({
+        ...proposal,
+        awaitsNodes: Boolean(tolerate),
+      }));
+      return { ...deeper, chain: [...chain, ...deeper.chain], proposals };
+    }
     const isDetected = unmet.some(({ key }) => labellerOf(key) && labelOf(node.labels, key) === undefined);
     const proposals = isDetected
       ? [
@@ -144,12 +151,17 @@ export async function daemonGap(
     return gapOf({ state, chain, proposals });
   }
   if (tolerate) {
-    const state = say`does not tolerate the taint ${list(taints.map(formatTaint), 2)} on ${node.name}`;
+    const state = say`does not tolerate the taint ${within(investigation.namespace, say`${list(taints.map(formatTaint), 2)} on ${node.name}`)}`;
     return gapOf({ state, chain: taintChain, proposals: [tolerate] });
   }
   if (investigation.snapshot.lacks('Pod')) return undefined;
   const ailment = await creationAilment(investigation, workload, role.assumption);
   return gapOf({ ...ailment, state: say`has not created a pod for ${node.name}` });
+}
+
+/** The effect concerns the asker's own pod, so it stays readable for someone who may not see the DaemonSet. */
+export function becauseOf({ culprit, state }: DaemonGap, { namespace }: Investigation, effect: Text): Text {
+  return say`${within(namespace, effect)}, because ${kinded(culprit)} ${state}.`;
 }
 
 /** The parts of a finding that every plugin's cause takes from the gap. */

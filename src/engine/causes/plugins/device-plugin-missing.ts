@@ -4,7 +4,14 @@ import type { Node } from '../../../model/node.js';
 import { refOf } from '../../../model/reference.js';
 import { isExtendedResource } from '../../../model/requests.js';
 import { reservesNode, untolerated } from '../../../model/taints.js';
-import { type AddOn, hasWords, readAddOns, workloadsLike } from '../../addons/add-on.js';
+import {
+  type AddOn,
+  hasWords,
+  mountsHostPath,
+  readAddOns,
+  withOthersIfFew,
+  workloadsLike,
+} from '../../addons/add-on.js';
 import { fitChain } from '../../addons/ailment.js';
 import type { Verdict } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
@@ -12,7 +19,7 @@ import { blockedBy } from '../../placement.js';
 import { advise } from '../../proposal.js';
 import { kinded, list, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { daemonFor, daemonGap, fromGap, labellerGap, labellerOf } from './daemon-gap.js';
+import { becauseOf, daemonFor, daemonGap, fromGap, labellerGap, labellerOf } from './daemon-gap.js';
 
 const DEVICE_PLUGIN = /device-?plugin|gpu-plugin|sriovdp/;
 const GPU_LABEL = /gpu|accelerator|pci-(\w+_)?(10de|1002)\b/i;
@@ -37,11 +44,14 @@ async function pluginsFor({ snapshot, lookup }: Investigation, resource: string)
   const vendor = resource.split('/')[0]?.split('.').at(-2) ?? '';
   const device = resource.split('/')[1] ?? '';
   const words = [vendor, ...(vendor === 'amd' ? ['amdgpu', 'rocm'] : []), ...(device === 'gpu' ? [] : [device])];
-  const { addOns, complete } = await readAddOns(lookup, workloadsLike(snapshot, DEVICE_PLUGIN, ['DaemonSet']));
+  const likely = workloadsLike(snapshot, DEVICE_PLUGIN, ['DaemonSet']);
+  const { addOns, complete } = await readAddOns(lookup, withOthersIfFew(snapshot, likely, 'DaemonSet'));
   const isAbout = ({ workload }: AddOn, wanted: string[]) =>
     [workload.name, ...workload.programs].some((text) => wanted.some((word) => hasWords(text, word)));
   // The operator's helpers share the plugin's image, and advertise nothing.
-  const plugins = addOns.filter(({ workload }) => !/feature-discovery|mps-control|labeller/.test(workload.name));
+  const plugins = addOns
+    .filter((addOn) => likely.includes(addOn.workload) || mountsHostPath(addOn, /\/device-plugins\/?$/))
+    .filter(({ workload }) => !/feature-discovery|mps-control|labeller/.test(workload.name));
   const own = plugins.filter((addOn) => isAbout(addOn, words));
   const unbranded = plugins.filter(
     (addOn) => !isAbout(addOn, ['nvidia', 'amd', 'amdgpu', 'rocm', 'intel', 'neuron', 'efa']),
@@ -119,7 +129,12 @@ async function explain(investigation: Investigation, resource: string): Promise<
       : say`The pod also selects ${list(unmet.map(formatRequirement), 2)}, which ${node.name} lacks.`;
     return {
       ...fromGap(gap),
-      summary: say`${lack}: the device plugin is not running${isAdvertised ? say` there` : say` on ${node.name}`}, because ${kinded(gap.culprit)} ${gap.state}.`,
+      replaces: ['resource-not-advertised'],
+      summary: becauseOf(
+        gap,
+        investigation,
+        say`${lack}: the device plugin is not running${isAdvertised ? say` there` : say` on ${node.name}`}`,
+      ),
       chain: fitChain([say`The pod requests ${resource}, and ${node.name} advertises none.`, link, ...gap.chain]),
     };
   }

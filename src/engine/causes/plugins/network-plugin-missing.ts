@@ -1,13 +1,13 @@
 import type { Node } from '../../../model/node.js';
 import { conditionOf } from '../../../model/pod.js';
 import { nodeRef } from '../../../model/reference.js';
-import { readAddOns, workloadsLike } from '../../addons/add-on.js';
-import { fitChain } from '../../addons/ailment.js';
+import { mountsHostPath, readAddOns, withOthersIfFew, workloadsLike } from '../../addons/add-on.js';
+import { EXPLAINS_OTHERS, fitChain } from '../../addons/ailment.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { kinded, quote, say, type Text } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { daemonFor, daemonGap, fromGap } from './daemon-gap.js';
+import { becauseOf, daemonFor, daemonGap, fromGap } from './daemon-gap.js';
 
 const NETWORK_PLUGIN =
   /calico[-/]node|^canal$|cilium(?!-envoy|-node-init)|flannel|weave-(net|kube)|aws-node$|k8s-cni|azure-cn[is]|antrea-agent|kube-router|kindnet|ovnkube|kube-ovn|multus|-cni\b|^netd$|^anetd$/;
@@ -16,6 +16,7 @@ const UNINITIALISED =
   /NetworkPluginNotReady|cni (plugin not initialized|config uninitialized)|no CNI configuration file/i;
 const PLUGIN_FAILED = /network for sandbox|networkPlugin cni|plugin type=/;
 const AGENT_TAINT = 'node.cilium.io/agent-not-ready';
+const RESTATED = ['sandbox-failed', 'start-stalled'];
 const ROLE = {
   assumption: say`Once the network plugin runs on the node, the kubelet can give pods a network.`,
   risk: say`which can interrupt pod networking there for a moment`,
@@ -63,9 +64,14 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   if (!sign) return undefined;
   const { snapshot, lookup, workload } = investigation;
   const { node, symptom } = sign;
-  const candidates = workloadsLike(snapshot, NETWORK_PLUGIN, ['DaemonSet']).filter(({ name }) => !HELPER.test(name));
-  if (candidates.some(({ uid }) => uid === workload?.uid)) return undefined;
-  const { addOns, complete } = await readAddOns(lookup, candidates);
+  const likely = workloadsLike(snapshot, NETWORK_PLUGIN, ['DaemonSet']);
+  const { addOns: read, complete } = await readAddOns(lookup, withOthersIfFew(snapshot, likely, 'DaemonSet'));
+  const addOns = read.filter(
+    (daemon) =>
+      !HELPER.test(daemon.workload.name) &&
+      (likely.includes(daemon.workload) || mountsHostPath(daemon, /\/cni\/net\.d/)),
+  );
+  if (addOns.some((daemon) => daemon.workload.uid === workload?.uid)) return undefined;
   // Plugins are chained, so a failing one matters even beside one that is well.
   const failing = addOns.filter((daemon) =>
     snapshot.podsOn(node.name).some(({ owner, ready }) => owner?.uid === daemon.workload.uid && !ready),
@@ -75,8 +81,9 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   if (gap) {
     return {
       ...fromGap(gap),
-      weight: snapshot.nodes.length + 1,
-      summary: say`${node.name} has no pod network, because its network plugin, ${kinded(gap.culprit)}, ${gap.state}.`,
+      weight: EXPLAINS_OTHERS,
+      replaces: RESTATED,
+      summary: becauseOf(gap, investigation, say`The network plugin is not running on ${node.name}`),
       chain: fitChain([
         symptom,
         say`The network plugin ${kinded(daemon.workload)} has no ready pod there.`,
@@ -87,7 +94,8 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   if (daemon || !sign.unconfigured || !complete || snapshot.lacks('DaemonSet')) return undefined;
   return {
     rank: 'root',
-    weight: snapshot.nodes.length + 1,
+    weight: EXPLAINS_OTHERS,
+    replaces: RESTATED,
     summary: say`${node.name} is NotReady for want of a network plugin (CNI), and no DaemonSet of a known one is installed.`,
     chain: [symptom, say`No DaemonSet runs Calico, Cilium, Flannel or another known network plugin.`],
     root: nodeRef(node.name),

@@ -61,7 +61,7 @@ function withoutLocalQueue(investigation: Investigation, trace: KueueTrace): Fau
         ? []
         : [
             advise(
-              say`If it should not be queued, take ${namespace} out of Kueue's ${'managedJobsNamespaceSelector'} and recreate it`,
+              say`If it should not be queued, take ${namespace} out of Kueue's ${'managedJobsNamespaceSelector'} and recreate the ${plain(trace.held.kind)}`,
             ),
           ]),
     ],
@@ -174,7 +174,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     ]),
     root: fault.root,
     proposals: fault.proposals,
-    replaces: ['kueue-queued'],
+    replaces: ['kueue-queued', 'workload-suspended'],
     holdsPod: true,
     sparesTemplate: true,
   };

@@ -41,6 +41,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     ],
     root: queue?.ref,
     waiting: 'queued',
+    replaces: ['workload-suspended'],
     holdsPod: true,
     sparesTemplate: true,
   };

@@ -5,7 +5,7 @@ import { hasWords } from '../../addons/add-on.js';
 import { controllerAilment, fitChain } from '../../addons/ailment.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
-import { agree, kinded, list, say } from '../../text.js';
+import { agree, kinded, list, say, within } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { isKueueGate } from './kueue.js';
 
@@ -39,7 +39,10 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const [gate] = gates;
   if (!gate) return undefined;
 
-  const held = say`The pod is held by the scheduling ${agree(gates.length, 'gate', 'gates')} ${list(gates, 3)}`;
+  const held = within(
+    record.namespace,
+    say`The pod is held by the scheduling ${agree(gates.length, 'gate', 'gates')} ${list(gates, 3)}`,
+  );
   const setter = setterOf(pod);
   const chain = [
     say`No scheduler looks at a pod until every gate in its ${'spec.schedulingGates'} is removed.`,

@@ -138,6 +138,9 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     summary: isGang
       ? say`Volcano places the ${count(group.spec.minMember, 'pod')} of the gang ${kinded(group.ref)} all at once or not at all, and has not found room or quota for all of them.`
       : say`Volcano has not admitted ${kinded(group.ref)} from its queue yet.`,
+    aside: isGang
+      ? say`Volcano places all ${count(group.spec.minMember, 'pod')} of its gang at once, or none.`
+      : undefined,
     chain,
     root: group.ref,
     waiting: fits ? 'queued' : undefined,

@@ -6,14 +6,18 @@ import { workloadsLike } from '../../addons/add-on.js';
 import { type Ailment, controllerAilment, fitChain } from '../../addons/ailment.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
-import { agree, count, kinded, quote, say, type Text } from '../../text.js';
+import { agree, count, kinded, quote, say, type Text, within } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { DEFAULT_SCHEDULER, type Extender, findSchedulers, isHeldBack, schedulerNameOf } from './schedulers.js';
-import { storkRejection } from './stork.js';
+import { DEFAULT_SCHEDULER, type Extender } from './config.js';
+import { findSchedulers, isHeldBack, schedulerNameOf } from './schedulers.js';
+import { extenderRefused, storkRejection } from './stork.js';
 
 const ASSUMPTION = say`Once the extender answers, it accepts a node for the pod.`;
 const CALL_FAILED = /(Post|Get) "?https?:\/\/|dial tcp|connection refused|no such host|deadline exceeded/;
 const REJECTED = /extender/i;
+
+const USUAL_REASON =
+  /^(Insufficient|Too many pods|node\(s\) (had|were|didn't|did not have enough|exceed|unavailable)|pod has|persistentvolume|cannot allocate)/;
 
 type Outage = Ailment & { readonly subject: Text };
 
@@ -36,7 +40,8 @@ async function outageAt(investigation: Investigation, url: string, namespace: st
     proposals: [advise(say`Restore the extender behind ${kinded(ref)}`)],
     root: ref,
   });
-  if (read.status === 'missing') return broken(say`does not exist`);
+  // An extender that has just answered is reached somehow, whatever its URL looks like.
+  if (read.status === 'missing' && !extenderRefused(investigation)) return broken(say`does not exist`);
   const matchLabels = read.status === 'found' ? read.value.spec?.selector : undefined;
   if (!matchLabels || snapshot.lacks('Pod')) return undefined;
   const pods = snapshot.podsMatching(ref.namespace, { matchLabels }).filter(isActive);
@@ -67,6 +72,14 @@ async function findOutage(investigation: Investigation, message: string): Promis
   return (await Promise.all(urls.map((url) => outageAt(investigation, url, namespace)))).find(Boolean);
 }
 
+/** An extender's reason for dropping a node appears in the scheduler's tally, among those of the usual rules. */
+async function hasExtendersReason(investigation: Investigation, message: string): Promise<boolean> {
+  const tally = /^0\/\d+ nodes are available: (\d.*?)\.( |$)/.exec(message)?.[1];
+  if (!tally || tally.split(/(?:^|, )\d+ /).every((reason) => reason === '' || USUAL_REASON.test(reason))) return false;
+  const scheduler = (await findSchedulers(investigation)).serving[0];
+  return scheduler?.config?.extenders.some(({ filterVerb }) => filterVerb !== '') ?? false;
+}
+
 async function find(investigation: Investigation): Promise<Finding | undefined> {
   const { pod, placement } = investigation;
   const name = schedulerNameOf(pod);
@@ -75,7 +88,10 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const message = condition?.message ?? latest?.message ?? '';
   // A failed binding is reported in the same words as a failed call, but is a call to the API server.
   const unreachable = CALL_FAILED.test(message) && !/\/api\/v1\/|webhook/.test(message);
-  const blamed = unreachable || REJECTED.test(message);
+  const blamed =
+    unreachable ||
+    REJECTED.test(message) ||
+    (name !== DEFAULT_SCHEDULER && (await hasExtendersReason(investigation, message)));
   if (isHeldBack(investigation) || (name === DEFAULT_SCHEDULER && !blamed)) return undefined;
 
   const fitting = placement.fitting.length;
@@ -91,7 +107,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
       ...base,
       rank: fitting > 0 ? 'root' : 'secondary',
       weight: 2,
-      summary: say`The scheduler ${name} cannot place any pod while its extender is down: ${outage.subject} ${outage.state}.`,
+      summary: say`The scheduler ${within(investigation.namespace, say`${name}`)} cannot place any pod while its extender is down: ${outage.subject} ${outage.state}.`,
       chain: fitChain([...base.chain, ...outage.chain]),
       root: outage.root,
       proposals: outage.proposals,
@@ -107,7 +123,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     summary: say`The extender of the scheduler ${name} ${trouble}${rejection ? say`: ${rejection.meaning}` : say``}.`,
     chain: [
       ...base.chain,
-      rejection ? say`Stork says ${quote(rejection.message)}.` : say`The call ends in ${quote(message)}.`,
+      rejection ? say`Stork says ${quote(rejection.message)}.` : say`The scheduler reports ${quote(message)}.`,
     ],
     proposals: [
       advise(

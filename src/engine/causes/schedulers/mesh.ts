@@ -73,7 +73,7 @@ export async function meshSidecar(investigation: Investigation, scheduler: Sched
   return {
     state: say`${plain(symptom ? 'is failing' : 'is not working')}, most likely because ${name} injected a sidecar into it`,
     chain: [
-      ...(symptom ? [say`In its pod ${named(pod)}, ${symptom}.`] : []),
+      ...(symptom ? [within(ref.namespace, say`In its pod ${named(pod)}, ${symptom}.`)] : []),
       say`A mesh proxy takes over the pod's traffic, which can cut a scheduler off from the API server and fail its probes.`,
       within(ref.namespace, say`${name} injected ${mesh.sidecar}, which is not in the scheduler's template${origin}.`),
     ],

@@ -3,9 +3,9 @@ import type { Investigation } from '../../investigation.js';
 import { advise, editTemplate, type Proposal } from '../../proposal.js';
 import { kinded, list, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
+import { DEFAULT_SCHEDULER } from './config.js';
 import { leaseRef, readLease } from './lease.js';
 import {
-  DEFAULT_SCHEDULER,
   findSchedulers,
   isHeldBack,
   isNamedFor,
@@ -38,7 +38,7 @@ function useScheduler(name: string, written: string, isSlip: boolean): Proposal 
         spec.schedulerName = name;
       }),
     ],
-    assumption: name === DEFAULT_SCHEDULER ? undefined : say`The scheduler ${name} works, and applies the usual rules.`,
+    assumption: name === DEFAULT_SCHEDULER ? undefined : say`The scheduler ${name} is working.`,
     warnings: isSlip ? [] : [say`The pods lose whatever placement ${written} was meant to give them.`],
   };
 }

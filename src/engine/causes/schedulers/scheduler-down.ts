@@ -2,21 +2,14 @@ import { conditionOf } from '../../../model/pod.js';
 import { identityOf } from '../../../model/reference.js';
 import { type Ailment, fitChain, podAilment, workloadAilment } from '../../addons/ailment.js';
 import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { duration, kinded, say, type Text } from '../../text.js';
+import { advise, editTemplate } from '../../proposal.js';
+import { duration, kinded, say, type Text, within } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
+import { DEFAULT_SCHEDULER } from './config.js';
 import { DEFAULT_LEASE, isHeldBy, type Lease, leaseRefOf, readLease } from './lease.js';
 import { meshSidecar } from './mesh.js';
 import { lackingRights } from './rights.js';
-import {
-  DEFAULT_SCHEDULER,
-  findSchedulers,
-  isHeldBack,
-  isNew,
-  type Scheduler,
-  schedulerNameOf,
-  wasConsidered,
-} from './schedulers.js';
+import { findSchedulers, isHeldBack, isNew, type Scheduler, schedulerNameOf, wasConsidered } from './schedulers.js';
 
 const ASSUMPTION = say`Once the scheduler runs, it schedules the pods that wait for it.`;
 
@@ -41,7 +34,36 @@ function borrowedLease({ config, ref }: Scheduler): Ailment {
   };
 }
 
-function notRunning(investigation: Investigation, { workload, pods: [pod] }: Scheduler) {
+function waitsForItself({ ref, template }: Scheduler): Ailment {
+  const useDefault = editTemplate(({ spec }) => {
+    spec.schedulerName = DEFAULT_SCHEDULER;
+  }, ref);
+  return {
+    state: say`waits for itself`,
+    chain: [
+      within(
+        ref.namespace,
+        say`Its own pod has the ${'schedulerName'} ${template.spec.schedulerName ?? ''}, so nothing can place it.`,
+      ),
+    ],
+    proposals: [
+      {
+        title: say`Have the default scheduler place ${kinded(ref)}`,
+        fidelity: 'corrects',
+        changes: [useDefault],
+        assumption: ASSUMPTION,
+      },
+    ],
+  };
+}
+
+function notRunning(investigation: Investigation, scheduler: Scheduler) {
+  const { workload, pods, template } = scheduler;
+  const [pod] = pods;
+  const name = schedulerNameOf(investigation.pod);
+  const isUnplaced = pod !== undefined && pods.every(({ nodeName }) => !nodeName);
+  if (isUnplaced && name !== DEFAULT_SCHEDULER && template.spec.schedulerName === name)
+    return waitsForItself(scheduler);
   if (workload) return workloadAilment(investigation, workload, ASSUMPTION);
   return pod && !pod.ready ? podAilment(investigation, pod, ASSUMPTION) : undefined;
 }
@@ -85,10 +107,10 @@ function findingOf(
     : say`, which has not looked at it`;
   return {
     rank: 'overriding',
-    summary: say`The scheduler ${name} is not scheduling: ${host} ${first.state}.`,
+    summary: say`The scheduler ${within(investigation.namespace, say`${name}`)} is not scheduling: ${host} ${first.state}.`,
     chain: fitChain([
       say`The pod is left to the scheduler ${name}${silence}.`,
-      ...(scheduler ? [say`That scheduler is run by ${host}.`] : []),
+      ...(scheduler?.workload ? [say`That scheduler is run by ${host}.`] : []),
       ...ailments.flatMap(({ chain }) => chain),
     ]),
     root: first.root ?? scheduler?.ref ?? DEFAULT_LEASE,

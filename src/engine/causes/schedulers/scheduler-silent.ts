@@ -2,15 +2,8 @@ import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { kinded, list, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import {
-  DEFAULT_SCHEDULER,
-  findSchedulers,
-  isHeldBack,
-  isNew,
-  type Scheduler,
-  schedulerNameOf,
-  wasConsidered,
-} from './schedulers.js';
+import { DEFAULT_SCHEDULER } from './config.js';
+import { findSchedulers, isHeldBack, isNew, type Scheduler, schedulerNameOf, wasConsidered } from './schedulers.js';
 
 /** Our verdicts are those of the default profile, so say where this scheduler departs from it. */
 function noteUnmodelledRules({ notChecked }: Investigation, name: string, scheduler: Scheduler | undefined): void {

@@ -1,52 +1,15 @@
-import { z } from 'zod';
 import { found } from '../../../model/lookup.js';
 import { conditionOf, isActive, type Pod } from '../../../model/pod.js';
 import type { Container, PodSpec, PodTemplate, RawPod } from '../../../model/raw.js';
 import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
 import type { Workload } from '../../../model/workload.js';
-import { hasWords, readAddOns, runs, SERVICE_KINDS, workloadsLike } from '../../addons/add-on.js';
+import { hasWords, readAddOns, runs, SERVICE_KINDS, withOthersIfFew, workloadsLike } from '../../addons/add-on.js';
 import { mountedFiles, parseConfig, pickFile } from '../../addons/config-file.js';
-import { orElse, section, Words } from '../../addons/custom-resources.js';
 import { envValue, flagValue, flagValues } from '../../addons/flags.js';
 import { once } from '../../addons/once.js';
 import type { Investigation } from '../../investigation.js';
 import { kinded, say } from '../../text.js';
-
-export const DEFAULT_SCHEDULER = 'default-scheduler';
-
-const Extender = z.object({
-  urlPrefix: Words,
-  filterVerb: Words,
-  ignorable: orElse(z.boolean(), false),
-  managedResources: orElse(z.array(z.object({ name: z.string() })), []),
-});
-export type Extender = z.infer<typeof Extender>;
-
-const PluginSet = section({
-  enabled: orElse(z.array(z.object({ name: z.string() })), []),
-  disabled: orElse(z.array(z.object({ name: z.string() })), []),
-});
-
-const Profile = z.object({
-  schedulerName: orElse(z.string(), DEFAULT_SCHEDULER),
-  plugins: section({ multiPoint: PluginSet, preFilter: PluginSet, filter: PluginSet, permit: PluginSet }),
-  pluginConfig: orElse(z.array(z.object({ args: section({ addedAffinity: z.unknown().optional() }) })), []),
-});
-
-const SchedulerConfig = z.object({
-  /** Before profiles, a scheduler had one name. */
-  schedulerName: z.string().optional(),
-  profiles: orElse(z.array(Profile), []),
-  extenders: orElse(z.array(Extender), []),
-  clientConnection: section({ kubeconfig: Words }),
-  leaderElection: section({
-    leaderElect: orElse(z.boolean(), true),
-    resourceLock: Words,
-    resourceName: Words,
-    resourceNamespace: Words,
-  }),
-});
-type SchedulerConfig = z.infer<typeof SchedulerConfig>;
+import { DEFAULT_SCHEDULER, SchedulerConfig } from './config.js';
 
 /** Something in the cluster that runs a scheduler: a workload, or a static or bare pod. */
 export interface Scheduler {
@@ -147,27 +110,45 @@ function candidatesFor({ snapshot }: Investigation, name: string): Workload[] {
 }
 
 function serves(scheduler: Scheduler, name: string): boolean {
+  // A second scheduler that forgot to name its profile is not the cluster's own.
+  if (name === DEFAULT_SCHEDULER) return scheduler.stock && /^(openshift-)?kube-scheduler/.test(scheduler.ref.name);
   if (scheduler.names.length > 0) return scheduler.names.includes(name);
-  if (name === DEFAULT_SCHEDULER) return scheduler.stock && /^kube-scheduler/.test(scheduler.ref.name);
   const { ref, workload, pods } = scheduler;
   return isNamedFor(workload ? ref.name : ref.name.replace(`-${pods[0]?.nodeName}`, ''), name);
 }
 
-/** There is no registry of schedulers, so they are recognised by what they run. */
-export const findSchedulers = once(async (investigation) => {
-  const { snapshot, lookup, pod } = investigation;
-  const name = schedulerNameOf(pod);
-  const { addOns, complete } = await readAddOns(lookup, candidatesFor(investigation, name));
-  const hosted = addOns.map(({ workload, template }) => {
+async function hostedBy(investigation: Investigation, candidates: readonly Workload[]) {
+  const { snapshot, lookup } = investigation;
+  const { addOns, complete } = await readAddOns(lookup, candidates);
+  const described = addOns.map(({ workload, template }) => {
     const ref = { ...refOf(workload), namespace: workload.namespace };
     return describe(investigation, { ref, workload, template, pods: snapshot.podsOf(workload).filter(isActive) });
   });
-  const all = (await Promise.all([...hosted, staticSchedulers(investigation)])).flat();
+  return { hosted: (await Promise.all(described)).flat(), complete };
+}
+
+/** There is no registry of schedulers, so they are recognised by what they run. */
+export const findSchedulers = once(async (investigation) => {
+  const { snapshot, pod, workload } = investigation;
+  const name = schedulerNameOf(pod);
+  const likely = candidatesFor(investigation, name);
+  const [{ hosted, complete }, statics] = await Promise.all([
+    hostedBy(investigation, likely),
+    staticSchedulers(investigation),
+  ]);
+  const all = [...hosted, ...statics];
+  if (name !== DEFAULT_SCHEDULER && !all.some((scheduler) => serves(scheduler, name))) {
+    const others = withOthersIfFew(snapshot, likely, 'Deployment').filter(
+      (other) => !likely.includes(other) && other !== workload,
+    );
+    const declaresItself = ({ config, container }: Scheduler) => config || flagValue(container, 'scheduler-name');
+    all.push(...(await hostedBy(investigation, others)).hosted.filter(declaresItself));
+  }
   const matching = all.filter((scheduler) => serves(scheduler, name));
   const declared = matching.filter(({ names }) => names.length > 0);
   return {
     all,
-    serving: declared.length > 0 && name !== DEFAULT_SCHEDULER ? declared : matching,
+    serving: declared.length > 0 ? declared : matching,
     complete: complete && !SERVICE_KINDS.some((kind) => snapshot.lacks(kind)),
   };
 });

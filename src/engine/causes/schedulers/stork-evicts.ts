@@ -57,6 +57,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     rank: stage === 'terminating' ? 'root' : 'secondary',
     weight: 1,
     summary: say`${stork} ${act}, although a direct-access volume keeps working without it. Upgrading Stork to ${FIXED_IN} or later cures this and the harmless "hyperconverged" warning.`,
+    aside: say`${stork} ${act}; ${FIXED_IN} or later does not.`,
     chain: [
       ...(eviction ? [say`${duration(now - eviction.lastAt)} ago Stork said ${quote(eviction.message)}.`] : []),
       ...(outage ? [outage.detail] : []),

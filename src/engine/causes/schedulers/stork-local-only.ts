@@ -3,7 +3,7 @@ import type { Investigation } from '../../investigation.js';
 import { editTemplate } from '../../proposal.js';
 import { list, quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { portworxClaims, storkRejection, usesStork } from './stork.js';
+import { extenderRefused, portworxClaims, storkRejection, usesStork } from './stork.js';
 
 const LOCAL_ONLY = 'stork.libopenstorage.org/preferLocalNodeOnly';
 
@@ -42,7 +42,7 @@ function find(investigation: Investigation): Finding | undefined {
         warnings: impossible ? [] : [say`The pod may then reach its data over the network, which is slower.`],
       },
     ],
-    replaces: ['scheduler-silent', ...(refused ? ['extender-blocks'] : [])],
+    replaces: ['scheduler-silent', ...(extenderRefused(investigation) ? ['extender-blocks'] : [])],
     holdsPod: true,
   };
 }

@@ -3,7 +3,7 @@ import { advise } from '../../proposal.js';
 import { agree, count, list, quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { isHeldBack } from './schedulers.js';
-import { portworxClaims, readStorageOutages, storkRejection, usesStork } from './stork.js';
+import { extenderRefused, portworxClaims, readStorageOutages, storkRejection, usesStork } from './stork.js';
 
 async function find(investigation: Investigation): Promise<Finding | undefined> {
   const nodes = investigation.placement.fitting.map(({ node }) => node);
@@ -19,7 +19,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     nodes.map(({ name }) => name),
     3,
   );
-  const only = nodes.length === 1 ? say`the only node that fits` : say`all ${count(nodes.length, 'node')} that fit`;
+  const only = nodes.length === 1 ? say`the only node that fits` : say`the ${count(nodes.length, 'node')} that fit`;
   const rejection = storkRejection(investigation);
   const needs = claims.every(({ direct }) => direct) ? say`, even for a direct-access volume` : say``;
   return {
@@ -45,7 +45,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
         )}, and remove any label that stops it`,
       ),
     ],
-    replaces: ['scheduler-silent', ...(rejection ? ['extender-blocks'] : [])],
+    replaces: ['scheduler-silent', ...(extenderRefused(investigation) ? ['extender-blocks'] : [])],
     holdsPod: true,
   };
 }

@@ -14,7 +14,10 @@ const DIRECT_ACCESS = /^pure_(block|file|fa_file)$/;
 const STORK_IMAGE = /(^|\/)stork[:@]/;
 
 export function usesStork({ pod, events }: Investigation): boolean {
-  return schedulerNameOf(pod).includes('stork') || events.some(({ source }) => source === 'stork');
+  return (
+    [schedulerNameOf(pod), conditionOf(pod, 'PodScheduled')?.message].join().includes('stork') ||
+    events.some(({ source }) => source === 'stork')
+  );
 }
 
 /** The pod's Portworx claims. A direct-access volume lives on an array, and has no replica on any node. */
@@ -74,6 +77,12 @@ export function storkRejection({ pod, events }: Investigation) {
     if (meaning && cure) return { message, meaning, cure };
   }
   return undefined;
+}
+
+/** Whether the extender's last answer was a refusal, as opposed to no answer at all. */
+export function extenderRefused(investigation: Investigation): boolean {
+  const message = conditionOf(investigation.pod, 'PodScheduled')?.message;
+  return message ? /extender.*code 400/.test(message) : storkRejection(investigation) !== undefined;
 }
 
 const StorageNode = z.object({ status: section({ phase: Words }) });

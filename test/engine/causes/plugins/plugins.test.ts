@@ -47,11 +47,41 @@ describe('csi-plugin-missing', () => {
     expect(fix.sideEffects.join()).toMatch(/every node.*FUSE/);
   });
 
+  it("keeps the asker's own facts for someone who may not see the plugin's namespace", async () => {
+    const viewer = { canSee: (namespace) => namespace === 'lab', scrub: (message) => message };
+    const diagnosis = await explain(
+      'lab/app',
+      [node('n1'), node('n2', { taints: ['team=ml:NoSchedule'] }), app, failedMount, plugin(['n1'])],
+      { viewer },
+    );
+    expect(diagnosis.summary).toMatch(
+      /fuse\.csi.*a DaemonSet in another namespace does not tolerate the taint `team=ml/,
+    );
+    expect(wordsOf(diagnosis)).not.toContain('mounter');
+  });
+
   it('widens a selector that leaves the node out', async () => {
     const diagnosis = await ask({ labels: { pool: 'batch' } }, plugin(['n1'], { nodeSelector: { pool: 'general' } }));
     expect(wordsOf(diagnosis)).toContain('only on nodes with pool=general, and n2 has pool=batch');
     expect(targetsOf(diagnosis.fixes[0])).toEqual(['DaemonSet/mounter']);
     expect(diagnosis.fixes[0].diff).toMatch(/general[\s\S]*batch/);
+  });
+
+  it('labels a node that lacks the label, or else drops the selector', async () => {
+    const diagnosis = await ask({}, plugin(['n1'], { nodeSelector: { pool: 'general' } }));
+    expect(diagnosis.fixes.map((fix) => [fix.proof, ...targetsOf(fix)])).toEqual([
+      ['modelled', 'Node/n2'],
+      ['modelled', 'DaemonSet/mounter'],
+    ]);
+  });
+
+  it('finds a plugin by the directory that it mounts', async () => {
+    const volumes = [{ name: 'socket', hostPath: { path: `/var/lib/kubelet/plugins/${DRIVER}` } }];
+    const diagnosis = await ask(
+      { taints: ['team=ml:NoSchedule'] },
+      withPods(daemonSet('storage/agent', { volumes }), ['n1']),
+    );
+    expect(diagnosis.causes[0].root.name).toBe('agent');
   });
 
   it('mends a selector and a taint in one fix', async () => {
@@ -61,7 +91,7 @@ describe('csi-plugin-missing', () => {
       plugin(['n1'], { affinity }),
     );
     expect(diagnosis.fixes[0].diff).toContain('batch');
-    expect(diagnosis.fixes[0].tolerates).toEqual(['team=ml:NoSchedule']);
+    expect(diagnosis.fixes[0]).toMatchObject({ proof: 'modelled', tolerates: ['team=ml:NoSchedule'] });
   });
 
   it('follows a plugin pod that finds no room', async () => {
@@ -167,6 +197,7 @@ describe('device-plugin-missing', () => {
       nvidia([], { nodeSelector: { [PCI]: 'true' } }),
       discovery(['n1']),
     );
+    expect(diagnosis.fixes[0].proof).toBe('modelled');
     expect(targetsOf(diagnosis.fixes[0]).sort()).toEqual(['DaemonSet/nfd-worker', 'DaemonSet/nvidia-device-plugin']);
   });
 

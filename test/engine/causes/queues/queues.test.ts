@@ -131,7 +131,8 @@ describe('Kueue', () => {
       localQueue,
       clusterQueue(),
     ]);
-    expect(diagnosis.fixes[0].title).toContain(`${LABEL}=team-a`);
+    expect(diagnosis.fixes[0].diff).toContain(`${LABEL}: team-a`);
+    expect(touchedBy(diagnosis)).toEqual(['Job/run']);
   });
 
   it('leaves alone a Job that a person suspended', async () => {

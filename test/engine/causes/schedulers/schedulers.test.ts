@@ -23,6 +23,7 @@ describe('scheduler-down', () => {
     const stuck = userScheduler([null], { nodeSelector: { tier: 'Core' } });
     const diagnosis = await ask([app(), node('n2', { labels: { tier: 'core' } }), stuck]);
     expect(wordsOf(diagnosis)).toMatch(/is itself Pending[\s\S]*tier=Core/);
+    expect(diagnosis.fixes[0].title).toContain('in Deployment `lab/user-scheduler`');
     expect(targetsOf(diagnosis.fixes[0])).toEqual(['Deployment/user-scheduler']);
   });
 
@@ -91,6 +92,15 @@ describe('scheduler-down', () => {
       [],
     );
     expect((await ask([app('packer'), host])).summary).toContain('`ops/batch` is scaled to zero');
+  });
+
+  it('finds one whose name and image give nothing away', async () => {
+    const host = deployment('ops/placer', {
+      image: 'example.test/placer:2',
+      container: { args: ['--scheduler-name=packer'] },
+      replicas: 0,
+    });
+    expect((await ask([app('packer'), host])).summary).toContain('`ops/placer` is scaled to zero');
   });
 
   it('knows Volcano by its image', async () => {

@@ -79,6 +79,15 @@ describe('extender-blocks', () => {
     expect((await ask(platform({ backend: '' }), objects, reason)).summary).toContain('replica of the pod');
   });
 
+  it.each([
+    ['2 node has no free vGPU', ['extender-blocks']],
+    ['1 Insufficient cpu, 1 node(s) were unschedulable', ['fits-a-node']],
+  ])("tells an extender's reason in the tally from a stale one: %s", async (tally, codes) => {
+    expect(codesOf(await ask(platform(), ledger(erred(`0/2 nodes are available: ${tally}. preemption: no.`))))).toEqual(
+      codes,
+    );
+  });
+
   it('does not blame an extender that the scheduler may ignore', async () => {
     expect(codesOf(await ask(platform({ storkPods: [], ignorable: true }), ledger(null)))).not.toContain(
       'extender-blocks',
