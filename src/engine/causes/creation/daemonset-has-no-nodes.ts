@@ -30,7 +30,7 @@ function unselected(spec: PodSpec, nodes: readonly Node[]): Omit<Finding, 'rank'
   return {
     summary: say`The DaemonSet has no pods because no node matches its selector: it requires ${wanted}.`,
     chain: [
-      say`Its selector and affinity exclude all ${count(nodes.length, 'node')}; the nearest lacks ${wanted}.`,
+      say`Its selector and affinity exclude every node; the nearest lacks ${wanted}.`,
       ...(first
         ? [
             values.length > 0

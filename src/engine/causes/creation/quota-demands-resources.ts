@@ -47,7 +47,7 @@ export const quotaDemandsResources: CauseDefinition = {
     return refused(refusal, Boolean(reported.name), {
       summary: say`${quota} requires every container to specify ${fields}, and ${lack}.`,
       links: [
-        say`${quota} counts ${fields}, so each container must specify them; ${lack}.`,
+        say`${quota} counts ${fields}, so each container must specify its own; ${lack}.`,
         say`No LimitRange in the namespace supplies a default.`,
         ...(injected.length > 0
           ? [say`A webhook adds ${list([...new Set(injected)])}, so the template cannot set its resources.`]

@@ -5,7 +5,7 @@ import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { count, duration, NOTHING, plain, quote, say, type Text } from '../../text.js';
 import type { Finding } from '../cause.js';
-import { type ContainerState, containerWords, gist, statesOf } from '../startup/kubelet.js';
+import { type ContainerState, containerSubject, gist, statesOf } from '../startup/kubelet.js';
 
 type Exit = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>;
 
@@ -88,7 +88,7 @@ export async function crashFinding(investigation: Investigation, crash: Crash): 
   return {
     rank: 'symptom',
     holdsPod: true,
-    summary: say`The ${containerWords(crash)} ${howItEnds(crash)}.`,
+    summary: say`${containerSubject(crash)} ${howItEnds(crash)}.`,
     chain: [
       ...(status.state?.waiting
         ? [say`The kubelet waits longer before each restart of ${container.name} (${'CrashLoopBackOff'}).`]

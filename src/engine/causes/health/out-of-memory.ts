@@ -2,7 +2,7 @@ import { formatQuantity, parseAmount, tryParseQuantity } from '../../../model/qu
 import { advise, type Proposal } from '../../proposal.js';
 import { say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
-import { containerWords, nodeWords } from '../startup/kubelet.js';
+import { containerSubject, nodeWords } from '../startup/kubelet.js';
 import { editContainer } from '../startup/siblings.js';
 import { crashesOf, exitWords, logEvidence, restartWords } from './crash.js';
 
@@ -51,8 +51,8 @@ export const outOfMemory: CauseDefinition = {
       holdsPod: true,
       replaces: ['crash-looping', 'init-container-failing', 'pod-failed'],
       summary: limit
-        ? say`The ${containerWords(crash)} ran out of memory (${'OOMKilled'}) with a limit of ${limit}${restartWords(crash)}.`
-        : say`The ${containerWords(crash)} ran out of memory (${'OOMKilled'})${restartWords(crash)}. It has no memory limit of its own.`,
+        ? say`${containerSubject(crash)} ran out of memory (${'OOMKilled'}) with a limit of ${limit}${restartWords(crash)}.`
+        : say`${containerSubject(crash)} ran out of memory (${'OOMKilled'})${restartWords(crash)}. It has no memory limit of its own.`,
       chain: [
         say`The last run of ${name} ended with ${exitWords(crash.exit)}.`,
         limit

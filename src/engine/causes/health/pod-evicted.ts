@@ -1,8 +1,8 @@
 import { conditionOf } from '../../../model/pod.js';
 import { advise } from '../../proposal.js';
-import { quote, say } from '../../text.js';
+import { say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeWords } from '../startup/kubelet.js';
+import { gist, nodeWords } from '../startup/kubelet.js';
 import { afterFailure } from './failure.js';
 
 export const podEvicted: CauseDefinition = {
@@ -25,8 +25,8 @@ export const podEvicted: CauseDefinition = {
       replaces: ['pod-failed'],
       summary: resource
         ? say`The pod was evicted because ${nodeWords(pod)} ran low on ${resource}.`
-        : say`The pod was evicted from ${nodeWords(pod)}: ${quote(message)}.`,
-      chain: [afterFailure(investigation), say`It was stopped with ${quote(message)}.`],
+        : say`The pod was evicted from ${nodeWords(pod)}: ${gist(message)}.`,
+      chain: [afterFailure(investigation), say`It was stopped with ${gist(message)}.`],
       proposals: resource
         ? [advise(say`Request as much ${resource} as the pod uses, or free some on ${nodeWords(pod)}`)]
         : [],

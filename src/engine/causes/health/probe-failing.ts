@@ -4,7 +4,7 @@ import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { duration, NOTHING, plain, quote, say, type Text } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { containerWords, eventEvidence, statesOf } from '../startup/kubelet.js';
+import { containerSubject, containerWords, eventEvidence, statesOf } from '../startup/kubelet.js';
 import { crashesOf, exitWords, logCommand, logEvidence, restartWords } from './crash.js';
 
 type ProbeKind = 'startup' | 'liveness' | 'readiness';
@@ -76,7 +76,7 @@ async function notReady(investigation: Investigation): Promise<Finding | undefin
     return {
       rank: 'symptom',
       waiting: early ? 'starting' : undefined,
-      summary: say`The ${containerWords(state)} is running but ${plain(early ? 'has not yet passed' : 'fails')} its ${probeWords(kind, probe)}, so the pod is not ready and gets no traffic.`,
+      summary: say`${containerSubject(state)} is running but ${plain(early ? 'has not yet passed' : 'fails')} its ${probeWords(kind, probe)}, so the pod is not ready and gets no traffic.`,
       chain: [
         say`Container ${container.name} has been running for ${duration(elapsed)}, and is not ready.`,
         ...answerLinks(investigation, probe, failureOf(events, kind)),

@@ -1,4 +1,4 @@
-import { say } from '../../text.js';
+import { plain, say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { failedPull, otherImages, parseImage, pullFinding } from './pull.js';
 
@@ -13,7 +13,9 @@ export const imageNotFound: CauseDefinition = {
     const { repository, version } = parseImage(pull.image);
     const noRepository = /name[ _]unknown|repository .*(not found|does not exist|not known)/i.test(pull.message ?? '');
     const untagged = version === 'latest' && !pull.image.endsWith(':latest');
-    const lack = noRepository ? say`has no repository ${repository}` : say`has no ${version} of ${repository}`;
+    const lack = noRepository
+      ? say`has no repository ${repository}`
+      : say`has no ${plain(version.includes(':') ? 'digest' : 'tag')} ${version} for ${repository}`;
     return pullFinding(investigation, pull, {
       summary: say`Image ${pull.image} was not found in its registry: it was never pushed under that name, or has been moved or deleted.`,
       links: [

@@ -2,7 +2,7 @@ import { found } from '../../../model/lookup.js';
 import { type RawWorkload, templateOf } from '../../../model/workload.js';
 import type { Investigation } from '../../investigation.js';
 import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { agree, kinded, list, NOTHING, say } from '../../text.js';
+import { agree, kinded, list, NOTHING, named, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { namesOf, similarNames } from './names.js';
 import { type FailedPull, failedPull, otherImages, parseImage, pullFinding } from './pull.js';
@@ -33,7 +33,7 @@ async function missingSecret(investigation: Investigation, pull: FailedPull, sec
     assumption: say`Assumes that ${to} holds credentials for ${pull.registry}; its contents were not read.`,
   });
   return pullFinding(investigation, pull, {
-    summary: say`Registry ${pull.registry} refuses image ${pull.image} because the pod's pull secret, ${kinded(secret)}, does not exist.${hint}`,
+    summary: say`Registry ${pull.registry} refuses image ${pull.image} because the pod's pull secret ${named(secret)} does not exist.${hint}`,
     links: [say`${'imagePullSecrets'} names ${kinded(secret)}, which does not exist.${hint}`],
     root: secret,
     proposals: [

@@ -32,6 +32,11 @@ export function containerWords({ role, container }: Pick<ContainerState, 'role' 
   return say`${plain(role)} ${container.name}`;
 }
 
+/** The same, to begin a sentence. */
+export function containerSubject({ role, container }: ContainerState): Text {
+  return say`${plain(role.charAt(0).toUpperCase() + role.slice(1))} ${container.name}`;
+}
+
 export function nodeWords(pod: RawPod): Text {
   return say`node ${pod.spec.nodeName ?? ''}`;
 }
@@ -64,14 +69,21 @@ function standing({ pod, events }: Investigation, reasons: string[], later: stri
   return events.filter(({ reason, lastAt }) => reasons.includes(reason) && lastAt > movedOnAt);
 }
 
+function isAttachedSince({ events, snapshot, record }: Investigation, failure: ClusterEvent): boolean {
+  const volume = volumeNamedIn(failure.message);
+  const isSuccess = ({ reason, lastAt, message }: ClusterEvent) =>
+    reason === 'SuccessfulAttachVolume' && lastAt >= failure.lastAt && volumeNamedIn(message) === volume;
+  const attachments = snapshot.tables.volumeAttachments.by('volume', volume ?? '');
+  return (
+    events.some(isSuccess) ||
+    attachments.some(({ spec, status }) => spec.nodeName === record.nodeName && status?.attached)
+  );
+}
+
 /** Attach and mount failures that the pod has not got past, newest first. */
 export function volumeFailures(investigation: Investigation): ClusterEvent[] {
-  const attached = investigation.events.filter(({ reason }) => reason === 'SuccessfulAttachVolume');
-  const volumeOf = (event: ClusterEvent) => volumeNamedIn(event.message);
   return standing(investigation, STEPS.volumes, [...STEPS.sandbox, ...STEPS.containers]).filter(
-    (failure) =>
-      failure.reason !== 'FailedAttachVolume' ||
-      !attached.some((success) => success.lastAt >= failure.lastAt && volumeOf(success) === volumeOf(failure)),
+    (failure) => failure.reason !== 'FailedAttachVolume' || !isAttachedSince(investigation, failure),
   );
 }
 
@@ -103,6 +115,7 @@ const WRAPPERS = [
   /failed to (pull and unpack image|resolve reference|setup network for sandbox) "[^"]*": /g,
   /failed to create (containerd|shim) task: |OCI runtime create failed: |runc create failed: /g,
   /Error response from daemon: /,
+  /\.\s*$/,
 ];
 
 /** A message without the layers that each program wrapped around it, so that its point survives shortening. */

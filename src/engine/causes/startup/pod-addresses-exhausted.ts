@@ -19,7 +19,7 @@ const EXHAUSTION: { pattern: RegExp; source: Text; cure: Text }[] = [
   },
   {
     pattern:
-      /no (more )?(available|free) (IPs?|(IP )?address|affine blocks)|no (IPs?|(IP )?addresses) (are )?(available|left)|not enough IPs|(IPs?|address(es)?|pools?|range|CIDRs?|subnet)\b[\w ]{0,20}exhausted|IP_SPACE_EXHAUSTED|SubnetIsFull|out of (IP|address)|Assigned 0 out of|could not allocate IP in range|unable to allocate IP/i,
+      /no (more )?(available|free) (IPs?|(IP )?address|affine blocks)|no (IPs?|(IP )?addresses) (are )?(available|left)|not enough IPs|(IPs?|address(es)?|pools?|range|CIDRs?|subnet)\b[\w ]{0,20}exhausted|IP_SPACE_EXHAUSTED|SubnetIsFull|out of (IP|address)|Assigned 0 out of|could not allocate IP in range/i,
     source: say`The pool or subnet that the network plugin draws on has no free address.`,
     cure: say`Enlarge the network plugin's address pool or subnet, or release its leaked addresses`,
   },

@@ -50,7 +50,7 @@ export function failedPull({ pod, events }: Investigation, problem: PullProblem)
   return failing
     .map((state): FailedPull => {
       const image = state.container.image ?? '';
-      const event = failures.find(({ message }) => message.includes(`"${image}"`));
+      const event = failures.find(({ message }) => message.includes(`"${image}"`) || message.includes(`/${image}"`));
       const said = state.status.state?.waiting?.message;
       const message = event?.message ?? (said && !/^Back-off pulling image "[^"]*"$/.test(said) ? said : undefined);
       return { ...state, image, registry: parseImage(image).registry, message, event };

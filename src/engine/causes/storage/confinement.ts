@@ -2,8 +2,9 @@ import { labelOf, type Requirement } from '../../../model/labels.js';
 import type { Node } from '../../../model/node.js';
 import { once } from '../../addons/once.js';
 import type { Blocker, Verdict } from '../../filters/blocker.js';
-import { agree, list, say, type Text } from '../../text.js';
-import { placeWords } from './words.js';
+import type { Investigation } from '../../investigation.js';
+import { agree, list, named, say, type Text } from '../../text.js';
+import { claimRef, placeWords } from './words.js';
 
 const REASONS = [
   'volume-elsewhere',
@@ -19,7 +20,7 @@ export function confines(blocker: Blocker): blocker is Confining {
 }
 
 /** A claim that some nodes cannot have. */
-export interface Confinement {
+interface Confinement {
   readonly claim: string;
   /** Its objection to the first such node. */
   readonly blocker: Confining;
@@ -56,4 +57,27 @@ export function whereWords({ blocker, within }: Confinement): Text {
     within.map(({ node }) => node.name),
     3,
   )}`;
+}
+
+function tieWords({ namespace }: Investigation, confinement: Confinement): Text {
+  const claim = named(claimRef(namespace, confinement.claim));
+  const where = whereWords(confinement);
+  switch (confinement.blocker.reason) {
+    case 'volume-elsewhere':
+      return say`The volume of claim ${claim} ties the pod to ${where}`;
+    case 'no-volume':
+      return say`Claim ${claim} can get a free volume only on ${where}`;
+    case 'no-capacity':
+      return say`There is enough free storage for claim ${claim} only on ${where}`;
+    default:
+      return say`The ${'allowedTopologies'} of its StorageClass let claim ${claim} have a volume only on ${where}`;
+  }
+}
+
+/** The claim that leaves the pod the fewest nodes, with a sentence that says so and lacks its full stop. */
+export async function tieOf(investigation: Investigation) {
+  const [confinement] = (await confinementsOf(investigation))
+    .filter(({ blocker, within }) => blocker.reason !== 'claim-selected-other-node' && within.length > 0)
+    .sort((a, b) => a.within.length - b.within.length);
+  return confinement && { confinement, words: tieWords(investigation, confinement) };
 }

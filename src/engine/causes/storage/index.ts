@@ -3,6 +3,7 @@ import { attachLimitReached } from './attach-limit-reached.js';
 import { claimDeleting } from './claim-deleting.js';
 import { claimMissing } from './claim-missing.js';
 import { claimNotOwned } from './claim-not-owned.js';
+import { claimUnbound } from './claim-unbound.js';
 import { noDefaultClass } from './no-default-class.js';
 import { noMatchingVolume } from './no-matching-volume.js';
 import { nodeNameSkipsBinding } from './node-name-skips-binding.js';
@@ -31,6 +32,7 @@ export const storageCauses: CauseDefinition[] = [
   claimDeleting,
   claimMissing,
   claimNotOwned,
+  claimUnbound,
   noDefaultClass,
   noMatchingVolume,
   nodeNameSkipsBinding,

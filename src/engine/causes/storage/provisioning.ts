@@ -28,7 +28,10 @@ interface Provisioning {
   readonly links: Text[];
 }
 
-async function eventsAbout({ lookup, namespace }: Investigation, { kind, metadata }: Claim): Promise<ClusterEvent[]> {
+export async function eventsAbout(
+  { lookup, namespace }: Investigation,
+  { kind, metadata }: Claim,
+): Promise<ClusterEvent[]> {
   const events = found(await lookup.events({ namespace, kind, name: metadata.name })) ?? [];
   return events.filter(({ about }) => !about.uid || about.uid === metadata.uid);
 }

@@ -32,9 +32,9 @@ function outsideTopology(investigation: Investigation, claim: Claim): Finding | 
 
 function withoutCapacity(investigation: Investigation, claim: Claim): Finding {
   const pools = investigation.snapshot.tables.storageCapacities.by('class', classNameOf(claim));
-  const largest = pools
+  const [largest = 0n] = pools
     .map(({ maximumVolumeSize, capacity }) => parseAmount('storage', maximumVolumeSize ?? capacity ?? 0))
-    .reduce((a, b) => (a > b ? a : b), 0n);
+    .sort((a, b) => Number(b - a));
   const size = sizeWords(sizeWanted(claim));
   const report =
     pools.length > 0

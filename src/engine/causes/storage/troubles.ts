@@ -35,6 +35,8 @@ interface Details {
   binding: { claim: Claim; volume: Volume };
   /** The claim waits for a scheduler that the pod has skipped. */
   'scheduler-skipped': { claim: Claim };
+  /** Unbound, and the volumes or classes that would say why cannot be read. */
+  unreadable: { claim: Claim };
   provisioning: { claim: Claim; storageClass: StorageClass };
 }
 
@@ -60,7 +62,8 @@ function isAbandoned({ snapshot }: Investigation, { spec, status }: Volume): boo
 function ofNamedVolume(investigation: Investigation, claim: Claim, name: string): Trouble | undefined {
   const { snapshot } = investigation;
   const volume = snapshot.tables.volumes.get(name);
-  if (!volume) return snapshot.lacks('PersistentVolume') ? undefined : { kind: 'volume-missing', claim };
+  if (!volume && !snapshot.lacks('PersistentVolume')) return { kind: 'volume-missing', claim };
+  if (!volume) return isBound(claim) ? undefined : { kind: 'unreadable', claim };
   const ours = isReservedFor(volume, claim);
   if (isBound(claim)) return claim.status?.phase === 'Lost' ? { kind: 'reserved', claim, volume } : undefined;
   if (ours) return { kind: 'binding', claim, volume };
@@ -75,19 +78,20 @@ function ofClassless(claim: Claim): Trouble {
 }
 
 /** For a claim that no provisioner will serve. */
-function ofStatic(investigation: Investigation, claim: Claim, volumes: readonly Volume[]): Trouble | undefined {
+function ofStatic(investigation: Investigation, claim: Claim, volumes: readonly Volume[]): Trouble {
   const { snapshot, placement } = investigation;
-  if (snapshot.lacks('PersistentVolume')) return undefined;
+  if (snapshot.lacks('PersistentVolume')) return { kind: 'unreadable', claim };
   const inReach = (volume: Volume) =>
     placement.intended.length === 0 ||
     placement.intended.some(({ node }) => reaches(reachOfVolume(volume), node.labels));
   const serves = wouldServe(claim);
   const released = volumes.filter((volume) => isAbandoned(investigation, volume) && serves(volume) && inReach(volume));
   if (released.length > 0) return { kind: 'released', claim, volumes: released };
+  if (!classOf(claim, snapshot) && snapshot.lacks('StorageClass')) return { kind: 'unreadable', claim };
   const isFree = (volume: Volume) => volume.status?.phase === 'Available';
   const staticallyServed = classNameOf(claim) ? volumes.length > 0 : volumes.some(isFree);
   if (staticallyServed || classOf(claim, snapshot)) return { kind: 'unmatched', claim, volumes };
-  return snapshot.lacks('StorageClass') ? undefined : ofClassless(claim);
+  return ofClassless(claim);
 }
 
 function ofUnbound(investigation: Investigation, claim: Claim): Trouble | undefined {

@@ -4,25 +4,9 @@ import type { Blocker, Verdict } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
 import { describeBlocker } from '../../matrix/index.js';
 import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { count, list, named, say, type Text } from '../../text.js';
+import { count, list, say, type Text } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
-import { type Confinement, confinementsOf, confines, whereWords } from './confinement.js';
-import { claimRef } from './words.js';
-
-function leadWords({ namespace }: Investigation, confinement: Confinement): Text {
-  const claim = named(claimRef(namespace, confinement.claim));
-  const where = whereWords(confinement);
-  switch (confinement.blocker.reason) {
-    case 'volume-elsewhere':
-      return say`The volume of claim ${claim} ties the pod to ${where}`;
-    case 'no-volume':
-      return say`Claim ${claim} can get a free volume only on ${where}`;
-    case 'no-capacity':
-      return say`There is enough free storage for claim ${claim} only on ${where}`;
-    default:
-      return say`The ${'allowedTopologies'} of its StorageClass let claim ${claim} have a volume only on ${where}`;
-  }
-}
+import { confines, tieOf, whereWords } from './confinement.js';
 
 /** A cordon brings a taint with it, which need not be said twice. */
 function obstacleWords({ blockers }: Verdict): Text {
@@ -68,10 +52,9 @@ export const volumeConfinesPod: CauseDefinition = {
   stages: ['unscheduled'],
   async find(investigation) {
     const { placement } = investigation;
-    const [confinement] = (await confinementsOf(investigation))
-      .filter(({ blocker }) => blocker.reason !== 'claim-selected-other-node')
-      .sort((a, b) => a.within.length - b.within.length);
-    if (!confinement) return undefined;
+    const tie = await tieOf(investigation);
+    if (!tie) return undefined;
+    const { confinement, words: lead } = tie;
     const homes = placement.all
       .filter(({ blockers }) => !blockers.some(confines))
       .sort((a, b) => a.blockers.length - b.blockers.length);
@@ -80,27 +63,25 @@ export const volumeConfinesPod: CauseDefinition = {
     if (!best) return undefined;
     const selected = homes.some(({ blockers }) => !blockers.some(({ reason }) => reason === 'not-selected'));
     if (otherwiseFit.length === 0 && (selected || placement.intended.length === 0)) return undefined;
-    const lead = leadWords(investigation, confinement);
     const which =
       homes.length === 1
         ? say`node ${best.node.name}`
         : say`none of its ${count(homes.length, 'node')} can take the pod: the nearest, ${best.node.name},`;
     const away = homes.every(isOutOfService);
     return {
+      // After the causes that say why those nodes are out, or that a rollout fills them itself.
       rank: 'root',
-      weight: 0.5,
+      weight: -2,
       sparesTemplate: away,
       summary: say`${lead}, and ${which} ${obstacleWords(best)}.`,
       chain: [
-        say`${count(placement.all.length - homes.length, 'node')} cannot reach the pod's storage; the pod would otherwise fit on ${otherwiseFit.length}.`,
+        say`The pod's storage rules out ${count(placement.all.length - homes.length, 'node')}, of which ${otherwiseFit.length} would otherwise take it.`,
         say`${lead}.`,
         ...homes.slice(0, 3).map((home) => say`Node ${home.node.name} ${obstacleWords(home)}.`),
       ],
       proposals: [
         ...(selected ? [] : followVolume(investigation, best)),
-        advise(
-          say`${away ? say`Bring back` : say`Make usable for this pod`} ${whereWords(confinement)}, or add a node that can reach the volume`,
-        ),
+        advise(say`Have a usable node with room where the volume is: ${whereWords(confinement)}`),
       ],
     };
   },
