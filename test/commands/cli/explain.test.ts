@@ -13,7 +13,7 @@ const items = [
 ];
 const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
 
-describe.concurrent('explain', () => {
+describe('explain', () => {
   test('works as a kubectl plugin without the verb, and finds a bare name in saved files', async () => {
     const { stdout, code } = await runCli(['deploy', 'api', '-f', '-'], { bin: 'kubectl-plugin', input });
     expect(code).toBe(0);
