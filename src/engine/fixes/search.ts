@@ -52,6 +52,17 @@ function changesIn(plan: Plan): string[] {
   });
 }
 
+function contains(plan: Plan, other: Plan): boolean {
+  const changes = changesIn(plan);
+  return changesIn(other).every((change) => changes.includes(change));
+}
+
+/** Dropping one thing that the author asked for and giving way on another is no longer a small change. */
+function givesUpTooMuch(proposals: readonly Proposal[]): boolean {
+  const concessions = proposals.filter(({ fidelity }) => fidelity === 'relaxes' || fidelity === 'drops');
+  return concessions.length > (concessions.some(({ fidelity }) => fidelity === 'drops') ? 1 : 2);
+}
+
 /** A DaemonSet that is mended for another pod's sake has to keep its pods, but need not fit on every node that it gains. */
 function succeeded(result: Result, investigation: Investigation): boolean {
   const { rollout, part } = result;
@@ -84,21 +95,19 @@ export class Search {
       trials.push(trial);
       if (!trial.works && candidate.proposals.length < MAX_COMBINED) queue.push(...(await this.#extensionsOf(trial)));
     }
-    return trials.filter(
-      (trial) =>
-        trial.works ||
-        (trial.proposals.length === 1 && !working().some(({ proposals }) => proposals[0] === trial.proposals[0])),
-    );
+    const found = working();
+    const isLeast = (trial: Trial) => !found.some((other) => other !== trial && contains(trial.plan, other.plan));
+    const ledNowhere = ({ proposals: [first, second] }: Trial) =>
+      !second && !found.some(({ proposals }) => proposals[0] === first);
+    return trials.filter((trial) => (trial.works ? isLeast(trial) : ledNowhere(trial)));
   }
 
   async #try(candidate: Candidate, working: readonly Trial[]): Promise<Trial | undefined> {
     const { investigation } = this;
     const plan = await planOf(candidate.proposals, investigation);
     if (!plan || !isPermissible(plan, investigation)) return undefined;
-    const changes = changesIn(plan);
-    const key = changes.toSorted().join();
-    const addsToAFix = working.some((trial) => changesIn(trial.plan).every((change) => changes.includes(change)));
-    if (this.#tried.has(key) || addsToAFix) return undefined;
+    const key = changesIn(plan).sort().join();
+    if (this.#tried.has(key) || working.some((trial) => contains(plan, trial.plan))) return undefined;
     this.#tried.add(key);
     const results = await simulate(plan, investigation);
     if (!results) return undefined;
@@ -120,10 +129,8 @@ export class Search {
         ? await this.examine(sandbox.unplaced, sandbox.snapshot)
         : [];
     const proposed = findings.flatMap((finding) => finding.proposals ?? []).filter(({ changes }) => changes.length > 0);
-    // Giving up two things that the author asked for is no longer a small change.
-    const hasGivenUp = trial.proposals.some((proposal) => departureOf(proposal) >= FIDELITY.indexOf('relaxes'));
     const { origin, standing, proposals } = trial;
-    const further = proposed.filter((proposal) => !hasGivenUp || departureOf(proposal) < FIDELITY.indexOf('relaxes'));
+    const further = proposed.filter((proposal) => !givesUpTooMuch([...proposals, proposal]));
     const edit = editOf(trial.plan, refOf(part.object));
     const setsStrategy = edit && !same(valueAt(edit.before, STRATEGY), valueAt(edit.after, STRATEGY));
     if (rollout.heldByOldPods && !setsStrategy) {

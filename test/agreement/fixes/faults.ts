@@ -1,4 +1,4 @@
-import { CONTROL_PLANE, HOSTNAME, object, taint, ZONE } from '../../support/objects.js';
+import { CONTROL_PLANE, deployment, HOSTNAME, object, taint, ZONE } from '../../support/objects.js';
 import { barePod, scenarioNode, specOf, spreadOver, termOver } from './scenario.js';
 
 const requestsOf = ({ workload }) => specOf(workload).containers[0].resources.requests;
@@ -148,11 +148,8 @@ export const FAULTS = {
     when: ({ workload }) => workload.kind === 'DaemonSet',
     atBirth: true,
     inject({ id, nodes: [{ metadata, status }], others }) {
-      others.splice(
-        0,
-        others.length,
-        barePod(id, 'hog', { app: 'other' }, { nodeName: metadata.name, requests: { cpu: status.allocatable.cpu } }),
-      );
+      const hog = { nodeSelector: { [HOSTNAME]: metadata.name }, requests: { cpu: status.allocatable.cpu } };
+      others.splice(0, others.length, deployment(`${id}/hog`, hog));
     },
   },
   'no pod slots': {

@@ -7,8 +7,8 @@ import { randomScenario, SCENARIO_LABEL, specOf } from './scenario.js';
 
 /** Longer than the scheduler's back-off, so that a cluster this quiet has nothing left to try. */
 const QUIET = 2500;
-/** After a fix, only this long without a change counts as a failure. */
-const GIVE_UP = 25_000;
+/** A controller that a quota has refused backs off for long, and the quota is recounted every five minutes. */
+const GIVE_UP = 330_000;
 
 const NAMESPACED = [
   ...['Pod', 'LimitRange', 'ResourceQuota', 'Event'].map((kind) => ['v1', kind]),
@@ -95,6 +95,9 @@ async function undoFaults(admin, healthy, broken) {
 async function build(admin, { id, nodes, policies, others, workload }) {
   const annotations = { 'scheduler.alpha.kubernetes.io/node-selector': `${SCENARIO_LABEL}=${id}` };
   await admin.apply(object('v1', 'Namespace', id, { annotations }), nodes, others);
+  for (const other of others.filter(({ kind }) => kind === 'Deployment')) {
+    await admin.waitFor(other, ({ status }) => status.readyReplicas);
+  }
   for (const policy of policies) {
     await admin.apply(policy);
     if (policy.kind === 'ResourceQuota') await admin.waitFor(policy, ({ status }) => status.used);
@@ -103,8 +106,8 @@ async function build(admin, { id, nodes, policies, others, workload }) {
   return admin.apply(workload).catch((error) => (error.status === 403 ? undefined : Promise.reject(error)));
 }
 
-async function tearDown(admin, { id, nodes, workload }) {
-  await admin.delete(workload);
+async function tearDown(admin, { id, nodes, workload, others }) {
+  await Promise.all([workload, ...others].map((owner) => admin.delete(owner)));
   await admin.request('DELETE', `/api/v1/namespaces/${id}/pods?gracePeriodSeconds=0`);
   await Promise.all(nodes.map((node) => admin.delete(node)));
 }

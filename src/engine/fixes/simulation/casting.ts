@@ -103,7 +103,7 @@ async function workloadPart(before: RawWorkload, plan: Plan, investigation: Inve
   const deletedNames = new Set(deletedPods(plan).map(({ name }) => name));
   const deleted = pods.filter(({ name }) => deletedNames.has(name));
   const run = runnerFor(
-    { workload, pods: pods.filter(({ name }) => !deletedNames.has(name)), isCurrent, make },
+    { workload, pods: pods.filter(({ name }) => !deletedNames.has(name)), revision: hash, isCurrent, make },
     pods.filter(isPending),
   );
   return {

@@ -65,6 +65,6 @@ export function rollOutDeployment(cast: Cast<RawDeployment & { kind: 'Deployment
     wanted,
     restarts: servingAmong(outdated),
     fewestServing,
-    heldByOldPods: old.some((pod) => pod.nodeName),
+    heldByOldPods: old.some((pod) => pod.nodeName || sandbox.refusal),
   };
 }

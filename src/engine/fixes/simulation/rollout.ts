@@ -8,6 +8,8 @@ export interface Cast<Workload = RawWorkload> {
   readonly workload: Workload;
   /** Those that count towards its replicas, less any that the fix deletes. */
   readonly pods: readonly Pod[];
+  /** The hash of the revision that its template stands for, where that is known. */
+  readonly revision: string | undefined;
   /** Whether the controller would keep the pod, as being of the template that it now has. */
   isCurrent(pod: Pod): boolean;
   make(identity: PodIdentity): RawPod;
@@ -23,7 +25,7 @@ export interface Rollout {
   readonly wanted: number;
   readonly restarts: number;
   readonly fewestServing: number;
-  /** It stalled with running pods of an old revision left. */
+  /** It stalled while pods of an old revision held a node or a share of a quota. */
   readonly heldByOldPods?: boolean;
 }
 

@@ -23,7 +23,7 @@ export function rollOutStatefulSet(cast: Cast<RawStatefulSet & { kind: 'Stateful
   const fill = ({ ordinal, pod: previous, isPinned }: (typeof slots)[number]): boolean => {
     // Below the partition a pod comes back on the old revision; a Pending one of an old revision just stays.
     if (
-      (isPinned && cast.pods.some((pod) => !cast.isCurrent(pod))) ||
+      (isPinned && cast.revision !== workload.status?.currentRevision) ||
       (previous && !previous.nodeName && !cast.isCurrent(previous))
     )
       return false;

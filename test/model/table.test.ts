@@ -1,0 +1,47 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { LiveTable, OverlayTable } from '../../src/model/table.js';
+
+const KEYS = ['a', 'b', 'c', 'd'];
+const COLOURS = ['red', 'green', 'blue'];
+const writes = fc.array(fc.tuple(fc.constantFrom(...KEYS), fc.option(fc.subarray(COLOURS), { nil: undefined })), {
+  maxLength: 12,
+});
+
+const sorted = (records) => [...records].sort((a, b) => a.key.localeCompare(b.key));
+
+function write(table, model, [key, colours]) {
+  const record = colours && { key, colours };
+  table.set(key, record);
+  if (record) model.set(key, record);
+  else model.delete(key);
+}
+
+function expectToShow(table, model) {
+  expect(sorted(table.all())).toEqual(sorted(model.values()));
+  for (const key of KEYS) expect(table.get(key)).toBe(model.get(key));
+  for (const colour of COLOURS) {
+    expect(sorted(table.by('colour', colour))).toEqual(
+      sorted(model.values()).filter(({ colours }) => colours.includes(colour)),
+    );
+  }
+}
+
+test('a pin stays as it was, and an overlay on it shows only its own writes, however the live table changes', () => {
+  fc.assert(
+    fc.property(writes, writes, writes, (before, after, simulated) => {
+      const [live, liveModel] = [new LiveTable({ colour: (record) => record.colours }), new Map()];
+      for (const entry of before) write(live, liveModel, entry);
+      const [pinned, pinnedModel] = [live.pin().table, new Map(liveModel)];
+      const [overlay, overlayModel] = [new OverlayTable(pinned), new Map(liveModel)];
+      for (let step = 0; step < 12; step++) {
+        if (after[step]) write(live, liveModel, after[step]);
+        if (simulated[step]) write(overlay, overlayModel, simulated[step]);
+        expectToShow(live, liveModel);
+        expectToShow(pinned, pinnedModel);
+        expectToShow(overlay, overlayModel);
+      }
+    }),
+    { seed: 1, numRuns: 60 },
+  );
+});
