@@ -61,7 +61,7 @@ function isAllowed(kind: string, { path, before, after }: Leaf): boolean {
 export function offLimitsIn(step: Step): string | undefined {
   const { kind } = step.target;
   if (step.verb === 'delete') return kind === 'Pod' || kind === 'PersistentVolumeClaim' ? undefined : kind;
-  if (step.verb === 'create') return kind === 'PersistentVolumeClaim' ? undefined : kind;
+  if (step.verb === 'create') return kind === 'PersistentVolumeClaim' || kind === 'StorageClass' ? undefined : kind;
   const oldValues = new Map(
     step.body.filter(({ op }) => op === 'test').map(({ path, value }) => [path, value ?? undefined]),
   );

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Diagnosis, Fix } from '../engine/diagnosis.js';
 import { kindNamed, type Target } from '../engine/target.js';
-import { identityOf } from '../model/reference.js';
+import { identityOf, type ObjectRef } from '../model/reference.js';
 import { defineCollection } from '../state/collection.js';
 import type { Records } from '../state/records.js';
 import { digestOf, Signed, type Signer } from './signer.js';
@@ -44,6 +44,11 @@ const OFFER_IDS = defineCollection({ name: 'offer-ids', version: 1, schema: z.st
 
 export function digestOfFix({ steps, diff }: Fix): string {
   return digestOf([steps, diff]);
+}
+
+export function subjectRef({ subject }: StoredOffer): ObjectRef {
+  const group = subject.kind.endsWith('Job') ? 'batch' : 'apps';
+  return { ...subject, apiVersion: subject.kind === 'Pod' ? 'v1' : `${group}/v1` };
 }
 
 function subjectOf({ workload, pod }: Diagnosis, target: Target): Target {

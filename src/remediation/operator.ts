@@ -14,13 +14,16 @@ export class Refusal extends Error {
   }
 }
 
-export const changedSince = (target: ObjectRef) =>
-  new Refusal(say`${kinded(target)} has been changed by someone else.`);
+export class ChangedSince extends Refusal {
+  constructor(target: ObjectRef) {
+    super(say`${kinded(target)} has been changed by someone else.`);
+  }
+}
 
 /** A refusal can go on to print the whole object, environment included, so it is cut where that would start. */
 export function refusedByServer(target: ObjectRef, error: ApiError): Refusal {
   const reason = error.message
-    .replace(/[{\n].*/s, '')
+    .replace(/^The API server refused: |[{\n].*/gs, '')
     .replace(/ValidatingAdmissionPolicy .* denied request/, 'admission policy');
   return new Refusal(say`Kubernetes refused the change to ${kinded(target)}: ${quote(reason)}`);
 }

@@ -2,7 +2,7 @@ import { ApiError, hasStatus } from '../cluster/api/error.js';
 import type { Step } from '../engine/diagnosis.js';
 import { identityOf } from '../model/reference.js';
 import type { PlannedStep } from './journal.js';
-import { changedSince, FIELD_MANAGER, type Operator, refusedByServer } from './operator.js';
+import { ChangedSince, FIELD_MANAGER, type Operator, refusedByServer } from './operator.js';
 import { expecting, testsHold, tracesOf } from './patch.js';
 import { needsDeleting } from './write.js';
 
@@ -26,7 +26,7 @@ async function rehearseStep(step: Step, earlier: readonly PlannedStep[], operato
     if (needsDeleting(step, live)) await writer.delete(target, { uid: step.uid, dryRun: true });
     return step;
   }
-  if (!live || !testsHold(step.body, live)) throw changedSince(target);
+  if (!live || !testsHold(step.body, live)) throw new ChangedSince(target);
   const result = await writer.patch(target, step.body, DRY_RUN);
   return { ...step, landed: tracesOf(step.body, result), inverse: step.inverse && expecting(step.inverse, result) };
 }

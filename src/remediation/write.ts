@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ApiError, hasStatus } from '../cluster/api/error.js';
+import { isRecord } from '../engine/difference.js';
 import { kinded, render, say } from '../engine/text.js';
 import type { Claim, RawObject, RawPod, RawStatefulSet } from '../model/raw.js';
 import { controllerOf, identityOf } from '../model/reference.js';
 import type { PlannedStep } from './journal.js';
-import { changedSince, FIELD_MANAGER, type Operator, Refusal, refusedByServer } from './operator.js';
+import { ChangedSince, FIELD_MANAGER, type Operator, Refusal, refusedByServer } from './operator.js';
 import { testsHold } from './patch.js';
 
 const POLL_MS = 100;
@@ -54,9 +55,10 @@ async function untilObserved(earlier: readonly PlannedStep[], operator: Operator
   }
 }
 
-function hasSpecOf(live: RawObject, { spec }: StepOf<'create'>['body']): boolean {
-  const liveSpec: object = Reflect.get(live, 'spec') ?? {};
-  return Object.entries(spec ?? {}).every(([key, value]) => isDeepStrictEqual(Reflect.get(liveSpec, key), value));
+/** The server adds defaults and controllers add fields, so only what was asked for is compared. */
+function includes(live: unknown, wanted: unknown): boolean {
+  if (!isRecord(live) || !isRecord(wanted)) return isDeepStrictEqual(live, wanted);
+  return Object.entries(wanted).every(([key, value]) => value === undefined || includes(live[key], value));
 }
 
 /** The write that the step still needs, going by a live read; undefined if it is done. */
@@ -65,7 +67,7 @@ async function remaining(step: PlannedStep, earlier: readonly PlannedStep[], ope
   const options = { fieldManager: FIELD_MANAGER };
   if (step.verb === 'patch') {
     const standing = standingOf(step, await operator.read(target));
-    if (standing === 'changed') throw changedSince(target);
+    if (standing === 'changed') throw new ChangedSince(target);
     return standing === 'after' ? undefined : () => operator.writerOf(target).patch(target, step.body, options);
   }
   if (step.verb === 'delete') {
@@ -79,7 +81,7 @@ async function remaining(step: PlannedStep, earlier: readonly PlannedStep[], ope
   const isGone = async () => !deleted.includes((await operator.read(target))?.metadata.uid ?? '');
   await until(render(say`The old ${kinded(target)} has not gone away.`), isGone);
   const live = await operator.read(target);
-  if (live && !hasSpecOf(live, step.body)) throw changedSince(target);
+  if (live && !includes(live, step.body)) throw new ChangedSince(target);
   return live ? undefined : () => operator.writerOf(target).create(target, step.body, options);
 }
 

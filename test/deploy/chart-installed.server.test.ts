@@ -15,7 +15,7 @@ const values = {
   podDisruptionBudget: { enabled: true },
   config: {
     remediation: {
-      platform: ['nodes', 'volumes', 'quotas', 'meshOptOut'],
+      platform: ['nodes', 'volumes', 'quotas', 'classes', 'meshOptOut'],
       operators: [
         { slackUsers: ['U0PLATFORM'], kubernetesGroups: ['why-pending:platform'] },
         { slackUsers: ['U0SHOP'], kubernetesGroups: ['why-pending:shop'], namespaces: ['shop'] },
@@ -285,6 +285,14 @@ describe('the admission policy', () => {
     await remove('stuck');
     await remove('unbound');
     await expect(platform().create(refOf(claim('new')), claim('new'), { dryRun: true })).resolves.toBeDefined();
+  });
+
+  test('lets a fix create a class, but not a claim for a named volume', async () => {
+    const create = (manifest) => platform().create(refOf(manifest), manifest, { dryRun: true });
+    await expect(
+      create(object('storage.k8s.io/v1', 'StorageClass', 'copy', { provisioner: 'disk.example.test' })),
+    ).resolves.toBeDefined();
+    await expect(create(claim('grab', { volumeName: 'released' }))).rejects.toMatchObject(refused);
   });
 
   test.each(['bare', 'serving', 'bound'])('refuses to delete %s', async (name) => {

@@ -13,6 +13,7 @@ const UNCHECKED = '--skip-schema-validation';
 describe('rights', () => {
   test.each([
     ['by default', {}],
+    ['for a gateway', { role: 'gateway', ...withOperators([operator()]) }],
     ['with an empty list of operators', withOperators([])],
     ['with remediation switched off', withOperators([operator()], { enabled: false })],
     [

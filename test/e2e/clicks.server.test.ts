@@ -3,7 +3,7 @@ import { storesOf } from '../../src/jobs/fixes/stores.js';
 import { Signer } from '../../src/remediation/signer.js';
 import { openState } from '../../src/state/state.js';
 import { waitingStatus } from '../support/kubelet.js';
-import { deployment, object } from '../support/objects.js';
+import { deployment, node, object, podSpec } from '../support/objects.js';
 import { startProxy } from '../support/proxy.js';
 import { CHANNELS, controlsOf, textOf, USERS } from '../support/slack/stand-in.js';
 import { MISTYPED, poolOf, startWorkspace, useCluster } from './fix-rig.js';
@@ -13,7 +13,7 @@ const operators = [
   { slackUsers: [USERS.operator], kubernetesGroups: ['why-pending:platform'] },
   { slackUsers: [COLLEAGUE], kubernetesGroups: ['why-pending:shop'] },
 ];
-const config = { clusters: [{ name: 'prod' }], remediation: { operators, patience: '1s' } };
+const config = { clusters: [{ name: 'prod' }], remediation: { operators, patience: '1s', platform: ['nodes'] } };
 
 // The bot's config lets the colleague act anywhere; Kubernetes lets them act in `shop` alone.
 const cluster = useCluster(
@@ -127,10 +127,33 @@ test('the thread hears that the pod is scheduled, what blocks it now, and that t
   );
   await slack.operator.click(answer, 'apply');
   await rig.reply(answer, /is scheduled, on `n1`, and not ready yet/);
-  await rig.reply(answer, /0 of 1 pods ready. What blocks it now: .*image/);
+  await rig.reply(answer, /0 of 1 pod ready. What blocks it now: .*image/);
   await setPool(stuck, 'highmem');
   await rig.reply(answer, /was reverted/);
   expect(rig.replies(answer, /The fix worked/)).toEqual([]);
+});
+
+test('a bare pod is resized, and says beforehand that this cannot be undone', async () => {
+  const { stuck, answer } = await offered(
+    'shop/bare',
+    object('v1', 'Pod', 'shop/bare', { labels: { app: 'bare' }, spec: podSpec({ requests: { cpu: '500' } }) }),
+  );
+  expect(controlsOf(answer)[0].confirm.text.text).toContain('cannot be undone');
+  await slack.operator.click(answer, 'apply');
+  await rig.reply(answer, /scheduled and ready/);
+  expect((await live(stuck)).spec).toMatchObject({
+    nodeName: 'n1',
+    containers: [{ resources: { requests: { cpu: '500m' } } }],
+  });
+  expect(actionIds(await rig.reply(answer, /applied a fix/))).toEqual([]);
+});
+
+test('a node is uncordoned where that kind of change is enabled', async () => {
+  const spare = await cluster.admin.apply(node('spare', { labels: { disk: 'nvme' }, cordoned: true }));
+  const { answer } = await offered('shop/fast', deployment('shop/fast', { nodeSelector: { disk: 'nvme' } }));
+  await slack.operator.click(answer, 'apply');
+  await rig.reply(answer, /scheduled and ready, on `spare`/);
+  expect(await rig.events(spare)).toMatchObject([{ reason: 'FixApplied' }]);
 });
 
 test.each([
@@ -198,6 +221,14 @@ test('a job that the bot did not sign changes nothing, and a signed one that com
   await send(signer.sign('undo-fix', request));
   await expect.poll(bot.metrics).toMatch(/outcome="forged"\} 3/);
   expect((await live(stuck)).metadata.generation).toBe(1);
+
+  const replayed = signer.sign('apply-fix', {
+    ...request,
+    id: 'old',
+    issuedAt: Date.now() - 11 * 60_000,
+    place: { ...request.place, threadTs: answer.ts },
+  });
+  await rig.after(() => send(replayed), /waited too long/);
 
   await Promise.all([1, 2, 3].map(() => send(signer.sign('apply-fix', request))));
   await rig.reply(answer, /scheduled and ready/);

@@ -45,7 +45,7 @@ test.each(['socket', 'http'])(
     const applied = await reply(alert, /applied a fix/);
     expect(textOf(applied)).toContain(`<@${USERS.operator}>`);
     expect(controlsOf(applied).map(({ action_id }) => action_id)).toEqual(['undo_fix']);
-    await reply(alert, /all 2 pods .* are scheduled and ready, on `n1`/);
+    await reply(alert, /both pods .* are scheduled and ready, on `n1`/);
 
     expect(poolOf(await cluster.admin.get(checkout))).toBe('high-mem');
     const pods = (await cluster.admin.pods(mode)).filter(({ metadata }) => !metadata.deletionTimestamp);

@@ -27,7 +27,7 @@ export function onFixButton(actionId: string, action: FixRequest['action'], proc
       const click = { action, user: body.user.id, offerId: payload.value ?? '', place: placeOf(body) };
       const turned = await authorise(services, click, (request) => proceed(services, request, body.trigger_id));
       if (!turned) return;
-      const recheck = turned.lost && recheckIn(click.place);
-      await whisper(services, click.user, click.place, refusalMessage(action, turned.reason, recheck));
+      const recheck = turned.lost ? recheckIn(click.place) : undefined;
+      await whisper(services, click.user, click.place, refusalMessage(action, turned, recheck));
     });
 }

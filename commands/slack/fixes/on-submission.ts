@@ -5,6 +5,7 @@ import { readPlace } from '../../../src/jobs/fixes/places.js';
 import type { Services } from '../../../src/jobs/services.js';
 import type { FixRequest } from '../../../src/remediation/request.js';
 import { noticeModal } from '../../../src/slack/fixes/modals.js';
+import { refusalSentence } from '../../../src/slack/fixes/refusal.js';
 import { StateUnavailableError } from '../../../src/state/errors.js';
 import type { Handler } from '../handler.js';
 
@@ -30,11 +31,11 @@ export function onFixSubmission({ callbackId, action, meanwhile, proceed }: Subm
         const place = await readPlace(services, carried.place);
         // A lost place is turned away, and audited, like a lost offer.
         const click = { action, user: body.user.id, offerId: place ? carried.offer : '', place: place ?? NOWHERE };
-        return (await authorise(services, click, (request) => proceed(services, request, view, carried.place)))?.reason;
+        return authorise(services, click, (request) => proceed(services, request, view, carried.place));
       };
-      const reason = await refusal().catch((error: unknown) =>
-        error instanceof StateUnavailableError ? error.message : LOST,
-      );
-      if (reason) await services.slack.updateModal(view.id, noticeModal(`Nothing was changed. ${reason}`));
+      const turned = await refusal().catch((error: unknown) => ({
+        reason: error instanceof StateUnavailableError ? error.message : LOST,
+      }));
+      if (turned) await services.slack.updateModal(view.id, noticeModal(refusalSentence(action, turned)));
     });
 }

@@ -1,6 +1,6 @@
 import { ApiError } from '../../cluster/api/error.js';
 import type { Run } from '../../remediation/journal.js';
-import { Refusal } from '../../remediation/operator.js';
+import { ChangedSince, Refusal } from '../../remediation/operator.js';
 import { REQUEST_LIFE_MS } from '../../remediation/request.js';
 import { carryOut, NotYet } from '../../remediation/write.js';
 import type { WorkerServices } from '../services.js';
@@ -13,6 +13,8 @@ import { turnDown } from './turn-down.js';
 async function write(services: WorkerServices, run: Run, confirm: () => Promise<void>, isLate: () => boolean) {
   const mayWrite = async () => {
     if (isLate()) throw new Refusal('It was interrupted, and the click is now too old to act on.');
+    // Once begun, a fix is better finished: each step rests on a live read.
+    if (run.done === 0 && services.cluster.health().stale) throw new NotYet('The view of the cluster is stale.');
     await confirm();
   };
   try {
@@ -33,12 +35,19 @@ async function write(services: WorkerServices, run: Run, confirm: () => Promise<
  * Takes a run from wherever it stands to where its writes are over and announced. It leaves the run `writing` when a
  * step has to wait for a controller or for the API server.
  */
-export async function advance(services: WorkerServices, run: Run, confirm: () => Promise<void>): Promise<void> {
+export async function advance(
+  services: WorkerServices,
+  run: Run,
+  confirm: () => Promise<void>,
+  isFirstTry = false,
+): Promise<void> {
   const { journal } = storesOf(services);
   if (run.state === 'writing') {
     const isLate = () => services.clock.now() - run.request.issuedAt > REQUEST_LIFE_MS;
     const obstacle = await write(services, run, confirm, isLate);
-    if (obstacle instanceof Refusal && run.done === 0) {
+    // An earlier try may have landed before the object was changed again.
+    const inDoubt = obstacle instanceof ChangedSince && !isFirstTry;
+    if (obstacle instanceof Refusal && run.done === 0 && !inDoubt) {
       run.over = true;
       await turnDown(services, run.request, 'refused', obstacle.message).finally(() => journal.discard(run));
       return;

@@ -31,7 +31,7 @@ async function inSlack(services: WorkerServices, run: Run): Promise<void> {
   const withTitle = sameReaders || offer.namespaces.every((name) => name === null || thread.namespaces.includes(name));
   const note = {
     by: person.id,
-    title: withTitle ? offer.title : 'A change in another namespace',
+    title: `${withTitle ? offer.title : 'A change in another namespace'}${run.state === 'half-done' ? ' (half done)' : ''}`,
     undone: action === 'undo',
   };
   await once(services, run, 'noted', () => noteFix(services, thread.id, note));

@@ -3,6 +3,7 @@ import { membershipsOf, refusalOf } from '../../access/operators.js';
 import type { StoredOffer } from '../../remediation/offers.js';
 import type { FixRequest, Place } from '../../remediation/request.js';
 import { SlackFailure } from '../../slack/failure.js';
+import type { Rebuff } from '../../slack/fixes/refusal.js';
 import { StateUnavailableError } from '../../state/errors.js';
 import { admit } from '../answers/ask.js';
 import { Refusal as OverTheRate } from '../answers/audience.js';
@@ -21,8 +22,10 @@ export interface Click {
   readonly place: Place;
 }
 
-/** `lost`: the button is no longer on record. */
-export type Turned = { readonly reason: string; readonly lost?: true };
+export interface Turned extends Rebuff {
+  /** The button is no longer on record. */
+  readonly lost?: boolean;
+}
 
 export const LOST = 'This button is no longer on record. Use Re-check, or ask again, for a fresh diagnosis.';
 
@@ -48,12 +51,11 @@ export async function authorise(
   { action, user, offerId, place }: Click,
   proceed: (request: FixRequest) => Promise<void>,
 ): Promise<Turned | undefined> {
-  const attempt = { id: randomUUID(), action, place };
   let offer: StoredOffer | undefined;
+  let handedOver = false;
   const turn = async (outcome: 'refused' | 'failed', turned: Turned) => {
-    const recorded = audit(services, { ...attempt, offer, person: { id: user } }, outcome, turned.reason).catch(
-      () => {},
-    );
+    const attempt = { id: randomUUID(), action, place, offer, person: { id: user } };
+    const recorded = audit(services, attempt, outcome, turned.reason).catch(() => {});
     // A store that has just failed would keep the person waiting as long again.
     if (outcome === 'refused') await recorded;
     return turned;
@@ -68,18 +70,20 @@ export async function authorise(
     if (state === 'silent' && since !== undefined) {
       return await turn('refused', { reason: `No worker is serving the cluster \`${offer.cluster}\` at present.` });
     }
-    await proceed({ ...attempt, issuedAt: services.clock.now(), person, offer });
+    handedOver = true;
+    await proceed({ id: randomUUID(), action, place, issuedAt: services.clock.now(), person, offer });
     return undefined;
   } catch (error) {
     if (error instanceof OverTheRate) {
       // Only the log gets it, so that nobody can flood the audit records.
-      services.log.info({ audit: { ...attempt, place: undefined, user, outcome: 'refused' } }, error.message);
+      services.log.info({ audit: { user, channel: place.channel, action, outcome: 'refused' } }, error.message);
       return { reason: error.message };
     }
-    if (error instanceof StateUnavailableError) return turn('failed', { reason: error.message });
+    if (error instanceof StateUnavailableError)
+      return turn('failed', { reason: error.message, inDoubt: handedOver && action !== 'simulate' });
     if (error instanceof SlackFailure)
       return turn('failed', { reason: `A call to Slack failed (\`${error.code}\`). Try again.` });
-    services.log.error({ err: error, request: attempt.id }, 'A click on a fix could not be handled.');
+    services.log.error({ err: error }, 'A click on a fix could not be handled.');
     return turn('failed', { reason: 'The bot ran into an error, which is in its log.' });
   }
 }

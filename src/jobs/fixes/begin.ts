@@ -7,7 +7,7 @@ import { Refusal } from '../../remediation/operator.js';
 import { censusOf } from '../../remediation/progress.js';
 import { rehearse } from '../../remediation/rehearse.js';
 import { type FixRequest, REQUEST_LIFE_MS } from '../../remediation/request.js';
-import { RetryAfter } from '../../state/errors.js';
+import { RetryAfter, StateUnavailableError } from '../../state/errors.js';
 import { type Attempt, enqueue } from '../job.js';
 import type { WorkerServices } from '../services.js';
 import { advance } from './advance.js';
@@ -23,6 +23,7 @@ export interface Plan {
 }
 
 const FIRST_LOOK_MS = 500;
+const OUTAGE_RETRY_MS = 2000;
 
 function alreadyDone({ request: { person, action }, state }: Run, { person: clicker }: FixRequest): Refusal {
   const who = person.id === clicker.id ? 'You have' : `${person.name} has`;
@@ -71,6 +72,7 @@ export async function begin(
     await withLocks(services, request, async (confirm) => {
       let run = await journal.read(key);
       if (run && run.request.id !== request.id) throw alreadyDone(run, request);
+      const isFirstTry = !run;
       if (!run) {
         // A request that was turned down stays so when its job is delivered again.
         const earlier = await services.records.of(AUDIT).get(request.id);
@@ -83,9 +85,11 @@ export async function begin(
       // Before the first write, so that another replica finishes the run if this one dies.
       const dedupeKey = `${key.offer}/${key.action}`;
       await enqueue(services, FOLLOW, services.cluster.name, key, { delayMs: FIRST_LOOK_MS, dedupeKey });
-      await advance(services, run, confirm);
+      await advance(services, run, confirm, isFirstTry);
     });
   } catch (error) {
+    // The journal may hold the run by now, so this job must outlast the outage.
+    if (error instanceof StateUnavailableError) throw new RetryAfter(OUTAGE_RETRY_MS);
     if (opened || error instanceof RetryAfter) throw error;
     if (error instanceof Refusal) return turnDown(services, request, 'refused', error.message);
     if (error instanceof ApiError) return turnDown(services, request, 'failed', error.message);

@@ -1,11 +1,12 @@
 import { kinded, render, say } from '../../engine/text.js';
 import type { RawWorkload } from '../../model/workload.js';
 import type { Run } from '../../remediation/journal.js';
+import { subjectRef } from '../../remediation/offers.js';
 import { type Progress, progressOf } from '../../remediation/progress.js';
 import { standingOf } from '../../remediation/write.js';
 import { notice } from '../../slack/blocks.js';
 import { endingSentence, scheduledSentence, setbackMessage, subjectWords } from '../../slack/fixes/reports.js';
-import { timeSpan } from '../../slack/phrases.js';
+import { plural, timeSpan } from '../../slack/phrases.js';
 import type { WorkerServices } from '../services.js';
 import { auditResult } from './audit.js';
 import { diagnoseFor, operatorOf } from './context.js';
@@ -15,7 +16,14 @@ import { report } from './reporter.js';
 async function reversion(services: WorkerServices, { request, steps }: Run): Promise<string | undefined> {
   for (const step of steps) {
     if (step.verb !== 'patch' || step.target.kind === 'PersistentVolumeClaim') continue;
-    if (standingOf(step, await operatorOf(services, request).read(step.target)) !== 'before') continue;
+    const live = await operatorOf(services, request).read(step.target);
+    const standing = standingOf(step, live);
+    if (live && standing === 'changed' && step.inverse) {
+      return render(
+        say`What the fix set in ${kinded(step.target)} has been changed again, so its pods are no longer followed.`,
+      );
+    }
+    if (standing !== 'before') continue;
     return render(
       say`The fix was reverted: ${kinded(step.target)} has its old values again. If a controller or a pipeline manages it, make the change there.`,
     );
@@ -25,11 +33,10 @@ async function reversion(services: WorkerServices, { request, steps }: Run): Pro
 
 async function look(services: WorkerServices, { request, podsBefore }: Run): Promise<Progress> {
   const { subject } = request.offer;
-  const apiVersion = subject.kind.endsWith('Job') ? 'batch/v1' : 'apps/v1';
   const live =
     subject.kind === 'Pod'
       ? undefined
-      : await operatorOf(services, request).read<RawWorkload>({ ...subject, apiVersion });
+      : await operatorOf(services, request).read<RawWorkload>(subjectRef(request.offer));
   const { snapshot, release } = services.cluster.pin();
   try {
     return progressOf(subject, live, snapshot, podsBefore);
@@ -50,7 +57,7 @@ async function blocker(
   const diagnosis = await diagnoseFor(services, request, target, { fixes: false });
   if (unlessWaiting && diagnosis?.advice !== 'act') return undefined;
   const why = diagnosis?.causes.length ? `What blocks it now: ${diagnosis.summary}` : 'Its rollout has not finished.';
-  return `The fix is in place, but ${subjectWords(subject)} has ${ready} of ${desired} pods ready. ${why}`;
+  return `The fix is in place, but ${subjectWords(subject)} has ${ready} of ${plural(desired, 'pod')} ready. ${why}`;
 }
 
 /** Looks at the pods once and reports what is new. Resolves to whether there is nothing more to follow. */
@@ -81,7 +88,7 @@ export async function observe(services: WorkerServices, run: Run): Promise<boole
     await report(services, run, 'scheduled', notice(scheduledSentence(offer.subject, progress)));
   if (isLast)
     return end(
-      `${await blocker(services, run, progress, false)} It has been followed for ${timeSpan(followFor)}, and is no longer.`,
+      `${await blocker(services, run, progress, false)} After ${timeSpan(followFor)}, the bot stops following it.`,
     );
 
   const mark = `${progress.scheduled.length}/${progress.ready}`;

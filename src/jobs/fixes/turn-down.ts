@@ -12,6 +12,6 @@ export async function turnDown(services: Services, request: FixRequest, outcome:
   try {
     await audit(services, request, outcome, reason);
   } finally {
-    await whisper(services, person.id, place, refusalMessage(action, reason, recheck));
+    await whisper(services, person.id, place, refusalMessage(action, { reason }, recheck));
   }
 }

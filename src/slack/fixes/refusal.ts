@@ -4,9 +4,21 @@ import { actions, type Block, button, type Control, type Message, message, secti
 import { ACTIONS } from '../controls.js';
 import { words } from '../mrkdwn.js';
 
+export interface Rebuff {
+  readonly reason: string;
+  /** The job may have been queued all the same. */
+  readonly inDoubt?: boolean;
+}
+
+export function refusalSentence(action: AuditRecord['action'], { reason, inDoubt }: Rebuff): string {
+  if (inDoubt)
+    return `${reason} Your click may still go through; if it does, the bot says so here. Clicking again is safe.`;
+  return `Nothing was ${action === 'undo' ? 'undone' : 'changed'}. ${reason}`;
+}
+
 /** For the person who clicked, alone. */
-export function refusalMessage(action: AuditRecord['action'], reason: string, recheck?: Control): Message {
-  const sentence = `Nothing was ${action === 'undo' ? 'undone' : 'changed'}. ${reason}`;
+export function refusalMessage(action: AuditRecord['action'], rebuff: Rebuff, recheck?: Control): Message {
+  const sentence = refusalSentence(action, rebuff);
   return message(sentence, [section(words(sentence))], recheck ? [actions([recheck])] : []);
 }
 

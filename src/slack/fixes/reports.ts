@@ -17,8 +17,8 @@ function deedOf({ request, state }: Run): string {
   return `${state === 'half-done' ? 'partly ' : ''}${request.action === 'undo' ? 'undid' : 'applied'}`;
 }
 
-function undoBlocks({ request: { action, offer }, reversible }: Run): Block[] {
-  if (action === 'undo') return [];
+function undoBlocks({ request: { action, offer }, reversible, done }: Run): Block[] {
+  if (action === 'undo' || done === 0) return [];
   if (!reversible) return [context('This cannot be undone.')];
   const text = 'It restores the fields that the fix changed, so the pods may be replaced and get stuck again.';
   const confirm = { title: 'Undo this fix?', text, yes: 'Undo' };
@@ -88,7 +88,7 @@ export function endingSentence(subject: Target, progress: Progress): string {
   if (state === 'idle') return `${name} wants no pods at present, so the fix has none to show for it.`;
   const where = scheduled.length > 0 ? `, on ${nodesOf(progress)}` : '';
   if (ready === 0) return `The fix worked: ${name} was scheduled${where}, and has run to its end.`;
-  const pods = ready === 1 ? `${name} is` : `all ${ready} pods of ${name} are`;
+  const pods = ready === 1 ? `${name} is` : `${ready === 2 ? 'both' : `all ${ready}`} pods of ${name} are`;
   return `The fix worked: ${pods} scheduled and ready${where}.`;
 }
 

@@ -77,7 +77,7 @@ can be skipped: a group outside our prefix, or none at all, would let the bot im
 {{- define "why-pending.operators" -}}
 {{- $remediation := (.Values.config).remediation | default dict }}
 {{- $operators := list }}
-{{- if ne (toString $remediation.enabled) "false" }}
+{{- if and (ne (toString $remediation.enabled) "false") (ne .Values.role "gateway") }}
 {{- range $remediation.operators }}
 {{- if not (and (kindIs "slice" .kubernetesGroups) .kubernetesGroups) }}
 {{- fail "Each of config.remediation.operators needs a list of kubernetesGroups." }}

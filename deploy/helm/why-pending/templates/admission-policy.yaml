@@ -59,8 +59,8 @@ spec:
     - messageExpression: "'a fix may not ' + variables.action.lowerAscii()"
       expression: >-
         variables.action in variables.specFields || variables.action in ['CREATE events',
-        'CREATE persistentvolumeclaims', 'DELETE persistentvolumeclaims', 'DELETE pods']
-        || request.resource.resource.startsWith('selfsubject')
+        'CREATE persistentvolumeclaims', 'DELETE persistentvolumeclaims', 'DELETE pods',
+        'CREATE storageclasses.storage.k8s.io'] || request.resource.resource.startsWith('selfsubject')
 
     - message: a fix may not change this field of the object
       expression: >-

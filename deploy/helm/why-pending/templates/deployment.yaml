@@ -20,6 +20,7 @@ spec:
         {{- merge (dict "checksum/settings" $settings) .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ $name }}
+      automountServiceAccountToken: {{ ne .Values.role "gateway" }}
       enableServiceLinks: false
       terminationGracePeriodSeconds: 45
       securityContext:
@@ -79,6 +80,10 @@ spec:
             {{- range .Values.extraEnv }}
             - {{ toJson . }}
             {{- end }}
+          # The Service goes on sending Slack's requests for a moment after the pod is told to stop.
+          lifecycle:
+            preStop:
+              exec: { command: [sleep, "5"] }
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2

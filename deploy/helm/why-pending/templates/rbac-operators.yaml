@@ -23,7 +23,7 @@ rules:
   - { apiGroups: [""], resources: [resourcequotas], verbs: [patch] }
   {{- end }}
   {{- if has "classes" $platform }}
-  - { apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [patch] }
+  - { apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [patch, create] }
   {{- end }}
   {{- if has "nodePools" $platform }}
   - { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [patch] }
