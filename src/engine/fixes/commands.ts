@@ -41,9 +41,9 @@ function commandFor(step: Step): string | undefined {
     const omission = Object.keys(annotations ?? {}).length > 0 ? '  # without its annotations' : '';
     return `printf %s ${manifest} | kubectl create -f -${omission}`;
   }
-  // Only a change made by position needs its guard when a person runs it.
+  // The guards on old values stay, so that a command that is pasted later does nothing to an object that has moved on.
   const operations = step.body.filter(
-    ({ op, path, value }) => op !== 'test' || (value !== null && /\/\d+\//.test(path)),
+    ({ op, path, value }) => op !== 'test' || (value !== null && path !== '/metadata/uid'),
   );
   if (operations.some(holdsSecrets)) return undefined;
   const subresource = step.target.subresource ? [`--subresource=${step.target.subresource}`] : [];

@@ -36,11 +36,10 @@ function marked(mark: string, text: string): string[] {
 }
 
 function linesOf(action: Action): string[] {
-  const { kind, metadata } = objectOf(action);
+  const { apiVersion: _, kind, metadata, ...content } = objectOf(action);
   const name = `${kind} ${keyOf(metadata.namespace, metadata.name)}`;
   if (action.verb === 'delete') return [`# delete ${name}`];
-  if (action.verb === 'create')
-    return [`# create ${name}`, ...marked('+', asYaml({ spec: fieldOf(action.object, 'spec') }))];
+  if (action.verb === 'create') return [`# create ${name}`, ...marked('+', asYaml(content))];
   const parts = diffLines(
     asYaml(differingPart(action.before, action.after)),
     asYaml(differingPart(action.after, action.before)),

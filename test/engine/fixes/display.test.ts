@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { commandsFor, shellWord } from '../../../src/engine/fixes/commands.js';
 import { guardedPatch, stepOf } from '../../../src/engine/fixes/steps.js';
 import { yamlDiffOf } from '../../../src/engine/fixes/yaml-diff.js';
-import { deployment } from '../../support/objects.js';
+import { deployment, object } from '../../support/objects.js';
 
 const edit = (before, after) => ({
   verb: 'patch',
@@ -55,6 +55,13 @@ test('a diff shows the change and the way to it, and nothing else', () => {
     '-             cpu: "100"',
     '+             cpu: 100m',
   ]);
+});
+
+test('an object to be created is shown whole', () => {
+  const created = object('storage.k8s.io/v1', 'StorageClass', 'fast', { provisioner: 'disk.example.test' });
+  expect(yamlDiffOf([{ verb: 'create', object: created }])).toBe(
+    '# create StorageClass fast\n+ provisioner: disk.example.test',
+  );
 });
 
 test.each([

@@ -9,6 +9,7 @@ import type { Investigation } from '../../investigation.js';
 import { describeBlocker } from '../../matrix/index.js';
 import { agree, count, list, NOTHING, named, say, type Text } from '../../text.js';
 import type { Finding } from '../cause.js';
+import { tieOf } from '../storage/confinement.js';
 import { usedToSchedule } from './used-to-schedule.js';
 
 /** A node in several states is counted under the first. */
@@ -106,6 +107,7 @@ export async function standingOf(
   investigation: Investigation,
 ): Promise<Standing> {
   const { placement, record } = investigation;
+  const tie = await tieOf(investigation);
   const isTotal = placement.intended.every(stateOf);
   const isRecent = since !== undefined && since > record.createdAt - RECENT;
   const isRoot = outage.wouldFit && (isTotal || isRecent || (await usedToSchedule(investigation)));
@@ -114,6 +116,6 @@ export async function standingOf(
     weight: outage.nodes.length + (isRoot ? DECISIVE : 0),
     sparesTemplate: isRoot,
     root: nodeRef(outage.nodes[0].name),
-    chain: whyNotElsewhere(outage, investigation),
+    chain: [...(tie ? [say`${tie.words}.`] : []), ...whyNotElsewhere(outage, investigation)],
   };
 }

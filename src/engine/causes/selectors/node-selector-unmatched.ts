@@ -118,8 +118,7 @@ export const nodeSelectorUnmatched: CauseDefinition = {
       chain: [
         say`The ${field} requires ${formatAll(impossible)}, which rules out ${agree(placement.all.length, 'the only node', `all ${placement.all.length} nodes`)}.`,
         ...impossible.slice(0, 2).map((requirement) => whatExists(requirement, census)),
-        ...hints,
-        ...(second ? [second] : []),
+        ...hints.slice(1),
       ],
       proposals: [
         ...(corrections.length > 0 ? [correct(corrections)] : []),

@@ -1,11 +1,12 @@
 import { slipDistance } from '../../../model/near-miss.js';
 import type { Taint, Toleration } from '../../../model/raw.js';
 import { nodeRef } from '../../../model/reference.js';
+import { isExtendedResource } from '../../../model/requests.js';
 import { exactToleration, formatTaint, purposeOf, reservesNode, tolerates } from '../../../model/taints.js';
 import { wantsControlPlane } from '../../control-plane-intent.js';
 import type { Verdict } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
-import { blockedBy } from '../../placement.js';
+import { blockedBy, hasBlocker } from '../../placement.js';
 import { advise, editTemplate, type Proposal } from '../../proposal.js';
 import { agree, count, list, named, say, type Text } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
@@ -59,6 +60,16 @@ function nearMiss({ taints }: Reserved, { pod, placement }: Investigation, isSel
   return undefined;
 }
 
+function whyTheseNodes({ placement: { all, intended }, record }: Investigation): Text[] {
+  const devices = Object.keys(record.footprint.requests).filter(isExtendedResource);
+  const limits = [
+    ...(all.some((verdict) => hasBlocker(verdict, 'NodeAffinity')) ? [say`its selectors`] : []),
+    ...(devices.length > 0 ? [say`its request for ${list(devices)}`] : []),
+  ];
+  if (limits.length === 0 || intended.length === all.length) return [];
+  return [say`Given ${list(limits)}, the pod can use ${intended.length} of the ${count(all.length, 'node')}.`];
+}
+
 function tolerate({ taints }: Reserved, isSlip: boolean): Proposal {
   return {
     title: say`Tolerate ${list(taints.map(formatTaint))}`,
@@ -110,6 +121,7 @@ export const taintUntolerated: CauseDefinition = {
       root: subject,
       summary: missed?.miss ? say`${lead}. ${missed.miss}` : say`${lead}, which it does not tolerate.`,
       chain: [
+        ...whyTheseNodes(investigation),
         say`${nodes} ${have}.`,
         ...meant
           .filter((other) => other !== group)

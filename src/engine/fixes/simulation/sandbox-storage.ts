@@ -1,43 +1,12 @@
 import { claimsOf, type Pod } from '../../../model/pod.js';
-import type { Claim, RawObject, RawPod, StorageClass, Volume } from '../../../model/raw.js';
+import type { Claim, RawObject, RawPod, Volume } from '../../../model/raw.js';
 import { namespaceOf } from '../../../model/reference.js';
 import type { Snapshot } from '../../../model/snapshot.js';
-import {
-  BIND_COMPLETED_ANNOTATION,
-  canProvision,
-  classOf,
-  isBound,
-  SELECTED_NODE_ANNOTATION,
-  waitsForConsumer,
-} from '../../filters/claims.js';
+import { annotated, boundPair, defaultClass } from '../../claim-binding.js';
+import { canProvision, classOf, isBound, SELECTED_NODE_ANNOTATION, waitsForConsumer } from '../../filters/claims.js';
 import { driverOfSource } from '../../filters/in-tree.js';
 
 export type ClaimTemplate = Pick<Partial<Claim>, 'spec'> & { metadata?: { name?: string } };
-
-function defaultClassOf(snapshot: Snapshot): StorageClass | undefined {
-  return snapshot.tables.storageClasses
-    .all()
-    .filter(({ metadata }) => metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true')
-    .sort((a, b) => (b.metadata.creationTimestamp ?? '').localeCompare(a.metadata.creationTimestamp ?? ''))[0];
-}
-
-function annotated(claim: Claim, key: string, value: string): Claim {
-  return { ...claim, metadata: { ...claim.metadata, annotations: { ...claim.metadata.annotations, [key]: value } } };
-}
-
-function bound(claim: Claim, volume: Volume): RawObject[] {
-  const { namespace, name, uid } = claim.metadata;
-  const boundClaim: Claim = {
-    ...annotated(claim, BIND_COMPLETED_ANNOTATION, 'yes'),
-    spec: { ...claim.spec, volumeName: volume.metadata.name },
-  };
-  const boundVolume: Volume = {
-    ...volume,
-    spec: { ...volume.spec, claimRef: { namespace, name, uid } },
-    status: { phase: 'Bound' },
-  };
-  return [boundClaim, boundVolume];
-}
 
 /**
  * The claims that controllers would create for a new pod. One that a provisioner fills at once is taken to get a volume
@@ -68,12 +37,12 @@ export function claimsCreatedFor(
         name,
         ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name: podName, uid, controller: true }],
       },
-      spec: { ...spec, storageClassName: spec?.storageClassName ?? defaultClassOf(snapshot)?.metadata.name },
+      spec: { ...spec, storageClassName: spec?.storageClassName ?? defaultClass(snapshot)?.metadata.name },
     };
     const storageClass = classOf(claim, snapshot);
     if (!storageClass || !canProvision(storageClass) || waitsForConsumer(claim, snapshot)) return [claim];
     assumed = true;
-    return bound(claim, { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name: `simulated-${name}` } });
+    return boundPair(claim, { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name: `simulated-${name}` } });
   });
   return { objects, assumed };
 }
@@ -89,7 +58,7 @@ export function claimsSettledOn(
     const claim = snapshot.claim(namespaceOf(pod), name);
     const volume = chosen.get(name);
     if (!claim || isBound(claim)) return [];
-    return volume ? bound(claim, volume) : [annotated(claim, SELECTED_NODE_ANNOTATION, nodeName)];
+    return volume ? boundPair(claim, volume) : [annotated(claim, SELECTED_NODE_ANNOTATION, nodeName)];
   });
 }
 
