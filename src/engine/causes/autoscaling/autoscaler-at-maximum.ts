@@ -1,6 +1,7 @@
+import { listNames } from '../../addons/names.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
-import { agree, count, kinded, list, quote, say } from '../../text.js';
+import { agree, count, kinded, quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessAutoscaler, isAtMaximum, isGrowing } from './cluster-autoscaler.js';
 import { standingOfRefusal, whyNewNode } from './new-node.js';
@@ -38,10 +39,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     !full.every(({ scaleUp }) => scaleUp === 'NoActivity');
   const isFull = full.length > 0 ? full.every(isAtMaximum) && !awaitsLastNode : isReported && !status?.groups.length;
   if (!isFull) return undefined;
-  const names = list(
-    full.map(({ name }) => name),
-    3,
-  );
+  const names = listNames(full);
   const [only] = full.length === 1 ? full : [];
   const which = suitable.length > 0 ? say` that ${agree(full.length, 'suits', 'suit')} the pod` : say``;
   const size = only ? say`its maximum size of ${count(only.maxSize, 'node')}` : say`their maximum size`;
@@ -61,17 +59,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     evidence: [...evidence, ...(status ? [say`The sizes are from ${kinded(status.ref)}.`] : [])],
     root: only && { apiVersion: 'cluster-autoscaler.kubernetes.io/v1', kind: 'NodeGroup', name: only.name },
     proposals: [
-      advise(
-        say`Raise the maximum size of ${
-          full.length > 0
-            ? list(
-                full.map(({ name }) => name),
-                3,
-                'or',
-              )
-            : say`the node group`
-        }`,
-      ),
+      advise(say`Raise the maximum size of ${full.length > 0 ? listNames(full, 3, 'or') : say`the node group`}`),
     ],
     sparesTemplate: suitable.length > 0 && investigation.placement.intended.length === 0,
   };

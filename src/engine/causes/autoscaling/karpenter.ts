@@ -8,13 +8,14 @@ import { duration, quote, say, type Text } from '../../text.js';
 import { NODE_START_LIMIT, wantsNewNode } from './new-node.js';
 import { amountsOf, karpenterSays, type NodeClaim, poolNameOf, readNodeClaims, readPools } from './node-pools.js';
 import { findPhantomSpreads, type JudgedPool } from './phantom-domains.js';
-import { alternativesOf, conflictsOf, isMismatch, objectionsTo } from './pool-fit.js';
+import { alternativesOf, conflictsOf } from './pod-requirements.js';
+import { isMismatch, objectionsTo } from './pool-fit.js';
 import { combine } from './value-set.js';
 
 /** The only releases that leave out the domains of pools that a pod cannot use. */
 const WITHOUT_PHANTOMS = ['1.8.1', '1.11.0'];
 
-export interface Launch {
+interface Launch {
   readonly claim: NodeClaim;
   readonly age: number;
   /** Completes a sentence that starts with the claim's name; undefined while all is well. */
@@ -76,7 +77,6 @@ export const assessKarpenter = once(async (investigation) => {
   const release = controllers.flatMap(({ programs }) => programs.map(releaseOf)).find(Boolean) ?? '';
   const countsPhantoms = !WITHOUT_PHANTOMS.includes(release) && !nomination && suitable.length > 0;
   const spreads = countsPhantoms ? findPhantomSpreads(investigation, judged) : [];
-  // A node that is starting for some other pod changes nothing for one that Karpenter has refused.
   const launches = spreads.length > 0 ? [] : await launchesFor(investigation, suitable);
   return {
     judged,
@@ -88,6 +88,7 @@ export const assessKarpenter = once(async (investigation) => {
     /** The pools that are meant for such a pod, and those of them that can grow now. */
     suitable,
     able: suitable.filter(({ objections }) => objections.length === 0),
+    /** A node that starts for some other pod changes nothing for one that Karpenter has refused. */
     starting: refusal ? undefined : launches.find(({ failure }) => !failure),
     failing: launches.find(({ failure }) => failure),
     evidence: [refusal ?? nomination].flatMap((event) => (event ? [say`Karpenter says ${quote(event.message)}.`] : [])),

@@ -1,5 +1,6 @@
 import { equalities, labelOf } from '../../../model/labels.js';
 import { nearMisses } from '../../../model/near-miss.js';
+import { HOSTNAME_LABEL } from '../../../model/node.js';
 import { requiredTermsOf } from '../../../model/node-affinity.js';
 import { conditionOf } from '../../../model/pod.js';
 import { reservesNode } from '../../../model/taints.js';
@@ -18,7 +19,9 @@ const REACTION_TIME = 3 * 60_000;
 const ABSURD_FACTOR = 20n;
 
 /** Whether the obstacle is the pod's own, and would meet it on a new node too. */
-function followsThePod({ plugin, reason }: Blocker): boolean {
+function followsThePod(blocker: Blocker): boolean {
+  const { plugin, reason } = blocker;
+  if ('unmet' in blocker) return blocker.unmet.some(({ key, operator }) => key === HOSTNAME_LABEL && operator === 'In');
   if (reason === 'claim-selected-other-node' || reason === 'single-pod-claim-in-use') return true;
   return /^(claim|class|volume|template)-(missing|deleting|not-owned|unbound)$/.test(reason) || plugin === 'NodeName';
 }
@@ -27,7 +30,11 @@ function followsThePod({ plugin, reason }: Blocker): boolean {
 export function wantsNewNode({ pod, record, placement }: Investigation): boolean {
   if (placement.fitting.length > 0 || pod.spec.schedulingGates?.length || record.nominatedNodeName) return false;
   if (record.owner?.kind === 'DaemonSet' || conditionOf(pod, 'PodScheduled')?.reason === 'SchedulerError') return false;
-  return !placement.all[0]?.blockers.some(followsThePod);
+  const { all } = placement;
+  const everywhere = (wanted: string) =>
+    all.length > 0 && all.every(({ blockers }) => blockers.some(({ reason }) => reason === wanted));
+  if (everywhere('affinity') || everywhere('no-volume')) return false;
+  return !all.slice(0, 2).some(({ blockers }) => blockers.some(followsThePod));
 }
 
 /** What other causes make of a selector that matches no node, which is no fault while its pool is at zero. */

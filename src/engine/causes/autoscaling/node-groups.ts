@@ -111,14 +111,18 @@ export function groupFinder(groups: readonly NodeGroup[], nodes: readonly Node[]
   const pools = [...new Set(nodes.flatMap((node) => poolOf(node) ?? []))].sort((a, b) => b.length - a.length);
   // `eks-web-spot-1f2e` belongs to the pool `web-spot`, not to `web`.
   const poolOfGroup = new Map(groups.map((group) => [group, pools.find((pool) => hasWords(group.name, pool))]));
+  const byName = new Map(groups.map((group) => [group.name, group]));
+  const prefixes = groups
+    .map((group) => ({
+      group,
+      prefix: group.name.endsWith('-vmss') ? group.name : `${group.name.replace(/-grp$/, '')}-`,
+    }))
+    .sort((a, b) => b.prefix.length - a.prefix.length);
   return (node) => {
-    const values = Object.values(node.labels);
-    const exact = groups.filter(({ name }) => values.includes(name));
-    if (exact.length > 0) return exact;
-    const prefixed = groups.filter(({ name }) =>
-      node.name.startsWith(name.endsWith('-vmss') ? name : `${name.replace(/-grp$/, '')}-`),
-    );
-    if (prefixed.length > 0) return prefixed.sort((a, b) => b.name.length - a.name.length).slice(0, 1);
+    const labelled =
+      byName.get(poolOf(node) ?? '') ?? byName.get(Object.values(node.labels).find((value) => byName.has(value)) ?? '');
+    const certain = labelled ?? prefixes.find(({ prefix }) => node.name.startsWith(prefix))?.group;
+    if (certain) return [certain];
     const pool = poolOf(node);
     return groups.filter((group) => pool !== undefined && group.target > 0 && poolOfGroup.get(group) === pool);
   };

@@ -6,7 +6,8 @@ import type { SpreadConstraint } from '../../../model/raw.js';
 import { untolerated } from '../../../model/taints.js';
 import type { Investigation } from '../../investigation.js';
 import { karpenterSays, type Pool } from './node-pools.js';
-import { alternativesOf, conflictsOf, isWellKnown, type Objection } from './pool-fit.js';
+import { alternativesOf, conflictsOf, isWellKnown } from './pod-requirements.js';
+import type { Objection } from './pool-fit.js';
 import { ANY_VALUE, combine, contains, standardKey } from './value-set.js';
 
 export interface JudgedPool {

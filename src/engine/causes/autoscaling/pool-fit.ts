@@ -1,13 +1,15 @@
-import { equalities, formatRequirement, labelOf, type Requirement } from '../../../model/labels.js';
-import { requiredTermsOf } from '../../../model/node-affinity.js';
+import { formatRequirement, labelOf, type Requirement } from '../../../model/labels.js';
+import type { Node } from '../../../model/node.js';
 import { formatTogether } from '../../../model/quantity.js';
 import type { Taint } from '../../../model/raw.js';
+import type { Resources } from '../../../model/requests.js';
 import { formatTaint, untolerated } from '../../../model/taints.js';
 import type { Investigation } from '../../investigation.js';
 import { list, plain, quote, say, type Text } from '../../text.js';
 import { hasUnitSlip } from './new-node.js';
 import { karpenterSays, type Pool } from './node-pools.js';
-import { ANY_VALUE, combine, intersect, isSatisfiable, type Requirements, standardKey } from './value-set.js';
+import { alternativesOf, conflictsOf } from './pod-requirements.js';
+import { standardKey } from './value-set.js';
 
 /** Why a pool cannot serve the pod. `text` completes a sentence that starts with the pool's name. */
 export type Objection = { readonly text: Text } & (
@@ -17,50 +19,7 @@ export type Objection = { readonly text: Text } & (
   | { readonly type: 'size' | 'state' }
 );
 
-/** Labels that come with the machine, so that a pool offers them without saying so. */
-const WELL_KNOWN =
-  /^(topology\.kubernetes\.io\/(zone|region)|node\.kubernetes\.io\/(instance-type|windows-build)|kubernetes\.io\/(arch|os|hostname)|karpenter\.sh\/capacity-type|topology\.k8s\.aws\/zone-id)$|^karpenter\.(k8s\.\w+|azure\.com|kwok\.sh)\/|^eks\.amazonaws\.com\/(instance-|compute-type)|^kubernetes\.azure\.com\/(?!agentpool)/;
 const INSTANCE_TYPE = 'node.kubernetes.io/instance-type';
-
-export function isWellKnown(key: string): boolean {
-  return WELL_KNOWN.test(key);
-}
-
-function volumeRequirements({ snapshot, record }: Investigation): Requirement[] {
-  return record.claims.flatMap(({ name }) => {
-    const claim = snapshot.claim(record.namespace, name)?.spec;
-    const bound = snapshot.tables.volumes.get(claim?.volumeName ?? '')?.spec?.nodeAffinity?.required?.nodeSelectorTerms;
-    const allowed = claim?.volumeName
-      ? undefined
-      : snapshot.tables.storageClasses.get(claim?.storageClassName ?? '')?.allowedTopologies;
-    const terms =
-      bound?.map((term) => term.matchExpressions) ??
-      allowed?.map((term) => term.matchLabelExpressions?.map((expression) => ({ ...expression, operator: 'In' })));
-    return terms?.length === 1 ? (terms[0] ?? []) : [];
-  });
-}
-
-/** What the pod asks of a new node: one list per node affinity term, any of which will do. */
-export function alternativesOf(investigation: Investigation): Requirement[][] {
-  const { spec } = investigation.pod;
-  const spreadKeys = (spec.topologySpreadConstraints ?? [])
-    .filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule')
-    .map(({ topologyKey }) => ({ key: topologyKey, operator: 'Exists' }));
-  const common = [...equalities(spec.nodeSelector), ...volumeRequirements(investigation), ...spreadKeys];
-  return (requiredTermsOf(spec) ?? [{}]).map((term) => [...common, ...(term.matchExpressions ?? [])]);
-}
-
-/** The keys on which no node of the pool can meet the requirements. */
-export function conflictsOf(offered: Requirements, wanted: readonly Requirement[]): string[] {
-  const conflicts = [...combine(wanted)].filter(([key, values]) => {
-    const own = offered.get(key);
-    // A new node's host name is not known beforehand, so it is never one that the pod names.
-    if (key === 'kubernetes.io/hostname') return !values.complement;
-    if (!own && !isWellKnown(key)) return !values.allowsAbsence;
-    return !isSatisfiable(intersect(own ?? ANY_VALUE, values));
-  });
-  return conflicts.map(([key]) => key);
-}
 
 function requirementObjections(investigation: Investigation, pool: Pool): Objection[] {
   const [closest] = alternativesOf(investigation)
@@ -78,6 +37,16 @@ function requirementObjections(investigation: Investigation, pool: Pool): Object
   });
 }
 
+const sizesByNodes = new WeakMap<readonly Node[], Map<string | undefined, Resources>>();
+
+function machineSizesByType(nodes: readonly Node[]) {
+  const sizes =
+    sizesByNodes.get(nodes) ??
+    new Map(nodes.map(({ labels, allocatable }) => [labelOf(labels, INSTANCE_TYPE), allocatable]));
+  sizesByNodes.set(nodes, sizes);
+  return sizes;
+}
+
 /** The most and the least that one machine of the pool can have, where its requirements or today's nodes show that. */
 function machineSizes({ snapshot }: Investigation, { requirements }: Pool, resource: 'cpu' | 'memory') {
   const unit = resource === 'cpu' ? 1000n : 2n ** 20n;
@@ -89,9 +58,8 @@ function machineSizes({ snapshot }: Investigation, { requirements }: Pool, resou
   if (sizes?.complement) return { least: sizes.least && sizes.least * unit, most: sizes.most && sizes.most * unit };
   if (sizes) amounts = sizes.values.map((value) => (/^\d+$/.test(value) ? BigInt(value) * unit : undefined));
   else if (types && !types.complement) {
-    amounts = types.values.map(
-      (type) => snapshot.nodes.find(({ labels }) => labelOf(labels, INSTANCE_TYPE) === type)?.allocatable[resource],
-    );
+    const sizeOf = machineSizesByType(snapshot.nodes);
+    amounts = types.values.map((type) => sizeOf.get(type)?.[resource]);
   }
   const known = amounts.filter((amount) => amount !== undefined).sort((a, b) => Number(a - b));
   return known.length === amounts.length ? { least: known[0], most: known.at(-1) } : {};

@@ -3,7 +3,7 @@ import { nearestMiss } from '../../../model/near-miss.js';
 import type { Node } from '../../../model/node.js';
 import { refOf } from '../../../model/reference.js';
 import { untolerated } from '../../../model/taints.js';
-import { EXPLAINS_OTHERS, fitChain } from '../../addons/ailment.js';
+import { fitChain } from '../../addons/ailment.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { kinded, quote, say, type Text } from '../../text.js';
@@ -116,7 +116,6 @@ async function explain(investigation: Investigation, need: Need): Promise<Findin
   if (gap) {
     return {
       ...fromGap(gap),
-      weight: EXPLAINS_OTHERS,
       replaces: ['start-stalled', 'volume-mount-failed'],
       summary: becauseOf(gap, investigation, say`The CSI driver ${driver} is not running on ${node.name}`),
       chain: fitChain([

@@ -7,7 +7,7 @@ import type { RawPod, Taint } from '../../../model/raw.js';
 import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
 import { daemonTolerations, formatTaint, untolerated } from '../../../model/taints.js';
 import { type AddOn, readAddOns, workloadsLike } from '../../addons/add-on.js';
-import { type Ailment, creationAilment, podAilment } from '../../addons/ailment.js';
+import { type Ailment, creationAilment, EXPLAINS_OTHERS, podAilment } from '../../addons/ailment.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { agree, kinded, list, say, type Text, within } from '../../text.js';
@@ -95,7 +95,7 @@ export async function labellerGap(
     ({ uid }) => !visited.includes(uid),
   );
   const labeller = daemonFor(investigation, (await readAddOns(investigation.lookup, candidates)).addOns, node);
-  const assumption = say`The node has the hardware, and gets the label ${key} once it has been examined. ${role.assumption}`;
+  const assumption = say`The node gets the label ${key} once it has been examined. ${role.assumption}`;
   const gap = labeller && (await daemonGap(investigation, labeller, node, { assumption }, visited));
   return (
     gap && {
@@ -166,5 +166,13 @@ export function becauseOf({ culprit, state }: DaemonGap, { namespace }: Investig
 
 /** The parts of a finding that every plugin's cause takes from the gap. */
 export function fromGap({ root, proposals, waiting }: DaemonGap) {
-  return { rank: 'root', weight: 1, root, proposals, waiting, sparesTemplate: true, holdsPod: true } as const;
+  return {
+    rank: 'root',
+    weight: EXPLAINS_OTHERS,
+    root,
+    proposals,
+    waiting,
+    sparesTemplate: true,
+    holdsPod: true,
+  } as const;
 }

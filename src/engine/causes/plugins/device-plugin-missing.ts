@@ -1,9 +1,8 @@
 import { formatRequirement } from '../../../model/labels.js';
-import { nearMisses } from '../../../model/near-miss.js';
 import type { Node } from '../../../model/node.js';
 import { refOf } from '../../../model/reference.js';
 import { isExtendedResource } from '../../../model/requests.js';
-import { reservesNode, untolerated } from '../../../model/taints.js';
+import { formatTaint, untolerated } from '../../../model/taints.js';
 import {
   type AddOn,
   hasWords,
@@ -13,32 +12,15 @@ import {
   workloadsLike,
 } from '../../addons/add-on.js';
 import { fitChain } from '../../addons/ailment.js';
-import type { Verdict } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
-import { blockedBy } from '../../placement.js';
 import { advise } from '../../proposal.js';
 import { kinded, list, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { becauseOf, daemonFor, daemonGap, fromGap, labellerGap, labellerOf } from './daemon-gap.js';
+import { becauseOf, daemonFor, daemonGap, fromGap, labellerGap } from './daemon-gap.js';
+import { advertises, SIGN, type Suspect, suspectsFor } from './hardware.js';
 
 const DEVICE_PLUGIN = /device-?plugin|gpu-plugin|sriovdp/;
-const GPU_LABEL = /gpu|accelerator|pci-(\w+_)?(10de|1002)\b/i;
-const GPU_MACHINE = /^(g[3-9]\w*|p[2-9]\w*|inf\d|trn\d\w*)\.|^(a[2-4]|g[24])-|^Standard_N[CDVG]|gpu/i;
 const MAX_NODES_EXAMINED = 3;
-
-const unmetOn = (verdict: Verdict) =>
-  blockedBy([verdict], 'NodeAffinity').flatMap(({ by }) => by.flatMap(({ unmet }) => unmet));
-
-/** How strongly a node that advertises none of the resource looks as if it had the hardware; 0 for not at all. */
-function signsOfHardware({ pod }: Investigation, node: Node, resource: string): number {
-  const isAccelerator = /gpu|mig-|neuron|tpu|gaudi/.test(resource);
-  const labels = Object.entries(node.labels).filter(([, value]) => !['false', '0', 'none'].includes(value));
-  const looksTheType = labels.some(([key, value]) => GPU_LABEL.test(key) || GPU_MACHINE.test(value));
-  const reservations = node.taints.filter(reservesNode);
-  const isReservedForPod = reservations.length > 0 && untolerated(reservations, pod.spec.tolerations).length === 0;
-  const isMarked = resource in node.allocatable || node.taints.some(({ key }) => key === resource);
-  return 4 * Number(isMarked) + 2 * Number(isAccelerator && looksTheType) + Number(isReservedForPod);
-}
 
 async function pluginsFor({ snapshot, lookup }: Investigation, resource: string) {
   const vendor = resource.split('/')[0]?.split('.').at(-2) ?? '';
@@ -64,6 +46,7 @@ function withoutGap(resource: string, node: Node, daemon: AddOn | undefined, isC
   if (daemon) {
     return {
       rank: 'root',
+      replaces: ['resource-not-advertised'],
       summary: say`${node.name} advertises no ${resource}, although the device plugin ${kinded(daemon.workload)} runs there: the plugin finds no healthy device.`,
       chain: [
         symptom,
@@ -80,67 +63,65 @@ function withoutGap(resource: string, node: Node, daemon: AddOn | undefined, isC
     : say`no device plugin for it was found in what could be read`;
   return {
     rank: 'root',
+    replaces: ['resource-not-advertised'],
     summary: say`No node advertises ${resource}, not even ${node.name}: ${absence}.`,
     chain: [symptom, say`A node advertises devices only through a device plugin's DaemonSet, and ${absence}.`],
     proposals: [advise(say`Install the device plugin for ${resource}`)],
   };
 }
 
-async function explain(investigation: Investigation, resource: string): Promise<Finding | undefined> {
-  const { placement, snapshot } = investigation;
-  const advertises = (node: Node) => (node.allocatable[resource] ?? 0n) > 0n;
-  const isAdvertised = snapshot.nodes.some(advertises);
-  const offersSimilar = ({ allocatable }: Node) =>
-    Object.entries(allocatable).some(
-      ([name, amount]) =>
-        amount > 0n &&
-        isExtendedResource(name) &&
-        (name.endsWith('/gpu') ? resource.includes('gpu') : nearMisses(resource, [name]).length > 0),
-    );
-  const candidates = placement.all
-    .filter(
-      (verdict) =>
-        verdict.node.ready && !advertises(verdict.node) && unmetOn(verdict).every(({ key }) => labellerOf(key)),
-    )
-    .map((verdict) => ({ verdict, signs: signsOfHardware(investigation, verdict.node, resource) }))
-    .filter(({ verdict, signs }) => signs >= (isAdvertised ? 2 : 0) && !offersSimilar(verdict.node))
-    .sort((a, b) => b.signs - a.signs || a.verdict.blockers.length - b.verdict.blockers.length);
-  const best = candidates[0];
-  if (!best) return undefined;
+async function explainGap(
+  investigation: Investigation,
+  resource: string,
+  suspect: Suspect,
+  daemon: AddOn | undefined,
+): Promise<Finding | undefined> {
+  const { snapshot, pod, note } = investigation;
+  const { node, sign, unmet } = suspect;
+  // Without a sign of the hardware, a plugin that stays away from the node is doing the right thing.
+  const hasPodThere = daemon && snapshot.podsOn(node.name).some(({ owner }) => owner?.uid === daemon.workload.uid);
+  if (sign === SIGN.none && !hasPodThere) return undefined;
+  const isSure = sign >= SIGN.looksTheType;
+  const role = { assumption: say`${node.name} has the device, and advertises ${resource} once the plugin runs there.` };
+  const own = daemon && (await daemonGap(investigation, daemon, node, role));
+  const gap = own ?? (await labellerGap(investigation, node, unmet, role));
+  if (!gap) return undefined;
 
+  const taints = untolerated(node.taints, pod.spec.tolerations);
+  if (taints.length > 0)
+    note(say`To use ${node.name}, the pod itself must also tolerate ${list(taints.map(formatTaint))}.`);
+  const effect = snapshot.nodes.some((other) => advertises(other, resource))
+    ? say`${node.name} advertises no ${resource}: the device plugin is not running there`
+    : say`No node advertises ${resource}: the device plugin is not running on ${node.name}`;
+  const doubt = isSure ? say`` : say` Whether it has the hardware does not show in its labels.`;
+  const link = own
+    ? say`Only the device plugin ${kinded(daemon.workload)} can advertise it, and it has no ready pod on ${node.name}.`
+    : say`The pod also selects ${list(unmet.map(formatRequirement), 2)}, which ${node.name} lacks.`;
+  return {
+    ...fromGap(gap),
+    rank: isSure ? 'root' : 'symptom',
+    replaces: ['resource-not-advertised'],
+    summary: becauseOf(gap, investigation, effect),
+    chain: fitChain([say`The pod requests ${resource}, and ${node.name} advertises none.${doubt}`, link, ...gap.chain]),
+  };
+}
+
+async function explain(investigation: Investigation, resource: string): Promise<Finding | undefined> {
+  const suspects = suspectsFor(investigation, resource).slice(0, MAX_NODES_EXAMINED);
+  const [first] = suspects;
+  if (!first) return undefined;
   const { daemons, isCertain } = await pluginsFor(investigation, resource);
-  const role = { assumption: say`Once the device plugin runs there, the node advertises ${resource}.` };
-  const isPinned = placement.intended.length < placement.all.length;
-  for (const { verdict, signs } of candidates
-    .filter(({ signs }) => signs === best.signs)
-    .slice(0, MAX_NODES_EXAMINED)) {
-    const { node } = verdict;
-    const daemon = daemonFor(investigation, daemons, node);
-    const unmet = unmetOn(verdict);
-    const own = daemon && (await daemonGap(investigation, daemon, node, role));
-    const gap = own ?? (await labellerGap(investigation, node, unmet, role));
-    // Without a sign of the hardware, a plugin that stays away from the node is doing the right thing.
-    const isMeant = signs > 0 || (isPinned && placement.intended.includes(verdict) && verdict.node.taints.length === 0);
-    const hasPodThere = snapshot.podsOn(node.name).some(({ owner }) => owner?.uid === daemon?.workload.uid);
-    if (!gap || !(isMeant || (daemon && hasPodThere))) continue;
-    const lack = isAdvertised ? say`${node.name} advertises no ${resource}` : say`No node advertises ${resource}`;
-    const link = own
-      ? say`Only the device plugin ${kinded(daemon.workload)} can advertise it, and it has no ready pod on ${node.name}.`
-      : say`The pod also selects ${list(unmet.map(formatRequirement), 2)}, which ${node.name} lacks.`;
-    return {
-      ...fromGap(gap),
-      replaces: ['resource-not-advertised'],
-      summary: becauseOf(
-        gap,
-        investigation,
-        say`${lack}: the device plugin is not running${isAdvertised ? say` there` : say` on ${node.name}`}`,
-      ),
-      chain: fitChain([say`The pod requests ${resource}, and ${node.name} advertises none.`, link, ...gap.chain]),
-    };
+  for (const suspect of suspects) {
+    const finding = await explainGap(investigation, resource, suspect, daemonFor(investigation, daemons, suspect.node));
+    if (finding) return finding;
   }
-  const { node } = best.verdict;
-  const daemon = daemonFor(investigation, daemons, node);
-  return best.signs >= 2 && (daemon || !isAdvertised) ? withoutGap(resource, node, daemon, isCertain) : undefined;
+  const daemon = daemonFor(investigation, daemons, first.node);
+  const isUnexplained = daemon
+    ? investigation.snapshot.lacks('Pod')
+    : investigation.snapshot.nodes.some((node) => advertises(node, resource));
+  return first.sign >= SIGN.looksTheType && !isUnexplained
+    ? withoutGap(resource, first.node, daemon, isCertain)
+    : undefined;
 }
 
 async function find(investigation: Investigation): Promise<Finding | undefined> {

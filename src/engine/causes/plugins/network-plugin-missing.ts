@@ -81,7 +81,6 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   if (gap) {
     return {
       ...fromGap(gap),
-      weight: EXPLAINS_OTHERS,
       replaces: RESTATED,
       summary: becauseOf(gap, investigation, say`The network plugin is not running on ${node.name}`),
       chain: fitChain([

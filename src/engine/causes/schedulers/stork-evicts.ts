@@ -1,9 +1,10 @@
 import { refOf } from '../../../model/reference.js';
 import { isBefore } from '../../addons/add-on.js';
+import { listNames } from '../../addons/names.js';
 import { predecessorEvents } from '../../addons/predecessors.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
-import { duration, list, quote, say } from '../../text.js';
+import { duration, quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { installedStork, portworxClaims, readStorageOutages, usesStork } from './stork.js';
 
@@ -61,10 +62,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     chain: [
       ...(eviction ? [say`${duration(now - eviction.lastAt)} ago Stork said ${quote(eviction.message)}.`] : []),
       ...(outage ? [outage.detail] : []),
-      say`The claim ${list(
-        direct.map(({ name }) => name),
-        2,
-      )} is a direct-access volume, which the node reaches on the array itself.`,
+      say`The claim ${listNames(direct, 2)} is a direct-access volume, which the node reaches on the array itself.`,
       say`Before ${FIXED_IN}, Stork's health monitor deletes such pods along with those that need the node's storage.`,
     ],
     root: workload && refOf(workload),

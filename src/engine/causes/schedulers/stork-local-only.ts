@@ -1,7 +1,8 @@
 import { labelOf } from '../../../model/labels.js';
+import { listNames } from '../../addons/names.js';
 import type { Investigation } from '../../investigation.js';
 import { editTemplate } from '../../proposal.js';
-import { list, quote, say } from '../../text.js';
+import { quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { extenderRefused, portworxClaims, storkRejection, usesStork } from './stork.js';
 
@@ -16,10 +17,7 @@ function find(investigation: Investigation): Finding | undefined {
   const refused = rejection?.message.includes('No nodes with volume replica') ? rejection : undefined;
   if (direct.length === 0 && !refused) return undefined;
 
-  const names = list(
-    direct.map(({ name }) => name),
-    2,
-  );
+  const names = listNames(direct, 2);
   const impossible = direct.length > 0;
   return {
     rank: placement.fitting.length > 0 ? 'root' : 'secondary',

@@ -1,6 +1,7 @@
+import { listNames } from '../../addons/names.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
-import { agree, count, list, quote, say } from '../../text.js';
+import { agree, count, quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { isHeldBack } from './schedulers.js';
 import { extenderRefused, portworxClaims, readStorageOutages, storkRejection, usesStork } from './stork.js';
@@ -15,10 +16,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const [first] = outages;
   if (!first || outages.length < nodes.length) return undefined;
 
-  const names = list(
-    nodes.map(({ name }) => name),
-    3,
-  );
+  const names = listNames(nodes);
   const only = nodes.length === 1 ? say`the only node that fits` : say`the ${count(nodes.length, 'node')} that fit`;
   const rejection = storkRejection(investigation);
   const needs = claims.every(({ direct }) => direct) ? say`, even for a direct-access volume` : say``;
@@ -28,23 +26,12 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     summary: say`Stork rejects ${only}, because Portworx storage is ${first.state} on ${names}.`,
     chain: [
       say`Only ${names} ${agree(nodes.length, 'passes', 'pass')} the scheduler's own rules.`,
-      say`For the Portworx claim ${list(
-        claims.map(({ name }) => name),
-        2,
-      )}, Stork keeps only nodes whose storage driver is online${needs}.`,
+      say`For the Portworx claim ${listNames(claims, 2)}, Stork keeps only nodes whose storage driver is online${needs}.`,
       ...outages.slice(0, 4).map(({ detail }) => detail),
     ],
     evidence: rejection ? [say`Stork says ${quote(rejection.message)}.`] : [],
     root: first.root,
-    proposals: [
-      advise(
-        say`Bring Portworx online on ${list(
-          nodes.map(({ name }) => name),
-          3,
-          'or',
-        )}, and remove any label that stops it`,
-      ),
-    ],
+    proposals: [advise(say`Bring Portworx online on ${listNames(nodes, 3, 'or')}, and remove any label that stops it`)],
     replaces: ['scheduler-silent', ...(extenderRefused(investigation) ? ['extender-blocks'] : [])],
     holdsPod: true,
   };

@@ -211,6 +211,23 @@ describe('karpenter-no-pool', () => {
   });
 });
 
+describe('karpenter-adding-node', () => {
+  const lonely = { labelSelector: { matchLabels: { app: 'nobody' } }, topologyKey: 'kubernetes.io/hostname' };
+
+  it.each([
+    ['an architecture that does not exist', { nodeSelector: { 'kubernetes.io/arch': 'x86_64' } }],
+    ['one node by name', { nodeSelector: { 'kubernetes.io/hostname': 'n1' } }],
+    [
+      'a neighbour that does not exist',
+      { affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [lonely] } } },
+    ],
+    ['a claim that does not exist', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] }],
+  ])('promises no node to a pod that asks for %s', async (_, options) => {
+    const diagnosis = await ask(node('n1', { cpu: 2 }), node('n2'), nodePool('default'), api([JUST_CREATED], options));
+    expect(codesOf(diagnosis)).not.toContain('karpenter-adding-node');
+  });
+});
+
 describe('a pool that is scaled to zero', () => {
   const cluster = (entry = null) => [
     node('n1', { labels: { tier: 'batch-a' } }),

@@ -88,7 +88,7 @@ describe('csi-plugin-missing', () => {
     const affinity = requiredAffinity([oneOf('pool', 'general')]);
     const diagnosis = await ask(
       { labels: { pool: 'batch' }, taints: ['team=ml:NoSchedule'] },
-      plugin(['n1'], { affinity }),
+      plugin([{ on: 'n1', for: 'n1' }], { affinity }),
     );
     expect(diagnosis.fixes[0].diff).toContain('batch');
     expect(diagnosis.fixes[0]).toMatchObject({ proof: 'modelled', tolerates: ['team=ml:NoSchedule'] });
@@ -232,6 +232,27 @@ describe('device-plugin-missing', () => {
 
   it('stays silent where no node seems to have the hardware', async () => {
     const diagnosis = await ask(node('db', { taints: ['db=only:NoSchedule'] }), trainer(), nvidia(['n1']));
+    expect(codesOf(diagnosis)).not.toContain('device-plugin-missing');
+  });
+
+  it('stays silent while a device is free on a node that something else rules out', async () => {
+    const free = node('gpu-0', { resources: { 'nvidia.com/gpu': 1 }, taints: ['team=a:NoSchedule'] });
+    expect(codesOf(await ask(free, gpuNode(), trainer(), nvidia(['gpu-0'])))).not.toContain('device-plugin-missing');
+  });
+
+  it('does not take a control-plane node for a GPU node because the pod tolerates everything', async () => {
+    const controlPlane = node('cp', { taints: ['node-role.kubernetes.io/control-plane:NoSchedule'] });
+    const diagnosis = await ask(controlPlane, trainer(undefined, { tolerations: TOLERATES_ALL }), nvidia(['n1']));
+    expect(codesOf(diagnosis)).not.toContain('device-plugin-missing');
+  });
+
+  it('admits its doubt about a node that is only reserved for the pod', async () => {
+    const diagnosis = await ask(node('n2', { taints: ['sku=large:NoSchedule'] }), trainer(), nvidia(['n1']));
+    expect(wordsOf(diagnosis)).toMatch(/does not tolerate[\s\S]*Whether it has the hardware/);
+  });
+
+  it('stays silent for a node whose GPUs are split up', async () => {
+    const diagnosis = await ask(gpuNode({ resources: { 'nvidia.com/mig-1g.5gb': 7 } }), trainer(), nvidia(['gpu-1']));
     expect(codesOf(diagnosis)).not.toContain('device-plugin-missing');
   });
 
