@@ -15,7 +15,7 @@ export interface ValueSet {
 export const ANY_VALUE: ValueSet = { complement: true, values: [], allowsAbsence: true };
 const NO_VALUE: ValueSet = { complement: false, values: [], allowsAbsence: false };
 
-export function valueSetOf({ operator, values = [] }: Requirement): ValueSet {
+function valueSetOf({ operator, values = [] }: Requirement): ValueSet {
   const present = { ...ANY_VALUE, allowsAbsence: false };
   const bound = values.length === 1 ? parseInt64(values[0]) : undefined;
   switch (operator) {

@@ -1,0 +1,62 @@
+import { describe, expect, it } from 'vitest';
+import { codesOf, explain } from '../../../support/explain.js';
+import { daemonSet, event, node, pod, waiting, withPods } from '../../../support/objects.js';
+import { crashing, touchedBy } from '../add-ons.js';
+
+const TOLERATES_ALL = [{ operator: 'Exists' }];
+
+describe('network-plugin-missing', () => {
+  const TOLERATES_UNREADY = [{ key: 'node.kubernetes.io/not-ready', operator: 'Exists' }];
+  function unreadyNode(...taints) {
+    const unready = node('n1', {
+      conditions: { Ready: 'False' },
+      taints: ['node.kubernetes.io/not-ready:NoSchedule', ...taints],
+    });
+    unready.status.conditions[0].message =
+      'container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:cni plugin not initialized';
+    return unready;
+  }
+  const calico = (pods) =>
+    withPods(daemonSet('calico-system/calico-node', { hostNetwork: true, tolerations: TOLERATES_UNREADY }), pods);
+
+  it('explains a NotReady node by the taint that keeps the plugin away', async () => {
+    const diagnosis = await explain('shop/web', [
+      unreadyNode('team=a:NoSchedule'),
+      calico([]),
+      pod('shop/web', { tolerations: [{ key: 'team', operator: 'Exists' }] }),
+    ]);
+    expect(codesOf(diagnosis)[0]).toBe('network-plugin-missing');
+    expect(diagnosis.fixes[0].tolerates).toEqual(['team=a:NoSchedule']);
+    expect(touchedBy(diagnosis)).toEqual(['DaemonSet/calico-node']);
+  });
+
+  it('says when none is installed', async () => {
+    expect((await explain('shop/web', [unreadyNode(), pod('shop/web')])).summary).toContain(
+      'for want of a network plugin',
+    );
+  });
+
+  it("follows Cilium's start-up taint to its crashing agent", async () => {
+    const cilium = withPods(daemonSet('kube-system/cilium', { tolerations: TOLERATES_ALL }), [crashing('n1')]);
+    const envoy = withPods(daemonSet('kube-system/cilium-envoy', { tolerations: TOLERATES_ALL }), ['n1']);
+    const diagnosis = await explain('shop/web', [
+      node('n1', { taints: ['node.cilium.io/agent-not-ready=true:NoSchedule'] }),
+      cilium,
+      envoy,
+      pod('shop/web'),
+    ]);
+    expect(diagnosis.summary).toMatch(/`kube-system\/cilium`.*crash-looping/);
+  });
+
+  it('explains a failed sandbox only while the plugin is unwell', async () => {
+    const web = pod('shop/web', { on: 'n1', status: waiting('ContainerCreating') });
+    const failure = event(
+      web,
+      'FailedCreatePodSandBox',
+      'failed to setup network for sandbox "1f": plugin type="calico" failed (add): stat /var/lib/calico/nodename: no such file',
+    );
+    const ask = (entry) => explain('shop/web', [node('n1'), web, failure, calico([entry])]);
+    expect(codesOf(await ask(crashing('n1')))[0]).toBe('network-plugin-missing');
+    expect(codesOf(await ask('n1'))).not.toContain('network-plugin-missing');
+  });
+});
