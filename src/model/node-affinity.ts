@@ -1,3 +1,4 @@
+import { NONE } from './intern.js';
 import { allows, equalities, type Labels, meets, type Requirement } from './labels.js';
 import type { NodeSelector, NodeSelectorTerm, PodSpec } from './raw.js';
 
@@ -12,13 +13,23 @@ export const NODE_NAME_FIELD = 'metadata.name';
 /** Stands for a term without requirements, which matches no node. */
 const EMPTY_TERM: Requirement = { key: NODE_NAME_FIELD, operator: 'In', values: [] };
 
+const LABEL_VALUE = /^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$/;
+
+/** Older API servers accept values that no label can have. The scheduler then matches no node, even with NotIn. */
+export function isParsable({ values = NONE }: Requirement): boolean {
+  return values.every((value) => LABEL_VALUE.test(value));
+}
+
 export function unmetInTerm(term: NodeSelectorTerm, node: LabelledNode): Requirement[] {
-  const { matchExpressions = [], matchFields = [] } = term;
+  const { matchExpressions = NONE, matchFields = NONE } = term;
   if (matchExpressions.length + matchFields.length === 0) return [EMPTY_TERM];
-  return [
-    ...matchExpressions.filter((requirement) => !meets(node.labels, requirement)),
-    ...matchFields.filter((field) => !allows(field, field.key === NODE_NAME_FIELD ? node.name : '')),
-  ];
+  const unmet: Requirement[] = [];
+  for (const requirement of matchExpressions) {
+    if (!meets(node.labels, requirement) || !isParsable(requirement)) unmet.push(requirement);
+  }
+  for (const field of matchFields)
+    if (!allows(field, field.key === NODE_NAME_FIELD ? node.name : '')) unmet.push(field);
+  return unmet;
 }
 
 export function matchesNodeSelector(selector: NodeSelector, node: LabelledNode): boolean {

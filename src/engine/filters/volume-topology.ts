@@ -1,5 +1,6 @@
 import { NONE } from '../../model/intern.js';
 import { type Labels, labelOf, meets, type Requirement, requirementsOf } from '../../model/labels.js';
+import { isParsable, NODE_NAME_FIELD } from '../../model/node-affinity.js';
 import { parseAmount } from '../../model/quantity.js';
 import type { NodeSelectorTerm, StorageCapacity, StorageClass, Volume } from '../../model/raw.js';
 import { byIdentity, remembered } from './filter.js';
@@ -8,14 +9,15 @@ import { byIdentity, remembered } from './filter.js';
 export type Reach = readonly (readonly Requirement[])[];
 
 const EVERYWHERE: Reach = [[]];
-const NOWHERE: Requirement = { key: 'metadata.name', operator: 'In', values: [] };
+const NOWHERE: Requirement = { key: NODE_NAME_FIELD, operator: 'In', values: [] };
 
 /** A volume's affinity is held against a node's labels alone: `matchFields` always passes. */
 export function reachOfTerms(terms: readonly NodeSelectorTerm[] | undefined): Reach {
   return (
     terms
       ?.filter((term) => term.matchExpressions?.length || term.matchFields?.length)
-      .map((term) => term.matchExpressions ?? []) ?? EVERYWHERE
+      .map((term) => term.matchExpressions ?? [])
+      .filter((requirements) => requirements.every(isParsable)) ?? EVERYWHERE
   );
 }
 

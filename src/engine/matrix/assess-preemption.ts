@@ -4,7 +4,7 @@ import type { Blocker, Verdict } from '../filters/blocker.js';
 import { prepareFilters } from '../filters/index.js';
 import { lowestPriorityOf, mayPreempt } from '../filters/preemption.js';
 import type { Investigation } from '../investigation.js';
-import { count, kinded, list, named, say, type Text } from '../text.js';
+import { agree, kinded, list, named, say, type Text } from '../text.js';
 
 const CAUSED_BY_PODS: readonly Blocker['reason'][] = [
   'port-taken',
@@ -17,7 +17,7 @@ const CAUSED_BY_PODS: readonly Blocker['reason'][] = [
 ];
 
 /** Whether other pods are all that stands in the way on this node. */
-export function yieldsToEviction({ blockers }: Verdict): boolean {
+function yieldsToEviction({ blockers }: Verdict): boolean {
   return blockers.every((blocker) =>
     blocker.reason === 'insufficient' ? blocker.needed <= blocker.allocatable : CAUSED_BY_PODS.includes(blocker.reason),
   );
@@ -34,7 +34,7 @@ export function assessPreemption({ pod, placement, snapshot }: Investigation): D
   const withLesser = crowded.filter(({ node }) => lowestPriorityOf(snapshot.podsOn(node.name)) < priority);
   if (withLesser.length === 0) {
     return refusal(
-      say`no pod on the ${count(crowded.length, 'node')} that could take it has a priority below its ${priority}`,
+      say`no pod on the ${agree(crowded.length, 'node', 'nodes')} that could take it has a lower priority than its own, ${priority}`,
     );
   }
   const filters = prepareFilters(pod, snapshot);

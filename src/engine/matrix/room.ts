@@ -7,7 +7,7 @@ import type { Verdict } from '../filters/blocker.js';
 import { remembered } from '../filters/filter.js';
 import { amountHeld } from '../filters/node-resources-fit.js';
 import type { BlockerOf } from '../placement.js';
-import { count, kinded, list, named, plain, say, type Text } from '../text.js';
+import { count, join, kinded, list, named, plain, say, type Text } from '../text.js';
 
 export type Shortage = BlockerOf<'NodeResourcesFit'>;
 
@@ -54,9 +54,12 @@ export function describeShortage(shortage: Shortage): Text {
   return say`is ${short} ${resourceWords(resource)} short: ${need} needed, ${free} unrequested of ${size}`;
 }
 
+export function describeShortages(verdict: Verdict): Text {
+  return join(shortagesOf(verdict).slice(0, 3).map(describeShortage), '; and it ');
+}
+
 export function describeMiss(verdict: Verdict): Text {
-  const shortages = shortagesOf(verdict).map(describeShortage);
-  return say`${named(nodeRef(verdict.node.name))} ${list(shortages, 3, 'and it')}`;
+  return say`${named(nodeRef(verdict.node.name))} ${describeShortages(verdict)}`;
 }
 
 /** How far the node is from having room: the missing share of each request, summed. A node too small for good is far. */
@@ -104,7 +107,7 @@ export function describeHolders(node: Node, resource: string, snapshot: Snapshot
   );
   const described = largest.map(({ ref, pods, amount }) => {
     const number = count(pods.length, 'pod');
-    const [size] = figures(resource, [amount]);
+    const size = resource === 'cpu' ? amountOf(resource, amount) : figures(resource, [amount])[0];
     const share = resource === 'pods' ? number : pods.length > 1 ? say`${size} in ${number}` : size;
     const state = pods.every((pod) => pod.terminating)
       ? ', terminating'

@@ -4,7 +4,7 @@ import type { PriorityClass } from '../../../model/raw.js';
 import { podRef } from '../../../model/reference.js';
 import { victimsOn } from '../../filters/index.js';
 import type { Investigation } from '../../investigation.js';
-import { describeMiss } from '../../matrix/room.js';
+import { describeMiss, describeShortages } from '../../matrix/room.js';
 import { advise, editTemplate, type Proposal } from '../../proposal.js';
 import { kinded, list, say } from '../../text.js';
 import { holdersLine, nameOf, roomCause } from './room-finding.js';
@@ -73,7 +73,7 @@ export const daemonSetPodShutOut = roomCause({
         : say`With priority ${pod.spec.priority ?? 0} it cannot preempt enough of the pods there.`;
     return {
       lacksRoom: false,
-      summary: say`This DaemonSet pod can run only on ${node}, and ${describeMiss(nearest)}. ${standing}`,
+      summary: say`This DaemonSet pod can run only on ${node}, which ${describeShortages(nearest)}. ${standing}`,
       chain: [
         say`A DaemonSet ties each pod to one node, so room elsewhere and new nodes do not help.`,
         say`${describeMiss(nearest)}.`,

@@ -90,10 +90,7 @@ export const originOf = once(async (investigation): Promise<Origin | undefined> 
   const shortfall = shortfallOf(investigation);
   if (!shortfall || !['cpu', 'memory', 'ephemeral-storage'].includes(shortfall.shortage.resource)) return undefined;
   const { resource, needed: total, requested, allocatable } = shortfall.shortage;
-  const room =
-    shortfall.code === 'too-big-for-any-node'
-      ? mostOnOffer(shortfall.nearest, resource, snapshot)
-      : allocatable - requested;
+  const room = shortfall.tooSmall ? mostOnOffer(shortfall.nearest, resource, snapshot) : allocatable - requested;
   const [origin] = suspectsIn(pod, resource, await authoredOf(investigation))
     .map(([code, containers]) => {
       const without = requestWithout(pod, resource, code, containers);

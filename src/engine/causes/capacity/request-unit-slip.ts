@@ -27,7 +27,8 @@ function slipsOf(holder: Container | PodSpec, investigation: Investigation): Sli
   const cpu = cores % 25n === 0n || cores >= 256n ? slipsIn(holder, 'cpu', asMillicores) : [];
   const memory = slipsIn(holder, 'memory', asMebibytes);
   const inRequest = (slips: Slip[]) => slips[0]?.field === 'requests';
-  const cpuSlips = inRequest(cpu) && bytes < cores * MEMORY_PER_REAL_CORE && millicores > largest('cpu', investigation);
+  const isUnlikelyGiant = cores >= 256n || bytes < cores * MEMORY_PER_REAL_CORE;
+  const cpuSlips = inRequest(cpu) && isUnlikelyGiant && millicores > largest('cpu', investigation);
   const memorySlips =
     inRequest(memory) &&
     (cpuSlips || millicores <= MOST_MILLICORES_OF_A_SMALL_POD) &&

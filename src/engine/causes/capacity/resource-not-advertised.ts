@@ -54,7 +54,7 @@ export const resourceNotAdvertised = roomCause({
   code: 'resource-not-advertised',
   meaning: 'The pod requests a device, huge pages or another resource that no node open to it has any of.',
   cure: 'Correct the name of the resource, or add a node that advertises it.',
-  explain({ shortage: { resource, needed }, barred }, investigation) {
+  explain({ shortage: { resource, needed } }, investigation) {
     const elsewhere = investigation.snapshot.nodes.some((node) => node.allocatable[resource]);
     const relatives = elsewhere ? [] : relativesOf(resource, investigation);
     const similar = isExtendedResource(resource) ? nearestMiss(resource, relatives) : undefined;
@@ -64,9 +64,8 @@ export const resourceNotAdvertised = roomCause({
     const offered =
       relatives.length > 0 ? say` Nodes do have ${meant ? say`the similar ${meant}` : list(relatives, 3)}.` : NOTHING;
     const { fact, advice } = sourceOf(resource);
-    const overshadowed = barred !== undefined && investigation.placement.intended.includes(barred);
     return {
-      rank: meant ? 'mistake' : overshadowed ? 'secondary' : 'symptom',
+      rank: meant ? 'mistake' : 'symptom',
       lacksRoom: false,
       summary: say`${lack}${offered}`,
       chain: [lack, meant ? say`Resource names must match exactly, and nodes advertise ${meant}.` : fact],

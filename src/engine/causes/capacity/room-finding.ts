@@ -6,7 +6,7 @@ import type { Investigation } from '../../investigation.js';
 import { describeBlocker } from '../../matrix/index.js';
 import { amountOf, describeHolders, describeMiss, resourceWords, shortagesOf } from '../../matrix/room.js';
 import { advise, type Proposal } from '../../proposal.js';
-import { count, list, NOTHING, named, plain, say, type Text } from '../../text.js';
+import { count, list, named, plain, say, type Text } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { lowerRequests } from './lower-requests.js';
 import { describeOrigin, originOf } from './origin.js';
@@ -23,7 +23,7 @@ export function nodesInQuestion({ nodes }: Shortfall, { placement }: Investigati
 /** "2 CPU and 4Gi memory". */
 export function requestWords({ pod }: Investigation, resources?: readonly string[]): Text {
   const needs = needsOf(pod).filter(({ resource }) => resource !== 'pods' && (resources?.includes(resource) ?? true));
-  return list(needs.map(({ resource, needed }) => amountOf(resource, needed)));
+  return needs.length > 0 ? list(needs.map(({ resource, needed }) => amountOf(resource, needed))) : say`a pod slot`;
 }
 
 export function nearestMissLine({ nodes, nearest }: Shortfall): Text {
@@ -36,7 +36,7 @@ export function holdersLine({ nearest, shortage: { resource } }: Shortfall, { sn
 }
 
 /** The node that would do, but for something other than its size. */
-function barredLine({ barred }: Shortfall): Text[] {
+export function barredLine({ barred }: Shortfall): Text[] {
   const obstacles = barred?.blockers.filter(({ plugin }) => plugin !== 'NodeResourcesFit') ?? [];
   const shown = obstacles[0]?.reason === 'cordoned' ? obstacles.slice(0, 1) : obstacles.slice(0, 2);
   if (!barred || shown.length === 0) return [];
@@ -44,13 +44,12 @@ function barredLine({ barred }: Shortfall): Text[] {
   return [say`${nameOf(barred)} ${plain(merit)}, but ${list(shown.map(describeBlocker))}.`];
 }
 
-export function addNodeAdvice(investigation: Investigation, { nearest }: Shortfall, like = true): Proposal {
+export function addNodeAdvice(investigation: Investigation, { nearest, tooSmall }: Shortfall): Proposal {
   const requests = requestWords(investigation);
-  const size = requests.parts.length > 0 ? say` with ${requests} to spare` : NOTHING;
   return advise(
-    like
-      ? say`Add a node like ${nameOf(nearest)}, or free one${size}`
-      : say`Add a node${size}, beyond what its DaemonSets request`,
+    tooSmall
+      ? say`Add a node larger than ${nameOf(nearest)}, with ${requests} to spare beyond what its DaemonSets request`
+      : say`Add a node like ${nameOf(nearest)}, or free ${requests} on one`,
   );
 }
 

@@ -3,6 +3,7 @@ import { daemonSetPodShutOut } from './daemonset-pod-shut-out.js';
 import { freeRoomMismatched } from './free-room-mismatched.js';
 import { freeRoomScattered } from './free-room-scattered.js';
 import { podLimitReached } from './pod-limit-reached.js';
+import { remainingNodesLackRoom } from './remaining-nodes-lack-room.js';
 import { resourceNotAdvertised } from './resource-not-advertised.js';
 import { resourceUsedUp } from './resource-used-up.js';
 import { tooBigForAnyNode } from './too-big-for-any-node.js';
@@ -17,4 +18,5 @@ export const shortfallCauses = [
   freeRoomScattered,
   freeRoomMismatched,
   clusterFull,
+  remainingNodesLackRoom,
 ];

@@ -18,12 +18,15 @@ export const SHORTFALL_CODES = [
   'free-room-scattered',
   'free-room-mismatched',
   'cluster-full',
+  'remaining-nodes-lack-room',
 ] as const;
 
 export interface Shortfall {
   readonly code: (typeof SHORTFALL_CODES)[number];
   /** The nearest nodes that lack room, less those that are too small for good, unless all are. */
   readonly nodes: readonly Verdict[];
+  /** Whether they would not hold the pod even when empty. */
+  readonly tooSmall: boolean;
   readonly nearest: Verdict;
   /** The nearest miss's shortage of the resource that matters most. */
   readonly shortage: Shortage;
@@ -95,18 +98,26 @@ function analyse({ placement, snapshot, pod, record }: Investigation): Shortfall
     .filter((resource) => nodes.every((verdict) => shortageOf(verdict, resource)));
   const shared = shortages.filter(({ resource }) => common.includes(resource));
   const hasRoom = (verdict: Verdict) => !hasBlocker(verdict, 'NodeResourcesFit');
-  const base = { nodes, nearest, common, barred: leastBlocked(placement.intended, hasRoom) };
+  const base = {
+    nodes,
+    nearest,
+    common,
+    tooSmall: largeEnough.length === 0,
+    barred: leastBlocked(placement.intended, hasRoom),
+  };
 
   if (largeEnough.length === 0) {
-    const barred =
-      leastBlocked(placement.intended, isLargeEnough) ?? (isDaemon ? undefined : leastBlocked(placement.all, hasRoom));
+    const meant = base.barred ?? leastBlocked(placement.intended, isLargeEnough);
+    const barred = meant ?? (isDaemon ? undefined : leastBlocked(placement.all, hasRoom));
     const absent = shared.find(({ resource }) => short.every(({ node }) => !node.allocatable[resource]));
     const shortage = absent ?? shortages.find((candidate) => exceeds(nearest, candidate)) ?? first;
-    return { ...base, barred, shortage, code: absent ? 'resource-not-advertised' : 'too-big-for-any-node' };
+    const code = absent ? 'resource-not-advertised' : 'too-big-for-any-node';
+    return { ...base, barred, shortage, code: meant ? 'remaining-nodes-lack-room' : code };
   }
   const shortage = shared.find(({ resource }) => !isCompute(resource)) ?? shared[0] ?? first;
   const codeOf = (): Shortfall['code'] => {
     if (isDaemon) return 'daemonset-pod-shut-out';
+    if (base.barred && isCompute(shortage.resource)) return 'remaining-nodes-lack-room';
     if (common.length === 0) return 'free-room-mismatched';
     if (!isCompute(shortage.resource)) return shortage.resource === 'pods' ? 'pod-limit-reached' : 'resource-used-up';
     const addsUp = shared.every(({ resource, needed }) => unrequestedAcross(nodes, resource) >= needed);

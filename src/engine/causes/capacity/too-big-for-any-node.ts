@@ -1,7 +1,37 @@
+import { isExtendedResource } from '../../../model/requests.js';
+import { exactToleration, formatTaint, purposeOf } from '../../../model/taints.js';
+import type { Verdict } from '../../filters/blocker.js';
+import type { Investigation } from '../../investigation.js';
 import { amountOf, figures, resourceWords } from '../../matrix/room.js';
-import { NOTHING, say } from '../../text.js';
-import { addNodeAdvice, nameOf, nodesInQuestion, requestWords, roomCause } from './room-finding.js';
+import { editTemplate, type Proposal } from '../../proposal.js';
+import { join, list, NOTHING, say } from '../../text.js';
+import { addNodeAdvice, barredLine, nameOf, requestWords, roomCause } from './room-finding.js';
 import { mostOnOffer } from './shortfall.js';
+
+/** Where the only nodes that are large enough are tainted, they may be there for pods like this. Not if they have devices. */
+function useReservedNode(barred: Verdict | undefined, { record }: Investigation): Proposal[] {
+  const [blocker, ...others] = barred?.blockers ?? [];
+  if (!barred || blocker?.reason !== 'untolerated' || others.length > 0) return [];
+  const { taints } = blocker;
+  const isUnusedDevice = (name: string) =>
+    isExtendedResource(name) && /gpu|tpu|neuron|fpga/i.test(name) && !record.footprint.requests[name];
+  if (
+    taints.some((taint) => purposeOf(taint) !== 'dedicated') ||
+    Object.keys(barred.node.allocatable).some(isUnusedDevice)
+  )
+    return [];
+  const change = editTemplate(({ spec }) => {
+    spec.tolerations = [...(spec.tolerations ?? []), ...taints.map(exactToleration)];
+  });
+  return [
+    {
+      title: say`Tolerate ${list(taints.map(formatTaint), 2)}, so that the pod can use ${nameOf(barred)}`,
+      fidelity: 'adds',
+      changes: [change],
+      warnings: [say`The taint reserves those nodes: check that this workload is one that they are meant for.`],
+    },
+  ];
+}
 
 export const tooBigForAnyNode = roomCause({
   code: 'too-big-for-any-node',
@@ -11,8 +41,8 @@ export const tooBigForAnyNode = roomCause({
     const { nodes, nearest, barred } = shortfall;
     const { snapshot, placement } = investigation;
     const { resource, needed } = shortfall.shortage;
-    const sizeOf = ({ node }: typeof nearest) => node.allocatable[resource] ?? 0n;
-    const offerOf = (verdict: typeof nearest) => mostOnOffer(verdict, resource, snapshot);
+    const sizeOf = ({ node }: Verdict) => node.allocatable[resource] ?? 0n;
+    const offerOf = (verdict: Verdict) => mostOnOffer(verdict, resource, snapshot);
     const roomiest = nodes.reduce((best, verdict) => (offerOf(verdict) > offerOf(best) ? verdict : best), nearest);
     // Where some node has enough of this resource, it lacks another: no node has the right shape.
     const isShape = offerOf(roomiest) >= needed;
@@ -23,20 +53,18 @@ export const tooBigForAnyNode = roomCause({
       nodes.length === 1 ? nameOf(largest) : say`the ${isShape ? say`closest` : say`largest`}, ${nameOf(largest)},`;
     const has = say`${which} has ${size}${isShape ? say` ${resourceWords(resource)}` : NOTHING} allocatable${net}`;
     const wants = isShape ? requestWords(investigation) : say`${need} ${resourceWords(resource)}`;
-    const where =
-      nodes.length === placement.all.length || !barred
-        ? say`any node${nodes.length < placement.all.length ? say` open to it` : NOTHING}`
-        : nodesInQuestion(shortfall, investigation);
-    const overshadowed = barred !== undefined && placement.intended.includes(barred);
+    const where = say`any node${nodes.length < placement.all.length ? say` open to it` : NOTHING}`;
     return {
-      rank: overshadowed ? 'secondary' : 'symptom',
       lacksRoom: false,
-      summary: say`The pod is too big for ${where}: it requests ${wants}, and ${has}.`,
+      summary: join(
+        [say`The pod is too big for ${where}: it requests ${wants}, and ${has}.`, ...barredLine(shortfall)],
+        ' ',
+      ),
       chain: [
         say`The pod requests ${amountOf(resource, needed)}, which has to come from one node.`,
         say`Even when empty, ${has}, so more nodes of that size would not help.`,
       ],
-      proposals: [addNodeAdvice(investigation, shortfall, false)],
+      proposals: [...useReservedNode(barred, investigation), addNodeAdvice(investigation, shortfall)],
     };
   },
 });

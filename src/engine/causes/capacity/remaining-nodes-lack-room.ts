@@ -1,0 +1,32 @@
+import { describeMiss } from '../../matrix/room.js';
+import { count, join, say } from '../../text.js';
+import { addNodeAdvice, barredLine, holdersLine, nearestMissLine, requestWords, roomCause } from './room-finding.js';
+import { lacksOnlyRoom } from './shortfall.js';
+
+export const remainingNodesLackRoom = roomCause({
+  code: 'remaining-nodes-lack-room',
+  meaning:
+    'A node that the pod was meant for would hold it, but another rule, such as a spread or a cordon, keeps it off. The nodes that remain are full or too small.',
+  cure: 'Make room on a node that remains, or lift the other rule.',
+  explain(shortfall, investigation) {
+    const { nodes, nearest, tooSmall } = shortfall;
+    const remaining = count(nodes.length, 'node');
+    return {
+      rank: tooSmall ? 'secondary' : 'symptom',
+      lacksRoom: !tooSmall && nodes.some(lacksOnlyRoom),
+      summary: join(
+        [
+          say`The pod's other rules leave it ${remaining}, without room: ${describeMiss(nearest)}.`,
+          ...barredLine(shortfall),
+        ],
+        ' ',
+      ),
+      chain: [
+        say`The pod requests ${requestWords(investigation)}, which is not free on the ${remaining} that its other rules leave it.`,
+        nearestMissLine(shortfall),
+        ...(tooSmall ? [] : holdersLine(shortfall, investigation)),
+      ],
+      proposals: [addNodeAdvice(investigation, shortfall)],
+    };
+  },
+});
