@@ -1,6 +1,7 @@
 import { isActive } from '../../../model/pod.js';
+import { podRef } from '../../../model/reference.js';
 import { strategyProposals } from '../../strategy.js';
-import { kinded, named, say } from '../../text.js';
+import { kinded, NOTHING, named, say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { waitingRollout, whyOldPodsStay } from '../rollouts/strategy.js';
 import { heldIn, holderLinks, podShortfalls, RETRY_DELAY, raiseQuota, shortfallWords, usageOf } from './quotas.js';
@@ -19,13 +20,35 @@ export const quotaBlocksRollout: CauseDefinition = {
     const { shortfalls, reported } = await podShortfalls(investigation, refusal.message);
     const [first] = shortfalls;
     if (!first) return undefined;
-    const old = await usageOf(investigation, first.quota, rollout.oldPods);
+    const terminating = investigation.snapshot.podsOf(rollout.deployment).filter((pod) => pod.terminating);
+    const old = await usageOf(investigation, first.quota, [...rollout.oldPods, ...terminating]);
     const toCome = BigInt(rollout.replicas - investigation.snapshot.podsOf(refusal.creator).filter(isActive).length);
     const fitsInTheEnd = shortfalls.every(
       ({ resource, needed, used, hard }) =>
         old.reduce((total, usage) => total - heldIn(usage, resource), used + toCome * needed) <= hard,
     );
     if (!fitsInTheEnd) return undefined;
+    const { snapshot } = investigation;
+    const leaving = terminating.find((pod) => snapshot.node(pod.nodeName ?? '')?.ready);
+    const arriving = snapshot.podsOf(refusal.creator).find((pod) => isActive(pod) && !pod.ready);
+    const awaited = arriving ?? leaving;
+    if (awaited) {
+      // The rollout is no deadlock while one of its pods is still on its way.
+      const [cause] = await investigation.follow(awaited);
+      const step = say`pod ${named(podRef(awaited))} ${arriving ? say`is ready` : say`has gone`}`;
+      return refused(refusal, reported, {
+        rank: 'root',
+        replaces: ['quota-exceeded'],
+        waiting: cause ? cause.waiting : 'starting',
+        summary: say`${kinded(first.quota)} has no room for another new pod, so the rollout goes on only when ${step}.${cause ? say` ${cause.summary}` : NOTHING}`,
+        links: [
+          say`In quota ${named(first.quota)}, ${shortfallWords(first)}.`,
+          say`Room comes free when ${step}.`,
+          ...(cause ? [cause.summary] : []),
+        ],
+        proposals: cause?.proposals,
+      });
+    }
     return refused(refusal, reported, {
       rank: 'root',
       replaces: ['quota-exceeded'],

@@ -5,8 +5,9 @@ import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { kinded, NOTHING, quote, say, type Text } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
+import { workloadsBehind } from '../startup/services.js';
 import { refusalOf, refused } from './refusal.js';
-import { findWebhook, type Webhook, workloadsBehind } from './webhook-backend.js';
+import { findWebhook, type Webhook } from './webhooks.js';
 
 type Fault = Partial<Finding> & { state: Text; links: Text[] };
 

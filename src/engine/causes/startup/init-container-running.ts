@@ -1,15 +1,18 @@
 import { timeOf } from '../../../model/raw.js';
+import { fitChain } from '../../addons/ailment.js';
 import { advise } from '../../proposal.js';
-import { duration, say } from '../../text.js';
+import { duration, kinded, say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { crashesOf, logCommand, logEvidence } from '../health/crash.js';
 import { statesOf } from './kubelet.js';
+import { awaitedService } from './services.js';
 
 const PATIENCE = 5 * 60_000;
 
 export const initContainerRunning: CauseDefinition = {
   code: 'init-container-running',
-  meaning: 'An init container has not finished. After five minutes it is taken to be waiting for something.',
+  meaning:
+    'An init container has not finished. Where it names a Service without a ready pod, that one is diagnosed too.',
   cure: 'Wait, or read its log to see what it waits for.',
   stages: ['starting'],
   async find(investigation) {
@@ -19,6 +22,23 @@ export const initContainerRunning: CauseDefinition = {
     const { name } = state.container;
     const elapsed = now - (timeOf(state.status.state?.running?.startedAt) ?? now);
     const slow = elapsed > PATIENCE;
+    const links = [
+      say`The pod stays Pending until its init containers are done.`,
+      say`Init container ${name} has been running for ${duration(elapsed)}.`,
+    ];
+    const awaited = await awaitedService(investigation, state.container);
+    if (awaited) {
+      const { service, ailment } = awaited;
+      return {
+        rank: 'root',
+        holdsPod: true,
+        summary: say`Init container ${name} is still running, and appears to wait for ${kinded(service)}, which has no ready pod: ${kinded(ailment.workload)} ${ailment.state}.`,
+        chain: fitChain([...links, say`It names ${kinded(service)}, which no ready pod serves.`, ...ailment.chain]),
+        root: ailment.root,
+        waiting: ailment.waiting,
+        proposals: ailment.proposals,
+      };
+    }
     const proxy = pod.spec.containers.find((container) => /^(istio|linkerd)-proxy$/.test(container.name));
     return {
       rank: 'symptom',
@@ -28,8 +48,7 @@ export const initContainerRunning: CauseDefinition = {
         ? say`Init container ${name} is still running after ${duration(elapsed)}, and the main containers cannot start until it ends. Its log should say what it waits for.`
         : say`Init container ${name} is still running; the main containers start when it ends.`,
       chain: [
-        say`The pod stays Pending until its init containers are done.`,
-        say`Init container ${name} has been running for ${duration(elapsed)}.`,
+        ...links,
         ...(slow && proxy
           ? [
               say`If it needs the network, note that the mesh proxy ${proxy.name} starts only after the init containers.`,

@@ -1,11 +1,12 @@
 import { isPending } from '../../../model/pod.js';
 import type { Claim, StorageClass, Volume } from '../../../model/raw.js';
 import { podRef, refOf } from '../../../model/reference.js';
+import { defaultClass } from '../../claim-binding.js';
 import { classNameOf, mismatchesWith } from '../../filters/claims.js';
 import type { Investigation } from '../../investigation.js';
 import { advise, type Change, type Proposal } from '../../proposal.js';
 import { list, named, say } from '../../text.js';
-import { defaultClass, usableClasses } from './classes.js';
+import { usableClasses } from './classes.js';
 import { claimTemplateOf, reclass, withPeers } from './reclass.js';
 import { settlement } from './settle.js';
 

@@ -1,27 +1,12 @@
-import { labelOf } from '../../../model/labels.js';
 import type { Claim, StorageClass } from '../../../model/raw.js';
 import type { Snapshot } from '../../../model/snapshot.js';
+import { defaultClass } from '../../claim-binding.js';
 import { canProvision } from '../../filters/claims.js';
 import { driverOfProvisioner } from '../../filters/in-tree.js';
 import { list, say, type Text } from '../../text.js';
 
-export const DEFAULT_CLASS_ANNOTATION = 'storageclass.kubernetes.io/is-default-class';
-const BETA_DEFAULT_CLASS_ANNOTATION = 'storageclass.beta.kubernetes.io/is-default-class';
-
 /** Drivers of disks that one node at a time can mount. */
 const SINGLE_NODE_DRIVERS = /^(ebs|pd|disk|cinder|dobs)\.csi\.|rbd\.csi|hetzner|local-path|topolvm|local\.csi/;
-
-/** Of several defaults, the newest counts. */
-export function defaultClass({ tables }: Snapshot): StorageClass | undefined {
-  return tables.storageClasses
-    .all()
-    .filter(({ metadata }) =>
-      [DEFAULT_CLASS_ANNOTATION, BETA_DEFAULT_CLASS_ANNOTATION].some(
-        (key) => labelOf(metadata.annotations, key) === 'true',
-      ),
-    )
-    .toSorted((a, b) => (b.metadata.creationTimestamp ?? '').localeCompare(a.metadata.creationTimestamp ?? ''))[0];
-}
 
 export function isRegistered({ tables }: Snapshot, driver: string): boolean {
   return (

@@ -1,11 +1,12 @@
 import type { Claim, StorageClass } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
+import { DEFAULT_CLASS_ANNOTATION, defaultClass } from '../../claim-binding.js';
 import type { Investigation } from '../../investigation.js';
 import { advise, editObject, type Proposal } from '../../proposal.js';
 import { named, say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { classProposals, fallbackClass, obviousClass } from './class-choice.js';
-import { classesLink, DEFAULT_CLASS_ANNOTATION, defaultClass } from './classes.js';
+import { classesLink } from './classes.js';
 import { withPeers } from './reclass.js';
 import { settlement } from './settle.js';
 import { troubles } from './troubles.js';

@@ -1,36 +1,11 @@
 import type { Claim, RawObject, Volume } from '../../../model/raw.js';
 import type { Snapshot } from '../../../model/snapshot.js';
-import {
-  BIND_COMPLETED_ANNOTATION,
-  canProvision,
-  classOf,
-  mismatchesWith,
-  sizeOf,
-  waitsForConsumer,
-} from '../../filters/claims.js';
+import { boundPair } from '../../claim-binding.js';
+import { canProvision, classOf, mismatchesWith, sizeOf, waitsForConsumer } from '../../filters/claims.js';
 import { driverOfProvisioner } from '../../filters/in-tree.js';
 import { reachOfClass } from '../../filters/volume-topology.js';
 import type { Proposal } from '../../proposal.js';
 import { say } from '../../text.js';
-
-export function reservationFor({ apiVersion, kind, metadata: { namespace, name } }: Claim) {
-  return { apiVersion, kind, namespace, name };
-}
-
-/** The two as they are once Kubernetes has bound them. */
-export function boundPair(claim: Claim, volume: Volume): [Claim, Volume] {
-  const annotations = { ...claim.metadata.annotations, [BIND_COMPLETED_ANNOTATION]: 'yes' };
-  const status = { phase: 'Bound' };
-  return [
-    {
-      ...claim,
-      metadata: { ...claim.metadata, annotations },
-      spec: { ...claim.spec, volumeName: volume.metadata.name },
-      status,
-    },
-    { ...volume, spec: { ...volume.spec, claimRef: reservationFor(claim) }, status },
-  ];
-}
 
 function provisionedFor(claim: Claim, snapshot: Snapshot): Volume | undefined {
   const storageClass = classOf(claim, snapshot);

@@ -1,9 +1,9 @@
 import type { Claim, Volume } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
+import { boundPair, reservationFor } from '../../claim-binding.js';
 import { advise, editObject, type Proposal } from '../../proposal.js';
 import { list, named, say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
-import { boundPair, reservationFor } from './settle.js';
 import { troubles } from './troubles.js';
 import { claimFinding, claimRef } from './words.js';
 

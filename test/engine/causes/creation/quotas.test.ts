@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { codesOf, explain, wordsOf } from '../../../support/explain.js';
-import { deployment, node, object, revision, withPods } from '../../../support/objects.js';
+import { deployment, minutesAgo, node, object, revision, withPods } from '../../../support/objects.js';
 import { forbidden, offersSteps, writesOf } from '../startup/assigned.js';
 import { explainRefused, quota } from './refused.js';
 
@@ -60,6 +60,19 @@ describe('a quota during a rollout', () => {
     expect(codesOf(diagnosis)).toEqual(['quota-blocks-rollout']);
     expect(JSON.stringify(writesOf(diagnosis))).toContain('"maxSurge":0');
     expect(diagnosis.fixes[0].sideEffects.join()).toContain('17 minutes');
+  });
+
+  it('is only waited for while an old pod is on its way out', async () => {
+    const parent = deployment('shop/api', { replicas: 2, requests: { cpu: '1' } });
+    const leaving = { on: 'n1', metadata: { deletionTimestamp: minutesAgo(-0.4) } };
+    const revisions = [revision(parent, 1, ['n1', leaving], { replicas: 1 }), revision(parent, 2, [], { replicas: 1 })];
+    const full = quota({ pods: '3', cpu: '2' }, { pods: '2', cpu: '2' });
+    const diagnosis = await explain('shop/deployment/api', [node('n1'), parent, revisions, full]);
+    expect([codesOf(diagnosis), diagnosis.advice, offersSteps(diagnosis)]).toEqual([
+      ['quota-blocks-rollout'],
+      'wait',
+      false,
+    ]);
   });
 
   it('is not, when the new pod would not fit alone', async () => {

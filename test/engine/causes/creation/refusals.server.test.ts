@@ -4,7 +4,7 @@ import { loadCluster } from '../../../../src/cluster/live/load.js';
 import { diagnose } from '../../../../src/engine/diagnose.js';
 import { startControlPlane } from '../../../support/control-plane.js';
 import { codesOf, wordsOf } from '../../../support/explain.js';
-import { deployment, job, object, statefulSet } from '../../../support/objects.js';
+import { deployment, job, node, object, statefulSet } from '../../../support/objects.js';
 import { waitFor } from '../../../support/wait.js';
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
@@ -105,6 +105,7 @@ function untilRefused(namespace, pod) {
 
 beforeAll(async () => {
   plane = await startControlPlane({ scheduler: false });
+  await plane.admin.apply(unsaved(node('n1', { cpu: 16 })));
   await Promise.all(
     CASES.map(async (entry) => {
       const { namespace, given } = entry;
@@ -133,6 +134,7 @@ it.each(CASES)("reads $code from the API server's own refusal: $words", async (e
   expect(wordsOf(diagnosis)).toMatch(words);
   expect(diagnosis.causes[0].evidence.join()).toContain('The API server says');
   if (!cured) return;
+  expect(diagnosis.fixes[0].proof).not.toBe('unproven');
   for (const { target, body } of diagnosis.fixes[0].steps) await plane.admin.patch(target, body, { type: 'json' });
   await waitFor('a pod', async () => (await plane.admin.list('v1', 'Pod', { namespace })).length > 0);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { codesOf, wordsOf } from '../../../support/explain.js';
-import { minutesAgo, NOW, node, waiting } from '../../../support/objects.js';
+import { deployment, minutesAgo, NOW, node, object, waiting, withPods } from '../../../support/objects.js';
 import { explainAssigned, offersSteps, writesOf } from './assigned.js';
 
 const creating = waiting('ContainerCreating');
@@ -65,8 +65,9 @@ describe('the sandbox', () => {
 });
 
 describe('init containers', () => {
-  const initialising = (init, status) =>
+  const initialising = (init, status, objects = []) =>
     explainAssigned({
+      objects,
       initContainers: [{ name: 'setup', image: 'example.test/setup:1', ...init }],
       status: {
         ...waiting('PodInitializing'),
@@ -92,6 +93,18 @@ describe('init containers', () => {
     expect((await initialising({}, running(1))).advice).toBe('wait');
     const slow = await initialising({}, running(13));
     expect([codesOf(slow), slow.advice]).toEqual([['init-container-running'], 'act']);
+  });
+
+  it('are followed to a Service that they name, while it has no ready pod', async () => {
+    const init = { command: ['sh', '-c', 'until nc -z db.shop.svc 5432; do sleep 1; done'] };
+    const db = (pod) => [
+      object('v1', 'Service', 'shop/db', { spec: { selector: { app: 'db' } } }),
+      withPods(deployment('shop/db', { requests: { cpu: '9' } }), [pod]),
+    ];
+    const words = wordsOf(await initialising(init, running(1), db(null)));
+    expect(words).toMatch(/wait for Service shop\/db.*Deployment shop\/db is itself Pending.*9 CPU/s);
+    expect(words).not.toContain('5432');
+    expect((await initialising(init, running(1), db('n1'))).advice).toBe('wait');
   });
 
   it('include a sidecar only until it has started', async () => {

@@ -246,3 +246,17 @@ it("falls back on the claim's events for someone who cannot read volumes or clas
   expect(failing.summary).toContain('"gp3" not found');
   expect(codesOf(await after('WaitForFirstConsumer', 'waiting for first consumer'))).not.toContain('claim-unbound');
 });
+
+it("tells the claim its node when the pod's own nodeName cannot be changed", async () => {
+  const bare = pod('shop/task', { on: 'n1', volumes: mounts('data'), status: waiting('ContainerCreating') });
+  const objects = [
+    node('n1'),
+    driver(),
+    storageClass('late', { late: true }),
+    claim('shop/data', { storageClassName: 'late' }),
+    bare,
+  ];
+  expect(writesOf(await explain('shop/task', objects))).toEqual({
+    '/metadata/annotations': { 'volume.kubernetes.io/selected-node': 'n1' },
+  });
+});
