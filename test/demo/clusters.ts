@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SNAPSHOT_API_VERSION, SNAPSHOT_KIND } from '../../src/cluster/saved/snapshot-file.js';
+import { Recorder } from '../../src/cluster/record/recorder.js';
+import { investigateAll, type RawObject, sourceFromObjects } from '../../src/index.js';
 import type { KubeObject } from '../support/admin-client.js';
 import type { BotOptions } from '../support/bot.js';
 import { startControlPlane } from '../support/control-plane.js';
@@ -64,7 +65,7 @@ export async function liveCluster(): Promise<DemoCluster> {
 }
 
 /** Two example clusters as files, which the bot serves read-only on its embedded state. */
-export function savedClusters(): DemoCluster {
+export async function savedClusters(): Promise<DemoCluster> {
   const folder = temporaryFolder('examples');
   const examples = {
     demo: [
@@ -77,19 +78,12 @@ export function savedClusters(): DemoCluster {
       ...withPods(SPREAD, ['general-a', 'general-b', null]),
     ],
   };
-  const header = {
-    apiVersion: SNAPSHOT_API_VERSION,
-    kind: SNAPSHOT_KIND,
-    savedAt: new Date().toISOString(),
-    serverVersion: 'v1.34.0',
-    gaps: [],
-    reads: {},
-  };
-  const clusters = Object.entries(examples).map(([name, items]) => {
+  const clusters = [];
+  for (const [name, objects] of Object.entries(examples)) {
     const file = join(folder.path, `${name}.json`);
-    writeFileSync(file, JSON.stringify({ ...header, items }, broughtUpToNow));
-    return { name, files: [file] };
-  });
+    writeFileSync(file, await snapshotOf(JSON.parse(JSON.stringify(objects, broughtUpToNow))));
+    clusters.push({ name, files: [file] });
+  }
   return {
     live: false,
     bot: { config: { clusters, alerts: ALERTS } },
@@ -97,6 +91,16 @@ export function savedClusters(): DemoCluster {
     suggestions: ['shop/checkout', 'shop/sessions --cluster drained', 'all', 'help'],
     stop: async () => folder.remove(),
   };
+}
+
+/** What `why-pending snapshot` would save of a cluster of exactly these objects. */
+async function snapshotOf(objects: RawObject[]): Promise<string> {
+  const recorder = new Recorder();
+  for (const object of objects) recorder.add(object);
+  const { snapshot, lookup } = sourceFromObjects(objects, { version: 'v1.34.0' });
+  const now = Date.now();
+  for await (const _ of investigateAll({ snapshot, lookup: recorder.recording(lookup), now }));
+  return [...recorder.file(snapshot, now)].join('');
 }
 
 function failedPull(pod: KubeObject) {

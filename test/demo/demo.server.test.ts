@@ -92,7 +92,7 @@ describe.skipIf(noBrowser)('the demo in a browser', () => {
     };
 
     await say('/why-pending shop/checkout');
-    await page.locator('#channel article', { hasText: 'memory-optimised' }).first().waitFor();
+    await page.locator('#channel article', { hasText: 'bigmem' }).first().waitFor();
     await say('@why-pending <img src=x> & <!channel>');
     await page.getByText('<img src=x> & <!channel>').first().waitFor();
     expect(await page.locator('article img').count()).toBe(0);

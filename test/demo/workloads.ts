@@ -1,4 +1,4 @@
-import { deployment, node, object, statefulSet, ZONE } from '../support/objects.js';
+import { deployment, node, object, ZONE } from '../support/objects.js';
 
 export const PROVISIONER = 'disks.example.test';
 export const MISSING_IMAGE = 'registry.example.test/mailer:2.4.1-rc';
@@ -10,8 +10,8 @@ export const INFRASTRUCTURE = [
   node('general-a', { zone: 'zone-a', ...general }),
   node('general-b', { zone: 'zone-b', ...general }),
   node('general-c', { zone: 'zone-c', ...general }),
-  node('memory-a', { zone: 'zone-a', cpu: 8, memory: '64Gi', labels: { pool: 'memory-optimized' } }),
-  node('memory-b', { zone: 'zone-b', cpu: 8, memory: '64Gi', labels: { pool: 'memory-optimized' } }),
+  node('memory-a', { zone: 'zone-a', cpu: 8, memory: '64Gi', labels: { pool: 'big-mem' } }),
+  node('memory-b', { zone: 'zone-b', cpu: 8, memory: '64Gi', labels: { pool: 'big-mem' } }),
   node('gpu-a', {
     zone: 'zone-a',
     cpu: 8,
@@ -26,27 +26,23 @@ export const HEALTHY = deployment('shop/storefront', { replicas: 2, requests: sm
 
 /** Each has one slip that keeps it from being scheduled. */
 export const UNSCHEDULABLE = [
-  deployment('shop/checkout', { replicas: 3, requests: small, nodeSelector: { pool: 'memory-optimised' } }),
+  deployment('shop/checkout', { replicas: 3, requests: small, nodeSelector: { pool: 'bigmem' } }),
   deployment('shop/search', { replicas: 2, requests: { cpu: '500m', memory: '512Gi' } }),
   deployment('ml/trainer', { requests: { cpu: '2', memory: '4Gi' }, limits: { 'nvidia.com/gpu': '1' } }),
 ];
 
 /** These need a controller or a kubelet to get stuck, so only the live demo has them. */
 export const STUCK_LATER = [
-  statefulSet('billing/ledger', {
-    requests: small,
+  object('v1', 'PersistentVolumeClaim', 'billing/ledger-data', {
     spec: {
-      volumeClaimTemplates: [
-        {
-          metadata: { name: 'data' },
-          spec: {
-            storageClassName: 'fast-sdd',
-            accessModes: ['ReadWriteOnce'],
-            resources: { requests: { storage: '10Gi' } },
-          },
-        },
-      ],
+      storageClassName: 'fast-sdd',
+      accessModes: ['ReadWriteOnce'],
+      resources: { requests: { storage: '10Gi' } },
     },
+  }),
+  deployment('billing/ledger', {
+    requests: small,
+    volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'ledger-data' } }],
   }),
   deployment('billing/mailer', { requests: small, image: MISSING_IMAGE }),
 ];
