@@ -20,7 +20,7 @@ export function objectionTo(fix: Fix, config: RemediationConfig): string | undef
   if (!enabled) return 'applying fixes is switched off';
   if (fix.steps.length > 0 && fix.proof === 'unproven') return 'this fix has not been shown to work';
   const offLimits = fix.steps.map(offLimitsIn).find(Boolean);
-  if (offLimits) return render(say`a click never changes ${offLimits}, so use the command`);
+  if (offLimits) return render(say`${offLimits} is beyond what a click may change, so use the command`);
   const disabled = fix.platform.filter((kind) => !platform.includes(kind));
   if (disabled.length > 0) {
     return render(say`this reaches beyond the workload, and ${'remediation.platform'} does not list ${list(disabled)}`);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ApiError, hasStatus } from '../cluster/api/error.js';
 import { isRecord } from '../engine/difference.js';
+import { BIND_COMPLETED_ANNOTATION } from '../engine/filters/claims.js';
 import { kinded, render, say } from '../engine/text.js';
 import type { Claim, RawObject, RawPod, RawStatefulSet } from '../model/raw.js';
 import { controllerOf, identityOf } from '../model/reference.js';
@@ -17,6 +18,10 @@ export class NotYet extends Error {}
 
 type StepOf<Verb> = Extract<PlannedStep, { verb: Verb }>;
 
+function wasNeverBound({ metadata, status }: Claim): boolean {
+  return !metadata.annotations?.[BIND_COMPLETED_ANNOTATION] && (status?.phase ?? 'Pending') === 'Pending';
+}
+
 /**
  * False for what is gone, going or replaced, and for a pod that has become ready. The admission policy refuses the
  * same deletions as this, but it may not be installed.
@@ -26,7 +31,7 @@ export function needsDeleting({ target, uid }: StepOf<'delete'>, live: RawObject
   if (target.kind === 'Pod' && controllerOf(live)) {
     return !(live as RawPod).status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
   }
-  if (target.kind === 'PersistentVolumeClaim' && !(live as Claim).spec?.volumeName) return true;
+  if (target.kind === 'PersistentVolumeClaim' && wasNeverBound(live as Claim)) return true;
   throw new Refusal(
     say`${kinded(target)} is neither a pod with a controller nor an unbound claim, so it is not deleted.`,
   );

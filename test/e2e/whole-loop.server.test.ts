@@ -66,3 +66,17 @@ test.each(['socket', 'http'])(
     expect(bot.logs()).not.toMatch(/forbidden|"level":"error"/i);
   },
 );
+
+test("without Redis too, and a click on a command's answer is noted in the alert's thread", async () => {
+  const { slack, addBot, stick, ask, reply, stop } = await startWorkspace(cluster, config);
+  onTestFinished(stop);
+  await addBot({ redisUrl: undefined });
+  const search = await stick('embedded/search');
+  const alert = await slack.waitForControl('apply', 'embedded/search');
+  const answer = await ask(search);
+
+  await slack.operator.click(answer, 'apply');
+  await reply(answer, /scheduled and ready/);
+  expect(controlsOf(await reply(alert, /applied a fix/))).toEqual([]);
+  await expect.poll(() => textOf(alert)).toContain(`<@${USERS.operator}> applied`);
+});

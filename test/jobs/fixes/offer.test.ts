@@ -59,7 +59,7 @@ test.each([
   ['does not list `nodes`', { platform: ['nodes'] }, { platform: ['quotas'] }],
   ['does not list `gpu=a100:NoSchedule`', gpu, { tolerableTaints: ['gpu=t4', 'gp', 'gpu=a100:NoExecute'] }],
   ['Argo CD would revert it', { managedBy: argo }, {}],
-  ['never changes `image`', { steps: [stepTo({ image: 'example.test/app:2' })] }, {}],
+  ['`image` is beyond what a click may change', { steps: [stepTo({ image: 'example.test/app:2' })] }, {}],
   ['a saved copy', {}, {}, { api: undefined }],
   ['stale', {}, {}, { health: () => ({ stale: true }) }],
 ])('no button: %s', async (reason, fix, remediation, cluster = {}) => {

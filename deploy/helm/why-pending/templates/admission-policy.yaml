@@ -134,11 +134,8 @@ spec:
     - message: a fix may delete only a claim that was never bound
       expression: >-
         variables.action != 'DELETE persistentvolumeclaims' ||
-        variables.old.?status.?phase.orValue('Pending') == 'Pending' && !has(variables.old.spec.volumeName) &&
+        variables.old.?status.?phase.orValue('Pending') == 'Pending' &&
         !('pv.kubernetes.io/bind-completed' in variables.old.metadata.?annotations.orValue({}))
-
-    - message: a fix may not create a claim for a named volume
-      expression: variables.action != 'CREATE persistentvolumeclaims' || !has(variables.new.spec.volumeName)
 
     - message: a fix may not take a volume from the claim that it is bound to
       expression: variables.action != 'UPDATE persistentvolumes' || variables.old.?status.?phase.orValue('') != 'Bound'
