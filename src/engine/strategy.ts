@@ -1,33 +1,33 @@
 import type { RawDeployment } from '../model/raw.js';
 import type { ObjectRef } from '../model/reference.js';
 import { editObject, type Proposal } from './proposal.js';
-import { say } from './text.js';
+import { say, type Text } from './text.js';
 
-/** Strategies under which an old pod goes before its successor is needed, the gentler first. */
-export function strategyProposals(deployment: ObjectRef, maxUnavailable: number): Proposal[] {
-  const allowed = maxUnavailable + 1;
-  return [
-    {
-      title: say`Set ${`maxUnavailable: ${allowed}`} and ${'maxSurge: 0'}, so that an old pod goes first`,
-      fidelity: 'adds',
-      changes: [
-        editObject<RawDeployment>(deployment, ({ spec }) => {
-          if (spec) spec.strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: allowed } };
-        }),
-      ],
-    },
-    recreateProposal(deployment),
-  ];
+type Strategy = NonNullable<RawDeployment['spec']>['strategy'];
+
+function setStrategy(deployment: ObjectRef, title: Text, fidelity: Proposal['fidelity'], strategy: Strategy): Proposal {
+  const change = editObject<RawDeployment>(deployment, ({ spec }) => {
+    if (spec) spec.strategy = structuredClone(strategy);
+  });
+  return { title, fidelity, changes: [change] };
+}
+
+/** The gentlest way out of a stalled rollout: one more pod than `unavailable` may be down. */
+export function letOneMoreGo(deployment: ObjectRef, unavailable: number): Proposal {
+  const maxUnavailable = unavailable + 1;
+  const title = say`Set ${`maxUnavailable: ${maxUnavailable}`} and ${'maxSurge: 0'}, so that an old pod goes first`;
+  return setStrategy(deployment, title, 'adds', {
+    type: 'RollingUpdate',
+    rollingUpdate: { maxSurge: 0, maxUnavailable },
+  });
 }
 
 export function recreateProposal(deployment: ObjectRef): Proposal {
-  return {
-    title: say`Set the strategy to ${'Recreate'}, so that all old pods go first`,
-    fidelity: 'relaxes',
-    changes: [
-      editObject<RawDeployment>(deployment, ({ spec }) => {
-        if (spec) spec.strategy = { type: 'Recreate' };
-      }),
-    ],
-  };
+  const title = say`Set the strategy to ${'Recreate'}, so that all old pods go first`;
+  return setStrategy(deployment, title, 'relaxes', { type: 'Recreate' });
+}
+
+/** Strategies under which an old pod goes before its successor is needed, the gentler first. */
+export function strategyProposals(deployment: ObjectRef, maxUnavailable: number): Proposal[] {
+  return [letOneMoreGo(deployment, maxUnavailable), recreateProposal(deployment)];
 }

@@ -81,6 +81,17 @@ export function count(amount: number | bigint, one: string, many = `${one}s`): T
   return say`${plain(amount.toLocaleString('en-US'))} ${agree(amount, one, many)}`;
 }
 
+/** "the one node", "the 3 nodes". */
+export function the(amount: number, one: string): Text {
+  return amount === 1 ? plain(`the one ${one}`) : say`the ${count(amount, one)}`;
+}
+
+/** "the only node", "both nodes", "all 3 nodes". */
+export function every(amount: number, one: string): Text {
+  if (amount === 1) return plain(`the only ${one}`);
+  return amount === 2 ? plain(`both ${one}s`) : say`all ${count(amount, one)}`;
+}
+
 const TIME_UNITS = [
   ['day', 86_400_000],
   ['hour', 3_600_000],

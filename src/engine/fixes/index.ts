@@ -5,7 +5,7 @@ import type { Change, Proposal } from '../proposal.js';
 import { plain, Text } from '../text.js';
 import { rollbackOf } from './rollback.js';
 import { type Candidate, costOf, type Examine, Search, type Trial } from './search.js';
-import { blastRadiusOf } from './side-effects.js';
+import { blastRadiusOf, costsAnOutage } from './side-effects.js';
 import { toAdvice, toFix } from './to-fix.js';
 
 const MAX_FIXES = 3;
@@ -91,18 +91,18 @@ export async function findFixes(
   const hasChanges = ({ proposals: [proposal] }: Lead) => proposal.changes.length > 0;
   const lastResort: Lead[] = rollback ? [{ origin: undefined, standing: LAST_RESORT, proposals: [rollback] }] : [];
   const trials = await new Search(investigation, examine).run([...leads, ...lastResort].filter(hasChanges));
-  const tried = await Promise.all(
-    worthShowing(trials)
-      .slice(0, MAX_FIXES)
-      .map((trial) => toFix(trial, findings, investigation)),
-  );
+  const shown = worthShowing(trials).slice(0, MAX_FIXES);
+  const tried = await Promise.all(shown.map((trial) => toFix(trial, findings, investigation)));
   const proven = tried.filter(({ proof }) => proof !== 'unproven');
   const advice = leads.filter((lead) => !hasChanges(lead));
   const [leading] = advice.filter(({ origin }) => origin === first);
   const others = advice.filter(
-    (lead) => lead !== leading && (proven.length === 0 || lead.origin === first || lead.proposals[0].question),
+    (lead) =>
+      lead !== leading &&
+      (lead.origin === first || (!first.waiting && (proven.length === 0 || lead.proposals[0].question))),
   );
   const ranked = [
+    ...(leading && shown[0] && costsAnOutage(shown[0]) ? [toAdvice(leading.proposals[0])] : []),
     ...proven.slice(0, leading ? MAX_FIXES - 1 : MAX_FIXES),
     ...tried.filter(({ proof }) => proof === 'unproven').slice(0, proven.length > 0 ? 0 : MAX_FIXES - 1),
     ...(leading ? [toAdvice(leading.proposals[0])] : []),

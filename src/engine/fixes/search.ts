@@ -5,9 +5,10 @@ import { differences, same, valueAt } from '../difference.js';
 import type { CodedFinding, Investigation } from '../investigation.js';
 import { FIDELITY, type Proposal } from '../proposal.js';
 import { rolloutLimitsOf } from '../rollout.js';
-import { strategyProposals } from '../strategy.js';
+import { letOneMoreGo } from '../strategy.js';
 import { isPermissible } from './guard.js';
 import { editOf, objectOf, type Plan, planOf } from './plan.js';
+import { servingAmong } from './simulation/rollout.js';
 import { isAbout, type Result, simulate } from './simulation/simulate.js';
 import { fingerprint } from './steps.js';
 
@@ -134,9 +135,8 @@ export class Search {
     const edit = editOf(trial.plan, refOf(part.object));
     const setsStrategy = edit && !same(valueAt(edit.before, STRATEGY), valueAt(edit.after, STRATEGY));
     if (rollout.heldByOldPods && !setsStrategy) {
-      further.push(
-        ...strategyProposals(refOf(part.object), rolloutLimitsOf(part.object as RawDeployment).maxUnavailable),
-      );
+      const { replicas, maxUnavailable } = rolloutLimitsOf(part.object as RawDeployment);
+      further.push(letOneMoreGo(refOf(part.object), Math.max(maxUnavailable, replicas - servingAmong(part.pods), 0)));
     }
     return further.map((proposal) => ({ origin, standing, proposals: [...proposals, proposal] }));
   }

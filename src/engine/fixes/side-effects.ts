@@ -63,3 +63,11 @@ export function sideEffectsOf({ results, plan, proposals }: Trial, investigation
 export function blastRadiusOf({ results }: Trial): number {
   return results.reduce((sum, { rollout, sandbox }) => sum + rollout.restarts + sandbox.victims, 0);
 }
+
+/** A rollout that blocks itself has no other cure; any other fix that stops the last serving replica is a last resort. */
+export function costsAnOutage({ results, proposals }: Trial): boolean {
+  return (
+    proposals.length > 1 &&
+    results.some(({ rollout, part }) => rollout.fewestServing === 0 && servingAmong(part.pods) > 0)
+  );
+}

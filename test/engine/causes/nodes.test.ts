@@ -56,6 +56,17 @@ describe('nodes that went away are named, and the template is left alone', () =>
     expect(codesOf(await explain(API, objects))).not.toContain('nodes-removed');
   });
 
+  test('a node whose removal left no event, but not a replica that was added', async () => {
+    const scaled = (minutes) => {
+      const [parent, replicaSet, ...pods] = api(apartBy(HOSTNAME), ['n', null]);
+      replicaSet.metadata.managedFields = [{ manager: 'kube-controller-manager', time: minutesAgo(minutes) }];
+      return explain(API, [node('n'), parent, replicaSet, pods]);
+    };
+    expect(codesOf(await scaled(900))[0]).toBe('nodes-removed');
+    expect(applicable(await scaled(900))).toEqual([]);
+    expect(codesOf(await scaled(14))).toEqual(['anti-affinity-exhausted']);
+  });
+
   test('a pool that is gone, but not one that a Deployment scaled up from zero never had', async () => {
     const objects = completed(api({ nodeSelector: { pool: 'spot' } }));
     const diagnosis = await explain(API, [node('n', { labels: { pool: 'steady' } }), objects]);

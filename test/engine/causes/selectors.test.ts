@@ -62,6 +62,29 @@ describe('a selector that no node matches', () => {
     expect(applicable(diagnosis)).toEqual([]);
   });
 
+  test('never unpins a pod from the node that holds its files', async () => {
+    const shape = {
+      nodeSelector: { 'kubernetes.io/hostname': 'retired' },
+      volumes: [{ name: 'data', hostPath: { path: '/data' } }],
+    };
+    expect(applicable(await explain(API, [node('n'), api(shape)]))).toEqual([]);
+  });
+
+  test('that names a taint gets the label added', async () => {
+    const shape = { nodeSelector: { dedicated: 'ml' }, tolerations: [{ key: 'dedicated', value: 'ml' }] };
+    const diagnosis = await explain(API, [
+      node('plain'),
+      node('ml', { taints: ['dedicated=ml:NoSchedule'] }),
+      api(shape),
+    ]);
+    expect(codesOf(diagnosis)[0]).toBe('selector-names-taint');
+    expect(diagnosis.fixes[0]).toMatchObject({
+      title: 'Label `ml` with `dedicated=ml`',
+      proof: 'simulated',
+      platform: ['nodes'],
+    });
+  });
+
   test('is a conflict when only the combination fails', async () => {
     const nodes = [node('a', { labels: { disk: 'ssd' } }), node('b', { labels: { pool: 'web' } })];
     const diagnosis = await explain(API, [nodes, api({ nodeSelector: { disk: 'ssd', pool: 'web' } })]);

@@ -101,6 +101,19 @@ test('anti-affinity with more replicas than zones can fall back to one per node'
   expect(applicable(diagnosis)[0].title).toContain('Keep the pods apart by node');
 });
 
+test('relaxing anti-affinity keeps a replica serving, or else comes after adding a node', async () => {
+  const [two, one] = await Promise.all(
+    [['a', 'b'], ['a']].map((names) =>
+      explain(API, [names.map((name) => node(name)), api(apartBy(HOSTNAME), [...names, null])]),
+    ),
+  );
+  expect(two.fixes[0].sideEffects).toContain('As few as 1 of 2 replicas serve meanwhile.');
+  expect(one.fixes.map(({ title, sideEffects }) => sideEffects[1] ?? title)).toEqual([
+    'Add a node',
+    'No replica serves until the new one is ready.',
+  ]);
+});
+
 test("another workload's anti-affinity is laid at its door", async () => {
   const diagnosis = await explain(API, [node('n'), withPods(deployment('shop/db', apartBy(HOSTNAME)), ['n']), api({})]);
   expect(diagnosis.causes).toMatchObject([{ code: 'repelled-by-other-pod', root: { kind: 'Deployment', name: 'db' } }]);

@@ -1,13 +1,14 @@
 import { formatRequirement } from '../../../model/labels.js';
 import { found } from '../../../model/lookup.js';
 import { nodeRef } from '../../../model/reference.js';
+import type { Blocker } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
 import { describeBlocker } from '../../matrix/index.js';
 import { advise } from '../../proposal.js';
 import { agree, duration, list, named, say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { unmatchedSelector } from '../selectors/unmatched.js';
-import { usedToSchedule } from './used-to-schedule.js';
+import { isReplacement, usedToSchedule } from './used-to-schedule.js';
 
 const REMOVAL_REASONS =
   /^(RemovingNode|DeletingNode|Deleting node|ScaleDown|Spot(Interrupt|Eviction)|TerminatingOnInterruption|PreemptScheduled)/i;
@@ -26,6 +27,18 @@ async function removalsAround({ lookup, snapshot, record }: Investigation) {
   );
 }
 
+/** Events last an hour. After that, a replacement that finds only its fellows' nodes still shows that one has gone. */
+async function hasLostItsPlace(investigation: Investigation): Promise<boolean> {
+  const { placement, record } = investigation;
+  const isFellow = (blocker: Blocker) =>
+    'holder' in blocker && blocker.holder.owner?.uid === record.owner?.uid && !blocker.holder.terminating;
+  return (
+    placement.intended.length > 0 &&
+    placement.intended.every(({ blockers }) => blockers.some(isFellow)) &&
+    isReplacement(investigation)
+  );
+}
+
 export const nodesRemoved: CauseDefinition = {
   code: 'nodes-removed',
   meaning:
@@ -40,7 +53,7 @@ export const nodesRemoved: CauseDefinition = {
     const unmatched = unmatchedSelector(investigation);
     const [latest] = removals;
     const wasRelabelled = unmatched?.corrections.some(({ kind }) => kind === 'renamed' || (kind === 'slip' && !latest));
-    if (wasRelabelled || (!latest && !unmatched)) return undefined;
+    if (wasRelabelled || !(latest || unmatched || (await hasLostItsPlace(investigation)))) return undefined;
     const names = [...new Set(removals.map(({ about }) => about.name))];
     const how = removals.some(({ reason }) => /spot|interrupt|preempt/i.test(reason))
       ? say`reclaimed by the cloud provider`
@@ -66,7 +79,7 @@ export const nodesRemoved: CauseDefinition = {
       root: latest && nodeRef(latest.about.name),
       summary: event
         ? say`This template used to be placed, but ${event} and ${present}.`
-        : say`This template used to be placed, but ${present}: its nodes were removed or relabelled.`,
+        : say`This template used to be placed, but ${present}: nodes that it ran on must have been removed, relabelled or reserved.`,
       chain: [
         say`Pods of this same template have been placed before.`,
         ...(event ? [say`${event}.`] : []),
@@ -78,7 +91,7 @@ export const nodesRemoved: CauseDefinition = {
         advise(
           labels
             ? say`Add a node with ${labels}`
-            : say`Replace the ${agree(names.length, 'node that was', 'nodes that were')} removed`,
+            : say`Replace the ${agree(names.length || 1, 'node that is', 'nodes that are')} gone`,
         ),
       ],
     };

@@ -7,7 +7,7 @@ import type { Blocker, Verdict } from '../../filters/blocker.js';
 import { prepareFilters } from '../../filters/index.js';
 import type { Investigation } from '../../investigation.js';
 import { describeBlocker } from '../../matrix/index.js';
-import { agree, count, list, NOTHING, named, say, type Text } from '../../text.js';
+import { agree, list, NOTHING, named, say, type Text, the } from '../../text.js';
 import type { Finding } from '../cause.js';
 import { tieOf } from '../storage/confinement.js';
 import { usedToSchedule } from './used-to-schedule.js';
@@ -91,7 +91,7 @@ function whyNotElsewhere({ nodes }: Outage, { placement }: Investigation): Text[
   const blocker = example?.blockers[0];
   if (!example || !blocker) return [];
   return [
-    say`The pod does not fit on the ${count(others.length, 'other node')} that it can use: ${named(nodeRef(example.node.name))} ${describeBlocker(blocker)}.`,
+    say`The pod does not fit on ${the(others.length, 'other node')} that it can use: ${named(nodeRef(example.node.name))} ${describeBlocker(blocker)}.`,
   ];
 }
 

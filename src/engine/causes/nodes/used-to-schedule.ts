@@ -1,11 +1,11 @@
 import { found } from '../../../model/lookup.js';
-import type { RawDeployment } from '../../../model/raw.js';
+import { type RawDeployment, timeOf } from '../../../model/raw.js';
 import type { Investigation } from '../../investigation.js';
 import { revisionHashOf } from '../../revisions.js';
 import { replicaSetsOf } from '../../rollout.js';
 
 /** Whether a pod of this very template is on a node now. */
-export function hasPlacedTwin({ record, snapshot }: Investigation): boolean {
+function hasPlacedTwin({ record, snapshot }: Investigation): boolean {
   if (!record.owner || record.owner.kind === 'DaemonSet') return false;
   return snapshot.podsOf(record.owner).some((pod) => pod.nodeName && revisionHashOf(pod) === revisionHashOf(record));
 }
@@ -23,4 +23,18 @@ export async function usedToSchedule(investigation: Investigation): Promise<bool
     deployment.status.conditions.find(({ type }) => type === 'Progressing')?.lastUpdateTime ?? '',
   );
   return !events.some(({ message, lastAt }) => /^Scaled up .* from 0\b/.test(message) && lastAt > completedAt);
+}
+
+/** A controller creates its pods within moments of a change to its spec. */
+const CREATION_DELAY = 2 * 60_000;
+
+/** Whether the pod takes the place of another: it was created long after its controller's spec was last written. */
+export async function isReplacement({ record, lookup }: Investigation): Promise<boolean> {
+  const controller = record.owner && found(await lookup.get({ ...record.owner, namespace: record.namespace }));
+  const writes = controller?.metadata.managedFields?.filter(({ subresource }) => subresource !== 'status') ?? [];
+  // A write through the scale subresource has no time, so it may have been just now.
+  return (
+    writes.length > 0 &&
+    writes.every(({ time }) => (timeOf(time) ?? record.createdAt) < record.createdAt - CREATION_DELAY)
+  );
 }

@@ -51,7 +51,7 @@ export const nodeSelectorConflict: CauseDefinition = {
         say`None meets them all.`,
       ],
       proposals: [
-        ...decisive.slice(0, 3).flatMap((requirement) => dropRequirements([requirement])),
+        ...decisive.slice(0, 3).flatMap((requirement) => dropRequirements([requirement], investigation)),
         ...(contradictory ? [] : [advise(say`Add a node with ${all}`)]),
       ],
     };

@@ -1,9 +1,10 @@
 import { formatRequirement, type Requirement } from '../../../model/labels.js';
+import { HOSTNAME_LABEL } from '../../../model/node.js';
 import { formatTaint } from '../../../model/taints.js';
 import type { Investigation } from '../../investigation.js';
 import { blockedBy, hasBlocker } from '../../placement.js';
 import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { agree, count, list, NOTHING, plain, say, type Text } from '../../text.js';
+import { agree, count, every, list, NOTHING, plain, say, type Text } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { isInNodeSelector, replaceRequirement } from './edit-requirement.js';
 import type { Correction, LabelCensus } from './label-slips.js';
@@ -14,7 +15,7 @@ const formatAll = (requirements: readonly Requirement[]) => list(requirements.ma
 function whatExists({ key }: Requirement, census: LabelCensus): Text {
   const values = [...(census.get(key) ?? [])].sort(([, a], [, b]) => b - a);
   if (values.length === 0) return say`No node has the label ${key} at all.`;
-  return say`The values of ${key} are ${list(
+  return say`${agree(values.length, 'The only value', 'The values')} of ${key} ${agree(values.length, 'is', 'are')} ${list(
     values.map(([value, nodes]) => say`${value} (${count(nodes, 'node')})`),
     4,
   )}.`;
@@ -61,8 +62,10 @@ function correct(corrections: readonly Correction[]): Proposal {
 /** A pod built for another processor or operating system would be placed, and then fail to run. */
 const ESSENTIAL = /kubernetes\.io\/(arch|os)$|^node\.kubernetes\.io\/windows-build$/;
 
-export function dropRequirements(requirements: readonly Requirement[]): Proposal[] {
-  if (requirements.some(({ key }) => ESSENTIAL.test(key))) return [];
+export function dropRequirements(requirements: readonly Requirement[], { pod }: Investigation): Proposal[] {
+  // A pod that is pinned to a node for the files on it would start elsewhere without them.
+  const isPinnedToData = (key: string) => key === HOSTNAME_LABEL && pod.spec.volumes?.some(({ hostPath }) => hostPath);
+  if (requirements.some(({ key }) => ESSENTIAL.test(key) || isPinnedToData(key))) return [];
   return [
     {
       title: say`Stop requiring ${formatAll(requirements)}`,
@@ -116,7 +119,7 @@ export const nodeSelectorUnmatched: CauseDefinition = {
       root: subject,
       summary: say`No node has ${formatAll(impossible)}, which the pod's ${field} requires. ${hints[0] ?? whatExists(first, census)}${second ? say` ${second}` : NOTHING}`,
       chain: [
-        say`The ${field} requires ${formatAll(impossible)}, which rules out ${agree(placement.all.length, 'the only node', `all ${placement.all.length} nodes`)}.`,
+        say`The ${field} requires ${formatAll(impossible)}, which rules out ${every(placement.all.length, 'node')}.`,
         ...impossible.slice(0, 2).map((requirement) => whatExists(requirement, census)),
         ...hints.slice(1),
       ],
@@ -124,7 +127,7 @@ export const nodeSelectorUnmatched: CauseDefinition = {
         ...(corrections.length > 0 ? [correct(corrections)] : []),
         ...(correctable && corrections.every(({ kind }) => kind !== 'similar')
           ? []
-          : dropRequirements(correctable ? impossible : uncorrected)),
+          : dropRequirements(correctable ? impossible : uncorrected, investigation)),
         ...(correctable ? [] : [advise(say`Add a node with ${formatAll(uncorrected)}, or label one`)]),
         ...(correctable || impossible.length > 1 ? [] : askForValue(first, census)),
       ],

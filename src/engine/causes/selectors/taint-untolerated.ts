@@ -13,6 +13,8 @@ import type { CauseDefinition } from '../cause.js';
 import { slipFor } from './label-slips.js';
 import { successorOf } from './renames.js';
 
+const PLATFORM_TAINT = /(^|\/)(arch|os)$/;
+
 interface Reserved {
   readonly taints: readonly Taint[];
   readonly nodes: string[];
@@ -80,6 +82,9 @@ function tolerate({ taints }: Reserved, isSlip: boolean): Proposal {
         spec.tolerations = [...(spec.tolerations ?? []), ...missing.map(exactToleration)];
       }),
     ],
+    assumption: taints.some(({ key }) => PLATFORM_TAINT.test(key))
+      ? say`It assumes that the pod's images run on that platform.`
+      : undefined,
     warnings: isSlip ? [] : [say`The taint reserves those nodes; their owner may not expect these pods.`],
   };
 }

@@ -2,7 +2,7 @@ import { formatSelector } from '../../../model/labels.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
 import { blockedBy } from '../../placement.js';
 import { advise, type Proposal } from '../../proposal.js';
-import { agree, count, kinded, list, NOTHING, say } from '../../text.js';
+import { agree, count, kinded, list, NOTHING, say, the } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { valuesOf } from '../selectors/label-slips.js';
@@ -32,7 +32,7 @@ export const antiAffinityExhausted: CauseDefinition = {
     const nodes = blocked.map(({ node }) => node);
     const domains = valuesOf(key, nodes);
     const isPerNode = key === HOSTNAME_LABEL;
-    const places = isPerNode ? count(domains.length, 'node') : say`${count(domains.length, 'value')} of ${key}`;
+    const places = isPerNode ? the(domains.length, 'node') : say`${the(domains.length, 'value')} of ${key}`;
     const { owners, areReplicas } = ownersOfHolders(
       blocked.map(({ holder }) => holder),
       investigation,
@@ -58,12 +58,12 @@ export const antiAffinityExhausted: CauseDefinition = {
       rank: 'symptom',
       weight: blocked.length,
       root: subject,
-      summary: say`Required anti-affinity allows one such pod per ${isPerNode ? say`node` : say`${key}`}, and the ${places} where the pod would fit already ${agree(domains.length, 'has', 'have')} ${holders}.${wanted}`,
+      summary: say`Required anti-affinity allows one such pod per ${isPerNode ? say`node` : say`${key}`}, and ${places} where the pod would fit already ${agree(domains.length, 'has', 'have')} ${holders}.${wanted}`,
       chain: [
         say`The pod's anti-affinity keeps it from any ${key} that has a pod with ${formatSelector(term.labelSelector)}.`,
         say`That rules out ${nodeNames(nodes)}, which ${agree(nodes.length, 'has', 'have')} ${holders}${isPerNode ? NOTHING : say` in ${list(domains, 3)}`}.`,
         obstacle
-          ? say`It does not fit on the other ${count(free.length, 'node')}: ${obstacle}.`
+          ? say`It does not fit on ${the(free.length, 'other node')}: ${obstacle}.`
           : say`The pod can use no other node.`,
       ],
       proposals: [

@@ -1,7 +1,7 @@
 import { labelOf } from '../../../model/labels.js';
 import { blockedBy } from '../../placement.js';
 import { advise } from '../../proposal.js';
-import { agree, count, kinded, list, plain, say, within } from '../../text.js';
+import { agree, every, kinded, list, plain, say, within } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { ownersOfHolders } from './holders.js';
@@ -39,7 +39,7 @@ export const hostPortTaken: CauseDefinition = {
       rank: 'symptom',
       weight: blocked.length,
       root: service ?? owners[0],
-      summary: say`The pod needs ${ports}, already held by ${holders} on ${blocked.length === 1 ? say`${nodes}, the one node` : say`all ${count(blocked.length, 'node')}`} where it would fit.`,
+      summary: say`The pod needs ${ports}, already held by ${holders} on ${blocked.length === 1 ? say`${nodes}, the one node` : every(blocked.length, 'node')} where it would fit.`,
       chain: [
         say`The pod asks for ${ports}${plain(investigation.pod.spec.hostNetwork ? ', since it uses the host network' : '')}; a node has each port once.`,
         say`On ${nodes} ${agree(numbers.length, 'it is', 'they are')} held by ${holders}.`,

@@ -1,6 +1,6 @@
 import { blockedBy } from '../../placement.js';
 import { advise } from '../../proposal.js';
-import { agree, count, kinded, list, say, within } from '../../text.js';
+import { agree, kinded, list, say, the, within } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { ownersOfHolders } from './holders.js';
@@ -32,7 +32,7 @@ export const repelledByOtherPod: CauseDefinition = {
       rank: 'symptom',
       weight: blocked.length,
       root: owners[0],
-      summary: say`The required anti-affinity of ${others} matches this pod's labels, and keeps it off the ${count(blocked.length, 'node')} where it would fit.`,
+      summary: say`The required anti-affinity of ${others} matches this pod's labels, and keeps it off ${the(blocked.length, 'node')} where it would fit.`,
       chain: [
         say`${nodes} would take the pod, but ${agree(blocked.length, 'shares', 'share')} a ${within(first.holder.namespace, say`${first.topologyKey}`)} with pods of ${others}.`,
         say`Those pods have a required anti-affinity that matches this one, and it binds newcomers too.`,

@@ -1,6 +1,6 @@
 import { labelOf } from '../../../model/labels.js';
 import { advise, type Proposal } from '../../proposal.js';
-import { agree, count, NOTHING, say } from '../../text.js';
+import { agree, NOTHING, say, the } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { editConstraint, softenSpread, spreadBlocker } from './spread.js';
@@ -23,7 +23,7 @@ export const spreadLabelMissing: CauseDefinition = {
     const nodes = nodeNames(blocked.map(({ node }) => node));
     const lack = isUnheardOf
       ? say`no node has that label`
-      : say`the ${count(blocked.length, 'node')} with room ${agree(blocked.length, 'lacks', 'lack')} that label`;
+      : say`${the(blocked.length, 'node')} with room ${agree(blocked.length, 'lacks', 'lack')} that label`;
     const correction: Proposal[] = meant
       ? [
           {

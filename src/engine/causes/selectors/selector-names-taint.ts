@@ -1,0 +1,50 @@
+import { formatRequirement, meets } from '../../../model/labels.js';
+import type { RawNode } from '../../../model/raw.js';
+import { nodeRef } from '../../../model/reference.js';
+import { reservesNode } from '../../../model/taints.js';
+import { advise, editObject } from '../../proposal.js';
+import { agree, say } from '../../text.js';
+import type { CauseDefinition } from '../cause.js';
+import { nodeNames } from '../nodes/outage.js';
+import { unmatchedSelector } from './unmatched.js';
+
+const MOST_TO_LABEL = 10;
+
+export const selectorNamesTaint: CauseDefinition = {
+  code: 'selector-names-taint',
+  meaning:
+    'The pod selects a key and value that its nodes carry only as a taint. Selectors match labels, never taints.',
+  cure: 'Give those nodes the label as well.',
+  stages: ['unscheduled'],
+  find(investigation) {
+    const { impossible = [], corrections = [] } = unmatchedSelector(investigation) ?? {};
+    const [wanted] = impossible;
+    if (!wanted || corrections.length > 0) return undefined;
+    const tainted = investigation.snapshot.nodes.flatMap((node) => {
+      const taint = node.taints.find((candidate) => candidate.key === wanted.key && reservesNode(candidate));
+      const label = { [wanted.key]: taint?.value ?? '' };
+      return taint && meets(label, wanted) ? [{ node, label }] : [];
+    });
+    if (tainted.length === 0) return undefined;
+    const nodes = nodeNames(tainted.map(({ node }) => node));
+    const requirement = formatRequirement(wanted);
+    const have = agree(tainted.length, 'has', 'have');
+    const title = say`Label ${nodes} with ${requirement}`;
+    const changes = tainted.map(({ node, label }) =>
+      editObject<RawNode>(nodeRef(node.name), ({ metadata }) => {
+        metadata.labels = { ...metadata.labels, ...label };
+      }),
+    );
+    const warnings = [say`A node that replaces one of these gets the label only if its pool sets it.`];
+    return {
+      rank: 'mistake',
+      root: investigation.subject,
+      summary: say`No node has the label ${requirement}, which the pod selects. ${nodes} ${have} it only as a taint, and selectors match labels.`,
+      chain: [
+        say`The pod requires the label ${requirement}, and no node has it.`,
+        say`${nodes} ${have} a taint of that name, which keeps other pods off but attracts none.`,
+      ],
+      proposals: [tainted.length > MOST_TO_LABEL ? advise(title) : { title, fidelity: 'corrects', changes, warnings }],
+    };
+  },
+};
