@@ -1,9 +1,9 @@
-import { findStuck, type Stuck, stuckIn } from '../engine/stuck.js';
+import { type Stuck, stuckIn } from '../engine/stuck.js';
 import type { Target } from '../engine/target.js';
 import { isActive, type Pod } from '../model/pod.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Counts } from './incident.js';
-import { isWorkload, keyOfPart, type Part, partsOf, podsOf, type Subject, subjectNamed } from './subject.js';
+import { isWorkload, type Part, partsOf, podsOf, type Subject, subjectNamed } from './subject.js';
 
 /** One subject as a snapshot shows it. */
 export interface Sighting {
@@ -27,7 +27,7 @@ function desiredOf(part: Part, snapshot: Snapshot): number {
   return runs.reduce((sum, run) => sum + run.desired, 0);
 }
 
-function sightingOf(key: string, parts: readonly Part[], stuck: readonly Stuck[], snapshot: Snapshot): Sighting {
+export function sightingOf(key: string, parts: readonly Part[], stuck: readonly Stuck[], snapshot: Snapshot): Sighting {
   const age = ({ pending }: Stuck) => pending[0]?.createdAt ?? Number.MAX_SAFE_INTEGER;
   const pods = parts.flatMap((part) => podsOf(part, snapshot));
   const pending = stuck.flatMap((one) => one.pending).sort((a, b) => a.createdAt - b.createdAt);
@@ -59,22 +59,6 @@ export function sight(key: string, snapshot: Snapshot, groupBy: readonly string[
     parts.flatMap((part) => stuckIn(part, snapshot) ?? []),
     snapshot,
   );
-}
-
-/** Every subject that is stuck. Of a subject with several parts, it shows only the stuck ones. */
-export function census(snapshot: Snapshot, groupBy: readonly string[]): Sighting[] {
-  const groups = new Map<string, { parts: Part[]; stuck: Stuck[] }>();
-  for (const stuck of findStuck(snapshot)) {
-    const { target } = stuck;
-    const part = target.kind === 'Pod' ? stuck.pending[0] : snapshot.workload(target);
-    const key = part && keyOfPart(part, snapshot, groupBy);
-    if (!part || !key) continue;
-    const group = groups.get(key) ?? { parts: [], stuck: [] };
-    group.parts.push(part);
-    group.stuck.push(stuck);
-    groups.set(key, group);
-  }
-  return [...groups].map(([key, { parts, stuck }]) => sightingOf(key, parts, stuck, snapshot));
 }
 
 /** Changes when a diagnosis may have: the longest-stuck pod is another, or has moved on. */

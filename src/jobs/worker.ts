@@ -60,6 +60,8 @@ export async function runWorker(services: WorkerServices, signal: AbortSignal): 
     work('posts');
     const watcher = new Watcher(services);
     const unsubscribe = cluster.onChange(() => watcher.noteChange());
+    // The first sweep would otherwise take every incident for cleared.
+    await watcher.tick().catch(() => {});
     await Promise.all([
       every('watcher', WATCH_EVERY_MS, () => watcher.tick()),
       every('sweep', SWEEP_EVERY_MS, () => {

@@ -1,13 +1,18 @@
+import { setImmediate as yieldToLoop } from 'node:timers/promises';
+import { census } from '../../incidents/census.js';
 import { stuckOf } from '../../incidents/incident.js';
 import { policyFor } from '../../incidents/routing.js';
-import { census, likenessOf } from '../../incidents/sighting.js';
+import { likenessOf } from '../../incidents/sighting.js';
 import type { WorkerServices } from '../services.js';
 import { requestReconcile } from './specs.js';
 
 /** Most pods start within this time, and never cost a record. */
 const GRACE_MS = 10_000;
-/** A count takes at most one part in this many of the process's time. */
+/** After a count the watcher rests this many times as long, up to a limit. */
 const DUTY_CYCLE = 20;
+const LONGEST_REST_MS = 3000;
+const SLICE_MS = 8;
+const REQUESTS_PER_SLICE = 100;
 
 export interface Watched {
   readonly firstSeenAt: number;
@@ -36,29 +41,40 @@ export class Watcher {
   }
 
   async tick(): Promise<void> {
-    const { cluster, clock } = this.services;
+    const { cluster, clock, metrics } = this.services;
     if (cluster.health().stale) return;
-    if (this.#changed && clock.now() >= this.#restUntil) this.#count();
+    if (this.#changed && clock.now() >= this.#restUntil) await this.#count();
+    let requests = 0;
     for (const [key, { firstSeenAt, ripeAt, state }] of this.#watched) {
       const requested = this.#requested.get(key);
       if (requested === state || (requested === undefined && clock.now() < ripeAt)) continue;
       await requestReconcile(this.services, cluster.name, key, firstSeenAt);
       this.#requested.set(key, state);
+      if (++requests % REQUESTS_PER_SLICE === 0) await yieldToLoop();
     }
     for (const key of this.#requested.keys()) {
       if (this.#watched.has(key)) continue;
       await requestReconcile(this.services, cluster.name, key);
       this.#requested.delete(key);
+      if (++requests % REQUESTS_PER_SLICE === 0) await yieldToLoop();
     }
+    metrics.watchedWorkloads.set({ cluster: cluster.name }, Math.max(this.#watched.size, this.#requested.size));
   }
 
-  #count(): void {
-    const { cluster, config, clock, metrics } = this.services;
+  async #count(): Promise<void> {
+    const { cluster, config, clock } = this.services;
     const now = clock.now();
     const watched = new Map<string, Watched>();
+    this.#changed = false;
+    let sliceEnd = performance.now() + SLICE_MS;
     const { snapshot, release } = cluster.pin();
     try {
       for (const sighting of census(snapshot, config.alerts.groupJobsBy)) {
+        if (performance.now() > sliceEnd) {
+          await yieldToLoop();
+          sliceEnd = performance.now() + SLICE_MS;
+        }
+        if (!sighting) continue;
         const { key, counts, pending } = sighting;
         const policy = policyFor(config, cluster.name, sighting, snapshot);
         if (policy.ignored) continue;
@@ -75,8 +91,6 @@ export class Watcher {
       release();
     }
     this.#watched = watched;
-    this.#changed = false;
-    this.#restUntil = now + DUTY_CYCLE * (clock.now() - now);
-    metrics.watchedWorkloads.set({ cluster: cluster.name }, watched.size);
+    this.#restUntil = now + Math.min(LONGEST_REST_MS, DUTY_CYCLE * (clock.now() - now));
   }
 }

@@ -103,6 +103,7 @@ function openMessage(view: AlertView, worst: Row): Message {
   const icon = open.some((row) => row.outage && !row.lull) ? ':red_circle:' : ':large_orange_circle:';
   const subject = { cluster, target: worst.target, thread: thread.id };
   const many = open.length > 1;
+  const fix = diagnosis ? bestFixBlocks(diagnosis, offers) : [];
   const facts = [
     `Cluster ${code(cluster)}`,
     `Updated ${clockTime(now)}`,
@@ -112,7 +113,12 @@ function openMessage(view: AlertView, worst: Row): Message {
     `${headline} (cluster ${cluster}). ${lines.join(' ')}`,
     [
       section([`${icon} *${words(headline)}*`, ...lines.map(words)].join('\n')),
-      diagnosis ? bestFixBlocks(diagnosis, offers) : [],
+      [
+        ...fix,
+        ...(many && diagnosis?.fixes[0]?.steps.length
+          ? [context(words(`This was worked out for ${nameOf(worst)}; there may not be room for all the others.`))]
+          : []),
+      ],
       ...(many ? rowBlocks(open, now, oneRoot ? worst.cause?.summary : undefined) : []),
       many
         ? [

@@ -102,7 +102,7 @@ test('2,000 pods of 200 workloads on three causes give at most five messages, al
 
   await expect.poll(() => slack.messages().filter(({ text }) => !text.startsWith('Resolved')), SLOW).toEqual([]);
   const recovered = () =>
-    total(/(\d+) recovered/) + slack.messages().filter(({ text }) => /recovered after/.test(text)).length;
+    total(/, (\d+) recovered/) + slack.messages().filter(({ text }) => /recovered after/.test(text)).length;
   await expect.poll(recovered, SLOW).toBe(200);
   expect(slack.messages().length).toBeLessThanOrEqual(5);
 });

@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { deepEqual } from 'node:assert/strict';
 import { sourceFromObjects } from '../../../src/cluster/saved/source.js';
 import { Config } from '../../../src/config/schema/config.js';
 import { Environment } from '../../../src/config/schema/environment.js';
@@ -32,7 +32,7 @@ function recordingSlack(clock) {
   const check = (channel, content) => {
     if (channels[channel] && channels[channel] !== 'shared')
       throw new SlackFailure(channels[channel], channels[channel]);
-    expect(messageProblems(content)).toEqual([]);
+    deepEqual(messageProblems(content), []);
   };
   const sender = {
     channel: async (id) => ({ shared: channels[id] === 'shared', direct: false }),
