@@ -4,7 +4,7 @@ import type { Investigation } from '../../investigation.js';
 import { advise, editTemplate, type Proposal } from '../../proposal.js';
 import { agree, kinded, list, NOTHING, named, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
-import { namesOf, similarNames } from './names.js';
+import { namesakeWords, namesOf, similarNames } from './names.js';
 import { type FailedPull, failedPull, otherImages, parseImage, pullFinding } from './pull.js';
 
 const secretRef = (namespace: string, name: string) => ({ apiVersion: 'v1', kind: 'Secret', namespace, name });
@@ -25,7 +25,10 @@ async function missingSecret(investigation: Investigation, pull: FailedPull, sec
   if (!name) return undefined;
   const secret = secretRef(namespace, name);
   const { likeliest } = similarNames(name, existing ?? []);
-  const hint = likeliest ? say` The similar ${likeliest} does.` : NOTHING;
+  const other = likeliest
+    ? say`The similar ${likeliest} does.`
+    : existing && (await namesakeWords(investigation, secret));
+  const hint = other ? say` ${other}` : NOTHING;
   const repoint = (to: string): Proposal => ({
     title: say`Use pull secret ${to} instead of ${name}`,
     fidelity: 'corrects',
@@ -43,25 +46,34 @@ async function missingSecret(investigation: Investigation, pull: FailedPull, sec
   });
 }
 
-/** A ready workload next door that pulls from the same registry shows which Secret holds the credentials. */
-async function borrowSecret({ snapshot, lookup, namespace }: Investigation, pull: FailedPull): Promise<Proposal[]> {
+/** A Secret's type is no part of its metadata, so its name has to do. */
+const PULL_SECRET_NAME = /regcred|registry|pull|docker|(^|-)(ghcr|gcr|ecr|acr|quay|harbor)($|-)/;
+
+/** A Secret that the pod could use: that of a ready neighbour with the same registry, or the one named like one. */
+async function unusedSecret(investigation: Investigation, pull: FailedPull) {
+  const { snapshot, lookup, namespace } = investigation;
   const neighbours = snapshot.tables.workloads
     .by('namespace', namespace)
     .filter(({ ready, programs }) => ready > 0 && programs.some((image) => image.startsWith(`${pull.registry}/`)));
   for (const neighbour of neighbours.slice(0, 3)) {
     const whole = found(await lookup.get<RawWorkload>(neighbour));
     const name = whole && templateOf(whole)?.spec.imagePullSecrets?.[0]?.name;
-    if (!name) continue;
-    return [
-      {
-        title: say`Add pull secret ${name}`,
-        fidelity: 'adds',
-        changes: [usePullSecret(name)],
-        assumption: say`Assumes that ${name}, which ${kinded(neighbour)} uses for the same registry, may read this image.`,
-      },
-    ];
+    if (name) return { name, sign: say`${kinded(neighbour)} pulls from the same registry with Secret ${name}.` };
   }
-  return [];
+  const [name, ...others] = ((await namesOf(investigation, 'Secret')) ?? []).filter(
+    (name) => PULL_SECRET_NAME.test(name) && !name.startsWith('sh.helm.'),
+  );
+  if (!name || others.length > 0) return undefined;
+  return { name, sign: say`The namespace has a Secret ${name} that the pod does not use.` };
+}
+
+function addSecret(name: string, pull: FailedPull): Proposal {
+  return {
+    title: say`Add pull secret ${name}`,
+    fidelity: 'adds',
+    changes: [usePullSecret(name)],
+    assumption: say`Assumes that ${name} holds credentials for this image at ${pull.registry}; its contents were not read.`,
+  };
 }
 
 async function refused(investigation: Investigation, pull: FailedPull, secrets: string[]): Promise<Finding> {
@@ -72,11 +84,12 @@ async function refused(investigation: Investigation, pull: FailedPull, secrets: 
     secrets.length > 0
       ? say`the credentials in pull ${agree(secrets.length, 'secret', 'secrets')} ${list(secrets, 2)} are wrong, expired or for another registry`
       : say`the pod has no ${'imagePullSecrets'} and its node has no credentials that are accepted`;
+  const unused = secrets.length > 0 ? undefined : await unusedSecret(investigation, pull);
   return pullFinding(investigation, pull, {
     summary: say`The registry denies access to image ${pull.image}: ${why}${orAbsent}.`,
-    links: [say`Registry ${pull.registry} wants authorisation: ${why}${orAbsent}.`],
+    links: [say`Registry ${pull.registry} wants authentication: ${why}${orAbsent}.`, ...(unused ? [unused.sign] : [])],
     proposals: [
-      ...(secrets.length > 0 ? [] : await borrowSecret(investigation, pull)),
+      ...(unused ? [addSecret(unused.name, pull)] : []),
       advise(say`Give the pod a pull secret with valid credentials for ${pull.registry}`),
       ...(ambiguous ? await otherImages(investigation, pull) : []),
     ],

@@ -1,15 +1,12 @@
-import type { ObjectRef } from '../../../model/reference.js';
 import type { Investigation } from '../../investigation.js';
 import { advise, editTemplate, type Proposal } from '../../proposal.js';
 import { agree, kinded, list, NOTHING, named, plain, quote, say, type Text } from '../../text.js';
 import type { Finding } from '../cause.js';
 import { gist, nodeWords, QUIET_START } from './kubelet.js';
-import { namesOf, type SimilarNames, similarNames } from './names.js';
+import { namesakeWords, namesOf, type SimilarNames, similarNames } from './names.js';
 import { type ConfigKind, type Reference, referencesTo, targetOf } from './references.js';
 import { producerOf } from './secret-producer.js';
 import { configMapKeys, type Unresolved, unresolvedReferences } from './unresolved.js';
-
-const FEW_NAMESPACES = 12;
 
 /** The link that every unresolved reference starts with. */
 export function unresolvedFinding({ pod }: Investigation, { reference, message }: Unresolved) {
@@ -22,17 +19,6 @@ export function unresolvedFinding({ pod }: Investigation, { reference, message }
     symptom: say`The kubelet on ${nodeWords(pod)} cannot ${step}.`,
     evidence: message ? [say`The kubelet says ${gist(message)}`] : [],
   } satisfies Partial<Finding> & { symptom: Text };
-}
-
-/** A forgotten `--namespace` leaves an object in `default`. Other namespaces are tried only where they are few. */
-async function namesake(investigation: Investigation, reference: Reference): Promise<ObjectRef | undefined> {
-  const { snapshot, namespace } = investigation;
-  if (snapshot.lacks('Namespace')) return undefined;
-  const all = snapshot.tables.namespaces.all().map(({ name }) => name);
-  const others = all.filter((name) => name !== namespace && (all.length <= FEW_NAMESPACES || name === 'default'));
-  const lists = await Promise.all(others.map((other) => namesOf(investigation, reference.kind, other)));
-  const holder = others.find((_, index) => lists[index]?.includes(reference.name));
-  return holder ? targetOf(reference, holder) : undefined;
 }
 
 async function repoint(investigation: Investigation, reference: Reference, to: string): Promise<Proposal[]> {
@@ -82,8 +68,7 @@ async function explainAbsence(investigation: Investigation, reference: Reference
     const repointed = similar.likeliest ? await repoint(investigation, reference, similar.likeliest) : [];
     return { hint: similarWords(similar), root: target, proposals: [...repointed, create] };
   }
-  const elsewhere = existing && (await namesake(investigation, reference));
-  const hint = elsewhere && say`There is ${kinded(elsewhere)}, but a pod can only use those in its own namespace.`;
+  const hint = existing && (await namesakeWords(investigation, target));
   return { hint, root: target, proposals: [create] };
 }
 

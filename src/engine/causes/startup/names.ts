@@ -1,6 +1,10 @@
 import { found } from '../../../model/lookup.js';
 import { nearestMiss, nearMisses } from '../../../model/near-miss.js';
+import type { ObjectRef } from '../../../model/reference.js';
 import type { Investigation } from '../../investigation.js';
+import { kinded, say, type Text } from '../../text.js';
+
+const FEW_NAMESPACES = 12;
 
 /** The names of a core kind in a namespace; undefined where they cannot be listed. */
 export async function namesOf(
@@ -10,6 +14,21 @@ export async function namesOf(
 ): Promise<string[] | undefined> {
   const objects = found(await investigation.lookup.list({ apiVersion: 'v1', kind, namespace, metadataOnly: true }));
   return objects?.map(({ metadata }) => metadata.name);
+}
+
+/** A forgotten `--namespace` leaves an object in `default`. Other namespaces are tried only where they are few. */
+export async function namesakeWords(investigation: Investigation, missing: ObjectRef): Promise<Text | undefined> {
+  const { snapshot } = investigation;
+  if (snapshot.lacks('Namespace')) return undefined;
+  const all = snapshot.tables.namespaces.all().map(({ name }) => name);
+  const others = all.filter(
+    (name) => name !== missing.namespace && (all.length <= FEW_NAMESPACES || name === 'default'),
+  );
+  const lists = await Promise.all(others.map((other) => namesOf(investigation, missing.kind, other)));
+  const namespace = others.find((_, index) => lists[index]?.includes(missing.name));
+  return namespace
+    ? say`There is ${kinded({ ...missing, namespace })}, but a pod can only use those in its own namespace.`
+    : undefined;
 }
 
 /** Kustomize's ten characters, which have no vowels, or a hexadecimal digest. */

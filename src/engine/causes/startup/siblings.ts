@@ -12,7 +12,7 @@ export async function readySibling({ snapshot, lookup, workload, record }: Inves
   return newest && found(await lookup.get<RawPod>(podRef(newest)));
 }
 
-export async function wholeWorkload({ lookup, workload }: Investigation): Promise<RawWorkload | undefined> {
+async function wholeWorkload({ lookup, workload }: Investigation): Promise<RawWorkload | undefined> {
   return workload && found(await lookup.get<RawWorkload>(workload));
 }
 

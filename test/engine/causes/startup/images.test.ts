@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { codesOf, explain, wordsOf } from '../../../support/explain.js';
 import { deployment, event, node, object, revision, waiting, withPods } from '../../../support/objects.js';
-import { explainAssigned, forbidden, writesOf } from './assigned.js';
+import { explainAssigned, forbidden, offersSteps, writesOf } from './assigned.js';
 
 const image = 'registry.example.test/shop/api:2';
 const backOff = waiting('ImagePullBackOff', `Back-off pulling image "${image}"`);
@@ -117,6 +117,18 @@ describe('pull secrets', () => {
     const told = await pulling(unauthorized, { imagePullSecrets, options, events: [failure(unauthorized), warning] });
     expect(told.summary).toContain('does not exist');
     expect((await pulling(unauthorized, { imagePullSecrets, options })).summary).toContain('wrong, expired');
+  });
+
+  it('offers the one Secret that is named like a pull secret, and never picks between two', async () => {
+    const among = (...names) =>
+      pulling(unauthorized, { objects: names.map((name) => object('v1', 'Secret', `shop/${name}`)) });
+    expect(Object.values(writesOf(await among('db', 'regcred')))).toEqual([imagePullSecrets]);
+    expect(offersSteps(await among('ghcr-token', 'regcred'))).toBe(false);
+  });
+
+  it('finds a missing one in another namespace', async () => {
+    const objects = [object('v1', 'Namespace', 'default'), object('v1', 'Secret', 'default/regcred')];
+    expect((await pulling(unauthorized, { imagePullSecrets, objects })).summary).toContain('default/regcred');
   });
 
   it('borrows the one that a ready neighbour uses for the same registry', async () => {
