@@ -20,10 +20,7 @@ export const ADD_ON_KINDS: readonly ObjectType[] = [
   { apiVersion: 'karpenter.sh/*', kind: 'NodePool' },
   { apiVersion: 'karpenter.sh/*', kind: 'NodeClaim' },
   { apiVersion: 'karpenter.sh/*', kind: 'Provisioner' },
-  { apiVersion: 'karpenter.sh/*', kind: 'Machine' },
   { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass' },
   { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'MutatingWebhookConfiguration' },
   { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'ValidatingWebhookConfiguration' },
-  { apiVersion: 'karpenter.k8s.aws/*', kind: 'EC2NodeClass' },
-  { apiVersion: 'karpenter.azure.com/*', kind: 'AKSNodeClass' },
 ];

@@ -1,20 +1,47 @@
 const GENERATION_SIZE = 2048;
 
-/**
- * Returns a function that gives equal values one shared copy. It remembers only the recent ones, so memory stays flat
- * under churn; replicas are listed next to each other and still share.
- */
-export function interner<T>(keyOf: (value: T) => string): (value: T) => T {
+/** Remembers only the recent results, so memory stays flat under churn. */
+function recentResults<T>(): (key: string, make: () => T) => T {
   let recent = new Map<string, T>();
   let older = new Map<string, T>();
-  return (value) => {
-    const key = keyOf(value);
+  return (key, make) => {
     const known = recent.get(key);
     if (known !== undefined) return known;
-    const shared = older.get(key) ?? value;
+    const result = older.get(key) ?? make();
     if (recent.size >= GENERATION_SIZE) [older, recent] = [recent, new Map()];
-    recent.set(key, shared);
-    return shared;
+    recent.set(key, result);
+    return result;
+  };
+}
+
+export function remembering<T>(compute: (text: string) => T): (text: string) => T {
+  const resultFor = recentResults<T>();
+  return (text) => resultFor(text, () => compute(text));
+}
+
+/** Whether two values of plain data are equal. It is quick when their parts are shared. */
+export function isSameData(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b || Array.isArray(a) !== Array.isArray(b)) return false;
+  let unmatched = 0;
+  for (const key in a) {
+    if (!(key in b && isSameData(a[key as keyof object], b[key as keyof object]))) return false;
+    unmatched++;
+  }
+  for (const _ in b) unmatched--;
+  return unmatched === 0;
+}
+
+/**
+ * Returns a function that gives equal values one shared copy. Replicas are listed next to each other, so most values
+ * equal the last one and need no key.
+ */
+export function interner<T>(keyOf: (value: T) => string): (value: T) => T {
+  const resultFor = recentResults<T>();
+  let last: T | undefined;
+  return (value) => {
+    if (!isSameData(value, last)) last = resultFor(keyOf(value), () => value);
+    return last as T;
   };
 }
 

@@ -1,3 +1,4 @@
+import { remembering } from './intern.js';
 import { parseQuantity, toAmount } from './quantity.js';
 import { type Container, isSidecar, type RawPod } from './raw.js';
 
@@ -7,9 +8,11 @@ export type Resources = Readonly<Record<string, bigint>>;
 type Quantities = Readonly<Record<string, string>> | undefined;
 type Nanos = Record<string, bigint>;
 
+const parsed = remembering(parseQuantity);
+
 function nanosOf(quantities: Quantities): Nanos {
   const nanos: Nanos = {};
-  for (const name in quantities) nanos[name] = parseQuantity(quantities[name] ?? 0);
+  for (const name in quantities) nanos[name] = parsed(quantities[name] ?? '0');
   return nanos;
 }
 

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isSameData } from '../../model/intern.js';
 import type { RawObject } from '../../model/raw.js';
 import { identityOf, keyOf } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
@@ -55,9 +55,9 @@ export class Mirror<T = unknown> {
   #set(key: string, record: T | undefined): void {
     if (this.unparsable.size > 0) this.unparsable.delete(key);
     const before = this.table.get(key);
-    if (before !== undefined && isDeepStrictEqual(before, record)) return;
+    if (isSameData(before, record)) return;
     this.table.set(key, record);
-    if (before !== record) this.onChange?.(before, record);
+    this.onChange?.(before, record);
   }
 
   #keyOf({ metadata }: RawObject): string {

@@ -47,7 +47,6 @@ const SOURCES = ['source', 'sources'].flatMap((key) =>
 export const CUSTOM_FIELDS: Readonly<Record<string, readonly string[]>> = {
   'NodePool.karpenter.sh': WHOLE,
   'NodeClaim.karpenter.sh': WHOLE,
-  'Machine.karpenter.sh': WHOLE,
   'Provisioner.karpenter.sh': [
     ...['requirements', 'taints', 'startupTaints', 'labels', 'limits', 'weight', 'providerRef'].map(
       (key) => `spec.${key}`,

@@ -1,6 +1,7 @@
 import type { RawObject } from '../../model/raw.js';
 import type { ListDecoder, ListMetadata } from './list.js';
 
+const SPACE = 0x20;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
@@ -11,50 +12,58 @@ const CLOSE_OBJECT = 0x7d;
 /** Inside the list and its only array, `items`. */
 const ITEMS_DEPTH = 2;
 
+/** The position of the quote that ends a string; past the chunk if it has none, by one more if it ends in an escape. */
+function endOfString(chunk: Buffer, from: number): number {
+  let at = from;
+  for (const { length } = chunk; at < length; at++) {
+    const byte = chunk[at];
+    if (byte === QUOTE) break;
+    if (byte === BACKSLASH) at++;
+  }
+  return at;
+}
+
 /** Finds where each item of a JSON list ends, and parses it by itself. */
 export class JsonListDecoder implements ListDecoder {
   /** The list without its items. */
-  readonly #envelope: number[] = [];
+  readonly #envelope: Buffer[] = [];
   #partial: Buffer[] = [];
   #depth = 0;
   #inItems = false;
-  #inString = false;
-  #escaped = false;
+  /** Where in the next chunk an unfinished string goes on. */
+  #stringResumesAt: number | undefined;
 
   push(chunk: Buffer): RawObject[] {
     const items: RawObject[] = [];
-    let [depth, inItems, inString] = [this.#depth, this.#inItems, this.#inString];
     let start = 0;
-    let at = 0;
-    if (this.#escaped && !inItems) this.#envelope.push(chunk[0] as number);
-    for (at = this.#escaped ? 1 : 0; at < chunk.length; at++) {
+    let at = this.#stringResumesAt === undefined ? 0 : endOfString(chunk, this.#stringResumesAt) + 1;
+    for (; at < chunk.length; at++) {
       const byte = chunk[at] as number;
-      if (!inItems) this.#envelope.push(byte);
-      if (inString) {
-        if (byte === QUOTE) inString = false;
-        else if (byte === BACKSLASH && ++at < chunk.length && !inItems) this.#envelope.push(chunk[at] as number);
-      } else if (byte === QUOTE) {
-        inString = true;
+      const betweenItems = this.#inItems && this.#depth === ITEMS_DEPTH;
+      if (betweenItems && byte > SPACE && byte !== COMMA) {
+        if (byte !== OPEN_OBJECT && byte !== CLOSE_ARRAY) throw new SyntaxError('An item is not an object');
+        start = at;
+        this.#inItems = byte === OPEN_OBJECT;
+      }
+      if (byte === QUOTE) {
+        at = endOfString(chunk, at + 1);
       } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
-        if (inItems && depth === ITEMS_DEPTH) start = at;
-        if (++depth === ITEMS_DEPTH && byte === OPEN_ARRAY) inItems = true;
-      } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
-        if (--depth === ITEMS_DEPTH && inItems) items.push(this.#item(chunk.subarray(start, at + 1)));
-        if (depth < ITEMS_DEPTH && inItems) {
-          inItems = false;
-          this.#envelope.push(byte);
+        if (++this.#depth === ITEMS_DEPTH && byte === OPEN_ARRAY) {
+          this.#envelope.push(chunk.subarray(start, at + 1));
+          this.#inItems = true;
         }
-      } else if (inItems && depth === ITEMS_DEPTH && byte !== COMMA && byte > 0x20) {
-        throw new SyntaxError('An item of the list is not an object');
+      } else if ((byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) && --this.#depth === ITEMS_DEPTH && this.#inItems) {
+        items.push(this.#item(chunk.subarray(start, at + 1)));
       }
     }
-    if (inItems && depth > ITEMS_DEPTH) this.#partial.push(chunk.subarray(start));
-    [this.#depth, this.#inItems, this.#inString, this.#escaped] = [depth, inItems, inString, at > chunk.length];
+    this.#stringResumesAt = at > chunk.length ? at - chunk.length - 1 : undefined;
+    if (!this.#inItems) this.#envelope.push(chunk.subarray(start));
+    else if (this.#depth > ITEMS_DEPTH) this.#partial.push(chunk.subarray(start));
     return items;
   }
 
   end(): ListMetadata {
-    const list = JSON.parse(Buffer.from(this.#envelope).toString());
+    const list = JSON.parse(Buffer.concat(this.#envelope).toString());
     if (!('items' in list)) throw new SyntaxError('Not a list');
     return list.metadata ?? {};
   }

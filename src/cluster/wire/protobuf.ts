@@ -14,6 +14,9 @@ export type Schema = Readonly<Record<number, Field>>;
 const VARINT = 0;
 const BYTES = 2;
 
+/** Most strings in a pod were in the one before it, and comparing costs far less than decoding. ASCII only. */
+const recentStrings = new Array<string>(4093).fill('');
+
 export class Reader {
   at = 0;
 
@@ -41,7 +44,18 @@ export class Reader {
   }
 
   string(end: number): string {
-    return this.bytes.toString(undefined, this.at, end);
+    const { bytes, at } = this;
+    const length = end - at;
+    const slot = (length * 251 + (bytes[at] as number) * 31 + (bytes[end - 1] as number)) % recentStrings.length;
+    const recent = recentStrings[slot];
+    if (recent?.length === length) {
+      let same = 0;
+      while (same < length && recent.charCodeAt(same) === bytes[at + same]) same++;
+      if (same === length) return recent;
+    }
+    const text = bytes.toString(undefined, at, end);
+    if (text.length === length) recentStrings[slot] = text;
+    return text;
   }
 
   message(schema: Schema, end: number, into: Decoded = {}): Decoded {
