@@ -136,7 +136,8 @@ export class Search {
     const setsStrategy = edit && !same(valueAt(edit.before, STRATEGY), valueAt(edit.after, STRATEGY));
     if (rollout.heldByOldPods && !setsStrategy) {
       const { replicas, maxUnavailable } = rolloutLimitsOf(part.object as RawDeployment);
-      further.push(letOneMoreGo(refOf(part.object), Math.max(maxUnavailable, replicas - servingAmong(part.pods), 0)));
+      const unavailable = Math.max(maxUnavailable, replicas - servingAmong(part.pods));
+      further.push(letOneMoreGo(refOf(part.object), Math.min(unavailable, replicas - 1)));
     }
     return further.map((proposal) => ({ origin, standing, proposals: [...proposals, proposal] }));
   }

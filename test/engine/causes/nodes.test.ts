@@ -90,6 +90,13 @@ describe('a cordon', () => {
     ]);
   });
 
+  test('of a pool is one root, whichever of its nodes a pod would fit on', async () => {
+    const pool = [cordoned('n1', { cpu: 1, labels: { pool: 'web' } }), cordoned('n2', { labels: { pool: 'web' } })];
+    for (const cpu of ['1', '3']) {
+      expect((await explain(API, [pool, api({ requests: { cpu } })])).causes[0].root.name).toBe('n1');
+    }
+  });
+
   const draining = cordoned('n1', { annotations: { 'weave.works/kured-reboot-in-progress': 'now' } });
 
   test('is not lifted during a drain', async () => {

@@ -95,6 +95,13 @@ function whyNotElsewhere({ nodes }: Outage, { placement }: Investigation): Text[
   ];
 }
 
+/** One node stands for all of its pool that are in the same state, so that workloads stuck on the pool share a root. */
+function rootOf({ verdicts: [first], nodes: [node] }: Outage, { placement }: Investigation): ObjectRef {
+  const state = first && stateOf(first);
+  const alike = placement.all.filter((verdict) => stateOf(verdict) === state && poolOf(verdict.node) === poolOf(node));
+  return nodeRef(alike.reduce((least, { node: { name } }) => (name < least ? name : least), node.name));
+}
+
 type Standing = Pick<Finding, 'rank' | 'weight' | 'sparesTemplate' | 'chain'> & { root: ObjectRef };
 
 /**
@@ -115,7 +122,7 @@ export async function standingOf(
     rank: isRoot ? 'root' : 'symptom',
     weight: outage.nodes.length + (isRoot ? DECISIVE : 0),
     sparesTemplate: isRoot,
-    root: nodeRef(outage.nodes[0].name),
+    root: rootOf(outage, investigation),
     chain: [...(tie ? [say`${tie.words}.`] : []), ...whyNotElsewhere(outage, investigation)],
   };
 }
