@@ -26,6 +26,9 @@ const WORDINGS: [Plugin, RegExp][] = [
 /** Karpenter and Stork write `FailedScheduling` events too, in other words. */
 const REFUSAL = /^0\/(\d+) nodes are available|^no nodes available/;
 
+/** What follows the refusals: the verdict on preemption, which we give ourselves, and stray words of 1.34. */
+const AFTERTHOUGHTS = /\s*(no new claims to deallocate|preemption:).*$|(?<=\.) not found$/s;
+
 function latestWord({ pod, events }: Investigation): { message: string; at: number | undefined } | undefined {
   const condition = conditionOf(pod, 'PodScheduled');
   const failures = events.filter(({ reason }) => reason === 'FailedScheduling');
@@ -38,9 +41,8 @@ function latestWord({ pod, events }: Investigation): { message: string; at: numb
 }
 
 function unconfirmedPlugins(message: string, { placement }: Investigation): Plugin[] {
-  const [refusals = ''] = message.split('preemption:');
   const isFrom = (plugin: Plugin) => (blocker: Blocker) => blocker.plugin === plugin;
-  return WORDINGS.filter(([, wording]) => wording.test(refusals))
+  return WORDINGS.filter(([, wording]) => wording.test(message))
     .map(([plugin]) => plugin)
     .filter((plugin) => !placement.all.some(({ blockers }) => blockers.some(isFrom(plugin))));
 }
@@ -50,7 +52,8 @@ export function compareWithScheduler(investigation: Investigation): Diagnosis<Te
   const { placement, now, snapshot } = investigation;
   const latest = latestWord(investigation);
   if (!latest) return null;
-  const message = quote(latest.message);
+  const refusals = latest.message.replace(AFTERTHOUGHTS, '');
+  const message = quote(refusals);
   const refusal = REFUSAL.exec(latest.message);
   const nodesSeen = refusal ? Number(refusal[1] ?? 0) : placement.all.length;
   const notes: Text[] = [];
@@ -60,7 +63,7 @@ export function compareWithScheduler(investigation: Investigation): Diagnosis<Te
     );
   }
   const age = latest.at === undefined ? plain('') : say` (it is ${duration(now - latest.at)} old)`;
-  const unconfirmed = unconfirmedPlugins(latest.message, investigation);
+  const unconfirmed = unconfirmedPlugins(refusals, investigation);
   if (placement.fitting.length > 0) {
     const names = nearestMisses(placement.fitting, 3).map(({ node }) => node.name);
     const where =

@@ -1,6 +1,6 @@
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
-import { formatTogether } from '../../model/quantity.js';
+import { formatTogether, isMeasuredInBytes } from '../../model/quantity.js';
 import { identityOf, nodeRef, type ObjectRef, podRef, refOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Verdict } from '../filters/blocker.js';
@@ -27,9 +27,13 @@ export function figures<const Amounts extends readonly bigint[]>(resource: strin
   return (formatTogether(resource, amounts) as readonly string[]).map(plain) as { [Index in keyof Amounts]: Text };
 }
 
-/** "1500m CPU", "2Gi memory". */
+/** "1500m CPU", "2Gi of memory". */
+export function withResource(figure: Text, resource: string): Text {
+  return say`${figure}${plain(isMeasuredInBytes(resource) ? ' of ' : ' ')}${resourceWords(resource)}`;
+}
+
 export function amountOf(resource: string, amount: bigint): Text {
-  return say`${figures(resource, [amount])[0]} ${resourceWords(resource)}`;
+  return withResource(figures(resource, [amount])[0], resource);
 }
 
 export function shortagesOf({ blockers }: Verdict): Shortage[] {
@@ -51,7 +55,8 @@ export function describeShortage(shortage: Shortage): Text {
     unrequested(shortage),
     allocatable,
   ]);
-  return say`is ${short} ${resourceWords(resource)} short: ${need} needed, ${free} unrequested of ${size}`;
+  const lack = resource === 'cpu' ? say`${short} CPU short` : say`${short} short of ${resourceWords(resource)}`;
+  return say`is ${lack}: ${need} needed, ${free} unrequested of ${size}`;
 }
 
 export function describeShortages(verdict: Verdict): Text {

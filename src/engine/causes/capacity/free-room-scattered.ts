@@ -1,4 +1,4 @@
-import { figures, resourceWords } from '../../matrix/room.js';
+import { figures, resourceWords, withResource } from '../../matrix/room.js';
 import { advise } from '../../proposal.js';
 import { say } from '../../text.js';
 import { addNodeAdvice, holdersLine, nameOf, nearestMissLine, nodesInQuestion, roomCause } from './room-finding.js';
@@ -17,12 +17,14 @@ export const freeRoomScattered = roomCause({
     return {
       summary: say`The free ${what} is scattered: ${where} have ${total} unrequested in total, but no single node has enough. ${nearestMissLine(shortfall)}`,
       chain: [
-        say`The pod needs ${need} ${what} on one node; the ${total} that is unrequested lies in smaller pieces.`,
+        say`The pod needs ${withResource(need, resource)} on one node; the ${total} that is unrequested lies in smaller pieces.`,
         nearestMissLine(shortfall),
         ...holdersLine(shortfall, investigation),
       ],
       proposals: [
-        advise(say`Move pods that request ${missing} ${what} or more from ${nameOf(shortfall.nearest)} to other nodes`),
+        advise(
+          say`Move pods that request ${withResource(missing, resource)} or more from ${nameOf(shortfall.nearest)} to other nodes`,
+        ),
         addNodeAdvice(investigation, shortfall),
       ],
     };

@@ -15,6 +15,8 @@ const DEEP_CUT_PERCENT = { cpu: 50, other: 25 };
 /** A pod that is merely crowded out is not squeezed into any sliver that happens to be left. */
 const LEAST_PERCENT_KEPT = 10n;
 
+const QUESTION = 'request/';
+
 const percentOf = ({ from, to }: Cut) =>
   Math.min(99, Math.max(1, Math.round((Number(from - to) * 100) / Number(from))));
 const isDeep = (cut: Cut) => percentOf(cut) >= (cut.resource === 'cpu' ? DEEP_CUT_PERCENT.cpu : DEEP_CUT_PERCENT.other);
@@ -68,7 +70,7 @@ function askFor(request: Cut, suggested: bigint | undefined): Proposal {
     fidelity: 'relaxes',
     changes: [],
     question: {
-      id: `request/${resource}/${container ?? ''}`,
+      id: `${QUESTION}${resource}/${container ?? ''}`,
       label: say`New value for ${requestName(request)}`,
       initial: suggested === undefined ? present : formatQuantity(resource, suggested),
       hint: say`It is ${present} now${fitting}.`,
@@ -90,7 +92,9 @@ export async function lowerRequests({ code }: Shortfall, investigation: Investig
   const isSliver = [...size].some(
     ([resource, total]) => total * 100n < (requests[resource] ?? 0n) * LEAST_PERCENT_KEPT,
   );
-  const offered = cuts.length > 0 && (!isSliver || code === 'too-big-for-any-node');
+  // A person's own value stands or falls as entered; it is not cut further.
+  const isEntered = investigation.options.entered?.id.startsWith(QUESTION) ?? false;
+  const offered = !isEntered && cuts.length > 0 && (!isSliver || code === 'too-big-for-any-node');
   // One entry can cure the pod only if one resource is lacking.
   const [resource] = size.keys();
   const largest =

@@ -6,7 +6,7 @@ import { type ObjectRef, refOf } from '../../../model/reference.js';
 import { requestsOf } from '../../../model/requests.js';
 import { once } from '../../addons/once.js';
 import type { Investigation } from '../../investigation.js';
-import { amountOf, figures, resourceWords } from '../../matrix/room.js';
+import { amountOf, figures, resourceWords, withResource } from '../../matrix/room.js';
 import { agree, kinded, list, NOTHING, say, type Text } from '../../text.js';
 import { type Authored, authoredOf, containerIn } from './authored.js';
 import { mostOnOffer, shortfallOf } from './shortfall.js';
@@ -117,8 +117,8 @@ export function describeOrigin({ code, resource, containers, total, without, sou
     case 'request-set-by-init-container':
       return say`Init container ${largest?.name ?? ''} sets the size: it requests ${amountOf(resource, requestOf(largest, resource))}, while the running pod needs only ${rest}.`;
     case 'request-added-by-sidecar':
-      return say`The injected sidecar ${names}, which the manifest does not list, ${agree(containers.length, 'makes', 'make')} up ${part} of the pod's ${whole} ${what}.`;
+      return say`The injected sidecar ${names}, which the manifest does not list, ${agree(containers.length, 'makes', 'make')} up ${part} of the pod's ${withResource(whole, resource)}.`;
     case 'request-added-by-overhead':
-      return say`The overhead of ${source ? kinded(source) : say`its runtime`} makes up ${part} of the pod's ${whole} ${what}.`;
+      return say`The overhead of ${source ? kinded(source) : say`its runtime`} makes up ${part} of the pod's ${withResource(whole, resource)}.`;
   }
 }

@@ -1,4 +1,4 @@
-import { figures, resourceWords } from '../../matrix/room.js';
+import { figures, resourceWords, withResource } from '../../matrix/room.js';
 import { say } from '../../text.js';
 import { addNodeAdvice, holdersLine, nearestMissLine, nodesInQuestion, roomCause } from './room-finding.js';
 import { unrequestedAcross } from './shortfall.js';
@@ -20,7 +20,7 @@ export const resourceUsedUp = roomCause({
           ? say`All the ${what} is taken by other pods: ${where} ${shortfall.nodes.length === 1 ? say`has` : say`have`} ${total}, none of it free, and the pod needs ${need}.`
           : say`Other pods hold too much of the ${what} on ${where}. ${nearestMissLine(shortfall)}`,
       chain: [
-        say`The pod needs ${need} ${what} on one node; ${free} of ${total} is unrequested on ${where}.`,
+        say`The pod needs ${withResource(need, resource)} on one node; ${free} of ${total} is unrequested on ${where}.`,
         nearestMissLine(shortfall),
         ...holdersLine(shortfall, investigation),
       ],

@@ -20,7 +20,7 @@ export function nodesInQuestion({ nodes }: Shortfall, { placement }: Investigati
   return nodes.length === placement.all.length ? those : say`${those} open to the pod`;
 }
 
-/** "2 CPU and 4Gi memory". */
+/** "2 CPU and 4Gi of memory". */
 export function requestWords({ pod }: Investigation, resources?: readonly string[]): Text {
   const needs = needsOf(pod).filter(({ resource }) => resource !== 'pods' && (resources?.includes(resource) ?? true));
   return needs.length > 0 ? list(needs.map(({ resource, needed }) => amountOf(resource, needed))) : say`a pod slot`;

@@ -2,7 +2,7 @@ import { isExtendedResource } from '../../../model/requests.js';
 import { exactToleration, formatTaint, purposeOf } from '../../../model/taints.js';
 import type { Verdict } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
-import { amountOf, figures, resourceWords } from '../../matrix/room.js';
+import { amountOf, figures, withResource } from '../../matrix/room.js';
 import { editTemplate, type Proposal } from '../../proposal.js';
 import { join, list, NOTHING, say } from '../../text.js';
 import { addNodeAdvice, barredLine, nameOf, requestWords, roomCause } from './room-finding.js';
@@ -51,8 +51,8 @@ export const tooBigForAnyNode = roomCause({
     const net = sizeOf(largest) >= needed ? say`, of which its DaemonSet pods leave ${offer}` : NOTHING;
     const which =
       nodes.length === 1 ? nameOf(largest) : say`the ${isShape ? say`closest` : say`largest`}, ${nameOf(largest)},`;
-    const has = say`${which} has ${size}${isShape ? say` ${resourceWords(resource)}` : NOTHING} allocatable${net}`;
-    const wants = isShape ? requestWords(investigation) : say`${need} ${resourceWords(resource)}`;
+    const has = say`${which} has ${isShape ? withResource(size, resource) : size} allocatable${net}`;
+    const wants = isShape ? requestWords(investigation) : withResource(need, resource);
     const where = say`any node${nodes.length < placement.all.length ? say` open to it` : NOTHING}`;
     return {
       lacksRoom: false,
