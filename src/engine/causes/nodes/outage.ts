@@ -99,7 +99,7 @@ function whyNotElsewhere({ nodes }: Outage, { placement }: Investigation): Text[
 function rootOf({ verdicts: [first], nodes: [node] }: Outage, { placement }: Investigation): ObjectRef {
   const state = first && stateOf(first);
   const alike = placement.all.filter((verdict) => stateOf(verdict) === state && poolOf(verdict.node) === poolOf(node));
-  return nodeRef(alike.reduce((least, { node: { name } }) => (name < least ? name : least), node.name));
+  return nodeRef(alike.map((verdict) => verdict.node.name).sort()[0] ?? node.name);
 }
 
 type Standing = Pick<Finding, 'rank' | 'weight' | 'sparesTemplate' | 'chain'> & { root: ObjectRef };
