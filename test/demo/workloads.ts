@@ -4,6 +4,7 @@ export const PROVISIONER = 'disks.example.test';
 export const MISSING_IMAGE = 'registry.example.test/mailer:2.4.1-rc';
 
 const general = { labels: { pool: 'general' } };
+const oneGpu = { 'nvidia.com/gpu': '1' };
 const small = { cpu: '250m', memory: '256Mi' };
 
 export const INFRASTRUCTURE = [
@@ -28,7 +29,7 @@ export const HEALTHY = deployment('shop/storefront', { replicas: 2, requests: sm
 export const UNSCHEDULABLE = [
   deployment('shop/checkout', { replicas: 3, requests: small, nodeSelector: { pool: 'bigmem' } }),
   deployment('shop/search', { replicas: 2, requests: { cpu: '500m', memory: '512Gi' } }),
-  deployment('ml/trainer', { requests: { cpu: '2', memory: '4Gi' }, limits: { 'nvidia.com/gpu': '1' } }),
+  deployment('ml/trainer', { requests: { cpu: '2', memory: '4Gi', ...oneGpu }, limits: oneGpu }),
 ];
 
 /** These need a controller or a kubelet to get stuck, so only the live demo has them. */
