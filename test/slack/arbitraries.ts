@@ -39,7 +39,7 @@ const fix = fc.record({
   title: hostile,
   proof: fc.constantFrom('simulated', 'modelled', 'unproven'),
   outcome: hostile,
-  steps: few(fc.constant({ verb: 'patch', body: [{ value: 'STEP-BODY' }] }), 1),
+  steps: few(fc.constant({ verb: 'patch', target: { kind: 'Node', name: 'n1' }, body: [{ value: 'STEP-BODY' }] }), 1),
   sideEffects: few(hostile),
   diff: hostile,
   commands: few(hostile, 2),

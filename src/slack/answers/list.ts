@@ -65,10 +65,13 @@ function row(alike: readonly StuckEntry[], heading: string, { now, pick }: ListF
   return [section(lines.filter(Boolean).join('\n'), pickButton(worst.target, pick))];
 }
 
+/** "Node selector unmatched". */
+const headingOf = ({ code }: Cause) => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('-', ' ');
+
 function causeBlocks(entries: readonly StuckEntry[], rows: number, facts: ListFacts): Block[] {
   const cause = entries[0]?.cause;
   const waiting = entries.every((entry) => entry.cause?.waiting) ? ' (waiting is right)' : '';
-  const heading = `*${cause ? words(cause.code) : 'Cause not determined'}*${waiting}`;
+  const heading = `*${cause ? words(headingOf(cause)) : 'Cause not determined'}*${waiting}`;
   const sentences = grouped(entries, (entry) => entry.cause?.summary);
   const rest = sentences.slice(rows).flat();
   return [

@@ -2,6 +2,14 @@ import type { Fix } from '../../engine/diagnosis.js';
 import { actions, type Block, button, context, MAX_SECTION, section } from '../blocks.js';
 import { clipPlain, codeBlock, mention, survivesCodeBlock, unformatted, words } from '../mrkdwn.js';
 import { APPLY_ACTION, type Offer, offerBlockId, QUESTION_ACTION } from '../offer.js';
+import { some } from '../phrases.js';
+
+interface FixOptions {
+  /** False for all but the first. */
+  readonly best?: boolean;
+  /** Named in the confirmation. */
+  readonly cluster?: string;
+}
 
 const PROOFS = { simulated: 'passed simulation', modelled: 'modelled', unproven: 'untested' };
 
@@ -12,14 +20,24 @@ function labelOf(fix: Fix, noun: string): string {
 
 const withStop = (sentence: string) => (/[.!?…]”?$/.test(sentence) ? sentence : `${sentence}.`);
 
-function confirmation(fix: Fix): string {
+/** The dialog covers the message on a phone, so it says what changes, and where. */
+function confirmation(fix: Fix, cluster: string | undefined): string {
+  const names = fix.steps.map(
+    ({ target }) => `${target.kind} ${[target.namespace, target.name].filter(Boolean).join('/')}`,
+  );
+  const place = `${some([...new Set(names)], 2)}${cluster ? ` in ${cluster}` : ''}`;
   const warning = fix.reversible ? '' : ' This cannot be undone.';
-  const text = unformatted([fix.title, ...fix.sideEffects].map(withStop).join(' '));
+  const text = unformatted(`${place}: ${[fix.title, ...fix.sideEffects].map(withStop).join(' ')}`);
   return clipPlain(text, 300 - warning.length) + warning;
 }
 
 /** The button, or the reason for having none. Nobody is asked to confirm a change that they could not read in full. */
-function offerBlocks(fix: Fix, offer: Offer | undefined, shownWhole: boolean, primary: boolean): Block[] {
+function offerBlocks(
+  fix: Fix,
+  offer: Offer | undefined,
+  shownWhole: boolean,
+  { best = true, cluster }: FixOptions,
+): Block[] {
   if (!offer) return [];
   if (offer.kind === 'applied') return [context(`Applied by ${mention(offer.by)}.`)];
   if (offer.kind === 'none') return offer.reason ? [context(words(offer.reason))] : [];
@@ -28,15 +46,15 @@ function offerBlocks(fix: Fix, offer: Offer | undefined, shownWhole: boolean, pr
     offer.kind === 'question'
       ? button('Enter a value…', QUESTION_ACTION, offer.id)
       : button('Apply fix', APPLY_ACTION, offer.id, {
-          style: primary ? 'primary' : undefined,
-          confirm: { title: 'Apply this fix?', text: confirmation(fix), yes: 'Apply' },
+          style: best ? 'primary' : undefined,
+          confirm: { title: 'Apply this fix?', text: confirmation(fix, cluster), yes: 'Apply' },
         });
   return [actions([control], offerBlockId(offer.id))];
 }
 
 /** One fix: proof, title, outcome, diff, side effects, who manages the object, and what is offered. */
-export function fixBlocks(fix: Fix, offers: readonly Offer[], { best = true } = {}): Block[] {
-  const heading = `*${labelOf(fix, best ? 'Fix' : 'Another fix')}:* ${words(withStop(fix.title))}`;
+export function fixBlocks(fix: Fix, offers: readonly Offer[], options: FixOptions = {}): Block[] {
+  const heading = `*${labelOf(fix, options.best === false ? 'Another fix' : 'Fix')}:* ${words(withStop(fix.title))}`;
   const consequences = [
     ...fix.sideEffects,
     ...(fix.steps.length > 0 && !fix.reversible ? ['It cannot be undone.'] : []),
@@ -49,7 +67,7 @@ export function fixBlocks(fix: Fix, offers: readonly Offer[], { best = true } = 
   ].filter(Boolean);
   const shownWhole = texts.every((text) => text.length <= MAX_SECTION);
   const offer = offers.find(({ fixId }) => fixId === fix.id);
-  return [...texts.map((text) => section(text)), ...offerBlocks(fix, offer, shownWhole, best)];
+  return [...texts.map((text) => section(text)), ...offerBlocks(fix, offer, shownWhole, options)];
 }
 
 /** The fix as commands to copy. They are shown exactly or not at all: a shortened command is a different one. */

@@ -59,20 +59,20 @@ export function smallPrint(
 }
 
 /** The best fix with its button, as one part for `message`; empty if there is none. */
-export function bestFixBlocks({ fixes: [best] }: Diagnosis, offers: readonly Offer[]): Block[] {
-  return best ? fixBlocks(best, offers) : [];
+export function bestFixBlocks({ fixes: [best] }: Diagnosis, offers: readonly Offer[], cluster?: string): Block[] {
+  return best ? fixBlocks(best, offers, { cluster }) : [];
 }
 
 function footer(diagnosis: Diagnosis, presentation: Presentation): Block[] {
   const { subject, remarks = [] } = presentation;
   return [
     smallPrint(diagnosis, presentation),
-    ...(remarks.length > 0 ? [context(clip(remarks.join(' '), MAX_SMALL_PRINT))] : []),
+    ...(remarks.length > 0 ? [context(clip(remarks.join('\n'), MAX_SMALL_PRINT))] : []),
     controls(subject, { nodes: diagnosis.stage === 'unscheduled' }),
   ];
 }
 
-function detailParts(diagnosis: Diagnosis, offers: readonly Offer[]): Block[][] {
+function detailParts(diagnosis: Diagnosis, offers: readonly Offer[], cluster: string | undefined): Block[][] {
   const [first, ...later] = diagnosis.causes;
   const [best, ...others] = diagnosis.fixes;
   const parts = [
@@ -86,17 +86,25 @@ function detailParts(diagnosis: Diagnosis, offers: readonly Offer[]): Block[][] 
     best ? commandBlocks(best, '*The fix as a command*') : [],
     ...others.map((fix) => [
       DIVIDER,
-      ...fixBlocks(fix, offers, { best: false }),
+      ...fixBlocks(fix, offers, { best: false, cluster }),
       ...commandBlocks(fix, 'As a command:'),
     ]),
   ];
   return parts.filter((part) => part.length > 0);
 }
 
-function compose(diagnosis: Diagnosis, presentation: Presentation, more: Block[][]): Message {
+/** Of a healthy workload, the engine describes one of its pods, which is not what was asked. */
+function asAsked(diagnosis: Diagnosis, { target }: Subject): Diagnosis {
+  if (!target || target.kind === 'Pod' || diagnosis.stage !== 'running' || diagnosis.causes.length > 0)
+    return diagnosis;
+  return { ...diagnosis, pod: target, summary: `The ${target.kind} is not stuck: its pods are running and ready.` };
+}
+
+function compose(found: Diagnosis, presentation: Presentation, more: Block[][]): Message {
+  const diagnosis = asAsked(found, presentation.subject);
   return message(
     notification(diagnosis, presentation.namesCluster ? presentation.subject.cluster : undefined),
-    [leadBlock(diagnosis), bestFixBlocks(diagnosis, presentation.offers), ...more],
+    [leadBlock(diagnosis), bestFixBlocks(diagnosis, presentation.offers, presentation.subject.cluster), ...more],
     footer(diagnosis, presentation),
   );
 }
@@ -108,7 +116,7 @@ export function briefMessage(diagnosis: Diagnosis, presentation: Presentation): 
 
 /** For the thread under a message that shows the best fix. Undefined when there is nothing to add. */
 export function detailMessage(diagnosis: Diagnosis, offers: readonly Offer[], subject?: Subject): Message | undefined {
-  const parts = detailParts(diagnosis, offers);
+  const parts = detailParts(diagnosis, offers, subject?.cluster);
   if (parts.length === 0) return undefined;
   // A fix's button that has gone out of date points to the Re-check beside it.
   const hasButton = parts.flat().some((block) => block.type === 'actions');
@@ -118,6 +126,6 @@ export function detailMessage(diagnosis: Diagnosis, offers: readonly Offer[], su
 
 /** Brief and detail in one, for where there is no thread to open. */
 export function wholeMessage(diagnosis: Diagnosis, presentation: Presentation): Message {
-  const parts = detailParts(diagnosis, presentation.offers);
+  const parts = detailParts(diagnosis, presentation.offers, presentation.subject.cluster);
   return compose(diagnosis, presentation, parts.length > 0 ? [[DIVIDER], ...parts] : []);
 }

@@ -29,7 +29,7 @@ function row(group: readonly NodeVerdict[], budget: number, exact: boolean) {
     most,
     group.length,
   );
-  const reasons = first?.blockers.map(({ plugin, message }) => `${plugin}: ${words(message)}`) ?? [];
+  const reasons = first?.blockers.map(({ plugin, message }) => `${words(message)} (${plugin})`) ?? [];
   const example = exact || group.length === 1 ? '' : '\nOn the first of them:';
   const verdict = reasons.length > 0 ? `${example}\n${bullets(reasons)}` : '\nNo rule rejects the pod here.';
   return section(`*${plural(group.length, 'node')}:* ${names}${verdict}`);

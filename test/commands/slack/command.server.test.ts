@@ -2,15 +2,18 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { launchBot, startBot } from '../../support/bot.js';
 import { startControlPlane } from '../../support/control-plane.js';
 import { deployment, node } from '../../support/objects.js';
+import { startProxy } from '../../support/proxy.js';
 import { startRedis } from '../../support/redis.js';
 import { CHANNELS, controlsOf, startSlack, textOf, USERS } from '../../support/slack/stand-in.js';
 import { waitFor } from '../../support/wait.js';
 
 let plane;
 let redis;
+let proxy;
 
 beforeAll(async () => {
   [plane, redis] = await Promise.all([startControlPlane(), startRedis()]);
+  proxy = await startProxy(plane.url);
   await plane.admin.apply(
     [
       node('n1', { labels: { pool: 'high-mem' } }),
@@ -25,7 +28,7 @@ beforeAll(async () => {
     return pods.filter((pod) => pod.status.conditions?.[0]?.reason === 'Unschedulable').length === 2;
   });
 });
-afterAll(() => Promise.all([plane?.stop(), redis?.stop()]));
+afterAll(() => Promise.all([plane?.stop(), redis?.stop(), proxy?.stop()]));
 
 describe.each(['socket', 'http'])('in %s mode', (mode) => {
   let slack;
@@ -39,7 +42,13 @@ describe.each(['socket', 'http'])('in %s mode', (mode) => {
   beforeAll(async () => {
     await redis.flush();
     slack = await startSlack({ patienceMs: 15_000 });
-    bot = await startBot({ slack, mode, config, kubeconfig: plane.kubeconfig, redisUrl: redis.url });
+    bot = await startBot({
+      slack,
+      mode,
+      config,
+      kubeconfig: plane.kubeconfigFor({ url: proxy.url }),
+      redisUrl: redis.url,
+    });
   });
   afterAll(async () => {
     await bot?.kill();
@@ -54,7 +63,9 @@ describe.each(['socket', 'http'])('in %s mode', (mode) => {
     const brief = await waitFor('the answer', () => slack.messages(CHANNELS.team)[0], { detail: slack.transcript });
     expect(textOf(brief)).toMatch(/`shop\/checkout`: 2 pods Pending[\s\S]*Fix, passed simulation[\s\S]*high-mem/);
     expect(textOf(brief)).toContain(`${ts.replace('.', '')}|an alert thread>`);
-    expect(controlsOf(brief)[0]).toMatchObject({ action_id: 'apply_fix', confirm: expect.anything() });
+    const [apply] = controlsOf(brief);
+    expect(apply.action_id).toBe('apply_fix');
+    expect(apply.confirm.text.text).toMatch(/^Deployment shop\/checkout in \w+: .*high-mem/);
     await expect.poll(() => slack.thread(brief).map(textOf).join()).toContain('The scheduler agrees');
   });
 
@@ -88,6 +99,18 @@ describe.each(['socket', 'http'])('in %s mode', (mode) => {
   test('an oversized or unsigned request is refused', async () => {
     const post = async (body) => (await fetch(`${bot.url}/slack/events`, { method: 'POST', body })).status;
     expect([await post('text=all'), await post('x'.repeat(1_100_000))]).toEqual([401, 413]);
+  });
+
+  test('while the API server is away, a question gets the reason and a list says that it is out of date', async () => {
+    await proxy.refuse();
+    const reply = async (text) => {
+      const { responses } = await slack.developer.command(`${text} --private`);
+      return textOf(await waitFor('the answer', () => responses[0]));
+    };
+    await expect
+      .poll(() => reply('all'), { interval: 3000 })
+      .toMatch(/`shop\/checkout`[\s\S]*Not checked: .*out of date/);
+    expect(await reply('shop/checkout')).toMatch(/^[^\n]*API server[^\n]*\.$/);
   });
 
   test('while Redis is down, a command gets an error and help still works', async () => {

@@ -50,7 +50,7 @@ test('names resolve to what was meant', async () => {
     ['deploy/checkout', HEADLINE],
     ['shop/chec', 'This is the only match for `chec`.'],
     ['shop/checkout-7d9f8b-x2k4q', 'There is no pod `checkout-7d9f8b-x2k4q` now, so this is about its Deployment.'],
-    ['cart-v2-7d9f8b-x2k4q', '`shop/cart-v2-r1-0`*\nThe pod is not stuck'],
+    ['cart-v2-7d9f8b-x2k4q', '`shop/cart-v2`*\nThe Deployment is not stuck'],
     ['db-7', '`shop/db`: 1 pod Pending'],
     ['db-1', 'so this is about its StatefulSet'],
     ['jobs/nightly', '`jobs/nightly`: Pending'],
@@ -79,7 +79,7 @@ test('a namespace, or all, lists what is stuck by cause', async () => {
   const [all] = await ask('all');
   expect(textOf(all)).toContain('Stuck in the cluster: 5 pods of 3 workloads.');
   expect(textOf(all)).toContain(
-    '*node-selector-unmatched*\n`shop/checkout`, `shop/search`: 4 pods for up to 14 minutes',
+    '*Node selector unmatched*\n`shop/checkout`, `shop/search`: 4 pods for up to 14 minutes',
   );
   expect(textOf((await ask('billing'))[0])).toContain('Stuck in `billing`: 1 pod of 1 workload.');
   expect(textOf((await ask('quiet'))[0])).toContain('Nothing is stuck in `quiet`.');
@@ -110,7 +110,7 @@ test('All nodes opens a modal with every verdict', async () => {
   const { ask, after, slack } = await startRig();
   const [brief] = await ask('shop/checkout');
   await after(() => slack.operator.click(brief, 'all_nodes'));
-  expect(textOf(slack.operator.modal)).toMatch(/\*2 nodes:\* `n1`, `n2`\n• NodeAffinity: /);
+  expect(textOf(slack.operator.modal)).toMatch(/\*2 nodes:\* `n1`, `n2`\n• .*pool=highmem.* \(NodeAffinity\)/);
 });
 
 test("--cluster, or else the channel's default, picks the cluster", async () => {
