@@ -15,11 +15,7 @@ const LABEL_KEYS_SINCE = 31;
 const matcherFor = byIdentity((selector: LabelSelector) => matcherOf(selector));
 
 /** The API server merges `matchLabelKeys` into the selector when it creates a pod; a template has yet to get that. */
-export function termSelectorOf(
-  term: PodAffinityTerm,
-  owner: LabelledPod,
-  snapshot: Snapshot,
-): LabelSelector | undefined {
+function termSelectorOf(term: PodAffinityTerm, owner: LabelledPod, snapshot: Snapshot): LabelSelector | undefined {
   const { labelSelector, matchLabelKeys, mismatchLabelKeys } = term;
   if (!labelSelector || !(matchLabelKeys || mismatchLabelKeys) || snapshot.version.minor < LABEL_KEYS_SINCE) {
     return labelSelector;

@@ -74,6 +74,7 @@ export type Blocker =
         | 'claim-not-owned'
         | 'template-missing'
         | 'class-missing'
+        | 'drivers-conflict'
         | 'no-driver'
         | 'devices-taken'
         | 'allocated-elsewhere';

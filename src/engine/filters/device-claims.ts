@@ -45,13 +45,25 @@ export function requestsIn(spec: ClaimSpec): ExactRequest[][] {
   );
 }
 
+interface Selection {
+  readonly driver: string | undefined;
+  /** Whether the selectors ask for nothing else. */
+  readonly exact: boolean;
+  /** Whether they ask for two drivers at once, which no device satisfies. */
+  readonly conflicts: boolean;
+}
+
 const DRIVER_TEST = /^\s*device\.driver\s*==\s*(["'])([^"'\\]+)\1\s*(&&[^|?]*)?$/;
 
 /** As much of the CEL selectors as can be read without running them: the usual test of the driver's name. */
-export function selectionOf(request: ExactRequest, deviceClass: DeviceClass): { driver?: string; exact: boolean } {
+export function selectionOf(request: ExactRequest, deviceClass: DeviceClass): Selection {
   const tests = [...(deviceClass.spec.selectors ?? []), ...(request.selectors ?? [])].map((selector) =>
     DRIVER_TEST.exec(selector.cel?.expression ?? ''),
   );
   const driver = tests.find((test) => test)?.[2];
-  return { driver, exact: tests.every((test) => test && test[2] === driver && !test[3]) };
+  return {
+    driver,
+    exact: tests.every((test) => test && !test[3]),
+    conflicts: tests.some((test) => test && test[2] !== driver),
+  };
 }

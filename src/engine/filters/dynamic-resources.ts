@@ -15,6 +15,7 @@ interface Demand {
   readonly className: string;
   readonly driver: string | undefined;
   readonly count: number | 'all';
+  readonly conflicts: boolean;
 }
 
 const KIND_MISSING: Record<string, string> = {
@@ -54,10 +55,10 @@ function demandsOf({ name, spec }: Usable, incoming: Incoming): Demand[] {
       unjudged();
       return [];
     }
-    const { driver, exact } = selectionOf(request, deviceClass);
+    const { driver, exact, conflicts } = selectionOf(request, deviceClass);
     if (!exact) unjudged();
     const count = request.allocationMode !== 'All' ? (request.count ?? 1) : exact ? 'all' : 1;
-    return [{ className: request.deviceClassName, driver, count }];
+    return [{ className: request.deviceClassName, driver, count, conflicts }];
   });
 }
 
@@ -86,6 +87,8 @@ function allocationChecks(unallocated: readonly Usable[], incoming: Incoming): C
   const { snapshot } = incoming;
   const demands = unallocated.flatMap((claim) => demandsOf(claim, incoming));
   if (demands.length === 0) return [];
+  const impossible = demands.find(({ conflicts }) => conflicts);
+  if (impossible) return [everywhere([{ plugin, reason: 'drivers-conflict', name: impossible.className }])];
   const unread = ['ResourceSlice', 'ResourceClaim'].find((kind) => snapshot.lacks(kind));
   if (unread) incoming.notEvaluated(say`The pod's devices: ${unread} objects could not be read.`);
   if (unread === 'ResourceSlice') return [];

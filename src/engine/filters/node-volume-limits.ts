@@ -22,11 +22,17 @@ interface Slot {
   readonly inTree?: InTreePlugin;
 }
 
+/** A disk that is replicated over several zones goes by their region. */
+function gceLocationOf(zones: string): string {
+  const [zone = '', ...others] = zones.split('__');
+  return others.length > 0 ? `regions/${zone.replace(/-[^-]+$/, '')}` : `zones/${zone}`;
+}
+
 function inTreeSlot(source: PodVolume | Volume['spec'], zone = 'UNSPECIFIED'): Slot | undefined {
   const inTree = inTreePluginOf(source);
   const disk = source && inTree?.diskOf(source);
   if (!inTree || disk === undefined) return undefined;
-  const handle = source?.gcePersistentDisk ? `projects/UNSPECIFIED/zones/${zone}/disks/${disk}` : disk;
+  const handle = source?.gcePersistentDisk ? `projects/UNSPECIFIED/${gceLocationOf(zone)}/disks/${disk}` : disk;
   return { driver: inTree.driver, handle, inTree };
 }
 

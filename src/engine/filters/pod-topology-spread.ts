@@ -11,7 +11,7 @@ import type { Blocker } from './blocker.js';
 import { allOf, type Check, type Filter, remembered } from './filter.js';
 
 /** One DoNotSchedule constraint, as the scheduler counts it. */
-export interface Spread {
+interface Spread {
   /** Its position in the pod's list. */
   readonly index: number;
   readonly constraint: SpreadConstraint;
@@ -26,7 +26,7 @@ export interface Spread {
   includes(node: Node): boolean;
 }
 
-export function spreadSelectorOf(constraint: SpreadConstraint, labels: Labels | undefined): LabelSelector | undefined {
+function spreadSelectorOf(constraint: SpreadConstraint, labels: Labels | undefined): LabelSelector | undefined {
   const { labelSelector, matchLabelKeys = [] } = constraint;
   if (!labelSelector) return undefined;
   const own = matchLabelKeys.flatMap((key) => {
@@ -59,7 +59,7 @@ function minimumOf(counts: ReadonlyMap<string, number>, { minDomains = 1 }: Spre
 }
 
 /** The pod's hard spread constraints, each with its counts per domain. */
-export function spreadsOf(pod: RawPod, snapshot: Snapshot): Spread[] {
+function spreadsOf(pod: RawPod, snapshot: Snapshot): Spread[] {
   const hard = [...(pod.spec.topologySpreadConstraints ?? []).entries()].filter(
     ([, constraint]) => constraint.whenUnsatisfiable === 'DoNotSchedule',
   );

@@ -18,6 +18,8 @@ function describeDevices({ reason, name, devices }: BlockerOf<'DynamicResources'
       return say`is ruled out because ResourceClaimTemplate ${name} does not exist`;
     case 'class-missing':
       return say`is ruled out because DeviceClass ${name} does not exist`;
+    case 'drivers-conflict':
+      return say`is ruled out because a request for class ${name} selects two different drivers`;
     case 'no-driver':
       return say`has no device of class ${name}`;
     case 'devices-taken':

@@ -4,7 +4,8 @@ import type { Random } from './random.js';
 /* Few names and values, so that what is drawn for one object often bears on another. */
 
 export const NAMESPACES = { red: { team: 'a' }, green: { team: 'a', tier: 'prod' }, blue: { team: 'b' } };
-export const ZONES = ['z1', 'z2', 'z3', 'z4'];
+/** Shaped like a cloud's, since a regional disk's name is derived from them. */
+export const ZONES = ['test-east1-a', 'test-east1-b', 'test-east1-c', 'test-east1-d'];
 export const REGION = 'topology.kubernetes.io/region';
 export const BETA_ZONE = 'failure-domain.beta.kubernetes.io/zone';
 export const BETA_REGION = 'failure-domain.beta.kubernetes.io/region';

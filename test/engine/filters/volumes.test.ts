@@ -123,6 +123,21 @@ describe('NodeVolumeLimits', () => {
   });
 });
 
+test('a regional GCE disk takes one slot, in whichever order its zones are listed', () => {
+  const regional = (name, zones) => bound(name, { gcePersistentDisk: { pdName: 'd' }, labels: { [ZONE]: zones } });
+  const limit = storage('CSINode', 'a', {
+    spec: { drivers: [{ name: 'pd.csi.storage.gke.io', allocatable: { count: 1 } }] },
+  });
+  const held = [
+    nodes,
+    limit,
+    regional('held', 'x-east1-a__x-east1-b'),
+    pod('shop/other', { on: 'a', ...using('held') }),
+  ];
+  const judge = (zones) => rejectedBy('NodeVolumeLimits', using('data'), [...held, regional('data', zones)]);
+  expect([judge('x-east1-b__x-east1-a'), judge('x-east1-a')]).toEqual([{}, { a: 'limit-reached' }]);
+});
+
 describe('VolumeBinding', () => {
   const local = waitingClass('kubernetes.io/no-provisioner');
   const data = claim('data');

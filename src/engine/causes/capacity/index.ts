@@ -2,6 +2,7 @@ import type { CauseDefinition } from '../cause.js';
 import { deviceClaimMissing } from './device-claim-missing.js';
 import { deviceClassMissing } from './device-class-missing.js';
 import { deviceDriverAbsent } from './device-driver-absent.js';
+import { deviceSelectorsConflict } from './device-selectors-conflict.js';
 import { devicesAllocatedElsewhere } from './devices-allocated-elsewhere.js';
 import { devicesTaken } from './devices-taken.js';
 import { memoryInMillibytes } from './memory-in-millibytes.js';
@@ -18,6 +19,7 @@ export const capacityCauses: CauseDefinition[] = [
   ...shortfallCauses,
   deviceClaimMissing,
   deviceClassMissing,
+  deviceSelectorsConflict,
   deviceDriverAbsent,
   devicesTaken,
   devicesAllocatedElsewhere,

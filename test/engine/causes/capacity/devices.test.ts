@@ -23,6 +23,11 @@ test.each([
     [deviceClass('gpu.example.test'), mine],
     'DeviceClass gpu, which does not exist. The cluster has gpu.example.test',
   ],
+  [
+    'device-selectors-conflict',
+    [gpu, slice('a', 1), deviceClaim('shop/mine', { selectors: [{ cel: { expression: 'device.driver == "nic"' } }] })],
+    'two different drivers',
+  ],
   ['device-driver-absent', [gpu, mine], 'the driver gpu.example.test publishes none'],
   [
     'devices-taken',
