@@ -40,6 +40,8 @@ const Run = z.object({
   at: z.number(),
   /** The pods there were beforehand, by the start of their uid, and whether each had a node. */
   podsBefore: z.record(z.string(), z.boolean()),
+  /** The subject's alert thread, looked up beforehand: the fix may resolve it before it is announced. */
+  thread: z.string().optional(),
   /** The last progress seen, and since when it has stood. */
   progress: z.object({ mark: z.string(), since: z.number() }).optional(),
   /** Each thing that has to happen once after the writes. */

@@ -280,8 +280,14 @@ describe('the admission policy', () => {
     await expect(patch('taken', '/spec/claimRef', undefined)).rejects.toMatchObject(refused);
   });
 
-  test('lets a fix resize a pod, and replace a stuck pod or an unbound claim', async () => {
-    await patch('bare', '/spec/containers/0/resources/requests/cpu', '1', { subresource: 'resize' });
+  test('lets a fix resize a pod, from Kubernetes 1.33 on', async ({ skip }) => {
+    skip(Number((await bot.version()).split('.')[1]) < 33);
+    await expect(
+      patch('bare', '/spec/containers/0/resources/requests/cpu', '1', { subresource: 'resize' }),
+    ).resolves.toBeDefined();
+  });
+
+  test('lets a fix replace a stuck pod or an unbound claim', async () => {
     await remove('stuck');
     await remove('unbound');
     await expect(platform().create(refOf(claim('new')), claim('new'), { dryRun: true })).resolves.toBeDefined();

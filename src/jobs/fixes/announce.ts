@@ -4,7 +4,7 @@ import type { Run } from '../../remediation/journal.js';
 import { Refusal } from '../../remediation/operator.js';
 import type { Message } from '../../slack/blocks.js';
 import { elsewhereMessage, withoutButtons, writtenMessage } from '../../slack/fixes/reports.js';
-import { findThread, noteFix, threadAt } from '../alerts/threads.js';
+import { noteFix, readThread, threadAt } from '../alerts/threads.js';
 import type { WorkerServices } from '../services.js';
 import { audit } from './audit.js';
 import { operatorOf } from './context.js';
@@ -14,7 +14,7 @@ import { postOnce, replaceClicked } from './tell.js';
 async function inSlack(services: WorkerServices, run: Run): Promise<void> {
   const { person, place, offer, action } = run.request;
   const own = await threadAt(services, place.channel, place.threadTs ?? place.ts);
-  const thread = own ?? (await findThread(services, { pod: offer.subject, workload: null }));
+  const thread = own ?? (run.thread ? await readThread(services, run.thread) : undefined);
   if (place.private) {
     // Slack does not send such a message back, so the report takes its place whole.
     await once(services, run, 'written', () => replaceClicked(services, place, writtenMessage(run)));

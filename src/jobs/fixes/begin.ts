@@ -8,6 +8,7 @@ import { censusOf } from '../../remediation/progress.js';
 import { rehearse } from '../../remediation/rehearse.js';
 import { type FixRequest, REQUEST_LIFE_MS } from '../../remediation/request.js';
 import { RetryAfter, StateUnavailableError } from '../../state/errors.js';
+import { findThread } from '../alerts/threads.js';
 import { type Attempt, enqueue } from '../job.js';
 import type { WorkerServices } from '../services.js';
 import { advance } from './advance.js';
@@ -39,6 +40,7 @@ async function prepare(services: WorkerServices, request: FixRequest, plan: () =
   if (refusal) throw new Refusal(refusal);
   requireFreshCache(services);
   const { steps, diff, reversible } = await plan();
+  const thread = await findThread(services, { pod: request.offer.subject, workload: null });
   const planned = await rehearse(steps, operatorOf(services, request));
   requireFreshCache(services);
   const { snapshot, release } = cluster.pin();
@@ -50,6 +52,7 @@ async function prepare(services: WorkerServices, request: FixRequest, plan: () =
     diff,
     reversible,
     podsBefore,
+    thread: thread?.id,
     done: 0,
     state: 'writing',
     at: clock.now(),

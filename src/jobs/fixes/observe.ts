@@ -12,6 +12,9 @@ import { auditResult } from './audit.js';
 import { diagnoseFor, operatorOf } from './context.js';
 import { report } from './reporter.js';
 
+/** Pods that are ready within this time get one report, not two. */
+const QUICK_START_MS = 5000;
+
 /** A claim is left out: the scheduler may well write its old value again. */
 async function reversion(services: WorkerServices, { request, steps }: Run): Promise<string | undefined> {
   for (const step of steps) {
@@ -84,7 +87,7 @@ export async function observe(services: WorkerServices, run: Run): Promise<boole
     );
   }
   if (progress.state !== 'waiting') return end(endingSentence(offer.subject, progress), true);
-  if (progress.scheduled.length > 0)
+  if (progress.scheduled.length > 0 && clock.now() - run.at >= Math.min(patience, QUICK_START_MS))
     await report(services, run, 'scheduled', notice(scheduledSentence(offer.subject, progress)));
   if (isLast)
     return end(

@@ -72,7 +72,7 @@ export function withoutButtons(clicked: Message, run: Run): Message {
 }
 
 function nodesOf({ scheduled }: Progress): string {
-  return some([...new Set(scheduled.map(({ nodeName }) => `\`${nodeName}\``))], 3);
+  return some([...new Set(scheduled.map(({ nodeName }) => `\`${nodeName}\``))].sort(), 3);
 }
 
 export function scheduledSentence(subject: Target, progress: Progress): string {
