@@ -1,19 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { freePort, LOOPBACK } from './ports.js';
 import { startProcess, temporaryFolder } from './processes.js';
+import { bundledBin } from './program.js';
 import type { Slack, SlackMode } from './slack/stand-in.js';
 import { waitFor } from './wait.js';
-
-const FROM_SOURCE = [
-  process.execPath,
-  '--import',
-  // Vitest has no import.meta.resolve, and the bot's working folder has no node_modules.
-  new URL('../../node_modules/tsx/dist/loader.mjs', import.meta.url).href,
-  fileURLToPath(new URL('../../commands/cli/main.ts', import.meta.url)),
-];
 
 export interface BotOptions {
   slack: Slack;
@@ -28,7 +20,7 @@ export interface BotOptions {
   config?: object | string;
   /** More variables; undefined removes one. */
   env?: Record<string, string | undefined>;
-  /** The command that stands for `why-pending`: the source, unless told. */
+  /** The command that stands for `why-pending`: a bundle of the source, unless told. */
   program?: string[];
 }
 
@@ -48,7 +40,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
 
 /** Starts `why-pending VERB` without waiting. It runs in an empty folder, and sees no .env or variable of the developer's. */
 export async function launchBot(options: BotOptions, verb = 'serve') {
-  const { slack, mode = 'socket', config, program = FROM_SOURCE } = options;
+  const { slack, mode = 'socket', config, program = [process.execPath, bundledBin()] } = options;
   const folder = temporaryFolder('bot');
   const port = await freePort();
   const url = `http://${LOOPBACK}:${port}`;

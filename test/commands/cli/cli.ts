@@ -2,12 +2,12 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { bundledBin } from '../../support/program.js';
 
-/** Starts the CLI from its source, with none of the developer's environment. */
+/** Starts the CLI, with none of the developer's environment. */
 export function startCli(args, { bin = 'main', env = {} } = {}) {
-  const entry = fileURLToPath(new URL(`../../../commands/cli/${bin}.ts`, import.meta.url));
   const cwd = fileURLToPath(new URL('../../..', import.meta.url));
-  return spawn(process.execPath, ['--import', 'tsx', entry, ...args], {
+  return spawn(process.execPath, [bundledBin(bin), ...args], {
     cwd,
     env: { KUBECONFIG: '/nonexistent', ...env },
   });
