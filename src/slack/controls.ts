@@ -21,7 +21,7 @@ export interface Subject {
 
 const SNOOZES: Record<SnoozeLength, string> = { '1h': 'For 1 hour', '8h': 'For 8 hours', resolved: 'Until resolved' };
 
-export function subjectButton(label: string, actionId: string, { cluster, target, thread }: Subject) {
+function subjectButton(label: string, actionId: string, { cluster, target, thread }: Subject) {
   const names = target && { kind: target.kind, namespace: target.namespace, name: target.name };
   return button(label, actionId, JSON.stringify({ cluster, target: names, thread }));
 }
