@@ -36,6 +36,7 @@ import {
 } from './volume-topology.js';
 
 const plugin = 'VolumeBinding';
+const ABSENT_NODE_FAILS_UNTIL = 29;
 const HOSTNAMES_ARE_NODE_NAMES_UNTIL = 31;
 
 function faultOf({ claim, foreign }: UsedClaim, snapshot: Snapshot): ClaimFault['reason'] | undefined {
@@ -54,6 +55,21 @@ function nodesNamedBy(volume: Volume): string[] {
     const lists = requirements.filter(({ key, operator }) => key === HOSTNAME_LABEL && operator === 'In');
     return (lists[0]?.values ?? []).filter((name) => lists.every(({ values }) => values?.includes(name)));
   });
+}
+
+/** The 1.29 scheduler gives up on the pod altogether if one of the nodes that all its volumes name does not exist. */
+function absentNodeBlockers(bound: readonly { claim: string; volume: Volume }[], snapshot: Snapshot): Blocker[] {
+  if (snapshot.version.minor > ABSENT_NODE_FAILS_UNTIL || snapshot.lacks('Node')) return [];
+  const naming = bound
+    .map((one) => ({ ...one, names: nodesNamedBy(one.volume) }))
+    .filter(({ names }) => names.length > 0);
+  const [first] = naming;
+  const values = first?.names.filter(
+    (name) => !snapshot.node(name) && naming.every(({ names }) => names.includes(name)),
+  );
+  if (!first || !values?.length) return [];
+  const unmet = [{ key: NODE_NAME_FIELD, operator: 'In', values }];
+  return [{ plugin, reason: 'volume-elsewhere', claim: first.claim, volume: first.volume.metadata.name, unmet }];
 }
 
 function boundCheck(claim: string, volume: Volume, snapshot: Snapshot): Check {
@@ -170,7 +186,14 @@ export const volumeBinding: Filter = (incoming) => {
   });
   const bound = claims.flatMap(({ name, claim }) => {
     const volume = claim && isBound(claim) ? snapshot.tables.volumes.get(claim.spec?.volumeName ?? '') : undefined;
-    return volume ? [boundCheck(name, volume, snapshot)] : [];
+    return volume ? [{ claim: name, volume }] : [];
   });
-  return allOf([...(faults.length > 0 ? [everywhere(faults)] : []), ...bound, ...waitingChecks(incoming)]);
+  const checks = bound.map(({ claim, volume }) => boundCheck(claim, volume, snapshot));
+  const check = allOf([...(faults.length > 0 ? [everywhere(faults)] : []), ...checks, ...waitingChecks(incoming)]);
+  const absent = absentNodeBlockers(bound, snapshot);
+  if (!check || absent.length === 0) return check;
+  return (node, turnover) => {
+    const blockers = check(node, turnover);
+    return blockers.length > 0 ? blockers : absent;
+  };
 };

@@ -224,6 +224,12 @@ describe('VolumeBinding', () => {
     expect(rejectedBy('VolumeBinding', using('data'), [nodes, ...objects])).toEqual(rejected);
   });
 
+  test('in 1.29 a volume that also names a node that is gone fails every node', () => {
+    const judge = (minor) =>
+      rejectedBy('VolumeBinding', using('data'), [nodes, bound('data', on(HOSTNAME, 'a', 'gone'))], { minor });
+    expect([judge(29), judge(30)]).toEqual([everywhere('volume-elsewhere'), { b: 'volume-elsewhere' }]);
+  });
+
   test('claims are not summed against capacity', () => {
     const objects = [nodes, tracked, claim('more'), room({ capacity: '5Gi' })];
     expect(rejectedBy('VolumeBinding', using('data', 'more'), objects).a).toBeUndefined();
