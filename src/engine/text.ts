@@ -9,7 +9,7 @@ export type Part =
   /** Free text that another program wrote. */
   | { readonly quoted: string }
   /** Something that only a viewer of that namespace may read. */
-  | { readonly namespace: string; readonly text: Text };
+  | { readonly namespace: string; readonly text: Text; readonly traceless?: boolean };
 
 /**
  * A sentence that still knows which of its words came from the cluster, and from which namespace. That is what lets
@@ -57,6 +57,11 @@ export function quote(message: string): Text {
 /** Marks text as being about a namespace, where no named object in it shows that. */
 export function within(namespace: string | undefined, text: Text): Text {
   return namespace ? new Text([{ namespace, text }]) : text;
+}
+
+/** Like `within`, for text whose very presence would tell: a viewer of other namespaces sees nothing in its place. */
+export function onlyFor(namespace: string, text: Text): Text {
+  return new Text([{ namespace, text, traceless: true }]);
 }
 
 export function join(items: readonly Value[], separator: string): Text {
@@ -155,7 +160,8 @@ export function render(text: Text, viewer: Viewer = SEES_EVERYTHING): string {
   const discreet = text.parts.some((part) => isHidden(part, viewer));
   const words = text.parts.map((part) => {
     if (typeof part === 'string') return part;
-    if ('text' in part) return viewer.canSee(part.namespace) ? render(part.text, viewer) : ELSEWHERE;
+    if ('text' in part && viewer.canSee(part.namespace)) return render(part.text, viewer);
+    if ('text' in part) return part.traceless ? '' : ELSEWHERE;
     if ('object' in part) {
       const kind = inert(part.object.kind);
       if (isHidden(part, viewer)) return kind === 'Namespace' ? 'another namespace' : `a ${kind} in another namespace`;

@@ -32,7 +32,7 @@ function isVisible(fix: Fix<Text>, viewer: Viewer): boolean {
 function bounded({ root, ...cause }: Cause, viewer: Viewer): Cause {
   const links = cause.chain
     .map((link) => (link === ELSEWHERE ? 'The rest of this lies in a namespace that is not shown here.' : link))
-    .filter((link, index, all) => link !== all[index - 1]);
+    .filter((link, index, all) => link && link !== all[index - 1]);
   const chain = links.length > MAX_LINKS ? [...links.slice(0, 3), ...links.slice(3 - MAX_LINKS)] : links;
   const namespace = root?.kind === 'Namespace' ? root.name : root?.namespace;
   return {
@@ -56,7 +56,7 @@ function wordVerdicts(verdicts: readonly Verdict[], viewer: Viewer): NodeVerdict
 
 export function word({ verdicts, ...report }: Report, viewer: Viewer = SEES_EVERYTHING): Diagnosis {
   const fixes = report.fixes.filter((fix) => isVisible(fix, viewer));
-  const worded = mapTexts({ ...report, fixes }, (text) => render(text, viewer)) as Omit<Diagnosis, 'nodes'>;
+  const worded = mapTexts({ ...report, fixes }, (text) => render(text, viewer).trim()) as Omit<Diagnosis, 'nodes'>;
   let nodes: NodeVerdict[] | undefined;
   return {
     ...worded,

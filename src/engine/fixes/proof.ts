@@ -15,7 +15,7 @@ const VITAL_KINDS = /^(Pod|Node|PersistentVolume(Claim)?|StorageClass|Resource(C
 function placed(result: Result, investigation: Investigation): Text {
   const { nodes, wanted } = result.rollout;
   const whose = isAbout(result, investigation) ? NOTHING : say` of ${kinded(result.part.object)}`;
-  if (wanted === 0) return say`The pods${whose} that are needed have nodes already.`;
+  if (wanted === 0) return say`The pods${whose} that have nodes are all that is needed; no new one has to be placed.`;
   const where =
     nodes.length > 0 ? say`, on ${list([...new Set(nodes)].sort().map((name) => named(nodeRef(name))))}` : NOTHING;
   if (nodes.length < wanted)

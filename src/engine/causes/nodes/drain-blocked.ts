@@ -30,7 +30,7 @@ export const drainBlocked: CauseDefinition = {
       ...standing,
       weight: (standing.weight ?? 0) + 1,
       root: refOf(budget),
-      replaces: isCertain ? ['node-cordoned'] : [],
+      replaces: [...(standing.replaces ?? []), ...(isCertain ? ['node-cordoned'] : [])],
       summary: say`${nodeNames([node])} is cordoned, and ${plain(isCertain ? 'its drain is' : 'a drain of it would be')} stuck: ${kinded(budget)} does not let its pod ${named(podRef(pod))} be evicted. The pod fits nowhere else.`,
       chain: [
         ...standing.chain,

@@ -102,7 +102,7 @@ function rootOf({ verdicts: [first], nodes: [node] }: Outage, { placement }: Inv
   return nodeRef(alike.map((verdict) => verdict.node.name).sort()[0] ?? node.name);
 }
 
-type Standing = Pick<Finding, 'rank' | 'weight' | 'sparesTemplate' | 'chain'> & { root: ObjectRef };
+type Standing = Pick<Finding, 'rank' | 'weight' | 'sparesTemplate' | 'replaces' | 'chain'> & { root: ObjectRef };
 
 /**
  * An outage is the root cause when the pod used to be placed, has nowhere else to go, or arrived as the nodes went. A
@@ -122,6 +122,8 @@ export async function standingOf(
     rank: isRoot ? 'root' : 'symptom',
     weight: outage.nodes.length + (isRoot ? DECISIVE : 0),
     sparesTemplate: isRoot,
+    // These rules were being met until the nodes went.
+    replaces: isRoot ? ['anti-affinity-exhausted', 'spread-skew'] : [],
     root: rootOf(outage, investigation),
     chain: [...(tie ? [say`${tie.words}.`] : []), ...whyNotElsewhere(outage, investigation)],
   };
