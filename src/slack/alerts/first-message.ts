@@ -103,7 +103,7 @@ function openMessage(view: AlertView, worst: Row): Message {
   const icon = open.some((row) => row.outage && !row.lull) ? ':red_circle:' : ':large_orange_circle:';
   const subject = { cluster, target: worst.target, thread: thread.id };
   const many = open.length > 1;
-  const fix = diagnosis ? bestFixBlocks(diagnosis, offers) : [];
+  const fix = diagnosis ? bestFixBlocks(diagnosis, offers, cluster) : [];
   const facts = [
     `Cluster ${code(cluster)}`,
     `Updated ${clockTime(now)}`,

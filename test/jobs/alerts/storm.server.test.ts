@@ -13,7 +13,6 @@ let plane, redis, kubelet, slack, bot;
 
 beforeAll(async () => {
   [plane, redis] = await Promise.all([startControlPlane(), startRedis()]);
-  kubelet = startKubelet(plane.admin);
 });
 
 afterAll(async () => {
@@ -99,6 +98,11 @@ test('2,000 pods of 200 workloads on three causes give at most five messages, al
   for (const one of pool('cordoned')) await plane.admin.patch(one, { spec: { unschedulable: false, taints: [] } });
   for (const one of pool('tainted')) await plane.admin.patch(one, { spec: { taints: [] } });
   await plane.admin.apply(pool('absent'));
+  // The kubelet stand-in starts once the scheduler is done, so that the two bursts do not compete.
+  const unbound = () =>
+    plane.admin.list('v1', 'Pod', { namespace: 'storm', fieldSelector: 'spec.nodeName=', limit: '1' });
+  await expect.poll(unbound, { ...SLOW, interval: 1000 }).toEqual([]);
+  kubelet = startKubelet(plane.admin);
 
   await expect.poll(() => slack.messages().filter(({ text }) => !text.startsWith('Resolved')), SLOW).toEqual([]);
   const recovered = () =>
