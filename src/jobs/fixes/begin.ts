@@ -3,6 +3,7 @@ import { ApiError } from '../../cluster/api/error.js';
 import type { Step } from '../../engine/diagnosis.js';
 import { AUDIT } from '../../remediation/audit.js';
 import { keyOfRun, type Run } from '../../remediation/journal.js';
+import { subjectRef } from '../../remediation/offers.js';
 import { Refusal } from '../../remediation/operator.js';
 import { censusOf } from '../../remediation/progress.js';
 import { rehearse } from '../../remediation/rehearse.js';
@@ -40,7 +41,10 @@ async function prepare(services: WorkerServices, request: FixRequest, plan: () =
   if (refusal) throw new Refusal(refusal);
   requireFreshCache(services);
   const { steps, diff, reversible } = await plan();
-  const thread = await findThread(services, { pod: request.offer.subject, workload: null });
+  const subject = subjectRef(request.offer);
+  const about =
+    subject.kind === 'Pod' ? { pod: request.offer.subject, workload: null } : { pod: null, workload: subject };
+  const thread = await findThread(services, about);
   const planned = await rehearse(steps, operatorOf(services, request));
   requireFreshCache(services);
   const { snapshot, release } = cluster.pin();
