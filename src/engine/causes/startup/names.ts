@@ -2,7 +2,7 @@ import { found } from '../../../model/lookup.js';
 import { nearestMiss, nearMisses } from '../../../model/near-miss.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import type { Investigation } from '../../investigation.js';
-import { kinded, say, type Text } from '../../text.js';
+import { kinded, onlyFor, say, type Text } from '../../text.js';
 
 const FEW_NAMESPACES = 12;
 
@@ -27,7 +27,10 @@ export async function namesakeWords(investigation: Investigation, missing: Objec
   const lists = await Promise.all(others.map((other) => namesOf(investigation, missing.kind, other)));
   const namespace = others.find((_, index) => lists[index]?.includes(missing.name));
   return namespace
-    ? say`There is ${kinded({ ...missing, namespace })}, but a pod can only use those in its own namespace.`
+    ? onlyFor(
+        namespace,
+        say`There is ${kinded({ ...missing, namespace })}, but a pod can only use those in its own namespace.`,
+      )
     : undefined;
 }
 

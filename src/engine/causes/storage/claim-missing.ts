@@ -1,7 +1,8 @@
 import { isFinished } from '../../../model/pod.js';
+import { namespaceOf } from '../../../model/reference.js';
 import type { Investigation } from '../../investigation.js';
 import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { kinded, NOTHING, named, quote, say } from '../../text.js';
+import { kinded, NOTHING, named, onlyFor, quote, say } from '../../text.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { similarNames } from '../startup/names.js';
 import { claimTemplateOf } from './reclass.js';
@@ -74,7 +75,11 @@ export const claimMissing: CauseDefinition = {
     const [namesake] = snapshot.tables.namespaces.all().flatMap((other) => snapshot.claim(other.name, name) ?? []);
     const hint = likeliest
       ? say`The similar ${likeliest} does.`
-      : namesake && say`There is ${kinded(namesake)}, but a pod can only use claims in its own namespace.`;
+      : namesake &&
+        onlyFor(
+          namespaceOf(namesake),
+          say`There is ${kinded(namesake)}, but a pod can only use claims in its own namespace.`,
+        );
     return claimFinding(investigation, claim, {
       summary: say`The pod mounts ${kinded(claim)}, which does not exist.${hint ? say` ${hint}` : NOTHING}`,
       links: [say`No claim of that name exists in the namespace.`, ...(hint ? [hint] : [])],

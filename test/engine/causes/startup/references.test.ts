@@ -62,9 +62,8 @@ describe('a missing ConfigMap', () => {
     const objects = [object('v1', 'Namespace', 'default'), configMap('default/settings')];
     expect((await explainAssigned({ ...settings, objects })).summary).toContain('default/settings');
     const viewer = { canSee: (namespace) => namespace === 'shop', scrub: (text) => text };
-    const { summary } = await explainAssigned({ ...settings, objects, options: { viewer } });
-    expect(summary).toContain('shop/settings');
-    expect(summary).not.toContain('default');
+    const seen = async (objects) => (await explainAssigned({ ...settings, objects, options: { viewer } })).causes;
+    expect(await seen(objects)).toEqual(await seen([]));
   });
 
   it('is no cause when it is optional, or has been created since', async () => {

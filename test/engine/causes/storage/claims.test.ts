@@ -35,6 +35,12 @@ describe('a claim that is not there', () => {
     expect(summary).toContain('default/data');
   });
 
+  it('reads the same with or without a namesake, to someone who may not see that', async () => {
+    const viewer = { canSee: (namespace) => namespace === 'shop', scrub: (text) => text };
+    const seen = async (...objects) => (await explainMounting(objects, { options: { viewer } })).causes;
+    expect(await seen(object('v1', 'Namespace', 'default'), claim('default/data'))).toEqual(await seen());
+  });
+
   it('is not called missing when claims cannot be read', async () => {
     const options = { gaps: [{ kind: 'PersistentVolumeClaim', problem: 'forbidden' }] };
     expect(codesOf(await explainMounting([], { options }))).not.toContain('claim-missing');
