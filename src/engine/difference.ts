@@ -35,8 +35,13 @@ export function differences(before: unknown, after: unknown, path: Path = []): D
   return before === after ? [] : [{ path, before, after }];
 }
 
+/** Whether there are no differences. */
 export function same(a: unknown, b: unknown): boolean {
-  return differences(a, b).length === 0;
+  if (a === b) return true;
+  const sameAt = (key: string | number) => same(fieldOf(a, key), fieldOf(b, key));
+  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((_, index) => sameAt(index));
+  const absentFromA = (key: string) => fieldOf(a, key) === undefined && fieldOf(b, key) !== undefined;
+  return isRecord(a) && isRecord(b) && Object.keys(a).every(sameAt) && !Object.keys(b).some(absentFromA);
 }
 
 /** The fields of a pod spec that decide where it can run. Their values are never secret. */

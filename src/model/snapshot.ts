@@ -26,6 +26,7 @@ export interface SnapshotChanges {
 }
 
 const MAX_OWNER_DEPTH = 8;
+const matchesAmong = new WeakMap<readonly Pod[], Map<string, readonly Pod[]>>();
 const totals = new WeakMap<readonly Pod[], Resources>();
 
 /** The sum of the pods' requests, with their number under `pods`. */
@@ -42,8 +43,6 @@ export function totalRequests(pods: readonly Pod[]): Resources {
 
 /** What the filters need of a cluster: synchronous, indexed, and unchanging. */
 export class Snapshot {
-  readonly #matches = new WeakMap<readonly Pod[], Map<string, readonly Pod[]>>();
-
   constructor(
     readonly tables: Tables,
     readonly version: KubeVersion,
@@ -86,8 +85,8 @@ export class Snapshot {
   /** Pods in any phase whose labels match. */
   podsMatching(namespace: string, selector: LabelSelector | undefined): readonly Pod[] {
     const pods = this.podsIn(namespace);
-    const known = this.#matches.get(pods) ?? new Map<string, readonly Pod[]>();
-    this.#matches.set(pods, known);
+    const known = matchesAmong.get(pods) ?? new Map<string, readonly Pod[]>();
+    matchesAmong.set(pods, known);
     const key = JSON.stringify(selector ?? null);
     const matching = known.get(key) ?? filterByLabels(pods, matcherOf(selector));
     known.set(key, matching);
@@ -106,6 +105,11 @@ export class Snapshot {
   /** Assigned pods that have a required anti-affinity term. */
   get podsWithAntiAffinity(): readonly Pod[] {
     return this.tables.pods.by('trait', 'anti-affinity');
+  }
+
+  /** Assigned pods that are being deleted. */
+  get terminatingPods(): readonly Pod[] {
+    return this.tables.pods.by('trait', 'terminating');
   }
 
   /** Unassigned pods for which the scheduler has a node in mind. */

@@ -48,6 +48,7 @@ function traitsOf(pod: Pod): string[] {
   const traits = [];
   if (isPending(pod)) traits.push('pending');
   if (holdsNode(pod) && pod.footprint.antiAffinity.length > 0) traits.push('anti-affinity');
+  if (holdsNode(pod) && pod.terminating) traits.push('terminating');
   if (pod.nominatedNodeName && !pod.nodeName && !isFinished(pod)) traits.push('nominated');
   return traits;
 }

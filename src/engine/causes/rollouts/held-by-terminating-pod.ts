@@ -17,9 +17,8 @@ export const heldByTerminatingPod: CauseDefinition = {
   async find(investigation) {
     const { placement, snapshot, lookup, now, record, follow } = investigation;
     if (record.nominatedNodeName || placement.fitting.length > 0) return undefined;
-    const leaving = placement.nearest.flatMap(({ node }) =>
-      snapshot.podsOn(node.name).filter((pod) => pod.terminating),
-    );
+    const near = new Set(snapshot.terminatingPods.length > 0 ? placement.nearest.map(({ node }) => node.name) : []);
+    const leaving = snapshot.terminatingPods.filter(({ nodeName = '' }) => near.has(nodeName));
     const freed = freedBy(leaving, investigation);
     const holder = leaving.find((pod) => pod.nodeName === freed?.node.name) ?? leaving[0];
     if (!freed || !holder) return undefined;
