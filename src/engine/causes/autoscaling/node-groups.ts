@@ -108,6 +108,7 @@ export async function readStatus(
 
 /** The status does not say which nodes a group has, but providers name groups after their pools, and nodes after their groups. */
 export function groupFinder(groups: readonly NodeGroup[], nodes: readonly Node[]): (node: Node) => NodeGroup[] {
+  if (groups.length === 0) return () => [];
   const pools = [...new Set(nodes.flatMap((node) => poolOf(node) ?? []))].sort((a, b) => b.length - a.length);
   // `eks-web-spot-1f2e` belongs to the pool `web-spot`, not to `web`.
   const poolOfGroup = new Map(groups.map((group) => [group, pools.find((pool) => hasWords(group.name, pool))]));

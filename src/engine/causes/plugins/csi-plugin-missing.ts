@@ -83,8 +83,9 @@ function needsToSchedule(investigation: Investigation): Need[] {
     );
     return drivers.flatMap((driver) => {
       const key = keys.find((key) => key.includes(driver) && labelOf(node.labels, key) === undefined);
-      const symptom = say`The pod's volume needs the label ${key ?? ''}, which the driver's plugin has not set on ${node.name}.`;
-      return key ? [{ driver, node, symptom, reported: false }] : [];
+      if (!key) return [];
+      const symptom = say`The pod's volume needs the label ${key}, which the driver's plugin has not set on ${node.name}.`;
+      return [{ driver, node, symptom, reported: false }];
     });
   });
   return needs.length >= placement.nearest.length ? needs.slice(0, 1) : [];
