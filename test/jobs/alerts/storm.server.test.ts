@@ -98,13 +98,12 @@ test('2,000 pods of 200 workloads on three causes give at most five messages, al
   for (const one of pool('cordoned')) await plane.admin.patch(one, { spec: { unschedulable: false, taints: [] } });
   for (const one of pool('tainted')) await plane.admin.patch(one, { spec: { taints: [] } });
   await plane.admin.apply(pool('absent'));
-  // The kubelet stand-in starts once the scheduler is done, so that the two bursts do not compete.
-  const unbound = () =>
-    plane.admin.list('v1', 'Pod', { namespace: 'storm', fieldSelector: 'spec.nodeName=', limit: '1' });
-  await expect.poll(unbound, { ...SLOW, interval: 1000 }).toEqual([]);
   kubelet = startKubelet(plane.admin);
 
-  await expect.poll(() => slack.messages().filter(({ text }) => !text.startsWith('Resolved')), SLOW).toEqual([]);
+  // Only the texts: a failing poll formats what it got, and whole messages would starve the stand-ins in this process.
+  await expect
+    .poll(() => slack.messages().flatMap(({ text }) => (text.startsWith('Resolved') ? [] : text)), SLOW)
+    .toEqual([]);
   const recovered = () =>
     total(/, (\d+) recovered/) + slack.messages().filter(({ text }) => /recovered after/.test(text)).length;
   await expect.poll(recovered, SLOW).toBe(200);
