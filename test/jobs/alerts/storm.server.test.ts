@@ -1,7 +1,6 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
 import { startBot } from '../../support/bot.js';
 import { startControlPlane } from '../../support/control-plane.js';
-import { startKubelet } from '../../support/kubelet.js';
 import { deployment, node } from '../../support/objects.js';
 import { startRedis } from '../../support/redis.js';
 import { CHANNELS, startSlack, textOf } from '../../support/slack/stand-in.js';
@@ -9,14 +8,13 @@ import { CHANNELS, startSlack, textOf } from '../../support/slack/stand-in.js';
 const SLOW = { timeout: 240_000, interval: 250 };
 const range = (length) => [...Array(length).keys()];
 
-let plane, redis, kubelet, slack, bot;
+let plane, redis, slack, bot;
 
 beforeAll(async () => {
   [plane, redis] = await Promise.all([startControlPlane(), startRedis()]);
 });
 
 afterAll(async () => {
-  kubelet?.stop();
   await Promise.all([plane?.stop(), redis?.stop()]);
 });
 
@@ -33,6 +31,18 @@ afterEach(async () => {
 async function start(alerts) {
   const config = { alerts: { channel: CHANNELS.alerts, pendingFor: '1s', ...alerts } };
   bot = await startBot({ slack, kubeconfig: plane.kubeconfig, redisUrl: redis.url, config });
+}
+
+/** Marks pods as running once they are bound, a few at a time: the kubelet stand-in would send all 2,000 at once. */
+async function runPodsIn(namespace) {
+  const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
+  const pods = (fieldSelector) => plane.admin.list('v1', 'Pod', { namespace, fieldSelector });
+  await expect.poll(async () => (await pods('spec.nodeName=')).length, { ...SLOW, interval: 2000 }).toBe(0);
+  const waiting = await pods('status.phase=Pending');
+  const runSome = async () => {
+    while (waiting.length > 0) await plane.admin.patch(waiting.pop(), { status }, { subresource: 'status' });
+  };
+  await Promise.all(range(8).map(runSome));
 }
 
 const gauge = async (name) => {
@@ -98,9 +108,8 @@ test('2,000 pods of 200 workloads on three causes give at most five messages, al
   for (const one of pool('cordoned')) await plane.admin.patch(one, { spec: { unschedulable: false, taints: [] } });
   for (const one of pool('tainted')) await plane.admin.patch(one, { spec: { taints: [] } });
   await plane.admin.apply(pool('absent'));
-  kubelet = startKubelet(plane.admin);
+  await runPodsIn('storm');
 
-  // Only the texts: a failing poll formats what it got, and whole messages would starve the stand-ins in this process.
   await expect
     .poll(() => slack.messages().flatMap(({ text }) => (text.startsWith('Resolved') ? [] : text)), SLOW)
     .toEqual([]);
