@@ -167,6 +167,7 @@ export function chooseFaults(scenario, random) {
     .filter(({ when }) => when?.(scenario) ?? true);
   const first = random.pick(...suitable);
   const second = random.pick(...suitable);
-  const combines = second !== first && !(first.atBirth && second.later) && !(first.later && second.atBirth);
+  const combines =
+    second !== first && !(first.atBirth && (second.later || second.atBirth)) && !(first.later && second.atBirth);
   return combines && random.chance(0.35) ? [first, second] : [first];
 }
