@@ -2,6 +2,7 @@ import type { RawPod } from '../model/raw.js';
 import { isExtendedResource, requestsOf } from '../model/requests.js';
 import { reservesNode } from '../model/taints.js';
 import type { Blocker, Plugin, Verdict } from './filters/blocker.js';
+import { byIdentity, remembered } from './filters/filter.js';
 
 export type BlockerOf<P extends Plugin> = Blocker extends infer B
   ? B extends { plugin: infer Plugins }
@@ -16,18 +17,21 @@ export interface Blocked<P extends Plugin> extends Verdict {
   readonly by: readonly BlockerOf<P>[];
 }
 
-export function blockedBy<P extends Plugin>(verdicts: readonly Verdict[], plugin: P): Blocked<P>[] {
-  const blocked: Blocked<P>[] = [];
-  for (const verdict of verdicts) {
-    if (!hasBlocker(verdict, plugin)) continue;
-    const by = verdict.blockers.filter((blocker) => blocker.plugin === plugin) as BlockerOf<P>[];
-    blocked.push({ node: verdict.node, blockers: verdict.blockers, by });
-  }
-  return blocked;
+const blockedAmong = byIdentity((_: readonly Verdict[]) => new Map<Plugin, readonly Verdict[]>());
+
+/** Many causes ask this of the same few thousand nodes, so it is worked out once. */
+export function blockedBy<P extends Plugin>(verdicts: readonly Verdict[], plugin: P): readonly Blocked<P>[] {
+  const isOwn = (blocker: Blocker) => blocker.plugin === plugin;
+  return remembered(blockedAmong(verdicts), plugin, () =>
+    verdicts
+      .filter((verdict) => hasBlocker(verdict, plugin))
+      .map(({ node, blockers }) => ({ node, blockers, by: blockers.every(isOwn) ? blockers : blockers.filter(isOwn) })),
+  ) as readonly Blocked<P>[];
 }
 
 export function hasBlocker(verdict: Verdict, plugin: Plugin): boolean {
-  return verdict.blockers.some((blocker) => blocker.plugin === plugin);
+  for (const blocker of verdict.blockers) if (blocker.plugin === plugin) return true;
+  return false;
 }
 
 /** The filters' verdicts on one pod, sorted by how much each node matters to the answer. */
@@ -43,6 +47,7 @@ export interface Placement {
 export const NO_PLACEMENT: Placement = { all: [], fitting: [], intended: [], nearest: [] };
 
 function narrow(verdicts: readonly Verdict[], keep: (verdict: Verdict) => boolean): readonly Verdict[] {
+  if (verdicts.every(keep)) return verdicts;
   const kept = verdicts.filter(keep);
   return kept.length > 0 ? kept : verdicts;
 }
@@ -54,7 +59,8 @@ function intendedNodes(pod: RawPod, verdicts: readonly Verdict[]): readonly Verd
     (verdict) => !hasBlocker(verdict, 'NodeAffinity') && !hasBlocker(verdict, 'NodeName'),
   );
   const withVolumes = narrow(selected, ({ blockers }) => !blockers.some(({ reason }) => reason === 'volume-elsewhere'));
-  const withDevices = narrow(withVolumes, ({ node }) => devices.every(([name]) => (node.allocatable[name] ?? 0n) > 0n));
+  const hasDevices = ({ node }: Verdict) => devices.every(([name]) => (node.allocatable[name] ?? 0n) > 0n);
+  const withDevices = devices.length > 0 ? narrow(withVolumes, hasDevices) : withVolumes;
   return narrow(withDevices, ({ blockers }) => !blockers.some(isReservation));
 }
 

@@ -65,6 +65,15 @@ function namespacesOf(term: PodAffinityTerm, home: string, snapshot: Snapshot): 
   return [...names].filter((name) => termCovers(term, home, name, snapshot));
 }
 
+/** An upper bound on `podsMatchingTerm`, from lists that are kept between diagnoses. */
+export function countMatchingTerm(term: PodAffinityTerm, owner: LabelledPod, snapshot: Snapshot): number {
+  const selector = termSelectorOf(term, owner, snapshot);
+  return namespacesOf(term, owner.namespace, snapshot).reduce(
+    (sum, namespace) => sum + snapshot.podsMatching(namespace, selector).length,
+    0,
+  );
+}
+
 /** The assigned pods that the term is about, terminating ones included. */
 export function podsMatchingTerm(term: PodAffinityTerm, owner: LabelledPod, snapshot: Snapshot): Pod[] {
   const selector = termSelectorOf(term, owner, snapshot);

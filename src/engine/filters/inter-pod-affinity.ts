@@ -5,7 +5,7 @@ import type { Pod } from '../../model/pod.js';
 import type { PodAffinityTerm } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { say } from '../text.js';
-import { namespaceLabelsOf, podsMatchingTerm, termMatches } from './affinity-terms.js';
+import { countMatchingTerm, namespaceLabelsOf, podsMatchingTerm, termMatches } from './affinity-terms.js';
 import type { Blocker } from './blocker.js';
 import { allOf, byIdentity, type Check, type Filter, type Incoming, remembered, type Turnover } from './filter.js';
 
@@ -66,11 +66,55 @@ function repulsionCheck(neighbourOf: ReturnType<typeof neighbourFinder>, blocker
   };
 }
 
+/** From this many matches a node, searching each domain until the first one beats sorting them all into domains. */
+const DENSE = 4;
+
+const nodesByDomain = byIdentity((nodes: readonly Node[]) => {
+  const byKey = new Map<string, Map<string, Node[]>>();
+  return (topologyKey: string) =>
+    remembered(byKey, topologyKey, () => {
+      const domains = new Map<string, Node[]>();
+      for (const node of nodes) {
+        const domain = labelOf(node.labels, topologyKey);
+        if (domain !== undefined) remembered(domains, domain, (): Node[] => []).push(node);
+      }
+      return domains;
+    });
+});
+
+/** The same answers as `neighbourFinder`, for a term that matches a large share of the cluster's pods. */
+function neighbourSearcher(topologyKey: string, matches: (pod: Pod) => boolean, snapshot: Snapshot) {
+  const domains = nodesByDomain(snapshot.nodes)(topologyKey);
+  const firsts = new Map<string, Pod | null>();
+  const search = (domain: string, wanted = matches): Pod | null => {
+    for (const { name } of domains.get(domain) ?? NONE) {
+      const pod = snapshot.podsOn(name).find(wanted);
+      if (pod) return pod;
+    }
+    return null;
+  };
+  return (node: Node, { arriving, leaving }: Turnover): Pod | undefined => {
+    const domain = labelOf(node.labels, topologyKey);
+    if (domain === undefined) return undefined;
+    const first = remembered(firsts, domain, search);
+    const staying =
+      first && leaving.includes(first) ? search(domain, (pod) => !leaving.includes(pod) && matches(pod)) : first;
+    return staying ?? arriving.find(matches);
+  };
+}
+
 function antiAffinityCheck(rule: PodAffinityTerm, term: number, incoming: Incoming): Check {
   const { snapshot } = incoming;
   const { topologyKey } = rule;
-  const domains = domainsOf(podsMatchingTerm(rule, incoming, snapshot), topologyKey, snapshot);
-  const neighbourOf = neighbourFinder(domains, topologyKey, (pod) => termMatches(rule, incoming, pod, snapshot));
+  const matches = (pod: Pod) => termMatches(rule, incoming, pod, snapshot);
+  const neighbourOf =
+    countMatchingTerm(rule, incoming, snapshot) > DENSE * snapshot.nodes.length
+      ? neighbourSearcher(topologyKey, matches, snapshot)
+      : neighbourFinder(
+          domainsOf(podsMatchingTerm(rule, incoming, snapshot), topologyKey, snapshot),
+          topologyKey,
+          matches,
+        );
   return repulsionCheck(neighbourOf, (holder) => ({ plugin, reason: 'anti-affinity', term, topologyKey, holder }));
 }
 

@@ -8,7 +8,7 @@ import { namespaceOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { untolerated } from '../../model/taints.js';
 import type { Blocker } from './blocker.js';
-import { allOf, type Check, type Filter, remembered } from './filter.js';
+import { allOf, byIdentity, type Check, type Filter, remembered } from './filter.js';
 
 /** One DoNotSchedule constraint, as the scheduler counts it. */
 interface Spread {
@@ -58,6 +58,32 @@ function minimumOf(counts: ReadonlyMap<string, number>, { minDomains = 1 }: Spre
   return minimum;
 }
 
+const MOST_RULES_KEPT = 16;
+const domainsAmong = byIdentity((_: readonly Node[]) => new Map<string, ReadonlyMap<string, number>>());
+
+/** The domains that count, each with no pods. A simulation asks again for every replica. */
+function domainsOf(pod: RawPod, constraint: SpreadConstraint, keys: readonly string[], nodes: readonly Node[]) {
+  const { topologyKey, nodeAffinityPolicy, nodeTaintsPolicy } = constraint;
+  const { nodeSelector, affinity, tolerations } = pod.spec;
+  const rule = [
+    topologyKey,
+    keys,
+    nodeAffinityPolicy,
+    nodeTaintsPolicy,
+    nodeSelector,
+    affinity?.nodeAffinity,
+    tolerations,
+  ];
+  const known = domainsAmong(nodes);
+  if (known.size > MOST_RULES_KEPT) known.clear();
+  return remembered(known, JSON.stringify(rule), () => {
+    const domains = new Map<string, number>();
+    for (const node of nodes.filter(inclusionOf(pod, constraint, keys)))
+      domains.set(labelOf(node.labels, topologyKey) ?? '', 0);
+    return domains;
+  });
+}
+
 /** The pod's hard spread constraints, each with its counts per domain. */
 function spreadsOf(pod: RawPod, snapshot: Snapshot): Spread[] {
   const hard = [...(pod.spec.topologySpreadConstraints ?? []).entries()].filter(
@@ -70,16 +96,13 @@ function spreadsOf(pod: RawPod, snapshot: Snapshot): Spread[] {
     // An empty selector matches the incoming pod, yet the scheduler counts no other pod for it.
     const matching =
       selector && requirementsOf(selector).length > 0 ? snapshot.podsMatching(namespaceOf(pod), selector) : [];
-    const perNode = new Map<string, number>();
+    const counts = new Map(domainsOf(pod, constraint, keys, snapshot.nodes));
     for (const other of matching) {
-      if (!other.nodeName || !isActive(other) || other.name === pod.metadata.name) continue;
-      perNode.set(other.nodeName, (perNode.get(other.nodeName) ?? 0) + 1);
-    }
-    const counts = new Map<string, number>();
-    for (const node of snapshot.nodes) {
-      if (!includes(node)) continue;
+      const node =
+        other.nodeName && isActive(other) && other.name !== pod.metadata.name && snapshot.node(other.nodeName);
+      if (!node || !includes(node)) continue;
       const domain = labelOf(node.labels, constraint.topologyKey) ?? '';
-      counts.set(domain, (counts.get(domain) ?? 0) + (perNode.get(node.name) ?? 0));
+      counts.set(domain, (counts.get(domain) ?? 0) + 1);
     }
     const matchesSelf = matcherOf(selector)(pod.metadata.labels ?? NO_LABELS);
     return { index, constraint, selector, counts, minimum: minimumOf(counts, constraint), matchesSelf, includes };

@@ -127,3 +127,17 @@ test('a host port names its holder and no bystander', async () => {
   expect(wordsOf(diagnosis)).toContain('host port 443, already held by Pod edge/proxy');
   expect(wordsOf(diagnosis)).not.toContain('exporter');
 });
+
+test('a term that matches most pods is judged as one that matches few', async () => {
+  const nodes = [node('a1', { zone: 'a' }), node('a2', { zone: 'a' }), node('b1', { zone: 'b' }), node('bare')];
+  const blockedWith = async (matches) => {
+    const crowd = Array.from({ length: matches }, (_, index) =>
+      pod(`shop/web-${index}`, { on: 'a2', labels: { tier: 'web' } }),
+    );
+    const bystander = pod('shop/db', { on: 'b1', labels: { tier: 'db' } });
+    const diagnosis = await explain(API, [nodes, crowd, bystander, api(apartBy(ZONE, { tier: 'web' }))]);
+    return diagnosis.nodes.filter(({ blockers }) => blockers.length > 0).map(({ name }) => name);
+  };
+  expect(await blockedWith(1)).toEqual(['a1', 'a2']);
+  expect(await blockedWith(40)).toEqual(['a1', 'a2']);
+});

@@ -4,6 +4,7 @@ import type { Taint } from '../../../model/raw.js';
 import { nodeRef, type ObjectRef, podRef } from '../../../model/reference.js';
 import { purposeOf, reservesNode, type TaintPurpose } from '../../../model/taints.js';
 import type { Blocker, Verdict } from '../../filters/blocker.js';
+import { byIdentity } from '../../filters/filter.js';
 import { prepareFilters } from '../../filters/index.js';
 import type { Investigation } from '../../investigation.js';
 import { describeBlocker } from '../../matrix/index.js';
@@ -16,6 +17,7 @@ import { usedToSchedule } from './used-to-schedule.js';
 const STATES = ['leaving', 'unready', 'starting', 'pressure', 'cordon'] as const satisfies TaintPurpose[];
 export type NodeState = (typeof STATES)[number];
 
+const NAMES_SHOWN = 3;
 const RECENT = 60 * 60_000;
 /** Outranks other findings of its rank, which go by a count of nodes. */
 const DECISIVE = 1_000_000;
@@ -38,6 +40,8 @@ function stateOf(verdict: Verdict): NodeState | undefined {
   return STATES.find((state) => purposes.includes(state));
 }
 
+const outOfService = byIdentity((verdicts: readonly Verdict[]) => verdicts.filter(stateOf));
+
 /** Nodes that the pod was meant for, and that are out of service for one kind of reason. */
 export interface Outage {
   readonly verdicts: readonly Verdict[];
@@ -48,7 +52,7 @@ export interface Outage {
 
 export function outageOf(state: NodeState, { placement, pod, snapshot }: Investigation): Outage | undefined {
   if (placement.fitting.length > 0) return undefined;
-  const down = placement.intended.filter((verdict) => stateOf(verdict) === state);
+  const down = outOfService(placement.intended).filter((verdict) => stateOf(verdict) === state);
   if (down.length === 0) return undefined;
   // Pods evicted from a silent node stay on it, terminating, and would be gone once it was back.
   const evicted = down.flatMap(({ node }) => snapshot.podsOn(node.name)).filter((held) => held.terminating);
@@ -60,10 +64,8 @@ export function outageOf(state: NodeState, { placement, pod, snapshot }: Investi
 }
 
 export function nodeNames(nodes: readonly Node[]): Text {
-  return list(
-    nodes.map((node) => named(nodeRef(node.name))),
-    3,
-  );
+  const shown = nodes.slice(0, NAMES_SHOWN).map((node) => named(nodeRef(node.name)));
+  return list(nodes.length > NAMES_SHOWN ? [...shown, say`${nodes.length - NAMES_SHOWN} more`] : shown);
 }
 
 /** "`c-1` and `c-2`, all of zone `c`, are": the nodes as a sentence's subject, with the zone or pool that they make up. */

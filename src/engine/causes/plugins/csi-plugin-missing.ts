@@ -4,6 +4,7 @@ import type { Node } from '../../../model/node.js';
 import { refOf } from '../../../model/reference.js';
 import { untolerated } from '../../../model/taints.js';
 import { fitChain } from '../../addons/ailment.js';
+import type { Verdict } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
 import { advise } from '../../proposal.js';
 import { kinded, quote, say, type Text } from '../../text.js';
@@ -72,7 +73,7 @@ function needsToMount(investigation: Investigation): Need[] {
 function needsToSchedule(investigation: Investigation): Need[] {
   const { placement, pod } = investigation;
   const drivers = driversOf(investigation);
-  const needs = placement.nearest.flatMap(({ node, blockers }) => {
+  const needsOn = ({ node, blockers }: Verdict): Need[] => {
     const taint = untolerated(node.taints, pod.spec.tolerations).find(({ key }) => /csi.*\/agent-not-ready$/.test(key));
     if (taint) {
       const symptom = say`${node.name} keeps the taint ${taint.key} until the driver's plugin runs there.`;
@@ -87,8 +88,9 @@ function needsToSchedule(investigation: Investigation): Need[] {
       const symptom = say`The pod's volume needs the label ${key}, which the driver's plugin has not set on ${node.name}.`;
       return [{ driver, node, symptom, reported: false }];
     });
-  });
-  return needs.length >= placement.nearest.length ? needs.slice(0, 1) : [];
+  };
+  const [first] = placement.nearest;
+  return first && placement.nearest.every((verdict) => needsOn(verdict).length > 0) ? needsOn(first).slice(0, 1) : [];
 }
 
 function notInstalled({ snapshot }: Investigation, { driver, node, symptom }: Need, complete: boolean): Finding {

@@ -1,8 +1,8 @@
 import { isFinished, type Pod } from '../../../model/pod.js';
 import type { PodAffinityTerm } from '../../../model/raw.js';
 import { termCovers } from '../../filters/affinity-terms.js';
+import type { Blocker } from '../../filters/blocker.js';
 import type { Investigation } from '../../investigation.js';
-import { blockedBy } from '../../placement.js';
 import { requiredTerms } from './affinity-terms.js';
 
 export interface AffinityTarget {
@@ -27,9 +27,9 @@ export function matchingPods(
 /** When pod affinity blocks the nearest nodes: the term to blame, which is one without a placed match if there is one. */
 export function affinityTarget(investigation: Investigation): AffinityTarget | undefined {
   const { placement, pod, snapshot, namespace } = investigation;
-  const blocker = blockedBy(placement.nearest, 'InterPodAffinity')
-    .flatMap(({ by }) => by)
-    .find((found) => found.reason === 'affinity');
+  if (requiredTerms(pod.spec, 'podAffinity').length === 0) return undefined;
+  const isAffinity = (found: Blocker) => found.reason === 'affinity';
+  const blocker = placement.nearest.find(({ blockers }) => blockers.some(isAffinity))?.blockers.find(isAffinity);
   if (!blocker) return undefined;
   const known = snapshot.tables.namespaces.all().map(({ name }) => name);
   const targets = requiredTerms(pod.spec, 'podAffinity').map((term, index) => {

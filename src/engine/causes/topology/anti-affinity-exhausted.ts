@@ -1,13 +1,13 @@
 import { formatSelector } from '../../../model/labels.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
-import { blockedBy } from '../../placement.js';
+import type { Blocker } from '../../filters/blocker.js';
 import { advise, type Proposal } from '../../proposal.js';
 import { agree, count, kinded, list, NOTHING, say, the } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { valuesOf } from '../selectors/label-slips.js';
 import { editTerm, requiredTerms, softenTerm } from './affinity-terms.js';
-import { ownersOfHolders } from './holders.js';
+import { MAX_EXAMINED, ownersOfHolders } from './holders.js';
 import { nearestObstacle } from './nearest-obstacle.js';
 
 export const antiAffinityExhausted: CauseDefinition = {
@@ -19,22 +19,19 @@ export const antiAffinityExhausted: CauseDefinition = {
   combines: true,
   find(investigation) {
     const { placement, pod, workload, subject } = investigation;
-    const blocked = blockedBy(placement.nearest, 'InterPodAffinity').flatMap(({ node, by }) =>
-      by
-        .filter((blocker) => blocker.reason === 'anti-affinity')
-        .slice(0, 1)
-        .map((blocker) => ({ ...blocker, node })),
-    );
-    const index = blocked[0]?.term ?? -1;
+    const isOwnRule = (blocker: Blocker) => blocker.reason === 'anti-affinity';
+    const blocked = placement.nearest.filter(({ blockers }) => blockers.some(isOwnRule));
+    const objections = blocked.slice(0, MAX_EXAMINED).flatMap(({ blockers }) => blockers.find(isOwnRule) ?? []);
+    const index = objections[0]?.term ?? -1;
     const term = requiredTerms(pod.spec, 'podAntiAffinity')[index];
     if (!term) return undefined;
     const key = term.topologyKey;
     const nodes = blocked.map(({ node }) => node);
-    const domains = valuesOf(key, nodes);
     const isPerNode = key === HOSTNAME_LABEL;
+    const domains = isPerNode ? nodes.map(({ name }) => name) : valuesOf(key, nodes);
     const places = isPerNode ? the(domains.length, 'node') : say`${the(domains.length, 'value')} of ${key}`;
     const { owners, areReplicas } = ownersOfHolders(
-      blocked.map(({ holder }) => holder),
+      objections.map(({ holder }) => holder),
       investigation,
     );
     const free = placement.intended.filter(

@@ -3,7 +3,7 @@ import { identityOf, type ObjectRef, podRef, refOf } from '../../../model/refere
 import type { Investigation } from '../../investigation.js';
 
 /** A few tell the story, and the rest are usually their replicas. */
-const MAX_EXAMINED = 50;
+export const MAX_EXAMINED = 50;
 
 /** The workloads, or bare pods, to which these pods belong; and whether that is only the stuck pod's own. */
 export function ownersOfHolders(

@@ -1,6 +1,7 @@
 import { labelOf } from '../../../model/labels.js';
 import type { SpreadConstraint } from '../../../model/raw.js';
 import type { Verdict } from '../../filters/blocker.js';
+import { byIdentity } from '../../filters/filter.js';
 import type { Investigation } from '../../investigation.js';
 import { type BlockerOf, blockedBy } from '../../placement.js';
 import { type Change, editTemplate, type Proposal } from '../../proposal.js';
@@ -31,7 +32,11 @@ export interface Skew {
   readonly lacksDomains: boolean;
 }
 
-export function skewOf(investigation: Investigation): Skew | undefined {
+const skews = byIdentity((investigation: Investigation) => ({ skew: findSkew(investigation) }));
+
+export const skewOf = (investigation: Investigation) => skews(investigation).skew;
+
+function findSkew(investigation: Investigation): Skew | undefined {
   const { blocker, constraint } = spreadBlocker('skew', investigation) ?? {};
   if (!blocker || !constraint) return undefined;
   const { counts, topologyKey: key } = blocker;
