@@ -6,9 +6,23 @@ const serverSuites = 'test/**/*.server.test.ts';
 // No test may reach a cluster of the developer's own.
 const env = { KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '' };
 
+/** It replaces a module, so it cannot share them with the other files. */
+const mockingSuites = ['test/jobs/alerts/patience.test.ts'];
+
+const shared = { env, testTimeout: 60_000, maxWorkers: 2 };
+
+// Loading the engine afresh for each file would take longer than the tests do.
 const unit = {
-  test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [serverSuites], env, testTimeout: 60_000 },
+  test: {
+    ...shared,
+    name: 'unit',
+    include: ['test/**/*.test.ts'],
+    exclude: [serverSuites, ...mockingSuites],
+    isolate: false,
+  },
 };
+
+const isolated = { test: { ...shared, name: 'unit-isolated', include: mockingSuites } };
 
 const server = {
   test: {
@@ -27,6 +41,6 @@ const server = {
 export default defineConfig({
   test:
     inCi || canRunServers()
-      ? { projects: [unit, server] }
-      : { projects: [unit], globalSetup: ['test/support/report-left-out.ts'] },
+      ? { projects: [unit, isolated, server] }
+      : { projects: [unit, isolated], globalSetup: ['test/support/report-left-out.ts'] },
 });

@@ -90,6 +90,11 @@ describe.each(['socket', 'http'])('in %s mode', (mode) => {
     await slack.operator.click(list, 'unsnooze');
     await expect.poll(() => textOf(list)).toContain('No alert');
     await expect.poll(() => textOf(message)).not.toMatch(/snoozed/i);
+    const rechecks = async () =>
+      /jobs_total\{job="[\w-]*recheck[\w-]*",outcome="done"\} (\d+)/.exec(await bot.metrics())?.[1];
+    expect(await rechecks()).toBeUndefined();
+    await slack.developer.click(message, 'recheck');
+    await expect.poll(rechecks).toBe('1');
     await slack.operator.mention('', message);
     await expect.poll(() => slack.thread(message).map(textOf).join()).toMatch(/pods? Pending for/);
   });
