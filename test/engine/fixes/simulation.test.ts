@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { explain } from '../../support/explain.js';
 import { deployment, HOSTNAME, node, object, pod, podSpec, statefulSet, withPods } from '../../support/objects.js';
-import { API, apartBy, api, applicable, rollingApi } from '../../support/shapes.js';
+import { API, apartBy, api, applicable, cordoned, rollingApi } from '../../support/shapes.js';
 
 const slip = { nodeSelector: { pool: 'highmem' } };
 const big = (name = 'big', options = {}) => node(name, { labels: { pool: 'high-mem' }, ...options });
@@ -91,6 +91,15 @@ test('an old pod is not given up when another waiting pod would take its room', 
     strategies(await explain(API, [objects, pod('batch/elsewhere', { ...shape, nodeSelector: { pool: 'other' } })])),
   ).not.toEqual([]);
   expect(strategies(await explain(API, [objects, pod('batch/rival', shape)]))).toEqual([]);
+});
+
+test('old Pending pods may take the nodes that a fix uncordons, and then hold up the new ones', async () => {
+  const diagnosis = await explain(API, [cordoned('a'), cordoned('b'), api(apartBy(HOSTNAME), [null, null, null])]);
+  const titles = applicable(diagnosis).map(({ title }) => title);
+  expect(titles.filter((title) => title.includes('a preference') && !title.includes('maxUnavailable'))).toEqual([]);
+  expect(
+    applicable(await explain(API, [cordoned('a'), cordoned('b'), api(apartBy(HOSTNAME), [null, null])])),
+  ).not.toEqual([]);
 });
 
 test('a new pod that would land away from its attached volume needs the old pod to go first', async () => {

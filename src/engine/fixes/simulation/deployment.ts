@@ -11,9 +11,9 @@ export function rollOutDeployment(cast: Cast<RawDeployment & { kind: 'Deployment
   const current = cast.pods.filter(cast.isCurrent);
   const outdated = sandbox.setting.ordering.arrange(cast.pods.filter((pod) => !cast.isCurrent(pod)));
   // Taken from the end: unhealthy pods go first, and of those the ones without a node.
-  const old = outdated.toSorted(
-    (a, b) => Number(b.ready) - Number(a.ready) || Number(!a.nodeName) - Number(!b.nodeName),
-  );
+  const old = outdated
+    .map((pod) => sandbox.afterItsChance(pod))
+    .sort((a, b) => Number(b.ready) - Number(a.ready) || Number(!a.nodeName) - Number(!b.nodeName));
   const nodes: string[] = [];
   const unplaced: RawPod[] = [];
   let starting: Pod[] = current.filter((pod) => pod.nodeName && !pod.ready);

@@ -18,7 +18,9 @@ export interface Setting {
   readonly rivals: Rivals;
   /** Whether the fix is meant to work by preemption. No other fix may lean on it. */
   readonly preempts: boolean;
-  /** The whole object of a pod like this one, for what it counts against a quota. */
+  /** Whether Pending pods of an old revision are placed before the new ones, on nodes that the fix opens to both. */
+  readonly oldPodsGoFirst: boolean;
+  /** The whole object of a pod like this one, for its rules and for what it counts against a quota. */
   specimenOf(pod: Pod): RawPod | undefined;
 }
 
@@ -80,6 +82,16 @@ export class Sandbox {
     if (record.claims.length > 0) this.#store(claimsSettledOn(node.name, pod, filters.volumesChosenOn(node), snapshot));
     this.#put(record);
     return record;
+  }
+
+  /** A pod of an old revision as it is once it has had its chance at a node. */
+  afterItsChance(pod: Pod): Pod {
+    const specimen = this.setting.oldPodsGoFirst && !pod.nodeName && this.setting.specimenOf(pod);
+    if (!specimen) return pod;
+    const metadata = { ...specimen.metadata, name: pod.name, uid: pod.uid };
+    const placed = this.place({ ...specimen, metadata, spec: { ...specimen.spec, nodeName: undefined } });
+    this.unplaced = undefined;
+    return placed ? { ...placed, ready: true } : pod;
   }
 
   /** Starts a placed pod, unless one of its volumes is attached to another node. */

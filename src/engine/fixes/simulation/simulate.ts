@@ -50,10 +50,10 @@ function clusterAfter(plan: Plan, snapshot: Snapshot): Snapshot {
 }
 
 /** Where pods do not care about each other, every ordering places as many. */
-function orderingsFor({ specimen: { spec }, pods }: Part, nodes: number): number {
+function orderingsFor({ specimen: { spec }, pods }: Part, nodes: number, opensCluster: boolean): number {
   const interact = spec.topologySpreadConstraints || spec.affinity?.podAffinity || spec.affinity?.podAntiAffinity;
   const hasClaims = pods.some((pod) => pod.claims.length > 0);
-  if (!interact && !hasClaims && !pods.some((pod) => pod.nodeName)) return 1;
+  if (!interact && !hasClaims && !opensCluster && !pods.some((pod) => pod.nodeName)) return 1;
   return pods.length * nodes <= SMALL ? MANY_ORDERINGS : 2;
 }
 
@@ -77,7 +77,8 @@ async function play(part: Part, plan: Plan, cluster: Snapshot, investigation: In
   });
   const asPlanned = <T extends RawObject>(object: T) => (editOf(plan, refOf(object))?.after as T | undefined) ?? object;
   const quotas = (found(quotaRead) ?? []).map(asPlanned);
-  const specimens = quotas.length > 0 ? await specimensOf(part.pods, investigation) : undefined;
+  const opensCluster = plan.actions.some((action) => !templateIn(objectOf(action)));
+  const specimens = quotas.length > 0 || opensCluster ? await specimensOf(part.pods, investigation) : undefined;
   const ours = new Set(part.pods);
   const priority = part.specimen.spec.priority ?? 0;
   const rivals = new Rivals(snapshot, (pod) => ours.has(pod), priority);
@@ -95,6 +96,7 @@ async function play(part: Part, plan: Plan, cluster: Snapshot, investigation: In
       ledger: new Ledger(quotas, part.admission.limitRanges.map(asPlanned)),
       rivals,
       preempts,
+      oldPodsGoFirst: opensCluster && variant % 2 === 1,
       specimenOf: (pod) => specimens?.get(revisionKey(pod)),
     });
     for (const node of opened) sandbox.yieldToRivals(node, () => true);
@@ -107,7 +109,11 @@ async function play(part: Part, plan: Plan, cluster: Snapshot, investigation: In
   };
   const worst = (): Result => {
     const first = attempt(0);
-    for (let variant = 1; first.rollout.complete && variant < orderingsFor(part, cluster.nodes.length); variant++) {
+    for (
+      let variant = 1;
+      first.rollout.complete && variant < orderingsFor(part, cluster.nodes.length, opensCluster);
+      variant++
+    ) {
       const result = attempt(variant);
       if (!result.rollout.complete) return result;
     }
