@@ -9,7 +9,8 @@ import { impactOf } from './impact.js';
 import { Inquiry } from './inquiry.js';
 import type { CodedFinding, DiagnoseOptions, Investigation } from './investigation.js';
 import { assessPreemption, compareWithScheduler, groupNodes } from './matrix/index.js';
-import { readingOnce } from './reader.js';
+import { readAhead } from './read-ahead.js';
+import { readingOnce, reportingGaps } from './reader.js';
 import { recentChanges } from './recent-changes.js';
 import { subjectOf } from './subject.js';
 import type { Target } from './target.js';
@@ -63,7 +64,9 @@ function versionCaveat({ snapshot: { version }, stage }: Investigation): Text[] 
 export async function investigate(target: Target, sources: Sources, options: DiagnoseOptions = {}): Promise<Report> {
   const { snapshot, now } = sources;
   const gaps: Gap[] = [];
-  const lookup = readingOnce(sources.lookup, (gap) => gaps.push(gap));
+  const reads = readingOnce(sources.lookup);
+  const lookup = reportingGaps(reads, (gap) => gaps.push(gap));
+  readAhead(target, options.fixes !== false, snapshot, reads);
   const inquiry = new Inquiry(snapshot, lookup, now, options);
   const subject = await subjectOf(target, snapshot, lookup);
   const investigation = await inquiry.open(subject);

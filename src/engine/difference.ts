@@ -27,12 +27,13 @@ export function keysOfEither(...records: object[]): string[] {
 
 /** Where two JSON values differ, as deep as possible. A list that changes length differs as a whole. */
 export function differences(before: unknown, after: unknown, path: Path = []): Difference[] {
+  if (same(before, after)) return [];
   const below = (key: string | number) => differences(fieldOf(before, key), fieldOf(after, key), [...path, key]);
   if (isRecord(before) && isRecord(after)) return keysOfEither(before, after).flatMap(below);
   if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
     return before.flatMap((_, index) => below(index));
   }
-  return before === after ? [] : [{ path, before, after }];
+  return [{ path, before, after }];
 }
 
 /** Whether there are no differences. */

@@ -88,7 +88,10 @@ class Planner {
     if (known) return objectOf(known);
     const before = found(await this.investigation.lookup.get(ref));
     if (!before) return undefined;
-    const after = structuredClone(before);
+    // The bookkeeping is most of an object, and no fix edits it: shared, it costs nothing to copy or compare.
+    const { managedFields, ...metadata } = before.metadata;
+    const after: RawObject = structuredClone({ ...before, metadata });
+    if (managedFields) after.metadata.managedFields = managedFields;
     this.actions.push({ verb: 'patch', before, after });
     return after;
   }

@@ -2,6 +2,7 @@ import type { RawDeployment, RawPod } from '../../model/raw.js';
 import { identityOf, refOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { differences, same, valueAt } from '../difference.js';
+import { byIdentity } from '../filters/filter.js';
 import type { CodedFinding, Investigation } from '../investigation.js';
 import { FIDELITY, type Proposal } from '../proposal.js';
 import { rolloutLimitsOf } from '../rollout.js';
@@ -44,14 +45,14 @@ export function costOf({ standing, proposals }: Candidate): number {
   );
 }
 
-function changesIn(plan: Plan): string[] {
+const changesIn = byIdentity((plan: Plan): readonly string[] => {
   return plan.actions.flatMap((action) => {
     const target = identityOf(refOf(objectOf(action)));
     return action.verb === 'patch'
       ? differences(action.before, action.after).map((change) => fingerprint([target, change]))
       : [`${action.verb} ${target}`];
   });
-}
+});
 
 function contains(plan: Plan, other: Plan): boolean {
   const changes = changesIn(plan);
@@ -107,7 +108,7 @@ export class Search {
     const { investigation } = this;
     const plan = await planOf(candidate.proposals, investigation);
     if (!plan || !isPermissible(plan, investigation)) return undefined;
-    const key = changesIn(plan).sort().join();
+    const key = changesIn(plan).toSorted().join();
     if (this.#tried.has(key) || working.some((trial) => contains(plan, trial.plan))) return undefined;
     this.#tried.add(key);
     const results = await simulate(plan, investigation);

@@ -1,5 +1,6 @@
 import { isActive } from '../../model/pod.js';
 import { podRef } from '../../model/reference.js';
+import { RETRY_DELAY } from '../admission/retry-delay.js';
 import type { Investigation } from '../investigation.js';
 import { agree, count, kinded, list, NOTHING, named, say, type Text } from '../text.js';
 import { canBeUndone } from './mutability.js';
@@ -22,6 +23,7 @@ function ofRollout(result: Result, investigation: Investigation): Text[] {
     );
   }
   if (sandbox.victims > 0) effects.push(say`Evicts ${count(sandbox.victims, 'pod')} of lower priority.`);
+  if (sandbox.wasRefused && rollout.complete) effects.push(RETRY_DELAY);
   const [stuckRun] = part.object.kind === 'CronJob' ? part.pods.filter((pod) => isActive(pod) && !pod.ready) : [];
   if (stuckRun?.owner) {
     effects.push(
@@ -47,7 +49,7 @@ export function sideEffectsOf({ results, plan, proposals }: Trial, investigation
     deleted.map((pod) => named(podRef(pod))),
     3,
   );
-  return [
+  const effects = [
     ...results.flatMap((result) => ofRollout(result, investigation)),
     ...proposals.flatMap((proposal) => proposal.warnings ?? []),
     ...(deleted.length > 0
@@ -57,6 +59,7 @@ export function sideEffectsOf({ results, plan, proposals }: Trial, investigation
       : []),
     ...lasting,
   ];
+  return [...new Set(effects)];
 }
 
 /** How many running pods a fix disturbs. */

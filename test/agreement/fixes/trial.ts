@@ -32,7 +32,10 @@ async function becomesWhole(admin, workload, patience) {
   for (let last, since; ; await sleep(250)) {
     const [live, pods] = await Promise.all([admin.get(workload), admin.pods(workload.metadata.namespace, 'app=app')]);
     if (isWhole(live, pods)) return true;
-    const state = JSON.stringify([live, ...pods].map(({ metadata }) => metadata.resourceVersion));
+    const state = JSON.stringify([
+      live.metadata.generation,
+      pods.map(({ metadata, spec }) => [metadata.uid, spec.nodeName]),
+    ]);
     const isJudged = pods.every(({ spec, status }) => (spec.nodeName ? status.phase === 'Running' : status.conditions));
     if (state !== last || !isJudged) [last, since] = [state, Date.now()];
     if (Date.now() - since > patience) return false;

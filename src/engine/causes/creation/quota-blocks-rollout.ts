@@ -1,10 +1,11 @@
 import { isActive } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
+import { RETRY_DELAY } from '../../admission/retry-delay.js';
 import { strategyProposals } from '../../strategy.js';
 import { kinded, NOTHING, named, say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { waitingRollout, whyOldPodsStay } from '../rollouts/strategy.js';
-import { heldIn, holderLinks, podShortfalls, RETRY_DELAY, raiseQuota, shortfallWords, usageOf } from './quotas.js';
+import { heldIn, holderLinks, podShortfalls, raiseQuota, shortfallWords, usageOf } from './quotas.js';
 import { refusalOf, refused } from './refusal.js';
 
 export const quotaBlocksRollout: CauseDefinition = {

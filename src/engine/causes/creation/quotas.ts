@@ -4,6 +4,7 @@ import { formatQuantity, formatTogether, parseAmount } from '../../../model/quan
 import type { RawPod, ResourceQuota } from '../../../model/raw.js';
 import { identityOf, type ObjectRef, podRef, refOf } from '../../../model/reference.js';
 import { type QuotaShortfall, quotaCovers, quotaShortfalls, quotaUsageOf } from '../../admission/quota.js';
+import { RETRY_DELAY } from '../../admission/retry-delay.js';
 import type { Investigation } from '../../investigation.js';
 import { editObject, type Proposal } from '../../proposal.js';
 import { join, kinded, list, named, plain, say, type Text } from '../../text.js';
@@ -139,6 +140,3 @@ export function raiseQuota(
     },
   ];
 }
-
-/** Controllers do not watch quotas: they try again after a delay that doubles up to 1,000 seconds. */
-export const RETRY_DELAY = say`The controller retries with a growing delay, so the pod may come up to 17 minutes after the quota has room.`;

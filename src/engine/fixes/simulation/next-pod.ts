@@ -2,6 +2,7 @@ import type { PodTemplate, RawPod } from '../../../model/raw.js';
 import type { PodIdentity } from '../../admission/identity.js';
 import { type Admission, podFromTemplate } from '../../admission/pod-from-template.js';
 import { fieldOf, isRecord, keysOfEither, type Path, same } from '../../difference.js';
+import { remembered } from '../../filters/filter.js';
 
 /** A live pod, beside what its own template alone would have made. Whatever differs was added by webhooks. */
 export interface Precedent {
@@ -66,6 +67,7 @@ function carryOver(
 export class PodMaker {
   /** Fields that the fix changes although something rewrites them at admission, so that the change may not hold. */
   readonly rewritten = new Set<string>();
+  readonly #made = new Map<string, RawPod>();
 
   constructor(
     private readonly template: PodTemplate,
@@ -73,7 +75,15 @@ export class PodMaker {
     private readonly precedent: Precedent | undefined,
   ) {}
 
+  /** Replicas that differ in nothing but their name share the rest. */
   make(identity: PodIdentity): RawPod {
+    const pod = remembered(this.#made, JSON.stringify([identity.labels, identity.daemonNode]), () =>
+      this.#admit(identity),
+    );
+    return { ...pod, metadata: { ...pod.metadata, name: identity.name } };
+  }
+
+  #admit(identity: PodIdentity): RawPod {
     const pod = podFromTemplate(this.template, identity, this.admission);
     if (!this.precedent) return pod;
     const { expected, live } = this.precedent;

@@ -30,6 +30,7 @@ export class Sandbox {
   unplaced: RawPod | undefined;
   refusal: Text | undefined;
   notEvaluated: readonly Text[] = [];
+  wasRefused = false;
   assumesProvisioning = false;
   victims = 0;
   readonly rivalsPlaced: Pod[] = [];
@@ -57,6 +58,7 @@ export class Sandbox {
   /** False when the API server would refuse the pod. */
   create(pod: RawPod, claimTemplates: readonly ClaimTemplate[] = []): boolean {
     this.refusal = this.setting.ledger.refusal(pod);
+    this.wasRefused ||= this.refusal !== undefined;
     if (this.refusal) return false;
     pod.metadata.uid = `simulated-${pod.metadata.name}`;
     this.setting.ledger.book(pod, 1n);
