@@ -21,10 +21,10 @@ if (process.platform !== 'linux') {
 if (!values['skip-build']) execFileSync('npm', ['run', '--silent', 'build'], { stdio: 'inherit' });
 
 const runs = [];
-for (const nodes of sizes) {
+for (const nodes of sizes.toReversed()) {
   const note = (step) => console.error(`[${Math.round(process.uptime())} s] ${nodes} nodes: ${step}`);
-  runs.push(await measure(nodes, note));
-  // A larger size that runs out of memory should not take the smaller one's figures with it.
+  runs.unshift(await measure(nodes, note));
+  // A later size that fails should not take these figures with it.
   if (runs.length < sizes.length) console.error(report(runs));
 }
 console.log(report(runs));

@@ -16,7 +16,9 @@ import { CASE_NAMESPACE, PODS_PER_NODE } from './shapes.js';
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const BUILT = [process.execPath, path('../../dist/commands/cli/main.js')];
 const PATIENT = { timeout: 900_000 };
-const COLD_RUNS = 3;
+/** On a small machine, kubectl's one list of every pod outlasts the API server's usual minute. */
+const LONG_REQUESTS = '--request-timeout=10m';
+const coldRunsAt = (nodes) => (nodes > 1000 ? 1 : 3);
 const QUESTIONS = 20;
 const ACK_EVERY_MS = 50;
 const STORM_PODS_PER_NODE = 2;
@@ -127,7 +129,7 @@ async function measureBot(plane, pods, storm, stormPods, note) {
 /** Every figure for one size of cluster, in milliseconds and MiB. */
 export async function measure(nodes, note) {
   const kubectl = await binary('kubectl');
-  const plane = await startControlPlane({ scheduler: false, controllers: false });
+  const plane = await startControlPlane({ scheduler: false, controllers: false, apiserverFlags: [LONG_REQUESTS] });
   try {
     note('loading');
     const storm = await populate(plane, nodes);
@@ -139,14 +141,14 @@ export async function measure(nodes, note) {
       metric(attempts, `scheduler_scheduling_algorithm_duration_seconds_${part}`),
     );
     note('kubectl and the CLI');
-    const cold = await repeated(COLD_RUNS, async () => ({
+    const cold = await repeated(coldRunsAt(nodes), async () => ({
       raw: await timedCommand(plane, [kubectl, 'get', '--raw', '/api/v1/pods']),
       cli: await timedCommand(plane, [...BUILT, 'explain', `${CASE_NAMESPACE}/${pods[0]}`]),
     }));
     const describe = await repeated(QUESTIONS, (run) =>
       timedCommand(plane, [kubectl, 'describe', 'pod', '-n', CASE_NAMESPACE, pods[run % pods.length]]),
     );
-    note('warm diagnoses');
+    note(`cold: ${JSON.stringify(cold)}; warm diagnoses`);
     const warm = ['--import', 'tsx', path('warm-diagnosis.ts'), plane.kubeconfig, JSON.stringify(cases)];
     const diagnoses = JSON.parse((await promisify(execFile)(process.execPath, warm)).stdout);
     note('the bot');

@@ -7,8 +7,11 @@ const SIDE_BY_SIDE = 16;
 
 const withOutcome = (trials, ...outcomes) => trials.filter(({ outcome }) => outcomes.includes(outcome));
 
-/** Breaks random workloads on a real control plane until `fixes` simulated fixes have been applied to them. */
-export async function runFixAgreement({ version, fixes, seed }) {
+/**
+ * Breaks random workloads on a real control plane until `fixes` simulated fixes have been applied to them. `quick` leaves
+ * out quotas, after whose refusals a controller may wait for minutes.
+ */
+export async function runFixAgreement({ version, fixes, seed, quick = false }) {
   const plane = await startControlPlane({ version, apiserverFlags: ['--enable-admission-plugins=PodNodeSelector'] });
   const kubelet = startKubelet(plane.admin);
   try {
@@ -19,8 +22,11 @@ export async function runFixAgreement({ version, fixes, seed }) {
       // The second bound ends a run in which the engine offers nothing.
       while (withOutcome(trials, 'cured', 'failed').length < fixes && started < 5 * fixes + SIDE_BY_SIDE) {
         const index = started++;
-        const trial = await runTrial(plane.admin, `s${index}`, new Random(seed * 1_000_003 + index * 7919), gitVersion);
-        if (trial) trials.push(trial);
+        const trial = await runTrial(plane.admin, `s${index}`, new Random(seed * 1_000_003 + index * 7919), {
+          version: gitVersion,
+          quick,
+        });
+        if (trial && trials.push(trial) % 50 === 0) console.error(`${trials.length} workloads so far`);
       }
     };
     await Promise.all(Array.from({ length: SIDE_BY_SIDE }, work));

@@ -9,6 +9,7 @@ import { randomScenario, SCENARIO_LABEL, specOf } from './scenario.js';
 const QUIET = 2500;
 /** A controller that a quota has refused backs off for long, and the quota is recounted every five minutes. */
 const GIVE_UP = 330_000;
+const GIVE_UP_WITHOUT_QUOTAS = 60_000;
 
 const NAMESPACED = [
   ...['Pod', 'LimitRange', 'ResourceQuota', 'Event'].map((kind) => ['v1', kind]),
@@ -115,7 +116,7 @@ async function tearDown(admin, { id, nodes, workload, others }) {
   await Promise.all(nodes.map((node) => admin.delete(node)));
 }
 
-async function judge(admin, healthy, broken, random, version) {
+async function judge(admin, healthy, broken, random, { version, quick }) {
   const { id, workload } = broken;
   const diagnosis = await diagnose(
     { kind: workload.kind, namespace: id, name: 'app' },
@@ -131,7 +132,8 @@ async function judge(admin, healthy, broken, random, version) {
   }
   const fix = random.pick(...applicable);
   const refusal = await carryOut(admin, fix.steps).catch((error) => error.message);
-  if (!refusal && (await becomesWhole(admin, workload, GIVE_UP))) return { ...facts, fix: fix.title, outcome: 'cured' };
+  if (!refusal && (await becomesWhole(admin, workload, quick ? GIVE_UP_WITHOUT_QUOTAS : GIVE_UP)))
+    return { ...facts, fix: fix.title, outcome: 'cured' };
   const pods = (await admin.pods(id)).map(({ metadata, spec, status }) => [
     metadata.name,
     spec.nodeName ?? status.conditions?.[0]?.message,
@@ -145,12 +147,13 @@ async function judge(admin, healthy, broken, random, version) {
 }
 
 /** Builds one random scenario, breaks it, and applies any one of the fixes marked simulated. Undefined if it did not get stuck. */
-export async function runTrial(admin, id, random, version) {
+export async function runTrial(admin, id, random, { version, quick }) {
   const healthy = randomScenario(id, random);
   const faults = chooseFaults(healthy, random);
   for (const fault of faults) fault.prepare?.(healthy, random);
   const broken = structuredClone(healthy);
   for (const fault of faults) fault.inject(broken, random);
+  if (quick && broken.policies.some(({ kind }) => kind === 'ResourceQuota')) return undefined;
   const mayUpdate = healthy.workload.kind !== 'Pod' && !faults.some(({ atBirth }) => atBirth);
   const isUpdate = mayUpdate && (random.chance(0.5) || faults.some(({ later }) => later));
   try {
@@ -160,7 +163,7 @@ export async function runTrial(admin, id, random, version) {
       await setSpecs(admin, broken);
     }
     if (await becomesWhole(admin, broken.workload, QUIET)) return undefined;
-    const result = await judge(admin, healthy, broken, random, version);
+    const result = await judge(admin, healthy, broken, random, { version, quick });
     return { id, kind: broken.workload.kind, faults: faults.map(({ name }) => name), isUpdate, ...result };
   } finally {
     await tearDown(admin, broken);
