@@ -63,6 +63,10 @@ function assumptionsOf({ proposals, results, plan }: Trial, investigation: Inves
   const wasRefused = stage === 'not-created' || (stage === 'unscheduled' && placement.fitting.length === 0);
   const implied: [boolean, Text][] = [
     [
+      results.some(({ sandbox }) => sandbox.wasRefused),
+      plain('A quota refuses some of the pods on the way, so it assumes that the controller goes on retrying.'),
+    ],
+    [
       stated.length === 0 && !(own && wasRefused),
       plain('It assumes that nothing else keeps the new pods from starting.'),
     ],

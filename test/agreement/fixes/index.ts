@@ -41,12 +41,12 @@ export function formatFixAgreement({ version, seed, trials, failures }) {
   const count = (...outcomes) => withOutcome(trials, ...outcomes).length;
   const describe = ({ id, kind, faults, isUpdate, causes }) =>
     `${id}: ${kind}, ${faults.join(' + ')}${isUpdate ? ', by an update' : ''}; said ${causes.join(', ')}`;
-  const curable = count('cured', 'failed', 'by hand', 'missed');
+  const curable = count('cured', 'failed', 'by hand', 'modelled', 'missed');
   return [
     `Fixes on Kubernetes ${version}, seed ${seed}`,
     `Workloads that were stuck: ${trials.length}`,
     `Simulated fixes applied: ${count('cured', 'failed')}; did not end with every replica bound: ${failures.length}`,
-    `Curable: ${curable}; got a fix with steps: ${count('cured', 'failed')}, one to make by hand: ${count('by hand')}, none: ${count('missed')}`,
+    `Curable: ${curable}; got a simulated fix with steps: ${count('cured', 'failed')}, one to make by hand: ${count('by hand')}, only a modelled one: ${count('modelled')}, none: ${count('missed')}`,
     ...withOutcome(trials, 'missed').map((trial) => `No fix for ${describe(trial)}`),
     ...failures.map((trial) => `FAILED ${describe(trial)}\n  ${trial.fix}\n  ${JSON.stringify(trial.detail)}`),
   ].join('\n');

@@ -127,6 +127,7 @@ async function judge(admin, healthy, broken, random, { version, quick }) {
   const facts = { causes: diagnosis.causes.map(({ code }) => code), summary: diagnosis.summary };
   if (applicable.length === 0) {
     if (simulated.length > 0) return { ...facts, outcome: 'by hand' };
+    if (diagnosis.fixes.some(({ proof }) => proof === 'modelled')) return { ...facts, outcome: 'modelled' };
     await undoFaults(admin, healthy, broken);
     return { ...facts, outcome: (await becomesWhole(admin, workload, 2 * QUIET)) ? 'missed' : 'incurable' };
   }
@@ -134,6 +135,7 @@ async function judge(admin, healthy, broken, random, { version, quick }) {
   const refusal = await carryOut(admin, fix.steps).catch((error) => error.message);
   if (!refusal && (await becomesWhole(admin, workload, quick ? GIVE_UP_WITHOUT_QUOTAS : GIVE_UP)))
     return { ...facts, fix: fix.title, outcome: 'cured' };
+  const quotas = (await admin.list('v1', 'ResourceQuota', { namespace: id })).map(({ status }) => status);
   const pods = (await admin.pods(id)).map(({ metadata, spec, status }) => [
     metadata.name,
     spec.nodeName ?? status.conditions?.[0]?.message,
@@ -142,7 +144,7 @@ async function judge(admin, healthy, broken, random, { version, quick }) {
     ...facts,
     fix: fix.title,
     outcome: 'failed',
-    detail: { refusal, promised: fix.outcome, pods, workload: workload.spec },
+    detail: { refusal, promised: fix.outcome, quotas, pods, workload: workload.spec },
   };
 }
 

@@ -59,6 +59,27 @@ describe('a correction is not called simulated', () => {
     expect(applicable(await explain(API, [big(), quota, api(slip)]))[0].title).toContain('maxUnavailable: 1');
   });
 
+  test('when the quota refuses pods on the way, since the controller then backs off', async () => {
+    const quota = object('v1', 'ResourceQuota', 'shop/pods', {
+      spec: { hard: { pods: '3' } },
+      status: { used: { pods: '2' } },
+    });
+    const spec = { strategy: { rollingUpdate: { maxSurge: 2, maxUnavailable: 0 } } };
+    const fix = correction(await explain(API, [big(), quota, api({ ...slip, spec }, [null, null])]));
+    expect(fix).toMatchObject({ proof: 'modelled', sideEffects: [expect.stringContaining('17 minutes')] });
+  });
+
+  test("when the quota's recorded usage is behind the pods that exist", async () => {
+    const quota = object('v1', 'ResourceQuota', 'shop/pods', {
+      spec: { hard: { pods: '2' } },
+      status: { used: { pods: '1' } },
+    });
+    expect(correction(await explain(API, [big(), quota, api(slip)])).proof).toBe('simulated');
+    expect(
+      correction(await explain(API, [big(), quota, api(slip), pod('shop/uncounted', { on: 'big' })]))?.proof,
+    ).not.toBe('simulated');
+  });
+
   test.each([
     ['pods are hidden', { kind: 'Pod', problem: 'forbidden' }, 'unproven'],
     ['the cache is stale', { kind: 'Node', problem: 'stale' }, 'unproven'],

@@ -1,8 +1,19 @@
+import { parseAmount } from '../../../model/quantity.js';
 import type { LimitRange, RawPod, ResourceQuota } from '../../../model/raw.js';
-import { addTo } from '../../../model/requests.js';
+import { addTo, type Resources } from '../../../model/requests.js';
 import { limitRangeViolations, requestsAboveLimits } from '../../admission/limit-range.js';
 import { quotaCovers, quotaShortfalls, quotaUsageOf, unmetQuotaDemands } from '../../admission/quota.js';
 import { kinded, say, type Text } from '../../text.js';
+
+/** A quota's recorded usage can lag behind the pods that exist. `held` is their number and their requests. */
+function uncounted({ spec, status }: ResourceQuota, held: Resources): Record<string, bigint> {
+  if (spec?.scopes?.length || spec?.scopeSelector) return {};
+  const missing = Object.keys(spec?.hard ?? {}).map((name) => {
+    const actual = held[name.replace(/^(requests\.|count\/)/, '')] ?? 0n;
+    return [name, actual - parseAmount(name, status?.used?.[name] ?? 0)] as const;
+  });
+  return Object.fromEntries(missing.filter(([, amount]) => amount > 0n));
+}
 
 /** A namespace's quotas and limits, followed as simulated pods come and go. */
 export class Ledger {
@@ -11,7 +22,10 @@ export class Ledger {
   constructor(
     private readonly quotas: readonly ResourceQuota[],
     private readonly limitRanges: readonly LimitRange[],
-  ) {}
+    held: Resources,
+  ) {
+    for (const quota of quotas) this.#shifts.set(quota, uncounted(quota, held));
+  }
 
   /** Why the API server would refuse the pod now. */
   refusal(pod: RawPod): Text | undefined {

@@ -1,8 +1,8 @@
 import { found } from '../../../model/lookup.js';
-import type { Pod } from '../../../model/pod.js';
+import { isFinished, type Pod } from '../../../model/pod.js';
 import type { RawObject, RawPod, ResourceQuota } from '../../../model/raw.js';
 import { identityOf, podRef, refOf } from '../../../model/reference.js';
-import type { Snapshot } from '../../../model/snapshot.js';
+import { type Snapshot, totalRequests } from '../../../model/snapshot.js';
 import { CORDON_TAINT } from '../../../model/taints.js';
 import { valueAt } from '../../difference.js';
 import type { Investigation } from '../../investigation.js';
@@ -79,6 +79,8 @@ async function play(part: Part, plan: Plan, cluster: Snapshot, investigation: In
   const quotas = (found(quotaRead) ?? []).map(asPlanned);
   const opensCluster = plan.actions.some((action) => !templateIn(objectOf(action)));
   const specimens = quotas.length > 0 || opensCluster ? await specimensOf(part.pods, investigation) : undefined;
+  const neighbours = quotas.length > 0 ? snapshot.podsIn(part.object.metadata.namespace ?? '') : [];
+  const held = totalRequests(neighbours.filter((pod) => !isFinished(pod)));
   const ours = new Set(part.pods);
   const priority = part.specimen.spec.priority ?? 0;
   const rivals = new Rivals(snapshot, (pod) => ours.has(pod), priority);
@@ -93,7 +95,7 @@ async function play(part: Part, plan: Plan, cluster: Snapshot, investigation: In
   const attempt = (variant: number): Result => {
     const sandbox = new Sandbox(cluster, {
       ordering: new Ordering(cluster.nodes, variant),
-      ledger: new Ledger(quotas, part.admission.limitRanges.map(asPlanned)),
+      ledger: new Ledger(quotas, part.admission.limitRanges.map(asPlanned), held),
       rivals,
       preempts,
       oldPodsGoFirst: opensCluster && variant % 2 === 1,
