@@ -15,3 +15,12 @@ export function kubeVersion(reported: string | undefined): KubeVersion {
   const minor = Number.isNaN(actual) ? NEWEST_MINOR : Math.min(NEWEST_MINOR, Math.max(OLDEST_MINOR, actual));
   return { reported, minor, exact: minor === actual };
 }
+
+/** Whether the cluster still has a bug, given the patch release that mends it in each 1.x that had it. */
+export function predatesFix(
+  { reported, minor, exact }: KubeVersion,
+  mendedIn: Readonly<Record<number, number>>,
+): boolean {
+  const patch = exact ? /^v?1\.\d+\.(\d+)/.exec(reported ?? '')?.[1] : 0;
+  return patch !== undefined && Number(patch) < (mendedIn[minor] ?? 0);
+}

@@ -4,6 +4,7 @@ import { HOSTNAME_LABEL, type Node } from '../../model/node.js';
 import { NODE_NAME_FIELD } from '../../model/node-affinity.js';
 import type { Claim, Volume } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { predatesFix } from '../../model/version.js';
 import { say } from '../text.js';
 import type { Blocker } from './blocker.js';
 import {
@@ -36,8 +37,8 @@ import {
 } from './volume-topology.js';
 
 const plugin = 'VolumeBinding';
-const ABSENT_NODE_FAILS_UNTIL = 29;
-const HOSTNAMES_ARE_NODE_NAMES_UNTIL = 31;
+const ABSENT_NODE_MENDED_IN = { 29: 5 };
+const HOSTNAMES_MENDED_IN = { 29: 11, 30: 7, 31: 3 };
 
 function faultOf({ claim, foreign }: UsedClaim, snapshot: Snapshot): ClaimFault['reason'] | undefined {
   if (!claim) return 'claim-missing';
@@ -57,9 +58,9 @@ function nodesNamedBy(volume: Volume): string[] {
   });
 }
 
-/** The 1.29 scheduler gives up on the pod altogether if one of the nodes that all its volumes name does not exist. */
+/** An early 1.29 scheduler gives up on the pod altogether if one of the nodes that all its volumes name does not exist. */
 function absentNodeBlockers(bound: readonly { claim: string; volume: Volume }[], snapshot: Snapshot): Blocker[] {
-  if (snapshot.version.minor > ABSENT_NODE_FAILS_UNTIL || snapshot.lacks('Node')) return [];
+  if (!predatesFix(snapshot.version, ABSENT_NODE_MENDED_IN) || snapshot.lacks('Node')) return [];
   const naming = bound
     .map((one) => ({ ...one, names: nodesNamedBy(one.volume) }))
     .filter(({ names }) => names.length > 0);
@@ -76,7 +77,7 @@ function boundCheck(claim: string, volume: Volume, snapshot: Snapshot): Check {
   const inTree = inTreePluginOf(volume.spec);
   const reach = reachOfVolume(volume);
   const migratedReach = inTree?.zoneLabel ? reachOfTerms(migratedTermsOf(volume, inTree.zoneLabel)) : reach;
-  const names = snapshot.version.minor <= HOSTNAMES_ARE_NODE_NAMES_UNTIL ? nodesNamedBy(volume) : [];
+  const names = predatesFix(snapshot.version, HOSTNAMES_MENDED_IN) ? nodesNamedBy(volume) : [];
   const unnamed = [{ key: NODE_NAME_FIELD, operator: 'In', values: names }];
   const blockersFor = blockerPerUnmet((unmet) => ({
     plugin,
@@ -99,15 +100,21 @@ const unclaimedSmallestFirst = byIdentity((volumes: readonly Volume[]) =>
   volumes.filter((volume) => !volume.spec?.claimRef).sort((a, b) => ascending(sizeOf(a), sizeOf(b))),
 );
 
-/** A volume reserved for the claim is its only choice; otherwise it gets the smallest that serves. */
+/**
+ * A volume reserved for the claim is its only choice; otherwise it gets the smallest that serves. A claim that is mounted
+ * twice is matched twice, the second time without the volume that it has just taken.
+ */
 function staticMatcher(claim: Claim, snapshot: Snapshot): (node: Node, taken: readonly Volume[]) => Volume | undefined {
   if (selectedNodeOf(claim) !== undefined) return () => undefined;
   const ofClass = snapshot.tables.volumes.by('class', classNameOf(claim));
   const mismatchesOf = mismatchesWith(claim);
   const serves = (volume: Volume) => mismatchesOf(volume).length === 0;
   const reserved = ofClass.find((volume) => isReservedFor(volume, claim) && serves(volume));
-  const find = volumeIndex(reserved ? [reserved] : unclaimedSmallestFirst(ofClass).filter(serves));
-  return (node, taken) => find(node.labels, (volume) => !taken.includes(volume));
+  const findUnclaimed = volumeIndex(unclaimedSmallestFirst(ofClass).filter(serves));
+  return (node, taken) => {
+    if (!reserved || taken.includes(reserved)) return findUnclaimed(node.labels, (volume) => !taken.includes(volume));
+    return reaches(reachOfVolume(reserved), node.labels) ? reserved : undefined;
+  };
 }
 
 function provisioningCheck(claim: Claim, incoming: Incoming): (node: Node) => readonly Blocker[] {
@@ -153,7 +160,7 @@ export function volumeChooser(incoming: Incoming): (node: Node) => Map<string, V
     const chosen = new Map<string, Volume>();
     for (const { claim, match } of waiting) {
       const volume = match(node, [...chosen.values()]);
-      if (volume) chosen.set(claim.metadata.name, volume);
+      if (volume && !chosen.has(claim.metadata.name)) chosen.set(claim.metadata.name, volume);
     }
     return chosen;
   };

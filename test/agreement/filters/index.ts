@@ -8,12 +8,14 @@ import { buildCluster, readCluster } from './cluster.js';
 import { ALL_PLUGINS, nodesPassedByScheduler, pluginsIn, profileOf } from './oracle.js';
 import { Random } from './random.js';
 
+const CLUSTER_SEEDS_PER_RUN = 1000;
+
 export interface AgreementOptions {
   /** Such as "1.32". Defaults to KUBE_VERSION, else the default of the test servers. */
   version?: string;
   /** At least this many pod-node pairs are compared, each under every plugin. */
   pairs: number;
-  /** The first cluster's seed; each further one takes the next number. */
+  /** Runs with different seeds share no cluster. */
   seed: number;
   nodesPerCluster?: number;
   podsPerCluster?: number;
@@ -53,7 +55,7 @@ async function compare(plane: ControlPlane, seed: number, result: FilterAgreemen
           .map((blocker) => render(describeBlocker(blocker)))
           .join(', ') || 'passes';
       result.differences.push(
-        `seed ${seed}, ${pod.metadata.name}, ${differing.length} nodes: only we say that ${node.name} ${verdict}`,
+        `cluster ${seed}, ${pod.metadata.name}, ${differing.length} nodes: only we say that ${node.name} ${verdict}`,
       );
     }
   }
@@ -81,7 +83,7 @@ export async function runFilterAgreement(options: AgreementOptions): Promise<Fil
     const result: FilterAgreement = { version, clusters: 0, pods: 0, pairs: 0, plugins: tallies, differences: [] };
     const nodeNames = Array.from({ length: nodesPerCluster }, (_, index) => `n${index}`);
     for (; result.pairs < pairs; result.clusters++) {
-      const clusterSeed = seed + result.clusters;
+      const clusterSeed = (seed - 1) * CLUSTER_SEEDS_PER_RUN + result.clusters + 1;
       await buildCluster(plane, { random: new Random(clusterSeed), minor, nodeNames }, podsPerCluster, plugins);
       await compare(plane, clusterSeed, result);
       result.pods += podsPerCluster;

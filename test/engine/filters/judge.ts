@@ -3,10 +3,10 @@ import { prepareFilters } from '../../../src/engine/filters/index.js';
 import { minutesAgo, object, pod } from '../../support/objects.js';
 
 /** The filters for the pod `shop/new`, made from `pod` options, among these objects. */
-export function filtersFor(spec, objects, { minor = 34, gaps } = {}) {
+export function filtersFor(spec, objects, { minor = 34, version = `v1.${minor}.0`, gaps } = {}) {
   const incoming = pod('shop/new', spec);
   const stored = JSON.parse(JSON.stringify([incoming, ...objects.flat(2)]));
-  const { snapshot } = sourceFromObjects(stored, { version: `v1.${minor}.0`, gaps });
+  const { snapshot } = sourceFromObjects(stored, { version, gaps });
   return { ...prepareFilters(stored[0], snapshot), snapshot };
 }
 

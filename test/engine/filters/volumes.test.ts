@@ -224,10 +224,21 @@ describe('VolumeBinding', () => {
     expect(rejectedBy('VolumeBinding', using('data'), [nodes, ...objects])).toEqual(rejected);
   });
 
-  test('in 1.29 a volume that also names a node that is gone fails every node', () => {
-    const judge = (minor) =>
-      rejectedBy('VolumeBinding', using('data'), [nodes, bound('data', on(HOSTNAME, 'a', 'gone'))], { minor });
-    expect([judge(29), judge(30)]).toEqual([everywhere('volume-elsewhere'), { b: 'volume-elsewhere' }]);
+  test.each([
+    ['v1.29.4', everywhere('volume-elsewhere')],
+    ['v1.29.5', { b: 'volume-elsewhere' }],
+    ['v1.30.0', { b: 'volume-elsewhere' }],
+  ])('in %s a volume that also names a node that is gone gives %j', (version, rejected) => {
+    const objects = [nodes, bound('data', on(HOSTNAME, 'a', 'gone'))];
+    expect(rejectedBy('VolumeBinding', using('data'), objects, { version })).toEqual(rejected);
+  });
+
+  test('a claim that is mounted twice needs its reserved volume, and any other besides', () => {
+    const twice = { volumes: ['one', 'two'].map((name) => ({ name, persistentVolumeClaim: { claimName: 'data' } })) };
+    const reserved = volume('reserved', { claimRef: { namespace: 'shop', name: 'data' }, ...on(ZONE, 'z1') });
+    const judge = (...volumes) => rejectedBy('VolumeBinding', twice, [nodes, local, data, volumes]);
+    expect(judge(reserved)).toEqual(everywhere('no-volume'));
+    expect(judge(reserved, volume('spare'))).toEqual({ b: 'no-volume' });
   });
 
   test('claims are not summed against capacity', () => {
@@ -250,11 +261,11 @@ describe('VolumeBinding', () => {
   });
 
   test.each([
-    [31, { a: 'volume-elsewhere' }],
-    [32, {}],
-  ])('in 1.%i a hostname that is not the node’s name gives %j', (minor, rejected) => {
+    ...['v1.28.15', 'v1.29.10', 'v1.30.6-eks-1', 'v1.31.2+k3s1'].map((old) => [old, { a: 'volume-elsewhere' }]),
+    ...['v1.29.11', 'v1.30.7', 'v1.31.3', 'v1.31', 'v1.32.0'].map((mended) => [mended, {}]),
+  ])('in %s a hostname that is not the node’s name gives %j', (version, rejected) => {
     const objects = [node('a', { labels: { [HOSTNAME]: 'host' } }), bound('data', on(HOSTNAME, 'host'))];
-    expect(rejectedBy('VolumeBinding', using('data'), objects, { minor })).toEqual(rejected);
+    expect(rejectedBy('VolumeBinding', using('data'), objects, { version })).toEqual(rejected);
   });
 
   test.each([
