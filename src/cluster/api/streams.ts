@@ -1,11 +1,11 @@
 import type { RawObject } from '../../model/raw.js';
 import { JsonListDecoder } from '../wire/json-list.js';
-import type { ListMetadata } from '../wire/list.js';
+import type { ListDecoder } from '../wire/list.js';
 import { POD_SCHEMA } from '../wire/pod-schema.js';
 import { PROTOBUF, ProtobufListDecoder } from '../wire/protobuf-list.js';
 import { pathOf, type Resource } from './discovery.js';
 import { refusal } from './failure.js';
-import type { Request, Transport } from './transport.js';
+import type { Request, Response, Transport } from './transport.js';
 
 export interface ListOptions extends Pick<Request, 'accept' | 'identity' | 'once' | 'query' | 'silenceMs'> {
   readonly namespace?: string | undefined;
@@ -34,26 +34,44 @@ export async function listEach(
   each: (object: RawObject) => void,
 ): Promise<string> {
   const slimPods = slim && resource.apiVersion === 'v1' && resource.kind === 'Pod';
-  let page: ListMetadata = {};
-  do {
-    const { contentType, body } = await transport.open({
+  const open = (token?: string) =>
+    transport.open({
       silenceMs: LIST_SILENCE_MS,
       ...request,
       ...(slimPods && { accept: `${PROTOBUF},application/json` }),
       path: pathOf(resource, namespace),
-      query: { ...request.query, limit: slimPods ? SLIM_POD_PAGE_SIZE : PAGE_SIZE, continue: page.continue },
+      query: { ...request.query, limit: slimPods ? SLIM_POD_PAGE_SIZE : PAGE_SIZE, continue: token },
     });
-    const decoder = contentType.startsWith(PROTOBUF) ? new ProtobufListDecoder(POD_SCHEMA) : new JsonListDecoder();
-    for await (const chunk of body) {
-      for (const object of decoding(transport, () => decoder.push(chunk))) {
-        object.apiVersion = resource.apiVersion;
-        object.kind = resource.kind;
-        each(object);
+  let next: Promise<Response> | undefined = open();
+  try {
+    for (;;) {
+      const { contentType, body }: Response = await next;
+      next = undefined;
+      const decoder: ListDecoder = contentType.startsWith(PROTOBUF)
+        ? new ProtobufListDecoder(POD_SCHEMA)
+        : new JsonListDecoder();
+      for await (const chunk of body) {
+        for (const object of decoding(transport, () => decoder.push(chunk))) {
+          object.apiVersion = resource.apiVersion;
+          object.kind = resource.kind;
+          each(object);
+        }
+        if (next || !decoder.continueToken) continue;
+        // The server prepares the next page while this one is decoded. If that fails, the loop meets the error in its turn.
+        next = open(decoder.continueToken);
+        next.catch(() => {});
       }
+      const page = decoding(transport, () => decoder.end());
+      if (!page.continue) return page.resourceVersion ?? '';
+      next ??= open(page.continue);
     }
-    page = decoding(transport, () => decoder.end());
-  } while (page.continue);
-  return page.resourceVersion ?? '';
+  } finally {
+    next?.then(discard).catch(() => {});
+  }
+}
+
+async function discard({ body }: Response): Promise<void> {
+  for await (const _ of body) break;
 }
 
 export interface WatchEvent {

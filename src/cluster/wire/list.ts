@@ -8,6 +8,8 @@ export interface ListMetadata {
 
 /** Hands over a list's items as their bytes arrive, so that a page is never held or parsed whole. */
 export interface ListDecoder {
+  /** For the next page, where the format tells it before the items. */
+  readonly continueToken?: string | undefined;
   /** The items that this chunk completes. They have no apiVersion or kind. Throws on malformed input. */
   push(chunk: Buffer): RawObject[];
   /** Throws if the list was cut short: half a list must never pass for a whole one. */

@@ -19,6 +19,10 @@ export class ProtobufListDecoder implements ListDecoder {
 
   constructor(private readonly item: Schema) {}
 
+  get continueToken(): string | undefined {
+    return this.#metadata.continue;
+  }
+
   push(chunk: Buffer): RawObject[] {
     const reader = new Reader(this.#pending.length > 0 ? Buffer.concat([this.#pending, chunk]) : chunk);
     const items: RawObject[] = [];

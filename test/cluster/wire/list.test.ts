@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { JsonListDecoder } from '../../../src/cluster/wire/json-list.js';
 import { POD_SCHEMA } from '../../../src/cluster/wire/pod-schema.js';
 import { ProtobufListDecoder } from '../../../src/cluster/wire/protobuf-list.js';
+import { field, podPage } from './encode.js';
 
 function decode(decoder, bytes, chunkSize) {
   const items = [];
@@ -42,14 +43,7 @@ describe('a JSON list', () => {
 });
 
 describe('a protobuf list', () => {
-  const varint = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...varint(value >> 7)]);
-  const field = (number, ...parts) => {
-    const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
-    return Buffer.concat([Buffer.from([...varint(number * 8 + 2), ...varint(bytes.length)]), bytes]);
-  };
-  const pod = (name) => field(2, field(1, field(1, name), field(17, 'x'.repeat(200))), field(2, field(10, 'n1')));
-  const list = field(2, field(1, field(2, '42'), field(3, 'next')), pod('a'), pod('é'));
-  const bytes = Buffer.concat([Buffer.from('k8s\0'), field(1, field(1, 'v1')), list]);
+  const bytes = podPage(['a', 'é'], 'next');
 
   test.each([1, 2, 3, 50, 1000])('decodes the chosen fields in chunks of %i', (size) => {
     expect(decode(new ProtobufListDecoder(POD_SCHEMA), Buffer.concat([bytes, field(3), field(4)]), size)).toEqual({
