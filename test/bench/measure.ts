@@ -20,6 +20,7 @@ const PATIENT = { timeout: 900_000 };
 const LONG_REQUESTS = '--request-timeout=10m';
 const coldRunsAt = (nodes) => (nodes > 1000 ? 1 : 3);
 const QUESTIONS = 20;
+const SCHEDULER_ROUNDS = 10;
 const ACK_EVERY_MS = 50;
 const STORM_PODS_PER_NODE = 2;
 
@@ -73,6 +74,18 @@ async function timeToAnswer(slack, pod, run) {
   // The detail follows in the thread, and is no part of the next question.
   await sleep(300);
   return took;
+}
+
+/** The scheduler's first attempts take seconds, while it builds its own snapshot, so they are left out. */
+async function warmAttempt(plane, tryEachAgain) {
+  async function totals() {
+    const text = await plane.schedulerMetrics();
+    return ['sum', 'count'].map((part) => metric(text, `scheduler_scheduling_algorithm_duration_seconds_${part}`));
+  }
+  const [coldSum, coldCount] = await totals();
+  await repeated(SCHEDULER_ROUNDS, tryEachAgain);
+  const [sum, count] = await totals();
+  return ((sum - coldSum) / (count - coldCount)) * 1000;
 }
 
 /** Its 4 GiB are needed for what follows. Its Lease is made to last, so that the diagnoses do not find it down. */
@@ -145,12 +158,9 @@ export async function measure(nodes, note) {
     note('loading');
     const storm = await populate(plane, nodes);
     await plane.startScheduler();
-    const cases = await createCases(plane);
+    const { cases, tryEachAgain } = await createCases(plane);
     const pods = Object.values(cases);
-    const attempts = await plane.schedulerMetrics();
-    const [sum, count] = ['sum', 'count'].map((part) =>
-      metric(attempts, `scheduler_scheduling_algorithm_duration_seconds_${part}`),
-    );
+    const schedulerAttempt = await warmAttempt(plane, tryEachAgain);
     await retireScheduler(plane);
     note('kubectl and the CLI');
     const cold = await repeated(coldRunsAt(nodes), async () => ({
@@ -170,7 +180,7 @@ export async function measure(nodes, note) {
       pods: nodes * PODS_PER_NODE,
       stormPods,
       version: (await plane.admin.request('GET', '/version')).gitVersion,
-      schedulerAttempt: (sum / count) * 1000,
+      schedulerAttempt,
       raw: cold.map(({ raw }) => raw),
       cli: cold.map(({ cli }) => cli),
       describe,

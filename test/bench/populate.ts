@@ -174,23 +174,25 @@ export async function populate(plane, nodes) {
     );
 }
 
-/** Creates the cases through the API, for the real scheduler to refuse. Returns a stuck pod's name for each. */
+/**
+ * Creates the cases through the API, for the real scheduler to refuse. Returns a stuck pod's name for each, and how to
+ * have one more pod of each refused and removed.
+ */
 export async function createCases({ admin }) {
   await admin.apply(boundVolume(CASE_NAMESPACE, 'stranded', 'zone-x'));
+  const isRefused = ({ status }) => status.conditions?.some(({ reason }) => reason === 'Unschedulable');
   const pods = {};
+  const makers = [];
   for (const [name, { shape, running, stuck }] of Object.entries(CASES)) {
-    const { addPod } = await createWorkload(
-      admin,
-      benchDeployment(CASE_NAMESPACE, name, running + stuck, shape),
-      running,
-    );
+    const wanted = benchDeployment(CASE_NAMESPACE, name, running + stuck, shape);
+    const { addPod } = await createWorkload(admin, wanted, running);
+    const addStuck = async (index) => admin.waitFor(await addPod(podSuffix(index)), isRefused, { timeout: 600_000 });
     for (let index = 0; index < running; index++) await addPod(podSuffix(index), { nodeName: nodeName(index) });
-    for (let index = running; index < running + stuck; index++) {
-      const pod = await addPod(podSuffix(index));
-      const refused = ({ status }) => status.conditions?.some(({ reason }) => reason === 'Unschedulable');
-      await admin.waitFor(pod, refused, { timeout: 600_000 });
-      pods[name] = pod.metadata.name;
-    }
+    for (let index = running; index < running + stuck; index++) pods[name] = (await addStuck(index)).metadata.name;
+    makers.push(addStuck);
   }
-  return pods;
+  async function tryEachAgain(round) {
+    for (const addStuck of makers) await admin.delete(await addStuck(1000 + round));
+  }
+  return { cases: pods, tryEachAgain };
 }
