@@ -69,9 +69,14 @@ export function describeObstacle(blocker: Blocker, others: readonly Blocker[]): 
     case 'affinity':
       return say`no pod there that the affinity requires`;
     case 'anti-affinity':
-      return say`ruled out by the pod's anti-affinity`;
-    case 'existing-anti-affinity':
-      return say`ruled out by another pod's anti-affinity`;
+    case 'existing-anti-affinity': {
+      const has = (reason: Blocker['reason']) => others.some((other) => other.reason === reason);
+      if (has('anti-affinity') && has('existing-anti-affinity'))
+        return say`ruled out by the pod's anti-affinity and by another pod's`;
+      return has('anti-affinity')
+        ? say`ruled out by the pod's anti-affinity`
+        : say`ruled out by another pod's anti-affinity`;
+    }
     case 'claim-missing':
       return say`claim ${blocker.claim} missing`;
     case 'claim-unbound':

@@ -78,19 +78,26 @@ function distanceOf({ blockers }: Verdict): number {
   return distance;
 }
 
+interface Miss<V extends Verdict = Verdict> {
+  readonly verdict: V;
+  readonly distance: number;
+}
+
+function isNearer(a: Miss, b: Miss): boolean {
+  return a.distance === b.distance ? a.verdict.node.name < b.verdict.node.name : a.distance < b.distance;
+}
+
 /** The nodes that come closest to having room, nearest first; equals go by name. */
 export function nearestMisses<V extends Verdict>(verdicts: readonly V[], most: number): V[] {
-  const nearest: { verdict: V; distance: number }[] = [];
+  const nearest: Miss<V>[] = [];
+  let last: Miss<V> | undefined;
   for (const verdict of verdicts) {
-    const distance = distanceOf(verdict);
-    let at = nearest.length;
-    for (let other = nearest[at - 1]; other; other = nearest[--at - 1]) {
-      if (distance > other.distance || (distance === other.distance && verdict.node.name > other.verdict.node.name))
-        break;
-    }
-    if (at >= most) continue;
-    nearest.splice(at, 0, { verdict, distance });
-    nearest.length = Math.min(nearest.length, most);
+    const miss = { verdict, distance: distanceOf(verdict) };
+    if (last && !isNearer(miss, last)) continue;
+    const at = nearest.findIndex((other) => isNearer(miss, other));
+    nearest.splice(at < 0 ? nearest.length : at, 0, miss);
+    if (nearest.length > most) nearest.pop();
+    if (nearest.length === most) last = nearest.at(-1);
   }
   return nearest.map(({ verdict }) => verdict);
 }

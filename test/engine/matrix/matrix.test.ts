@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { explain } from '../../support/explain.js';
-import { CONTROL_PLANE, daemonSet, deployment, event, node, pod, withPods } from '../../support/objects.js';
+import { CONTROL_PLANE, daemonSet, deployment, event, HOSTNAME, node, pod, withPods } from '../../support/objects.js';
 
 const api = (options?) => pod('shop/api', { requests: { cpu: '1500m' }, ...options });
 const busy = (on, cpu, more?) => pod(`batch/on-${on}`, { on, requests: { cpu }, ...more });
@@ -40,6 +40,14 @@ describe('node groups', () => {
     const shown = JSON.stringify(await ask(pools, { viewer }));
     expect(shown).toContain('1200m unrequested');
     expect(shown).not.toMatch(/etl|batch/);
+  });
+
+  test('say once that replicas keep each other away', async () => {
+    const term = { topologyKey: HOSTNAME, labelSelector: { matchLabels: { app: 'api' } } };
+    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+    const replica = { labels: { app: 'api' }, affinity };
+    const { nodeGroups } = await ask([node('a'), pod('shop/twin', { on: 'a', ...replica }), api(replica)]);
+    expect(nodeGroups[0].summary).toBe("ruled out by the pod's anti-affinity and by another pod's");
   });
 
   test('judge a DaemonSet’s pod on its own node', async () => {
