@@ -19,12 +19,14 @@ import { MAX_SUMMARY, type Report, word } from './word.js';
 
 export { type Report, word };
 
-/** The three things that the engine is handed. */
+/** What the engine is handed. */
 export interface Sources {
   readonly snapshot: Snapshot;
   readonly lookup: Lookup;
   /** Milliseconds since the epoch. */
   readonly now: number;
+  /** Awaited between steps, by a process that has other things to attend to. */
+  readonly giveWay?: () => Promise<void> | undefined;
 }
 
 const MAX_CAUSES = 4;
@@ -62,12 +64,12 @@ function versionCaveat({ snapshot: { version }, stage }: Investigation): Text[] 
 
 /** The diagnosis before it is worded for a viewer. Throws a TargetError for a target that cannot be found or read. */
 export async function investigate(target: Target, sources: Sources, options: DiagnoseOptions = {}): Promise<Report> {
-  const { snapshot, now } = sources;
+  const { snapshot, now, giveWay = () => undefined } = sources;
   const gaps: Gap[] = [];
   const reads = readingOnce(sources.lookup);
   const lookup = reportingGaps(reads, (gap) => gaps.push(gap));
   readAhead(target, options.fixes !== false, snapshot, reads);
-  const inquiry = new Inquiry(snapshot, lookup, now, options);
+  const inquiry = new Inquiry(snapshot, lookup, now, options, giveWay);
   const subject = await subjectOf(target, snapshot, lookup);
   const investigation = await inquiry.open(subject);
   const { stage, record, placement } = investigation;
@@ -81,6 +83,9 @@ export async function investigate(target: Target, sources: Sources, options: Dia
         );
   const [first] = findings;
   const unscheduled = stage === 'unscheduled';
+  await giveWay();
+  const nodeGroups = unscheduled ? groupNodes(placement, snapshot) : [];
+  await giveWay();
   const topOwner = snapshot.ownersOf(record).at(-1);
   const stuck = unscheduled || stage === 'starting' || (stage === 'not-created' && first !== undefined);
   const since = subject.creator
@@ -98,7 +103,7 @@ export async function investigate(target: Target, sources: Sources, options: Dia
     impact: impactOf(investigation),
     changes: first ? changes : [],
     verdicts: placement.all,
-    nodeGroups: unscheduled ? groupNodes(placement, snapshot) : [],
+    nodeGroups,
     scheduler: unscheduled ? await compareWithScheduler(investigation) : null,
     preemption: unscheduled ? await assessPreemption(investigation) : null,
     fixes,

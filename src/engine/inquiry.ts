@@ -30,22 +30,26 @@ export class Inquiry {
     private readonly lookup: Lookup,
     private readonly now: number,
     private readonly options: DiagnoseOptions,
+    private readonly giveWay: Investigation['giveWay'],
   ) {}
 
   /** `trail` holds the pods and workloads through which this one was reached. */
   async open(subject: Subject, trail: readonly string[] = []): Promise<Investigation> {
-    const { snapshot, lookup, now, options } = this;
+    const { snapshot, lookup, now, options, giveWay } = this;
     const { stage, pod, record, workload } = subject;
     const events = this.#eventsOf(subject);
     const aside = (text: Text) => (trail.length > 0 ? within(record.namespace, text) : text);
+    await giveWay();
     const evaluation = stage === 'unscheduled' ? evaluate(pod, snapshot) : undefined;
     this.notChecked.push(...(evaluation?.notEvaluated ?? []).map(aside));
+    await giveWay();
     const onward = [...trail, identityOf(podRef(record))];
     return {
       snapshot,
       lookup,
       now,
       options,
+      giveWay,
       stage,
       namespace: record.namespace,
       pod,
@@ -63,7 +67,12 @@ export class Inquiry {
   /** Best first. */
   async findings(investigation: Investigation, causes: readonly CauseDefinition[] = CAUSES): Promise<CodedFinding[]> {
     const applicable = causes.filter((cause) => cause.stages.includes(investigation.stage));
-    const findings = (await Promise.all(applicable.map((cause) => this.#run(cause, investigation)))).flat();
+    const running: Promise<CodedFinding[]>[] = [];
+    for (const cause of applicable) {
+      await this.giveWay();
+      running.push(this.#run(cause, investigation));
+    }
+    const findings = (await Promise.all(running)).flat();
     const replaced = new Set(findings.flatMap((finding) => finding.replaces ?? []));
     return findings
       .filter((finding) => !replaced.has(finding.code))

@@ -49,6 +49,8 @@ export interface Investigation {
    * fixed depth, or for something already on the way here.
    */
   follow(other: Pod | Workload): Promise<CodedFinding[]>;
+  /** To await before a step that takes long on a large cluster. */
+  giveWay(): Promise<void> | undefined;
   /** Something worth saying that is no cause, such as that a warning is harmless. */
   note(text: Text): void;
   /** Something that was not evaluated. */

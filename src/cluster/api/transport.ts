@@ -4,9 +4,10 @@ import https from 'node:https';
 import { isIP } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import { createGunzip } from 'node:zlib';
+import { giveWay } from '../give-way.js';
 import { type Credential, Credentials } from '../kubeconfig/credentials.js';
 import { authorityOf, type Connection, type ConnectOptions, resolveConnection } from '../kubeconfig/kubeconfig.js';
 import { agentFor, hostOf } from '../kubeconfig/proxy.js';
@@ -36,7 +37,6 @@ export interface Response {
 const DEFAULT_SILENCE_MS = 15_000;
 const RETRY_DELAYS_MS = [100, 500];
 const MAX_RETRY_AFTER_MS = 5000;
-const SLICE_MS = 4;
 const GUNZIP_CHUNK = 64 * 1024;
 
 function impersonation({ user, groups = [], extra = {} }: Identity): http.OutgoingHttpHeaders {
@@ -157,14 +157,11 @@ export class Transport {
   }
 
   async *#chunks(stream: Readable, silence: NodeJS.Timeout): AsyncGenerator<Buffer> {
-    let busyMs = 0;
     try {
       for await (const chunk of stream) {
         silence.refresh();
-        const start = performance.now();
+        await giveWay();
         yield chunk;
-        busyMs += performance.now() - start;
-        if (busyMs > SLICE_MS) busyMs = await nextTurn(0);
       }
     } catch (error) {
       throw unanswered(this.label, error);

@@ -111,6 +111,7 @@ export class Search {
     const key = changesIn(plan).toSorted().join();
     if (this.#tried.has(key) || working.some((trial) => contains(plan, trial.plan))) return undefined;
     this.#tried.add(key);
+    await investigation.giveWay();
     const results = await simulate(plan, investigation);
     if (!results) return undefined;
     const awaitsNodes = candidate.proposals.some((proposal) => proposal.awaitsNodes);

@@ -9,6 +9,7 @@ import { podRef } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { type RawWorkload, slimWorkload } from '../../model/workload.js';
 import type { WorkerServices } from '../services.js';
+import { sourcesOf } from '../sources.js';
 
 export async function withSnapshot<T>(
   { cluster }: WorkerServices,
@@ -24,13 +25,14 @@ export async function withSnapshot<T>(
 
 /** A diagnosis that a live read bears out; undefined if the target is gone, unreadable or not stuck after all. */
 export async function diagnoseStuck(
-  { cluster, config, clock, metrics }: WorkerServices,
+  services: WorkerServices,
   { target, counts }: { target: Target; counts: Incident['counts'] },
   snapshot: Snapshot,
   { fixes }: { fixes: boolean },
 ): Promise<Report | undefined> {
+  const { cluster, config, metrics } = services;
   const stopTimer = metrics.diagnosisSeconds.startTimer({ cluster: cluster.name });
-  const sources = { snapshot, lookup: cluster.lookup, now: clock.now() };
+  const sources = sourcesOf(services, snapshot);
   // What decides whether to alert is stored, and log lines must not be.
   const options = { fixes, logs: fixes && config.diagnosis.logLines };
   const report = await investigate(target, sources, options).catch((error: unknown) => {

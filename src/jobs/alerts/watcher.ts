@@ -1,4 +1,4 @@
-import { setImmediate as yieldToLoop } from 'node:timers/promises';
+import { giveWay } from '../../cluster/give-way.js';
 import { census } from '../../incidents/census.js';
 import { stuckOf } from '../../incidents/incident.js';
 import { policyFor } from '../../incidents/routing.js';
@@ -11,8 +11,6 @@ const GRACE_MS = 10_000;
 /** After a count the watcher rests this many times as long, up to a limit. */
 const DUTY_CYCLE = 20;
 const LONGEST_REST_MS = 3000;
-const SLICE_MS = 8;
-const REQUESTS_PER_SLICE = 100;
 
 export interface Watched {
   readonly firstSeenAt: number;
@@ -44,19 +42,18 @@ export class Watcher {
     const { cluster, clock, metrics } = this.services;
     if (cluster.health().stale) return;
     if (this.#changed && clock.now() >= this.#restUntil) await this.#count();
-    let requests = 0;
     for (const [key, { firstSeenAt, ripeAt, state }] of this.#watched) {
       const requested = this.#requested.get(key);
       if (requested === state || (requested === undefined && clock.now() < ripeAt)) continue;
       await requestReconcile(this.services, cluster.name, key, firstSeenAt);
       this.#requested.set(key, state);
-      if (++requests % REQUESTS_PER_SLICE === 0) await yieldToLoop();
+      await giveWay();
     }
     for (const key of this.#requested.keys()) {
       if (this.#watched.has(key)) continue;
       await requestReconcile(this.services, cluster.name, key);
       this.#requested.delete(key);
-      if (++requests % REQUESTS_PER_SLICE === 0) await yieldToLoop();
+      await giveWay();
     }
     metrics.watchedWorkloads.set({ cluster: cluster.name }, Math.max(this.#watched.size, this.#requested.size));
   }
@@ -66,14 +63,10 @@ export class Watcher {
     const now = clock.now();
     const watched = new Map<string, Watched>();
     this.#changed = false;
-    let sliceEnd = performance.now() + SLICE_MS;
     const { snapshot, release } = cluster.pin();
     try {
       for (const sighting of census(snapshot, config.alerts.groupJobsBy)) {
-        if (performance.now() > sliceEnd) {
-          await yieldToLoop();
-          sliceEnd = performance.now() + SLICE_MS;
-        }
+        await giveWay();
         if (!sighting) continue;
         const { key, counts, pending } = sighting;
         const policy = policyFor(config, cluster.name, sighting, snapshot);

@@ -14,6 +14,7 @@ import { nodesMessage } from '../../slack/diagnosis/nodes.js';
 import { link, literal, words } from '../../slack/mrkdwn.js';
 import { findThread } from '../alerts/threads.js';
 import { offerFixes } from '../fixes/offer.js';
+import { sourcesOf } from '../sources.js';
 import { outOfScope, Refusal } from './audience.js';
 import type { Answer, Errand } from './delivery.js';
 import { interpret, noSuchNamespace } from './interpret.js';
@@ -111,16 +112,14 @@ async function list(inquiry: Inquiry, namespace: string | undefined, partial: bo
 
 /** Works out the answer on a pinned snapshot. Throws a `Refusal`. */
 export async function compose(errand: Errand, question: Question, snapshot: Snapshot): Promise<Composed> {
-  const {
-    services: { cluster, clock },
-    audience,
-  } = errand;
+  const { services, audience } = errand;
+  const { cluster } = services;
   const scope = await audience.scopeIn(cluster.name);
   const viewer = viewerOf(scope, snapshot);
   const { namespace } = question.verb === 'list' ? question : question.query;
   if (namespace ? !viewer.canSee(namespace) : scope.length === 0) throw outOfScope(audience, namespace);
 
-  const inquiry = { ...errand, viewer, sources: { snapshot, lookup: cluster.lookup, now: clock.now() } };
+  const inquiry = { ...errand, viewer, sources: sourcesOf(services, snapshot) };
   if (question.verb === 'list') return list(inquiry, namespace, !isEverything(scope));
   const meaning = await interpret(question.query, { snapshot, viewer }, cluster.lookup);
   if (meaning.is === 'namespace') return list(inquiry, meaning.namespace, false);

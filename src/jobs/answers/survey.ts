@@ -1,4 +1,3 @@
-import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import { investigate, type Sources, word } from '../../engine/diagnose.js';
 import { findStuck, type Stuck } from '../../engine/stuck.js';
 import { TargetError } from '../../engine/target.js';
@@ -28,7 +27,6 @@ export async function survey(sources: Sources, viewer: Viewer, namespace: string
       } catch (error) {
         if (!(error instanceof TargetError)) throw error;
       }
-      await yieldToLoop();
     }
   }
 

@@ -10,6 +10,7 @@ import { FixRequest } from '../../remediation/request.js';
 import type { Signed } from '../../remediation/signer.js';
 import { LockBusyError, PermanentFailure, RetryAfter } from '../../state/errors.js';
 import type { WorkerServices } from '../services.js';
+import { sourcesOf } from '../sources.js';
 import { REQUEST_JOBS } from './specs.js';
 import { storesOf } from './stores.js';
 
@@ -57,18 +58,19 @@ export function requireFreshCache({ cluster }: WorkerServices): void {
 
 /** A fresh diagnosis, worded for the place of the click; undefined if the target no longer exists. */
 export async function diagnoseFor(
-  { cluster, config, clock }: WorkerServices,
+  services: WorkerServices,
   { offer, place }: FixRequest,
   target: Target,
   options: DiagnoseOptions,
 ): Promise<Diagnosis | undefined> {
+  const { cluster, config } = services;
   const scope = [
     ...channelScope(config, cluster.name, place.channel),
     ...offer.namespaces.filter((name) => name !== null),
   ];
   const { snapshot, release } = cluster.pin();
   try {
-    const sources = { snapshot, lookup: cluster.lookup, now: clock.now() };
+    const sources = sourcesOf(services, snapshot);
     const report = await investigate(target, sources, { logs: config.diagnosis.logLines, ...options });
     return word(report, viewerOf(scope, snapshot));
   } catch (error) {
