@@ -52,6 +52,9 @@ function metric(text, name, ...labels) {
   return series.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }
 
+const diagnosedPods = (text) =>
+  metric(text, 'why_pending_stuck_pods') - metric(text, 'why_pending_stuck_pods', 'cause="undiagnosed"');
+
 const peakMiB = (pid) => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
 /** Sends a command at a steady pace, whether or not the last was acknowledged, until `phase` is over. */
@@ -128,7 +131,6 @@ async function measureBot(plane, pods, storm, stormPods, note) {
     );
     await Promise.race([ready, waitFor('the socket', () => slack.delivery.socketCount, { interval: 5 })]);
     const acks = { 'start-up': await acksDuring(slack, ready) };
-    const stuckPods = async () => metric(await bot.metrics(), 'why_pending_stuck_pods');
     await waitFor('the first alerts', () => slack.messages(config.alerts.channel).length > 0, PATIENT);
     await sleep(3000);
     note(`ready, at a peak of ${Math.round(peakMiB(bot.pid))} MiB; asking`);
@@ -138,7 +140,7 @@ async function measureBot(plane, pods, storm, stormPods, note) {
     const peak = peakMiB(bot.pid);
     note(`a storm of ${stormPods} stuck pods`);
     const counted = () =>
-      waitFor('the storm to be diagnosed', async () => (await stuckPods()) >= stormPods, {
+      waitFor('the storm to be diagnosed', async () => diagnosedPods(await bot.metrics()) >= stormPods, {
         ...PATIENT,
         interval: 1000,
       });

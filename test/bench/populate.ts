@@ -26,6 +26,7 @@ import {
 
 const MODEL = { namespace: namespaceName(9999), node: nodeName(99_999), suffix: podSuffix(9999), zone: 'zone-z' };
 const OPERATIONS_PER_TRANSACTION = 128;
+const WRITERS = 8;
 const HASH = '7d9f8c6b54';
 const STORM_REPLICAS = 100;
 
@@ -119,7 +120,7 @@ function* copiesOf(model, app, namespace, nodeOf) {
   }
 }
 
-async function store(plane, copies) {
+async function store(plane, copies, perTransaction) {
   let success = [];
   const flush = async () => {
     await etcd(plane, 'txn', { success });
@@ -127,7 +128,7 @@ async function store(plane, copies) {
   };
   for (const { key, bytes } of copies) {
     success.push({ requestPut: { key: base64(key), value: base64(bytes) } });
-    if (success.length === OPERATIONS_PER_TRANSACTION) await flush();
+    if (success.length === perTransaction) await flush();
   }
   await flush();
 }
@@ -137,7 +138,7 @@ async function inParallel(count, task) {
   const worker = async () => {
     while (next < count) await task(next++);
   };
-  await Promise.all(Array.from({ length: 8 }, worker));
+  await Promise.all(Array.from({ length: WRITERS }, worker));
 }
 
 /** Fills a control plane that has no scheduler yet with running pods. Returns how to unleash stuck ones later. */
@@ -165,13 +166,14 @@ export async function populate(plane, nodes) {
   await store(
     plane,
     workloads(0, apps, (app) => models[shapeOf(app)]),
+    OPERATIONS_PER_TRANSACTION,
   );
   await plane.startApiServer();
-  return (pods) =>
-    store(
-      plane,
-      workloads(apps, Math.ceil(pods / STORM_REPLICAS), () => models.oversized),
-    );
+  return (pods) => {
+    const stuck = workloads(apps, Math.ceil(pods / STORM_REPLICAS), () => models.oversized);
+    // One object to a revision, as the API server writes them: a watch that resumes within a revision misses its rest.
+    return inParallel(WRITERS, () => store(plane, stuck, 1));
+  };
 }
 
 /**
