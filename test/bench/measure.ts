@@ -18,7 +18,7 @@ const BUILT = [process.execPath, path('../../dist/commands/cli/main.js')];
 const PATIENT = { timeout: 900_000 };
 /** On a small machine, kubectl's one list of every pod outlasts the API server's usual minute. */
 const LONG_REQUESTS = '--request-timeout=10m';
-const coldRunsAt = (nodes) => (nodes > 1000 ? 1 : 3);
+const COLD_RUNS = 3;
 const QUESTIONS = 20;
 const SCHEDULER_ROUNDS = 10;
 const ACK_EVERY_MS = 50;
@@ -119,7 +119,7 @@ async function acksDuringRelist(plane, slack, bot) {
   return acks;
 }
 
-async function measureBot(plane, pods, storm, stormPods, note) {
+async function measureBot(plane, { pods, storm, stormPods, timeRawList }, note) {
   const [slack, redis] = await Promise.all([startSlack({ patienceMs: 30_000 }), startRedis()]);
   const config = { alerts: { channel: CHANNELS.team, pendingFor: '1s' }, limits: { commandsPerMinute: 10_000 } };
   const start = performance.now();
@@ -135,7 +135,9 @@ async function measureBot(plane, pods, storm, stormPods, note) {
     await sleep(3000);
     note(`ready, at a peak of ${Math.round(peakMiB(bot.pid))} MiB; asking`);
     const answer = await repeated(QUESTIONS, (run) => timeToAnswer(slack, pods[run % pods.length], run));
-    note(`at a peak of ${Math.round(peakMiB(bot.pid))} MiB; relisting`);
+    note(`at a peak of ${Math.round(peakMiB(bot.pid))} MiB; kubectl's list, then relisting`);
+    // It leaves the API server gigabytes of garbage, which would slow whatever came next but for the restart.
+    const raw = await timeRawList();
     acks.relist = await acksDuringRelist(plane, slack, bot);
     const peak = peakMiB(bot.pid);
     note(`a storm of ${stormPods} stuck pods`);
@@ -145,7 +147,7 @@ async function measureBot(plane, pods, storm, stormPods, note) {
         interval: 1000,
       });
     acks.storm = await acksDuring(slack, storm(stormPods).then(counted));
-    return { ready: await ready, answer, acks, peak, peakInStorm: peakMiB(bot.pid) };
+    return { raw, ready: await ready, answer, acks, peak, peakInStorm: peakMiB(bot.pid) };
   } finally {
     await bot.kill();
     await Promise.all([slack.stop(), redis.stop()]);
@@ -165,17 +167,18 @@ export async function measure(nodes, note) {
     const schedulerAttempt = await warmAttempt(plane, tryEachAgain);
     await retireScheduler(plane);
     note('kubectl and the CLI');
-    const cold = await repeated(coldRunsAt(nodes), async () => ({
-      raw: await timedCommand(plane, [kubectl, 'get', '--raw', '/api/v1/pods']),
-      cli: await timedCommand(plane, [...BUILT, 'explain', `${CASE_NAMESPACE}/${pods[0]}`]),
-    }));
+    const cli = await repeated(COLD_RUNS, () =>
+      timedCommand(plane, [...BUILT, 'explain', `${CASE_NAMESPACE}/${pods[0]}`]),
+    );
     const describe = await repeated(QUESTIONS, (run) =>
       timedCommand(plane, [kubectl, 'describe', 'pod', '-n', CASE_NAMESPACE, pods[run % pods.length]]),
     );
-    note(`cold: ${JSON.stringify(cold)}; warm diagnoses`);
+    note('warm diagnoses');
     const warm = ['--import', 'tsx', path('warm-diagnosis.ts'), plane.kubeconfig, JSON.stringify(cases)];
     const diagnoses = JSON.parse((await promisify(execFile)(process.execPath, warm)).stdout);
     note('the bot');
+    const timeRawList = () =>
+      repeated(nodes > 1000 ? 1 : COLD_RUNS, () => timedCommand(plane, [kubectl, 'get', '--raw', '/api/v1/pods']));
     const stormPods = nodes * STORM_PODS_PER_NODE;
     return {
       nodes,
@@ -183,11 +186,10 @@ export async function measure(nodes, note) {
       stormPods,
       version: (await plane.admin.request('GET', '/version')).gitVersion,
       schedulerAttempt,
-      raw: cold.map(({ raw }) => raw),
-      cli: cold.map(({ cli }) => cli),
+      cli,
       describe,
       diagnoses,
-      ...(await measureBot(plane, pods, storm, stormPods, note)),
+      ...(await measureBot(plane, { pods, storm, stormPods, timeRawList }, note)),
     };
   } finally {
     await plane.stop();

@@ -81,8 +81,9 @@ function askFor(request: Cut, suggested: bigint | undefined): Proposal {
 
 /** Lowers requests to what fits for all the replicas, where any such size exists. Limits are left alone. */
 export async function lowerRequests({ code }: Shortfall, investigation: Investigation): Promise<Proposal[]> {
-  const { pod } = investigation;
-  const size = code === 'resource-not-advertised' ? undefined : await fittingSize(investigation);
+  const { pod, options } = investigation;
+  if (options.fixes === false || code === 'resource-not-advertised') return [];
+  const size = await fittingSize(investigation);
   if (!size) return [];
   const { isInjected } = await authoredOf(investigation);
   const adjustable = containersOf(pod.spec).filter((container) => !isInjected(container));
