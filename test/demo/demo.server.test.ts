@@ -42,7 +42,7 @@ describe.skipIf(noBrowser)('the demo in a browser', () => {
     if (!executablePath) throw new Error('Chromium is not on PATH, and CHROMIUM is not set.');
     browser = await chromium.launch({ executablePath });
   });
-  afterEach(() => demo?.kill());
+  afterEach(() => demo?.kill('SIGINT'));
   afterAll(() => browser?.close());
 
   it('goes from an alert through a click to pods that the scheduler has bound, and stops cleanly', async () => {

@@ -1,10 +1,20 @@
-import { named, quote, say } from '../../text.js';
+import type { Claim } from '../../../model/raw.js';
+import type { Snapshot } from '../../../model/snapshot.js';
+import { classNameOf, classOf } from '../../filters/claims.js';
+import { named, quote, say, type Text } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventsAbout } from './provisioning.js';
 import { troubles } from './troubles.js';
 import { claimFinding } from './words.js';
 
 const WAITS_FOR_ITS_POD = ['WaitForFirstConsumer', 'WaitForPodScheduled'];
+
+/** Not yet a cause: a static volume that could not be read may carry the name without a class behind it. */
+function absentClassOf(claim: Claim, snapshot: Snapshot): Text | undefined {
+  if (claim.spec?.volumeName || !classNameOf(claim) || snapshot.lacks('StorageClass') || classOf(claim, snapshot))
+    return undefined;
+  return say`Its StorageClass ${classNameOf(claim)} does not exist, so only a volume made by hand could serve it.`;
+}
 
 export const claimUnbound: CauseDefinition = {
   code: 'claim-unbound',
@@ -16,11 +26,12 @@ export const claimUnbound: CauseDefinition = {
       const events = await eventsAbout(investigation, claim);
       const event = events.find(({ warning }) => warning) ?? events[0];
       if (WAITS_FOR_ITS_POD.includes(events[0]?.reason ?? '') && investigation.stage === 'unscheduled') continue;
-      const said = event ? say`Kubernetes says ${quote(event.message)}.` : say`It has no event that says why.`;
+      const said = event ? say`Kubernetes says ${quote(event.message)}.` : say`No event was found that says why.`;
+      const absent = absentClassOf(claim, investigation.snapshot);
       return claimFinding(investigation, claim, {
         rank: event ? 'symptom' : 'secondary',
-        summary: say`Claim ${named(claim)} is not bound to a volume. ${said}`,
-        links: [said, say`The volumes or classes that would tell more could not be read.`],
+        summary: say`Claim ${named(claim)} is not bound to a volume. ${absent ?? said}`,
+        links: [...(absent ? [absent] : []), said, say`The volumes or classes that would tell more could not be read.`],
       });
     }
     return undefined;

@@ -253,6 +253,14 @@ it("falls back on the claim's events for someone who cannot read volumes or clas
   expect(codesOf(await after('WaitForFirstConsumer', 'waiting for first consumer'))).not.toContain('claim-unbound');
 });
 
+it('says that the class is absent where only the volumes cannot be read', async () => {
+  const options = { gaps: [{ kind: 'PersistentVolume', problem: 'not-saved' }] };
+  const data = claim('shop/data', { storageClassName: 'gp3' });
+  const { summary, fixes } = await explainMounting([data, storageClass('gp2')], { options });
+  expect(summary).toContain('Its StorageClass `gp3` does not exist');
+  expect(fixes).toEqual([]);
+});
+
 it("tells the claim its node when the pod's own nodeName cannot be changed", async () => {
   const bare = pod('shop/task', { on: 'n1', volumes: mounts('data'), status: waiting('ContainerCreating') });
   const objects = [
