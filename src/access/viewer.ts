@@ -15,6 +15,10 @@ const IN_NAMESPACE =
 /** The same without quotes, where only a known name can be told from the rest of the sentence. */
 const IN_BARE_NAMESPACE = /\S+ (?:in|from|of) (?:the )?namespace ([a-z\d-]+)/g;
 
+/** Plain words that stand where only a name can: in quotes, or after a kind, as in `pod(s) ledger, vault`. */
+const PLAIN_NAME =
+  /(?<="|\b(?:pod|deployment|statefulset|daemonset|job|claim|pvc)[ /]|\bpod\(s\) (?:[a-z\d.-]+, )*)[a-z]+(?![\w/-]|\.\w)/gi;
+
 const GENERATED_ENDINGS = [/-[a-z\d]{5}$/, /-[a-z\d]{1,10}-[a-z\d]{5}$/, /-\d+$/];
 
 /** Every cluster has this namespace, and messages use the word for other things. */
@@ -38,9 +42,7 @@ function scrubber(canSee: Viewer['canSee'], snapshot: Snapshot): Viewer['scrub']
   const hidden = new Set(names.filter((name) => !canSee(name)));
   const verdicts = new Map<string, boolean>();
 
-  // A name of one plain word, such as `scheduler`, is likelier to be that word.
   function namesHiddenObject(word: string): boolean {
-    if (!/[-\d]/.test(word)) return false;
     // A pod that is gone still bears its workload's name.
     const stems = [
       word,
@@ -55,13 +57,15 @@ function scrubber(canSee: Viewer['canSee'], snapshot: Snapshot): Viewer['scrub']
   function isSecret(compound: string): boolean {
     if (compound === ORDINARY_WORD) return false;
     const words = [...compound.split(/[./_:]+/), ...compound.split(/[/_:]+/)];
-    return words.some((word) => hidden.has(word) || namesHiddenObject(word));
+    // Just anywhere, a name of one plain word, such as `scheduler`, is likelier to be that word.
+    return words.some((word) => hidden.has(word) || (/[-\d]/.test(word) && namesHiddenObject(word)));
   }
 
   return (message) =>
     message
       .replace(IN_NAMESPACE, (phrase, quoted, assigned) => (canSee(quoted ?? assigned) ? phrase : WITHHELD))
       .replace(IN_BARE_NAMESPACE, (phrase, namespace) => (hidden.has(namespace) ? WITHHELD : phrase))
+      .replace(PLAIN_NAME, (word) => (namesHiddenObject(word) ? WITHHELD : word))
       .replace(COMPOUND, (compound) => (isSecret(compound) ? WITHHELD : compound));
 }
 

@@ -6,12 +6,16 @@ import { deployment, object, pod } from '../support/objects.js';
 const { snapshot } = sourcesOf([
   ['shop', 'billing', 'default'].map((name) => object('v1', 'Namespace', name)),
   [pod('billing/ledger-0'), deployment('billing/tax-engine'), pod('billing/redis-0'), pod('shop/redis-0')],
+  [pod('billing/vault'), deployment('billing/scheduler')],
 ]);
 const { scrub } = viewerOf(['shop'], snapshot);
 
 test.each([
   ['Preempted by billing/gone-1 on node n1.', 'Preempted by (withheld) on node n1.'],
   ['Volume is already used by pod(s) ledger-0', 'Volume is already used by pod(s) (withheld)'],
+  ['Volume is already used by pod(s) redis-0, vault.', 'Volume is already used by pod(s) redis-0, (withheld).'],
+  ['Preempted by pod vault on node n1', 'Preempted by pod (withheld) on node n1'],
+  ['deployments.apps "scheduler" holds it', 'deployments.apps "(withheld)" holds it'],
   ['blocked by tax-engine', 'blocked by (withheld)'],
   ['blocked by tax-engine-7d9f8c-x2k4q', 'blocked by (withheld)'],
   ['sandbox for pod "gone-1_billing(uid)"', 'sandbox for pod "(withheld)(uid)"'],
@@ -27,4 +31,5 @@ test.each([
   'pod "redis-0" in namespace "shop" (shop/redis-0) has no default storage class',
   "0/3 nodes are available: 3 node(s) didn't match Pod's node affinity/selector.",
   'the namespace is being terminated',
+  'the scheduler says that the pod has no room',
 ])('what the viewer may see is kept: %s', (message) => expect(scrub(message)).toBe(message));
