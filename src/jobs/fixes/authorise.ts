@@ -53,8 +53,8 @@ export async function authorise(
 ): Promise<Turned | undefined> {
   let offer: StoredOffer | undefined;
   let handedOver = false;
-  const turn = async (outcome: 'refused' | 'failed', turned: Turned) => {
-    const attempt = { id: randomUUID(), action, place, offer, person: { id: user } };
+  const turn = async (outcome: 'refused' | 'failed', turned: Turned, id: string = randomUUID()) => {
+    const attempt = { id, action, place, offer, person: { id: user } };
     const recorded = audit(services, attempt, outcome, turned.reason).catch(() => {});
     // A store that has just failed would keep the person waiting as long again.
     if (outcome === 'refused') await recorded;
@@ -75,9 +75,10 @@ export async function authorise(
     return undefined;
   } catch (error) {
     if (error instanceof OverTheRate) {
-      // Only the log gets it, so that nobody can flood the audit records.
       services.log.info({ audit: { user, channel: place.channel, action, outcome: 'refused' } }, error.message);
-      return { reason: error.message };
+      // One record a minute, so that nobody can flood the audit records.
+      const minute = Math.floor(services.clock.now() / 60_000);
+      return turn('refused', { reason: error.message }, `over-the-rate/${user}/${minute}`);
     }
     if (error instanceof StateUnavailableError)
       return turn('failed', { reason: error.message, inDoubt: handedOver && action !== 'simulate' });

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { authorise } from '../../../src/jobs/fixes/authorise.js';
+import { AUDIT } from '../../../src/remediation/audit.js';
 import { deployment, object, pod, statefulSet, withPods } from '../../support/objects.js';
 import { CHANNELS, controlsOf, textOf, USERS } from '../../support/slack/stand-in.js';
 import { namespaces, SHOP, startRig } from './rig.js';
@@ -138,4 +140,14 @@ test('help, status and bad input are answered privately by the gateway', async (
   expect(await reply('shop/checkout')).toMatch(
     /^That is more than 3 requests in a minute; try again in \d+ seconds\.$/,
   );
+});
+
+test('clicks beyond the rate get one audit record a minute', async () => {
+  const { services } = await startRig({ config: { limits: { commandsPerMinute: 1 } } });
+  const frozen = { ...services, clock: { now: () => 0 } };
+  const click = { action: 'apply', user: 'U0EAGER', offerId: 'gone', place: { channel: 'C0TEAM' } };
+  for (let times = 0; times < 4; times++) await authorise(frozen, click, async () => {});
+  const reasons = (await services.records.of(AUDIT).values()).map(({ reason }) => reason);
+  expect(reasons).toHaveLength(2);
+  expect(reasons).toContainEqual(expect.stringContaining('requests in a minute'));
 });
