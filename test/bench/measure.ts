@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { binary } from '../support/binaries.js';
 import { launchBot } from '../support/bot.js';
-import { startControlPlane } from '../support/control-plane.js';
+import { SCHEDULER_LEASE, startControlPlane } from '../support/control-plane.js';
 import { startRedis } from '../support/redis.js';
 import { CHANNELS, startSlack } from '../support/slack/stand-in.js';
 import { waitFor } from '../support/wait.js';
@@ -94,13 +94,7 @@ async function warmAttempt(plane, tryEachAgain) {
 /** Its 4 GiB are needed for what follows. Its Lease is made to last, so that the diagnoses do not find it down. */
 async function retireScheduler(plane) {
   await plane.stopComponent('kube-scheduler');
-  const lease = {
-    apiVersion: 'coordination.k8s.io/v1',
-    kind: 'Lease',
-    namespace: 'kube-system',
-    name: 'kube-scheduler',
-  };
-  await plane.admin.patch(lease, { spec: { leaseDurationSeconds: 86_400 } });
+  await plane.admin.patch(SCHEDULER_LEASE, { spec: { leaseDurationSeconds: 86_400 } });
 }
 
 /** A restarted API server has forgotten its history, so the bot gets 410 and must list everything again. */

@@ -14,6 +14,13 @@ const CONTROLLERS = [
   ...['persistentvolume-binder', 'pvc-protection', 'pv-protection', 'ephemeral-volume', 'resource-claim-controller'],
 ];
 
+export const SCHEDULER_LEASE = {
+  apiVersion: 'coordination.k8s.io/v1',
+  kind: 'Lease',
+  namespace: 'kube-system',
+  name: 'kube-scheduler',
+};
+
 type Component = 'etcd' | 'kube-apiserver' | 'kube-scheduler' | 'kube-controller-manager';
 
 export interface ControlPlaneOptions {
@@ -146,13 +153,7 @@ export class ControlPlane {
   /** Starts the scheduler, or replaces the running one. Its Lease shows that it is alive, as in a real cluster. */
   async startScheduler(config: KubeObject = {}): Promise<void> {
     await this.stopComponent('kube-scheduler');
-    const lease = {
-      apiVersion: 'coordination.k8s.io/v1',
-      kind: 'Lease',
-      namespace: 'kube-system',
-      name: 'kube-scheduler',
-    };
-    await this.admin.delete(lease);
+    await this.admin.delete(SCHEDULER_LEASE);
     const whole = {
       apiVersion: 'kubescheduler.config.k8s.io/v1',
       kind: 'KubeSchedulerConfiguration',
@@ -169,7 +170,7 @@ export class ControlPlane {
       `--secure-port=${this.schedulerPort}`,
       '--authorization-always-allow-paths=/metrics',
     ]);
-    if (!config.leaderElection) await this.until('the scheduler', () => this.admin.get(lease));
+    if (!config.leaderElection) await this.until('the scheduler', () => this.admin.get(SCHEDULER_LEASE));
   }
 
   /** The scheduler's Prometheus text. It serves a certificate that it makes in memory, so that goes unchecked. */
