@@ -1,15 +1,15 @@
 /** Which folders under src/ each one may import. */
 const mayImport = {
-  model: [],
+  model: ['util'],
   state: [],
-  config: ['files'],
+  config: ['util'],
   telemetry: [],
-  engine: ['model'],
-  cluster: ['model', 'files'],
+  engine: ['model', 'util'],
+  cluster: ['model', 'util'],
   access: ['engine', 'model'],
   incidents: ['access', 'engine', 'model'],
   remediation: ['engine', 'model', 'cluster', 'state'],
-  slack: [],
+  slack: ['model'],
   terminal: [],
 };
 

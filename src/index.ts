@@ -1,13 +1,18 @@
 export { sourceFromObjects } from './cluster/saved/source.js';
-export { diagnose, investigate, type Report, type Sources, word } from './engine/diagnose.js';
-export type * from './engine/diagnosis.js';
-export type { Blocker, Plugin, Verdict } from './engine/filters/blocker.js';
-export { evaluate } from './engine/filters/index.js';
-export type { DiagnoseOptions } from './engine/investigation.js';
-export { findStuck, investigateAll, type Stuck } from './engine/stuck.js';
-export { parseTarget, type Target, TargetError } from './engine/target.js';
-export type { Viewer } from './engine/text.js';
+export type { Blocker, DiagnoseOptions, Plugin, Report, Sources, Stuck, Target, Verdict } from './engine/index.js';
+export {
+  diagnose,
+  evaluate,
+  findStuck,
+  investigate,
+  investigateAll,
+  parseTarget,
+  renderForViewer as word,
+  TargetError,
+} from './engine/index.js';
+export type * from './engine/pipeline/diagnosis.js';
 export type { Lookup, Read } from './model/lookup.js';
 export type { RawObject } from './model/raw.js';
 export type { ObjectRef } from './model/reference.js';
 export type { Gap, Snapshot } from './model/snapshot.js';
+export type { Viewer } from './model/text.js';

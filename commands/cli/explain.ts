@@ -1,8 +1,7 @@
 import { dump } from 'js-yaml';
-import { type Report, type Sources, word } from '../../src/engine/diagnose.js';
-import type { Diagnosis } from '../../src/engine/diagnosis.js';
-import { describeGaps } from '../../src/engine/gaps.js';
-import { render } from '../../src/engine/text.js';
+import type { Diagnosis } from '../../src/engine/index.js';
+import { describeGaps, type Report, renderForViewer, type Sources } from '../../src/engine/index.js';
+import { render } from '../../src/model/text.js';
 import { formatDiagnosis, formatOverview } from '../../src/terminal/diagnosis.js';
 import { terminalOf } from '../../src/terminal/style.js';
 import { print, UsageError } from './output.js';
@@ -21,7 +20,7 @@ async function printItems(reports: AsyncIterable<Report>, output: 'json' | 'yaml
   let printed = 0;
   for await (const report of reports) {
     const first = printed++ === 0;
-    const diagnosis = word(report);
+    const diagnosis = renderForViewer(report);
     if (output === 'yaml') await print((first ? 'items:\n' : '') + toYaml([diagnosis]));
     else await print((first ? '{\n  "items": [\n' : ',\n') + JSON.stringify(diagnosis, null, 2).replace(/^/gm, '    '));
   }
@@ -41,7 +40,7 @@ async function printAnswer(question: Question, sources: Sources, namespace: stri
   const terminal = terminalOf(process.stdout, process.env);
   const diagnoses: Diagnosis[] = [];
   if (!target && flags.output !== 'text') await printItems(reports, flags.output);
-  else for await (const report of reports) diagnoses.push(word(report));
+  else for await (const report of reports) diagnoses.push(renderForViewer(report));
   const [first] = diagnoses;
   if (first && flags.output === 'json') await print(`${JSON.stringify(first, null, 2)}\n`);
   else if (first && flags.output === 'yaml') await print(toYaml(first));

@@ -1,8 +1,13 @@
 import type { LoadOptions } from '../../src/cluster/live/load.js';
-import { investigate, type Report, type Sources } from '../../src/engine/diagnose.js';
-import type { DiagnoseOptions } from '../../src/engine/investigation.js';
-import { investigateAll } from '../../src/engine/stuck.js';
-import { kindNamed, parseTarget } from '../../src/engine/target.js';
+import type { DiagnoseOptions } from '../../src/engine/index.js';
+import {
+  investigate,
+  investigateAll,
+  kindNamed,
+  parseTarget,
+  type Report,
+  type Sources,
+} from '../../src/engine/index.js';
 import { Progress } from '../../src/terminal/progress.js';
 import { UsageError } from './output.js';
 

@@ -1,4 +1,4 @@
-import { Recorder } from '../../src/cluster/record/recorder.js';
+import { Recorder } from '../../src/cluster/snapshot-export/recorder.js';
 import type { RawObject } from '../../src/model/raw.js';
 import { print } from './output.js';
 import { answer, type ClusterFlags, parseQuestion, withLiveCluster } from './question.js';

@@ -1,5 +1,5 @@
-import { SEES_EVERYTHING, type Viewer } from '../engine/text.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { SEES_EVERYTHING, type Viewer } from '../model/text.js';
 import type { WorkloadKind } from '../model/workload.js';
 import { covers, isEverything, type Scope } from './scope.js';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { z } from 'zod';
-import { DecodeError, decodeText } from '../files/decode.js';
+import { DecodeError, decodeText } from '../util/decode.js';
 import { InputError } from './api/error.js';
 
 const FILE_PROBLEMS: Record<string, string> = {

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { DecodeError, decodeText } from '../files/decode.js';
+import { DecodeError, decodeText } from '../util/decode.js';
 import { ConfigError } from './error.js';
 
 const MAX_BYTES = 1_048_576;

@@ -1,4 +1,4 @@
-import { type Stuck, stuckIn } from '../engine/stuck.js';
+import { type Stuck, stuckIn } from '../engine/index.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { type Sighting, sightingOf } from './sighting.js';
 import { keyOfPart, type Part } from './subject.js';

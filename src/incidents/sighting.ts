@@ -1,5 +1,5 @@
-import { type Stuck, stuckIn } from '../engine/stuck.js';
-import type { Target } from '../engine/target.js';
+import type { Target } from '../engine/index.js';
+import { type Stuck, stuckIn } from '../engine/index.js';
 import { isActive, type Pod } from '../model/pod.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Counts } from './incident.js';

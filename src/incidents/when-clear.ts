@@ -1,4 +1,4 @@
-import { kindNamed } from '../engine/target.js';
+import { kindNamed } from '../engine/index.js';
 import { type Ending, type Incident, isOpen, type Lull, type Shortfall } from './incident.js';
 import { hasStarted, type Sighting } from './sighting.js';
 import { isWorkload, LABEL_GROUP } from './subject.js';

@@ -1,4 +1,4 @@
-import type { Cause } from '../engine/diagnosis.js';
+import type { Cause } from '../engine/index.js';
 import { isOutage, type Shortfall } from './incident.js';
 import type { Policy } from './routing.js';
 import type { Sighting } from './sighting.js';

@@ -1,5 +1,4 @@
-import type { Cause } from '../engine/diagnosis.js';
-import type { Target } from '../engine/target.js';
+import type { Cause, Target } from '../engine/index.js';
 import { identityOf } from '../model/reference.js';
 import { type Incident, type IncidentCause, isOpen, type Shortfall, signatureOf, stuckOf } from './incident.js';
 import type { Policy } from './routing.js';

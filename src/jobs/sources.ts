@@ -1,6 +1,6 @@
-import { giveWay } from '../cluster/give-way.js';
-import type { Sources } from '../engine/diagnose.js';
+import type { Sources } from '../engine/index.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { giveWay } from '../util/yield.js';
 import type { WorkerServices } from './services.js';
 
 export function sourcesOf({ cluster, clock }: WorkerServices, snapshot: Snapshot): Sources {

@@ -14,7 +14,7 @@ function recentResults<T>(): (key: string, make: () => T) => T {
   };
 }
 
-export function remembering<T>(compute: (text: string) => T): (text: string) => T {
+export function memoizeRecent<T>(compute: (text: string) => T): (text: string) => T {
   const resultFor = recentResults<T>();
   return (text) => resultFor(text, () => compute(text));
 }

@@ -1,4 +1,4 @@
-import { remembering } from './intern.js';
+import { memoizeRecent } from './intern.js';
 import { parseQuantity, toAmount } from './quantity.js';
 import { type Container, isSidecar, type RawPod } from './raw.js';
 
@@ -8,7 +8,7 @@ export type Resources = Readonly<Record<string, bigint>>;
 type Quantities = Readonly<Record<string, string>> | undefined;
 type Nanos = Record<string, bigint>;
 
-const parsed = remembering(parseQuantity);
+const parsed = memoizeRecent(parseQuantity);
 
 function nanosOf(quantities: Quantities): Nanos {
   const nanos: Nanos = {};

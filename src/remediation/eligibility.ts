@@ -1,6 +1,6 @@
 import type { RemediationConfig } from '../config/schema/remediation.js';
-import type { Fix } from '../engine/diagnosis.js';
-import { list, render, say } from '../engine/text.js';
+import type { Fix } from '../engine/index.js';
+import { list, render, say } from '../model/text.js';
 import { offLimitsIn } from './fields.js';
 
 const MANAGERS = { argocd: 'Argo CD', flux: 'Flux', helm: 'Helm' };

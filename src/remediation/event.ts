@@ -1,6 +1,6 @@
 import { hasStatus } from '../cluster/api/error.js';
-import { shorten } from '../engine/text.js';
 import { identityOf, refOf } from '../model/reference.js';
+import { shorten } from '../model/text.js';
 import type { Run } from './journal.js';
 import { subjectRef } from './offers.js';
 import { FIELD_MANAGER, type Operator } from './operator.js';

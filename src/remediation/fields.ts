@@ -1,5 +1,5 @@
-import type { Step } from '../engine/diagnosis.js';
-import { differences, isRecord, keysOfEither } from '../engine/difference.js';
+import type { Step } from '../engine/index.js';
+import { differences, isRecord, keysOfEither } from '../model/difference.js';
 
 /* What a click may change. The chart's admission policy says the same to the API server, and a test holds both to it. */
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { Diagnosis, Fix } from '../engine/diagnosis.js';
-import { kindNamed, type Target } from '../engine/target.js';
+import type { Diagnosis, Fix } from '../engine/index.js';
+import { kindNamed, type Target } from '../engine/index.js';
 import { identityOf, type ObjectRef } from '../model/reference.js';
 import { defineCollection } from '../state/collection.js';
 import type { Records } from '../state/records.js';

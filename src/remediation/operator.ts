@@ -1,8 +1,8 @@
 import type { Api } from '../cluster/api/api.js';
 import { type ApiError, hasStatus } from '../cluster/api/error.js';
-import { kinded, quote, render, say, type Text } from '../engine/text.js';
 import type { RawObject } from '../model/raw.js';
 import { type ObjectRef, refOf } from '../model/reference.js';
+import { kinded, quote, render, say, type Text } from '../model/text.js';
 
 export const OPERATOR_USER = 'why-pending:operator';
 export const FIELD_MANAGER = 'why-pending';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { PatchOperation } from '../engine/diagnosis.js';
+import type { PatchOperation } from '../engine/index.js';
 
 /** What a JSON Pointer names. Null stands for an absent field, as in the API server's own `test`. */
 function valueAt(document: unknown, path: string): unknown {

@@ -1,4 +1,4 @@
-import type { Target } from '../engine/target.js';
+import type { Target } from '../engine/index.js';
 import { isActive, isFinished, type Pod } from '../model/pod.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { RawWorkload } from '../model/workload.js';

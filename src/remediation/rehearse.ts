@@ -1,5 +1,5 @@
 import { ApiError, hasStatus } from '../cluster/api/error.js';
-import type { Step } from '../engine/diagnosis.js';
+import type { Step } from '../engine/index.js';
 import { identityOf } from '../model/reference.js';
 import type { PlannedStep } from './journal.js';
 import { ChangedSince, FIELD_MANAGER, type Operator, refusedByServer } from './operator.js';

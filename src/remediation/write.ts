@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ApiError, hasStatus } from '../cluster/api/error.js';
-import { isRecord } from '../engine/difference.js';
-import { BIND_COMPLETED_ANNOTATION } from '../engine/filters/claims.js';
-import { kinded, render, say } from '../engine/text.js';
+import { BIND_COMPLETED_ANNOTATION } from '../engine/index.js';
+import { isRecord } from '../model/difference.js';
 import type { Claim, RawObject, RawPod, RawStatefulSet } from '../model/raw.js';
 import { controllerOf, identityOf } from '../model/reference.js';
+import { kinded, render, say } from '../model/text.js';
 import type { PlannedStep } from './journal.js';
 import { ChangedSince, FIELD_MANAGER, type Operator, Refusal, refusedByServer } from './operator.js';
 import { testsHold } from './patch.js';

@@ -1,4 +1,4 @@
-import type { Target } from '../engine/target.js';
+import type { Target } from '../engine/index.js';
 import type { SnoozeLength } from '../jobs/alerts/threads.js';
 import { actions, type Block, button, type Control, plainText } from './blocks.js';
 

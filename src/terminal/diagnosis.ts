@@ -1,4 +1,4 @@
-import type { Cause, Diagnosis, Stage } from '../engine/diagnosis.js';
+import type { Cause, Diagnosis, Stage } from '../engine/index.js';
 import { fixLines } from './fix.js';
 import { nodeTable } from './node-table.js';
 import { Style, type Terminal } from './style.js';

@@ -1,4 +1,4 @@
-import type { Fix } from '../engine/diagnosis.js';
+import type { Fix } from '../engine/index.js';
 import { harmless, type Look, type Style } from './style.js';
 
 const PROOFS: Record<Fix['proof'], [label: string, look: Look]> = {

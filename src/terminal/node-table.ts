@@ -1,4 +1,4 @@
-import type { NodeGroup } from '../engine/diagnosis.js';
+import type { NodeGroup } from '../engine/index.js';
 import { harmless, type Style } from './style.js';
 
 const MAX_NAMES_WIDTH = 36;

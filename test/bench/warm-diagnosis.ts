@@ -1,6 +1,6 @@
-import { limitHeapGrowth } from '../../dist/commands/cli/heap.js';
-import { watchCluster } from '../../dist/src/cluster/open.js';
-import { diagnose } from '../../dist/src/engine/diagnose.js';
+import { limitHeapGrowth } from '../../commands/cli/heap.js';
+import { watchCluster } from '../../src/cluster/open.js';
+import { diagnose } from '../../src/engine/pipeline/diagnose.js';
 import { podRef } from '../../src/model/reference.js';
 import { waitFor } from '../support/wait.js';
 import { CASE_NAMESPACE } from './shapes.js';

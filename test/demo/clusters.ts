@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Recorder } from '../../src/cluster/record/recorder.js';
+import { Recorder } from '../../src/cluster/snapshot-export/recorder.js';
 import { investigateAll, type RawObject, sourceFromObjects } from '../../src/index.js';
 import type { KubeObject } from '../support/admin-client.js';
 import type { BotOptions } from '../support/bot.js';

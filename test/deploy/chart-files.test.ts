@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { Document, visit } from 'yaml';
 import { PERMISSIONS } from '../../src/cluster/permissions.js';
 import { Config } from '../../src/config/schema/config.js';
-import { PLATFORM_KINDS } from '../../src/engine/diagnosis.js';
+import { PLATFORM_KINDS } from '../../src/engine/pipeline/diagnosis.js';
 
 const CHART = '../../deploy/helm/why-pending';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { findStuck, investigateAll } from '../../src/engine/stuck.js';
-import { parseTarget } from '../../src/engine/target.js';
+import { findStuck, investigateAll } from '../../src/engine/pipeline/stuck.js';
+import { parseTarget } from '../../src/engine/pipeline/target.js';
 import { codesOf, explain, sourcesOf } from '../support/explain.js';
 import { deployment, event, minutesAgo, node, pod, waiting, withPods } from '../support/objects.js';
 import { API, api, rollingApi } from '../support/shapes.js';

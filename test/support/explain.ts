@@ -1,6 +1,7 @@
 import { sourceFromObjects } from '../../src/cluster/saved/source.js';
-import { investigate, word } from '../../src/engine/diagnose.js';
-import { parseTarget } from '../../src/engine/target.js';
+import { investigate } from '../../src/engine/pipeline/diagnose.js';
+import { renderForViewer } from '../../src/engine/pipeline/render-for-viewer.js';
+import { parseTarget } from '../../src/engine/pipeline/target.js';
 import { NOW } from './objects.js';
 
 /** The engine's inputs for a cluster made of these objects; nested arrays are flattened. */
@@ -22,7 +23,10 @@ export function sourcesOf(objects, { version = 'v1.34.3', gaps, now = NOW, looku
  * `now`, a `viewer`, and `lookup` methods to use in place of the saved ones. A check that throws fails the test.
  */
 export async function explain(target, objects, { viewer, ...options } = {}) {
-  const diagnosis = word(await investigate(parseTarget(target), sourcesOf(objects, options), options), viewer);
+  const diagnosis = renderForViewer(
+    await investigate(parseTarget(target), sourcesOf(objects, options), options),
+    viewer,
+  );
   const failure = diagnosis.notChecked.find((line) => line.startsWith('The check '));
   if (failure) throw new Error(failure);
   return diagnosis;

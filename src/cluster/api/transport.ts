@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import { createGunzip } from 'node:zlib';
-import { giveWay } from '../give-way.js';
+import { giveWay } from '../../util/yield.js';
 import { type Credential, Credentials } from '../kubeconfig/credentials.js';
 import { authorityOf, type Connection, type ConnectOptions, resolveConnection } from '../kubeconfig/kubeconfig.js';
 import { agentFor, hostOf } from '../kubeconfig/proxy.js';

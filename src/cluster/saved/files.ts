@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { decodeText } from '../../files/decode.js';
+import { decodeText } from '../../util/decode.js';
 import { InputError } from '../api/error.js';
 import { fileError } from '../input.js';
 import { assemble, type SavedSource } from './assemble.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { PlatformKind } from '../../engine/diagnosis.js';
+import type { PlatformKind } from '../../engine/index.js';
 import { clusterName, duration, namePattern, section, userGroupId, userId } from './values.js';
 
 const platformKinds = {

@@ -1,7 +1,7 @@
-import type { Cause, Stage } from '../diagnosis.js';
-import type { Investigation } from '../investigation.js';
-import type { Proposal } from '../proposal.js';
-import type { Text } from '../text.js';
+import type { Text } from '../../model/text.js';
+import type { CauseContext } from '../pipeline/context.js';
+import type { Cause, Stage } from '../pipeline/diagnosis.js';
+import type { Proposal } from '../proposals/proposal.js';
 
 /** Which finding leads when several apply, first to last. */
 export const RANKS = [
@@ -45,5 +45,5 @@ export interface CauseDefinition {
    * the verdicts alone, and must be quick.
    */
   readonly combines?: boolean;
-  find(investigation: Investigation): Finding | undefined | Promise<Finding | undefined>;
+  find(context: CauseContext): Finding | undefined | Promise<Finding | undefined>;
 }

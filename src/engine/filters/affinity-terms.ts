@@ -2,7 +2,7 @@ import { type Labels, labelOf, matcherOf } from '../../model/labels.js';
 import { isFinished, type Pod } from '../../model/pod.js';
 import type { LabelSelector, PodAffinityTerm } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { byIdentity } from './filter.js';
+import { memoize } from '../../util/memo.js';
 
 /** What an affinity term looks at in a pod. */
 export interface LabelledPod {
@@ -12,7 +12,7 @@ export interface LabelledPod {
 
 const LABEL_KEYS_SINCE = 31;
 
-const matcherFor = byIdentity((selector: LabelSelector) => matcherOf(selector));
+const matcherFor = memoize((selector: LabelSelector) => matcherOf(selector));
 
 /** The API server merges `matchLabelKeys` into the selector when it creates a pod; a template has yet to get that. */
 function termSelectorOf(term: PodAffinityTerm, owner: LabelledPod, snapshot: Snapshot): LabelSelector | undefined {

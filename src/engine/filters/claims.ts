@@ -4,9 +4,10 @@ import { parseAmount } from '../../model/quantity.js';
 import type { Claim, StorageClass, Volume } from '../../model/raw.js';
 import { controllerOf, namespaceOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { say } from '../text.js';
+import { say } from '../../model/text.js';
+import { memoize } from '../../util/memo.js';
 import type { Blocker } from './blocker.js';
-import { byIdentity, type Incoming, mayLack } from './filter.js';
+import { type Incoming, mayLack } from './filter.js';
 
 const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 export const SELECTED_NODE_ANNOTATION = 'volume.kubernetes.io/selected-node';
@@ -40,7 +41,7 @@ export function sizeWanted(claim: Claim): bigint {
   return parseAmount('storage', claim.spec?.resources?.requests?.storage ?? 0);
 }
 
-export const sizeOf = byIdentity((volume: Volume) => parseAmount('storage', volume.spec?.capacity?.storage ?? 0));
+export const sizeOf = memoize((volume: Volume) => parseAmount('storage', volume.spec?.capacity?.storage ?? 0));
 
 /** Whether the volume's `claimRef` names this very claim, and not an earlier one of the same name. */
 export function isReservedFor(volume: Volume, claim: Claim): boolean {

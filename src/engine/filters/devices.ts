@@ -2,7 +2,7 @@ import { NONE } from '../../model/intern.js';
 import type { Node } from '../../model/node.js';
 import { matchesNodeSelector } from '../../model/node-affinity.js';
 import type { NodeSelector, ResourceClaim, ResourceSlice } from '../../model/raw.js';
-import { byIdentity, remembered } from './filter.js';
+import { getOrCompute, memoize } from '../../util/memo.js';
 
 /** A device that a driver publishes in a ResourceSlice. */
 export interface Device {
@@ -30,7 +30,7 @@ function currentSlices(slices: readonly ResourceSlice[]): ResourceSlice[] {
   return slices.filter((slice) => slice.spec.pool.generation === newest.get(poolOf(slice)));
 }
 
-export const inventoryOf = byIdentity((slices: readonly ResourceSlice[]): Inventory => {
+export const inventoryOf = memoize((slices: readonly ResourceSlice[]): Inventory => {
   const local = new Map<string, Device[]>();
   const networked: Device[] = [];
   for (const { spec } of currentSlices(slices)) {
@@ -39,7 +39,7 @@ export const inventoryOf = byIdentity((slices: readonly ResourceSlice[]): Invent
       const { nodeName, nodeSelector } = spec.perDeviceNodeSelection ? details : spec;
       const shared = details.allowMultipleAllocations === true;
       const conditional = shared || Boolean(details.taints?.length || details.consumesCounters?.length);
-      const devices = nodeName ? remembered(local, nodeName, (): Device[] => []) : networked;
+      const devices = nodeName ? getOrCompute(local, nodeName, (): Device[] => []) : networked;
       devices.push({
         id: `${spec.driver}/${spec.pool.name}/${listed.name}`,
         driver: spec.driver,
@@ -59,7 +59,7 @@ export const inventoryOf = byIdentity((slices: readonly ResourceSlice[]): Invent
 });
 
 /** The claim that holds each allocated device, by the device's id. Access for monitoring holds nothing. */
-export const holdersAmong = byIdentity((claims: readonly ResourceClaim[]) => {
+export const holdersAmong = memoize((claims: readonly ResourceClaim[]) => {
   const holders = new Map<string, ResourceClaim>();
   for (const claim of claims) {
     for (const { driver, pool, device, adminAccess } of claim.status?.allocation?.devices?.results ?? []) {

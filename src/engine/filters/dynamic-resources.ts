@@ -1,6 +1,6 @@
 import { NONE } from '../../model/intern.js';
 import { matchesNodeSelector } from '../../model/node-affinity.js';
-import { say } from '../text.js';
+import { say } from '../../model/text.js';
 import type { Blocker } from './blocker.js';
 import { type DeviceClaim, deviceClaimsOf, requestsIn, selectionOf } from './device-claims.js';
 import { type Device, holdersAmong, inventoryOf } from './devices.js';

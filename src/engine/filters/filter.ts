@@ -4,7 +4,7 @@ import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import type { Text } from '../text.js';
+import type { Text } from '../../model/text.js';
 import type { Blocker } from './blocker.js';
 
 /** The pod that is to be placed, and the cluster without it. */
@@ -40,26 +40,6 @@ export function mayLack(snapshot: Snapshot, kind: string, namespace?: string): b
   return snapshot.gaps.some(
     (gap) => gap.kind === kind && (!namespace || !gap.namespace || gap.namespace === namespace),
   );
-}
-
-interface Cache<Key, Value> {
-  get(key: Key): Value | undefined;
-  set(key: Key, value: Value): unknown;
-}
-
-export function remembered<Key, Value>(cache: Cache<Key, Value>, key: Key, compute: (key: Key) => Value): Value {
-  let value = cache.get(key);
-  if (value === undefined) {
-    value = compute(key);
-    cache.set(key, value);
-  }
-  return value;
-}
-
-/** For a function of a record or of a table's list, which are replaced when they change. */
-export function byIdentity<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const cache = new WeakMap<Key, Value>();
-  return (key) => remembered(cache, key, compute);
 }
 
 /** Appends without copying while there is only one list, so that nodes with the same blockers share them. */

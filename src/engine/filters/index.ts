@@ -5,10 +5,11 @@ import type { Pod } from '../../model/pod.js';
 import type { RawPod, Volume } from '../../model/raw.js';
 import { namespaceOf, podRef } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { render, type Text } from '../text.js';
+import { render, type Text } from '../../model/text.js';
+import { getOrCompute } from '../../util/memo.js';
 import type { Blocker, Verdict } from './blocker.js';
 import { dynamicResources } from './dynamic-resources.js';
-import { type Check, type Filter, type Incoming, NO_TURNOVER, remembered, type Turnover, together } from './filter.js';
+import { type Check, type Filter, type Incoming, NO_TURNOVER, type Turnover, together } from './filter.js';
 import { interPodAffinity } from './inter-pod-affinity.js';
 import { nodeAffinity } from './node-affinity.js';
 import { nodeName } from './node-name.js';
@@ -59,7 +60,7 @@ function nomineesAhead({ pod, namespace, snapshot }: Incoming): Map<string, Pod[
   for (const other of snapshot.nominatedPods) {
     const isSelf = other.namespace === namespace && other.name === pod.metadata.name;
     if (isSelf || other.footprint.priority < (pod.spec.priority ?? 0)) continue;
-    remembered(byNode, other.nominatedNodeName ?? '', (): Pod[] => []).push(other);
+    getOrCompute(byNode, other.nominatedNodeName ?? '', (): Pod[] => []).push(other);
   }
   return byNode;
 }

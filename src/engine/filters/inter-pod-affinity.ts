@@ -4,10 +4,11 @@ import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import type { PodAffinityTerm } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { say } from '../text.js';
+import { say } from '../../model/text.js';
+import { getOrCompute, memoize } from '../../util/memo.js';
 import { countMatchingTerm, namespaceLabelsOf, podsMatchingTerm, termMatches } from './affinity-terms.js';
 import type { Blocker } from './blocker.js';
-import { allOf, byIdentity, type Check, type Filter, type Incoming, remembered, type Turnover } from './filter.js';
+import { allOf, type Check, type Filter, type Incoming, type Turnover } from './filter.js';
 
 const plugin = 'InterPodAffinity';
 
@@ -18,7 +19,7 @@ function domainsOf(pods: readonly Pod[], topologyKey: string, snapshot: Snapshot
   const domains: Domains = new Map();
   for (const pod of pods) {
     const domain = labelOf(snapshot.node(pod.nodeName ?? '')?.labels, topologyKey);
-    if (domain !== undefined) remembered(domains, domain, (): Pod[] => []).push(pod);
+    if (domain !== undefined) getOrCompute(domains, domain, (): Pod[] => []).push(pod);
   }
   return domains;
 }
@@ -62,21 +63,21 @@ function repulsionCheck(neighbourOf: ReturnType<typeof neighbourFinder>, blocker
   const blockersOf = (holder: Pod) => [blockerOf(holder)];
   return (node, turnover) => {
     const holder = neighbourOf(node, turnover);
-    return holder ? remembered(known, holder, blockersOf) : NONE;
+    return holder ? getOrCompute(known, holder, blockersOf) : NONE;
   };
 }
 
 /** From this many matches a node, searching each domain until the first one beats sorting them all into domains. */
 const DENSE = 4;
 
-const nodesByDomain = byIdentity((nodes: readonly Node[]) => {
+const nodesByDomain = memoize((nodes: readonly Node[]) => {
   const byKey = new Map<string, Map<string, Node[]>>();
   return (topologyKey: string) =>
-    remembered(byKey, topologyKey, () => {
+    getOrCompute(byKey, topologyKey, () => {
       const domains = new Map<string, Node[]>();
       for (const node of nodes) {
         const domain = labelOf(node.labels, topologyKey);
-        if (domain !== undefined) remembered(domains, domain, (): Node[] => []).push(node);
+        if (domain !== undefined) getOrCompute(domains, domain, (): Node[] => []).push(node);
       }
       return domains;
     });
@@ -96,7 +97,7 @@ function neighbourSearcher(topologyKey: string, matches: (pod: Pod) => boolean, 
   return (node: Node, { arriving, leaving }: Turnover): Pod | undefined => {
     const domain = labelOf(node.labels, topologyKey);
     if (domain === undefined) return undefined;
-    const first = remembered(firsts, domain, search);
+    const first = getOrCompute(firsts, domain, search);
     const staying =
       first && leaving.includes(first) ? search(domain, (pod) => !leaving.includes(pod) && matches(pod)) : first;
     return staying ?? arriving.find(matches);
@@ -126,14 +127,14 @@ function keysRepelling(holder: Pod, incoming: Incoming): readonly string[] {
   return keys ?? NONE;
 }
 
-const repellersOf = byIdentity((_: readonly Pod[]) => new Map<string, Map<string, Pod[]>>());
+const repellersOf = memoize((_: readonly Pod[]) => new Map<string, Map<string, Pod[]>>());
 
 /** The assigned pods whose own anti-affinity is about the incoming pod, by topology key. */
 function repellersByKey(incoming: Incoming): Map<string, Pod[]> {
   const { snapshot, namespace, labels } = incoming;
   const holders = snapshot.podsWithAntiAffinity;
   const identity = JSON.stringify([namespace, labels, namespaceLabelsOf(namespace, snapshot)]);
-  return remembered(repellersOf(holders), identity, () => {
+  return getOrCompute(repellersOf(holders), identity, () => {
     const byKey = new Map<string, Pod[]>();
     let previous: Pod | undefined;
     let keys: readonly string[] = NONE;
@@ -142,7 +143,7 @@ function repellersByKey(incoming: Incoming): Map<string, Pod[]> {
         pod.footprint === previous?.footprint && pod.labels === previous.labels && pod.namespace === previous.namespace;
       if (!isReplica) keys = keysRepelling(pod, incoming);
       previous = pod;
-      if (keys.length > 0) for (const key of keys) remembered(byKey, key, (): Pod[] => []).push(pod);
+      if (keys.length > 0) for (const key of keys) getOrCompute(byKey, key, (): Pod[] => []).push(pod);
     }
     return byKey;
   });
@@ -168,7 +169,7 @@ export const interPodAffinity: Filter = (incoming) => {
   // The scheduler then skips the plugin, and so overlooks the anti-affinity of nominated pods.
   if (terms.length === 0 && repelled.size === 0) return undefined;
   for (const nominated of snapshot.nominatedPods) {
-    for (const key of keysRepelling(nominated, incoming)) remembered(repelled, key, (): Domains => new Map());
+    for (const key of keysRepelling(nominated, incoming)) getOrCompute(repelled, key, (): Domains => new Map());
   }
   if (snapshot.lacks('Namespace') && terms.some((term) => Object.keys(term.namespaceSelector ?? {}).length > 0)) {
     incoming.notEvaluated(say`The namespace selectors of the pod's affinity: namespace labels could not be read.`);

@@ -1,11 +1,12 @@
 import { type HostPort, hostPortsOf, type Pod } from '../../model/pod.js';
+import { memoize } from '../../util/memo.js';
 import type { Blocker } from './blocker.js';
-import { afterTurnover, byIdentity, type Filter } from './filter.js';
+import { afterTurnover, type Filter } from './filter.js';
 
 const EVERY_ADDRESS = '0.0.0.0';
 const SIDECAR_PORTS_SINCE = 34;
 
-const withPorts = byIdentity((pods: readonly Pod[]) => pods.filter((pod) => pod.footprint.hostPorts.length > 0));
+const withPorts = memoize((pods: readonly Pod[]) => pods.filter((pod) => pod.footprint.hostPorts.length > 0));
 
 function clash(a: HostPort, b: HostPort): boolean {
   if (a.port !== b.port || a.protocol !== b.protocol) return false;

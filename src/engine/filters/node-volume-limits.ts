@@ -5,10 +5,11 @@ import { footprintOf, type Pod, type PodClaim } from '../../model/pod.js';
 import type { Claim, CsiNode, PodVolume, Volume } from '../../model/raw.js';
 import { keyOf, namespaceOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { say } from '../text.js';
+import { say } from '../../model/text.js';
+import { memoize } from '../../util/memo.js';
 import type { Blocker } from './blocker.js';
 import { claimFault, claimsUsedBy, classOf } from './claims.js';
-import { afterTurnover, allOf, byIdentity, type Check, everywhere, type Filter } from './filter.js';
+import { afterTurnover, allOf, type Check, everywhere, type Filter } from './filter.js';
 import { BETA_ZONE_LABEL, type InTreePlugin, inTreePluginNamed, inTreePluginOf, isMigratedOn } from './in-tree.js';
 
 const plugin = 'NodeVolumeLimits';
@@ -69,7 +70,7 @@ function countsOn({ inTree }: Slot, csiNode: CsiNode, snapshot: Snapshot): boole
   return migrates && isMigratedOn(inTree, csiNode);
 }
 
-const withVolumes = byIdentity((pods: readonly Pod[]) =>
+const withVolumes = memoize((pods: readonly Pod[]) =>
   pods.filter((pod) => pod.claims.length + pod.footprint.disks.length > 0),
 );
 

@@ -7,8 +7,9 @@ import type { LabelSelector, RawPod, SpreadConstraint } from '../../model/raw.js
 import { namespaceOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { untolerated } from '../../model/taints.js';
+import { getOrCompute, memoize } from '../../util/memo.js';
 import type { Blocker } from './blocker.js';
-import { allOf, byIdentity, type Check, type Filter, remembered } from './filter.js';
+import { allOf, type Check, type Filter } from './filter.js';
 
 /** One DoNotSchedule constraint, as the scheduler counts it. */
 interface Spread {
@@ -59,7 +60,7 @@ function minimumOf(counts: ReadonlyMap<string, number>, { minDomains = 1 }: Spre
 }
 
 const MOST_RULES_KEPT = 16;
-const domainsAmong = byIdentity((_: readonly Node[]) => new Map<string, ReadonlyMap<string, number>>());
+const domainsAmong = memoize((_: readonly Node[]) => new Map<string, ReadonlyMap<string, number>>());
 
 /** The domains that count, each with no pods. A simulation asks again for every replica. */
 function domainsOf(pod: RawPod, constraint: SpreadConstraint, keys: readonly string[], nodes: readonly Node[]) {
@@ -76,7 +77,7 @@ function domainsOf(pod: RawPod, constraint: SpreadConstraint, keys: readonly str
   ];
   const known = domainsAmong(nodes);
   if (known.size > MOST_RULES_KEPT) known.clear();
-  return remembered(known, JSON.stringify(rule), () => {
+  return getOrCompute(known, JSON.stringify(rule), () => {
     const domains = new Map<string, number>();
     for (const node of nodes.filter(inclusionOf(pod, constraint, keys)))
       domains.set(labelOf(node.labels, topologyKey) ?? '', 0);
@@ -128,7 +129,7 @@ function checkOf(spread: Spread, namespace: string): Check {
     const count = counts.get(domain) ?? 0;
     const change =
       arriving.length + leaving.length > 0 && spread.includes(node) ? matching(arriving) - matching(leaving) : 0;
-    if (change === 0) return fits(count, spread.minimum) ? NONE : remembered(byDomain, domain, skewed);
+    if (change === 0) return fits(count, spread.minimum) ? NONE : getOrCompute(byDomain, domain, skewed);
     const elsewhere = minimumOf(counts, spread.constraint, domain);
     const minimum = counts.size < (spread.constraint.minDomains ?? 1) ? 0 : Math.min(elsewhere, count + change);
     return fits(count + change, minimum) ? NONE : skewed(domain, minimum);

@@ -1,9 +1,9 @@
 import { NONE } from '../../model/intern.js';
 import type { Pod } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
-import { byIdentity } from './filter.js';
+import { memoize } from '../../util/memo.js';
 
-export const lowestPriorityOf = byIdentity((pods: readonly Pod[]) =>
+export const lowestPriorityOf = memoize((pods: readonly Pod[]) =>
   pods.reduce((lowest, pod) => Math.min(lowest, pod.footprint.priority), Number.POSITIVE_INFINITY),
 );
 

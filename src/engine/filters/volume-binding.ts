@@ -4,8 +4,9 @@ import { HOSTNAME_LABEL, type Node } from '../../model/node.js';
 import { NODE_NAME_FIELD } from '../../model/node-affinity.js';
 import type { Claim, Volume } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { say } from '../../model/text.js';
 import { predatesFix } from '../../model/version.js';
-import { say } from '../text.js';
+import { memoize } from '../../util/memo.js';
 import type { Blocker } from './blocker.js';
 import {
   type ClaimFault,
@@ -23,7 +24,7 @@ import {
   type UsedClaim,
   waitsForConsumer,
 } from './claims.js';
-import { allOf, byIdentity, type Check, everywhere, type Filter, type Incoming, together } from './filter.js';
+import { allOf, type Check, everywhere, type Filter, type Incoming, together } from './filter.js';
 import { inTreePluginOf, isMigratedOn, migratedTermsOf } from './in-tree.js';
 import { blockerPerUnmet } from './node-affinity.js';
 import {
@@ -96,7 +97,7 @@ function boundCheck(claim: string, volume: Volume, snapshot: Snapshot): Check {
 const selectedNodeOf = (claim: Claim) => labelOf(claim.metadata.annotations, SELECTED_NODE_ANNOTATION);
 const ascending = (a: bigint, b: bigint) => Number(a - b);
 
-const unclaimedSmallestFirst = byIdentity((volumes: readonly Volume[]) =>
+const unclaimedSmallestFirst = memoize((volumes: readonly Volume[]) =>
   volumes.filter((volume) => !volume.spec?.claimRef).sort((a, b) => ascending(sizeOf(a), sizeOf(b))),
 );
 

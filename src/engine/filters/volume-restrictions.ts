@@ -1,13 +1,14 @@
 import { NONE } from '../../model/intern.js';
 import { isFinished, type Pod } from '../../model/pod.js';
 import type { PodVolume } from '../../model/raw.js';
+import { memoize } from '../../util/memo.js';
 import type { Blocker } from './blocker.js';
 import { claimFault, claimsUsedBy } from './claims.js';
-import { afterTurnover, allOf, byIdentity, type Check, everywhere, type Filter, type Incoming } from './filter.js';
+import { afterTurnover, allOf, type Check, everywhere, type Filter, type Incoming } from './filter.js';
 
 const plugin = 'VolumeRestrictions';
 
-const withDisks = byIdentity((pods: readonly Pod[]) => pods.filter((pod) => pod.footprint.disks.length > 0));
+const withDisks = memoize((pods: readonly Pod[]) => pods.filter((pod) => pod.footprint.disks.length > 0));
 
 /** Whether two inline volumes name one disk that a node cannot give to both. */
 function conflict(a: PodVolume, b: PodVolume): boolean {
@@ -36,7 +37,7 @@ function singlePodCheck(claim: string, { snapshot, namespace }: Incoming): Check
   const users = snapshot
     .podsUsingClaim(namespace, claim)
     .filter((pod) => uses(pod) && !isFinished(pod) && snapshot.node(pod.nodeName ?? ''));
-  const heldBy = byIdentity((holder: Pod): Blocker[] => [{ plugin, reason: 'single-pod-claim-in-use', claim, holder }]);
+  const heldBy = memoize((holder: Pod): Blocker[] => [{ plugin, reason: 'single-pod-claim-in-use', claim, holder }]);
   return (_, turnover) => {
     const holder = afterTurnover(users, turnover).find(uses);
     return holder ? heldBy(holder) : NONE;

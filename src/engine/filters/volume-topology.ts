@@ -3,7 +3,7 @@ import { type Labels, labelOf, meets, type Requirement, requirementsOf } from '.
 import { isParsable, NODE_NAME_FIELD } from '../../model/node-affinity.js';
 import { parseAmount } from '../../model/quantity.js';
 import type { NodeSelectorTerm, StorageCapacity, StorageClass, Volume } from '../../model/raw.js';
-import { byIdentity, remembered } from './filter.js';
+import { getOrCompute, memoize } from '../../util/memo.js';
 
 /** Alternatives, each a list of requirements on a node's labels. */
 export type Reach = readonly (readonly Requirement[])[];
@@ -21,7 +21,7 @@ export function reachOfTerms(terms: readonly NodeSelectorTerm[] | undefined): Re
   );
 }
 
-export const reachOfVolume = byIdentity((volume: Volume) =>
+export const reachOfVolume = memoize((volume: Volume) =>
   reachOfTerms(volume.spec?.nodeAffinity?.required?.nodeSelectorTerms),
 );
 
@@ -59,8 +59,8 @@ function reachIndex<T>(items: readonly T[], reachOf: (item: T) => Reach) {
       const anchor = requirements.find(({ operator }) => operator === 'In');
       if (!anchor) unfiled.push(position);
       else {
-        const byValue = remembered(byLabel, anchor.key, () => new Map<string, number[]>());
-        for (const value of anchor.values ?? []) remembered(byValue, value, (): number[] => []).push(position);
+        const byValue = getOrCompute(byLabel, anchor.key, () => new Map<string, number[]>());
+        for (const value of anchor.values ?? []) getOrCompute(byValue, value, (): number[] => []).push(position);
       }
     }
   }
@@ -84,7 +84,7 @@ export function volumeIndex(volumes: readonly Volume[]) {
 }
 
 /** For one class's CSIStorageCapacity objects: whether a driver has reported room for a volume of this size on a node. */
-export const roomAmong = byIdentity((capacities: readonly StorageCapacity[]) => {
+export const roomAmong = memoize((capacities: readonly StorageCapacity[]) => {
   const pools = capacities.flatMap(({ nodeTopology, maximumVolumeSize, capacity }) => {
     const largest = maximumVolumeSize ?? capacity;
     if (!nodeTopology || largest === undefined) return [];

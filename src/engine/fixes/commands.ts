@@ -1,7 +1,7 @@
+import { same } from '../../model/difference.js';
 import type { RawObject } from '../../model/raw.js';
 import { groupOf, type ObjectRef } from '../../model/reference.js';
-import type { PatchOperation, Step } from '../diagnosis.js';
-import { same } from '../difference.js';
+import type { PatchOperation, Step } from '../pipeline/diagnosis.js';
 import { masked } from './mask.js';
 
 export function shellWord(text: string): string {

@@ -1,10 +1,10 @@
+import { same, valueAt } from '../../model/difference.js';
 import type { Claim, RawObject, Toleration } from '../../model/raw.js';
 import { controllerOf } from '../../model/reference.js';
 import { purposeOf } from '../../model/taints.js';
-import { wantsControlPlane } from '../control-plane-intent.js';
-import { same, valueAt } from '../difference.js';
+import { wantsControlPlane } from '../facts/control-plane-intent.js';
 import { BIND_COMPLETED_ANNOTATION } from '../filters/claims.js';
-import type { Investigation } from '../investigation.js';
+import type { CauseContext } from '../pipeline/context.js';
 import { type Edit, type Plan, templateIn } from './plan.js';
 
 export function addedTolerations({ before, after }: Edit): Toleration[] {
@@ -20,7 +20,7 @@ function mayDelete(object: RawObject): boolean {
   return !metadata.annotations?.[BIND_COMPLETED_ANNOTATION] && (status?.phase ?? 'Pending') === 'Pending';
 }
 
-function mayEdit(edit: Edit, { pod }: Investigation): boolean {
+function mayEdit(edit: Edit, { pod }: CauseContext): boolean {
   const [before, after] = [templateIn(edit.before)?.spec, templateIn(edit.after)?.spec];
   const replicas = (object: RawObject) => Number(valueAt(object, ['spec', 'replicas']) ?? 0);
   if (replicas(edit.after) < replicas(edit.before)) return false;
@@ -36,9 +36,9 @@ function mayEdit(edit: Edit, { pod }: Investigation): boolean {
 }
 
 /** The changes that are never offered, whichever cause proposes them and however well they would work. */
-export function isPermissible(plan: Plan, investigation: Investigation): boolean {
+export function isPermissible(plan: Plan, context: CauseContext): boolean {
   return plan.actions.every((action) => {
     if (action.verb === 'delete') return mayDelete(action.object);
-    return action.verb === 'create' || mayEdit(action, investigation);
+    return action.verb === 'create' || mayEdit(action, context);
   });
 }

@@ -1,8 +1,8 @@
 import { identityOf } from '../../model/reference.js';
-import type { Fix } from '../diagnosis.js';
-import type { CodedFinding, Investigation } from '../investigation.js';
-import type { Change, Proposal } from '../proposal.js';
-import { plain, Text } from '../text.js';
+import { plain, Text } from '../../model/text.js';
+import type { CauseContext, CodedFinding } from '../pipeline/context.js';
+import type { Fix } from '../pipeline/diagnosis.js';
+import type { Change, Proposal } from '../proposals/proposal.js';
 import { rollbackOf } from './rollback.js';
 import { type Candidate, costOf, type Examine, Search, type Trial } from './search.js';
 import { blastRadiusOf, costsAnOutage } from './side-effects.js';
@@ -17,7 +17,7 @@ interface Lead extends Candidate {
 }
 
 /** Every proposal that may be pursued. Findings of one rank stand equal, so that fidelity decides among them. */
-function leadsOf(findings: readonly CodedFinding[], { subject }: Investigation): Lead[] {
+function leadsOf(findings: readonly CodedFinding[], { subject }: CauseContext): Lead[] {
   const ranks = [...new Set(findings.map(({ rank }) => rank))];
   const changesSubject = (change: Change) =>
     change.type === 'template'
@@ -36,7 +36,7 @@ async function answered(
   lead: Lead,
   value: string,
   findings: readonly CodedFinding[],
-  investigation: Investigation,
+  context: CauseContext,
   examine: Examine,
 ): Promise<Fix<Text>> {
   const asking = toAdvice(lead.proposals[0]);
@@ -44,10 +44,10 @@ async function answered(
   const refused = (error: Text) => ({ ...asking, question: question && { ...question, error } });
   const answer = lead.proposals[0].question?.answer(value);
   if (!answer || answer instanceof Text) return refused(answer ?? plain('That value cannot be used.'));
-  const trials = await new Search(investigation, examine).run([{ ...lead, proposals: [answer] }]);
+  const trials = await new Search(context, examine).run([{ ...lead, proposals: [answer] }]);
   const trial = trials.find(({ works }) => works) ?? trials[0];
   if (!trial) return refused(plain('That value changes nothing that may be changed.'));
-  const fix = await toFix(trial, findings, investigation);
+  const fix = await toFix(trial, findings, context);
   return fix.proof === 'unproven' ? refused(fix.outcome) : { ...fix, question };
 }
 
@@ -75,24 +75,24 @@ function worthShowing(trials: readonly Trial[]): Trial[] {
 
 /** At most three, best first: the proven, then the unproven, with a place kept for the leading cause's advice. */
 export async function findFixes(
-  investigation: Investigation,
+  context: CauseContext,
   findings: readonly CodedFinding[],
   examine: Examine,
 ): Promise<Fix<Text>[]> {
   const [first] = findings;
   if (!first) return [];
-  const leads = leadsOf(findings, investigation);
-  const { entered } = investigation.options;
+  const leads = leadsOf(findings, context);
+  const { entered } = context.options;
   const asked = entered && leads.find(({ proposals: [{ question }] }) => question?.id === entered.id);
-  if (asked) return [await answered(asked, entered.value, findings, investigation, examine)];
+  if (asked) return [await answered(asked, entered.value, findings, context, examine)];
 
   const isTemplateSuspect = !first.waiting && !findings.some((finding) => finding.sparesTemplate);
-  const rollback = isTemplateSuspect ? await rollbackOf(investigation) : undefined;
+  const rollback = isTemplateSuspect ? await rollbackOf(context) : undefined;
   const hasChanges = ({ proposals: [proposal] }: Lead) => proposal.changes.length > 0;
   const lastResort: Lead[] = rollback ? [{ origin: undefined, standing: LAST_RESORT, proposals: [rollback] }] : [];
-  const trials = await new Search(investigation, examine).run([...leads, ...lastResort].filter(hasChanges));
+  const trials = await new Search(context, examine).run([...leads, ...lastResort].filter(hasChanges));
   const shown = worthShowing(trials).slice(0, MAX_FIXES);
-  const tried = await Promise.all(shown.map((trial) => toFix(trial, findings, investigation)));
+  const tried = await Promise.all(shown.map((trial) => toFix(trial, findings, context)));
   const proven = tried.filter(({ proof }) => proof !== 'unproven');
   const advice = leads.filter((lead) => !hasChanges(lead));
   const [leading] = advice.filter(({ origin }) => origin === first);

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { valueAt } from '../../model/difference.js';
 import { labelOf } from '../../model/labels.js';
 import { found, type Lookup } from '../../model/lookup.js';
 import type { RawObject } from '../../model/raw.js';
 import type { ObjectRef } from '../../model/reference.js';
-import type { Manager } from '../diagnosis.js';
-import { valueAt } from '../difference.js';
-import { NOTHING, plain, say, type Text } from '../text.js';
+import { NOTHING, plain, say, type Text } from '../../model/text.js';
+import type { Manager } from '../pipeline/diagnosis.js';
 
 /** Where Argo CD is installed unless the tracking id says otherwise. */
 const ARGO_NAMESPACES = ['argocd', 'argo-cd', 'openshift-gitops'];

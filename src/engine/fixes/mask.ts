@@ -1,4 +1,4 @@
-import { isRecord, type Path } from '../difference.js';
+import { isRecord, type Path } from '../../model/difference.js';
 
 const HIDDEN = '(hidden)';
 

@@ -1,7 +1,7 @@
+import { type Difference, differences, same } from '../../model/difference.js';
 import { containersOf, type RawObject, type RawPod } from '../../model/raw.js';
 import { controllerOf, namespaceOf, refOf } from '../../model/reference.js';
-import { type Difference, differences, same } from '../difference.js';
-import { kinded, say, type Text } from '../text.js';
+import { kinded, say, type Text } from '../../model/text.js';
 import { type Edit, isWorkload } from './plan.js';
 
 const FIRST_WITH_RESIZE = 33;

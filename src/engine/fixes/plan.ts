@@ -1,11 +1,11 @@
+import { same } from '../../model/difference.js';
 import { found } from '../../model/lookup.js';
 import { isActive, isPending, slimPod } from '../../model/pod.js';
 import type { PodSpec, PodTemplate, RawObject, RawPod } from '../../model/raw.js';
 import { controllerOf, identityOf, namespaceOf, type ObjectRef, podRef, refOf } from '../../model/reference.js';
 import { type RawWorkload, templateOf } from '../../model/workload.js';
-import { same } from '../difference.js';
-import type { Investigation } from '../investigation.js';
-import type { Change, Proposal } from '../proposal.js';
+import type { CauseContext } from '../pipeline/context.js';
+import type { Change, Proposal } from '../proposals/proposal.js';
 
 export type Action =
   | { readonly verb: 'patch'; readonly before: RawObject; readonly after: RawObject }
@@ -45,7 +45,7 @@ export function changesTemplate({ before, after }: Edit): boolean {
 }
 
 /** The object whose template makes the pods that `ref` stands for. */
-function holderOf(ref: ObjectRef | undefined, { snapshot, subject }: Investigation): ObjectRef {
+function holderOf(ref: ObjectRef | undefined, { snapshot, subject }: CauseContext): ObjectRef {
   if (!ref) return subject;
   const record = ref.kind === 'Pod' ? snapshot.pod(ref.namespace ?? '', ref.name) : snapshot.workload(ref);
   return refOf((record && snapshot.workloadOf(record)) ?? ref);
@@ -61,13 +61,13 @@ function dropEmptyFields(spec: PodSpec): void {
 class Planner {
   readonly actions: Action[] = [];
 
-  constructor(private readonly investigation: Investigation) {}
+  constructor(private readonly context: CauseContext) {}
 
   /** False when the object to change cannot be read. */
   async add(change: Change): Promise<boolean> {
     if (change.type === 'create') return this.actions.push({ verb: 'create', object: change.object }) > 0;
     if (change.type === 'delete') return this.delete(change.target);
-    const copy = await this.copyOf(change.type === 'object' ? change.target : holderOf(change.of, this.investigation));
+    const copy = await this.copyOf(change.type === 'object' ? change.target : holderOf(change.of, this.context));
     if (!copy) return false;
     const template = templateIn(copy);
     if (change.type === 'object') change.edit(copy as never);
@@ -78,7 +78,7 @@ class Planner {
 
   async delete(ref: ObjectRef): Promise<boolean> {
     if (this.#find('delete', ref)) return true;
-    const object = found(await this.investigation.lookup.get(ref));
+    const object = found(await this.context.lookup.get(ref));
     return object !== undefined && this.actions.push({ verb: 'delete', object }) > 0;
   }
 
@@ -86,7 +86,7 @@ class Planner {
   async copyOf(ref: ObjectRef): Promise<RawObject | undefined> {
     const known = this.#find('patch', ref);
     if (known) return objectOf(known);
-    const before = found(await this.investigation.lookup.get(ref));
+    const before = found(await this.context.lookup.get(ref));
     if (!before) return undefined;
     // The bookkeeping is most of an object, and no fix edits it: shared, it costs nothing to copy or compare.
     const { managedFields, ...metadata } = before.metadata;
@@ -109,7 +109,7 @@ function leavesStuckPods(workload: RawWorkload): boolean {
 }
 
 /** Some controllers do not replace a stuck pod when its template changes. */
-async function deleteStuckPods(planner: Planner, { snapshot, record }: Investigation): Promise<void> {
+async function deleteStuckPods(planner: Planner, { snapshot, record }: CauseContext): Promise<void> {
   for (const action of [...planner.actions]) {
     if (
       action.verb !== 'patch' ||
@@ -138,12 +138,12 @@ async function pinPartitions(planner: Planner): Promise<void> {
 const deletesPod = (action: Action) => action.verb === 'delete' && action.object.kind === 'Pod';
 
 /** Undefined when an object cannot be read, or when nothing would change. */
-export async function planOf(proposals: readonly Proposal[], investigation: Investigation): Promise<Plan | undefined> {
-  const planner = new Planner(investigation);
+export async function planOf(proposals: readonly Proposal[], context: CauseContext): Promise<Plan | undefined> {
+  const planner = new Planner(context);
   for (const change of proposals.flatMap((proposal) => proposal.changes)) {
     if (!(await planner.add(change))) return undefined;
   }
-  await deleteStuckPods(planner, investigation);
+  await deleteStuckPods(planner, context);
   await pinPartitions(planner);
   const effective = planner.actions.filter((action) => action.verb !== 'patch' || !same(action.before, action.after));
   const actions = [...effective.filter((action) => !deletesPod(action)), ...effective.filter(deletesPod)];

@@ -1,20 +1,20 @@
+import { valueAt } from '../../model/difference.js';
 import { nodeRef } from '../../model/reference.js';
-import type { Fix } from '../diagnosis.js';
-import { valueAt } from '../difference.js';
-import { gapsBearingOn } from '../gaps.js';
-import type { CodedFinding, Investigation } from '../investigation.js';
-import { agree, count, join, kinded, list, NOTHING, named, plain, say, type Text } from '../text.js';
+import { agree, count, join, kinded, list, NOTHING, named, plain, say, type Text } from '../../model/text.js';
+import type { CauseContext, CodedFinding } from '../pipeline/context.js';
+import type { Fix } from '../pipeline/diagnosis.js';
+import { gapsBearingOn } from '../pipeline/gaps.js';
+import { isAbout, type Result } from '../simulation/simulate.js';
 import { editOf } from './plan.js';
 import type { Trial } from './search.js';
-import { isAbout, type Result } from './simulation/simulate.js';
 
 const DEFAULT_SCHEDULER = 'default-scheduler';
 /** Without these, free room cannot be told from room that we did not see taken. */
 const VITAL_KINDS = /^(Pod|Node|PersistentVolume(Claim)?|StorageClass|Resource(Claim|Slice))$/;
 
-function placed(result: Result, investigation: Investigation): Text {
+function placed(result: Result, context: CauseContext): Text {
   const { nodes, wanted } = result.rollout;
-  const whose = isAbout(result, investigation) ? NOTHING : say` of ${kinded(result.part.object)}`;
+  const whose = isAbout(result, context) ? NOTHING : say` of ${kinded(result.part.object)}`;
   if (wanted === 0) return say`The pods${whose} that have nodes are all that is needed; no new one has to be placed.`;
   const where =
     nodes.length > 0 ? say`, on ${list([...new Set(nodes)].sort().map((name) => named(nodeRef(name))))}` : NOTHING;
@@ -25,16 +25,16 @@ function placed(result: Result, investigation: Investigation): Text {
     : say`${plain(wanted === 2 ? 'Both pods' : `All ${wanted} pods`)}${whose} fit${where}.`;
 }
 
-function failure({ results }: Trial, investigation: Investigation): Text {
+function failure({ results }: Trial, context: CauseContext): Text {
   const failed = results.find(({ rollout }) => !rollout.complete);
   if (!failed) return NOTHING;
   const why = failed.sandbox.refusal ? say`Then ${failed.sandbox.refusal}.` : say`The rollout would not finish.`;
-  return say`It did not pass simulation. ${placed(failed, investigation)} ${why}`;
+  return say`It did not pass simulation. ${placed(failed, context)} ${why}`;
 }
 
 /** Why a simulation that went well still proves nothing. */
-function doubtAbout(trial: Trial, findings: readonly CodedFinding[], investigation: Investigation): Text | undefined {
-  const { snapshot, pod, stage } = investigation;
+function doubtAbout(trial: Trial, findings: readonly CodedFinding[], context: CauseContext): Text | undefined {
+  const { snapshot, pod, stage } = context;
   const holding = findings.find((finding) => finding.holdsPod && finding !== trial.origin);
   if (holding && !trial.origin?.holdsPod) return say`It would not be enough: ${holding.code} holds the pod too.`;
   const gaps = gapsBearingOn(pod, snapshot);
@@ -54,10 +54,10 @@ function doubtAbout(trial: Trial, findings: readonly CodedFinding[], investigati
 }
 
 /** What has to be true, beyond the filters, for the fix to work. */
-function assumptionsOf({ proposals, results, plan }: Trial, investigation: Investigation): Text[] {
-  const { stage, placement, subject } = investigation;
+function assumptionsOf({ proposals, results, plan }: Trial, context: CauseContext): Text[] {
+  const { stage, placement, subject } = context;
   const stated = proposals.flatMap((proposal) => proposal.assumption ?? []);
-  const own = results.find((result) => isAbout(result, investigation));
+  const own = results.find((result) => isAbout(result, context));
   const scheduler = own?.part.specimen.spec.schedulerName ?? DEFAULT_SCHEDULER;
   // Passing the filters shows a cure only for a pod that the filters, or admission, were refusing.
   const wasRefused = stage === 'not-created' || (stage === 'unscheduled' && placement.fitting.length === 0);
@@ -90,14 +90,14 @@ function assumptionsOf({ proposals, results, plan }: Trial, investigation: Inves
 export function proofOf(
   trial: Trial,
   findings: readonly CodedFinding[],
-  investigation: Investigation,
+  context: CauseContext,
 ): Pick<Fix<Text>, 'proof' | 'outcome'> {
-  if (!trial.works) return { proof: 'unproven', outcome: failure(trial, investigation) };
-  const doubt = doubtAbout(trial, findings, investigation);
+  if (!trial.works) return { proof: 'unproven', outcome: failure(trial, context) };
+  const doubt = doubtAbout(trial, findings, context);
   if (doubt) return { proof: 'unproven', outcome: doubt };
   const awaitsNodes = trial.proposals.some((proposal) => proposal.awaitsNodes);
-  const placements = awaitsNodes ? [] : trial.results.map((result) => placed(result, investigation));
-  const assumptions = assumptionsOf(trial, investigation);
+  const placements = awaitsNodes ? [] : trial.results.map((result) => placed(result, context));
+  const assumptions = assumptionsOf(trial, context);
   return {
     proof: assumptions.length > 0 ? 'modelled' : 'simulated',
     outcome: join([...placements, ...assumptions], ' '),

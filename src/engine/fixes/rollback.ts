@@ -1,10 +1,10 @@
+import { concernsPlacement, differences } from '../../model/difference.js';
 import { found } from '../../model/lookup.js';
+import { say } from '../../model/text.js';
 import { type RawWorkload, templateOf } from '../../model/workload.js';
-import { concernsPlacement, differences } from '../difference.js';
-import type { Investigation } from '../investigation.js';
-import { advise, editTemplate, type Proposal } from '../proposal.js';
-import { earlierRevision } from '../revisions.js';
-import { say } from '../text.js';
+import { earlierRevision } from '../facts/revisions.js';
+import type { CauseContext } from '../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../proposals/proposal.js';
 import { kubectl } from './commands.js';
 
 export type Rollback = Proposal & { readonly command: string };
@@ -13,9 +13,9 @@ export type Rollback = Proposal & { readonly command: string };
  * Going back to the revision that still serves. Where that changes more than placement (an image, say), it is left to
  * a person: a click may not change what a workload runs.
  */
-export async function rollbackOf(investigation: Investigation): Promise<Rollback | undefined> {
-  const { workload, lookup } = investigation;
-  const earlier = await earlierRevision(investigation);
+export async function rollbackOf(context: CauseContext): Promise<Rollback | undefined> {
+  const { workload, lookup } = context;
+  const earlier = await earlierRevision(context);
   const object = earlier?.healthy && workload && found(await lookup.get<RawWorkload>(workload));
   const template = object && templateOf(object);
   if (!earlier || !workload || !template) return undefined;

@@ -1,16 +1,16 @@
+import { differences, same, valueAt } from '../../model/difference.js';
 import type { RawDeployment, RawPod } from '../../model/raw.js';
 import { identityOf, refOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { differences, same, valueAt } from '../difference.js';
-import { byIdentity } from '../filters/filter.js';
-import type { CodedFinding, Investigation } from '../investigation.js';
-import { FIDELITY, type Proposal } from '../proposal.js';
-import { rolloutLimitsOf } from '../rollout.js';
-import { letOneMoreGo } from '../strategy.js';
+import { memoize } from '../../util/memo.js';
+import { rolloutLimitsOf } from '../facts/rollout.js';
+import type { CauseContext, CodedFinding } from '../pipeline/context.js';
+import { FIDELITY, type Proposal } from '../proposals/proposal.js';
+import { letOneMoreGo } from '../proposals/strategy.js';
+import { servingAmong } from '../simulation/rollout.js';
+import { isAbout, type Result, simulate } from '../simulation/simulate.js';
 import { isPermissible } from './guard.js';
 import { editOf, objectOf, type Plan, planOf } from './plan.js';
-import { servingAmong } from './simulation/rollout.js';
-import { isAbout, type Result, simulate } from './simulation/simulate.js';
 import { fingerprint } from './steps.js';
 
 /** Says what blocks a simulated pod in a simulated cluster. */
@@ -45,7 +45,7 @@ export function costOf({ standing, proposals }: Candidate): number {
   );
 }
 
-const changesIn = byIdentity((plan: Plan): readonly string[] => {
+const changesIn = memoize((plan: Plan): readonly string[] => {
   return plan.actions.flatMap((action) => {
     const target = identityOf(refOf(objectOf(action)));
     return action.verb === 'patch'
@@ -66,10 +66,10 @@ function givesUpTooMuch(proposals: readonly Proposal[]): boolean {
 }
 
 /** A DaemonSet that is mended for another pod's sake has to keep its pods, but need not fit on every node that it gains. */
-function succeeded(result: Result, investigation: Investigation): boolean {
+function succeeded(result: Result, context: CauseContext): boolean {
   const { rollout, part } = result;
   if (rollout.complete) return true;
-  if (part.object.kind !== 'DaemonSet' || isAbout(result, investigation)) return false;
+  if (part.object.kind !== 'DaemonSet' || isAbout(result, context)) return false;
   const served = new Set(rollout.nodes);
   const held = part.pods.flatMap((pod) => pod.nodeName ?? []);
   return served.size > held.length && held.every((node) => served.has(node));
@@ -80,7 +80,7 @@ export class Search {
   readonly #tried = new Set<string>();
 
   constructor(
-    private readonly investigation: Investigation,
+    private readonly context: CauseContext,
     private readonly examine: Examine,
   ) {}
 
@@ -105,32 +105,30 @@ export class Search {
   }
 
   async #try(candidate: Candidate, working: readonly Trial[]): Promise<Trial | undefined> {
-    const { investigation } = this;
-    const plan = await planOf(candidate.proposals, investigation);
-    if (!plan || !isPermissible(plan, investigation)) return undefined;
+    const { context } = this;
+    const plan = await planOf(candidate.proposals, context);
+    if (!plan || !isPermissible(plan, context)) return undefined;
     const key = changesIn(plan).toSorted().join();
     if (this.#tried.has(key) || working.some((trial) => contains(plan, trial.plan))) return undefined;
     this.#tried.add(key);
-    await investigation.giveWay();
-    const results = await simulate(plan, investigation);
+    await context.giveWay();
+    const results = await simulate(plan, context);
     if (!results) return undefined;
     const awaitsNodes = candidate.proposals.some((proposal) => proposal.awaitsNodes);
     return {
       ...candidate,
       plan,
       results,
-      works: awaitsNodes || results.every((result) => succeeded(result, investigation)),
+      works: awaitsNodes || results.every((result) => succeeded(result, context)),
     };
   }
 
   async #extensionsOf(trial: Trial): Promise<Candidate[]> {
-    const failed = trial.results.find((result) => !succeeded(result, this.investigation));
+    const failed = trial.results.find((result) => !succeeded(result, this.context));
     if (!failed) return [];
     const { sandbox, rollout, part } = failed;
     const findings =
-      sandbox.unplaced && isAbout(failed, this.investigation)
-        ? await this.examine(sandbox.unplaced, sandbox.snapshot)
-        : [];
+      sandbox.unplaced && isAbout(failed, this.context) ? await this.examine(sandbox.unplaced, sandbox.snapshot) : [];
     const proposed = findings.flatMap((finding) => finding.proposals ?? []).filter(({ changes }) => changes.length > 0);
     const { origin, standing, proposals } = trial;
     const further = proposed.filter((proposal) => !givesUpTooMuch([...proposals, proposal]));

@@ -1,17 +1,17 @@
 import { isActive } from '../../model/pod.js';
 import { podRef } from '../../model/reference.js';
+import { agree, count, kinded, list, NOTHING, named, say, type Text } from '../../model/text.js';
 import { RETRY_DELAY } from '../admission/retry-delay.js';
-import type { Investigation } from '../investigation.js';
-import { agree, count, kinded, list, NOTHING, named, say, type Text } from '../text.js';
+import type { CauseContext } from '../pipeline/context.js';
+import { servingAmong } from '../simulation/rollout.js';
+import { isAbout, type Result } from '../simulation/simulate.js';
 import { canBeUndone } from './mutability.js';
 import { deletedPods, editsOf } from './plan.js';
 import type { Trial } from './search.js';
-import { servingAmong } from './simulation/rollout.js';
-import { isAbout, type Result } from './simulation/simulate.js';
 
-function ofRollout(result: Result, investigation: Investigation): Text[] {
+function ofRollout(result: Result, context: CauseContext): Text[] {
   const { rollout, part, sandbox } = result;
-  const whose = isAbout(result, investigation) ? NOTHING : say` of ${kinded(part.object)}`;
+  const whose = isAbout(result, context) ? NOTHING : say` of ${kinded(part.object)}`;
   const serving = servingAmong(part.pods);
   const effects: Text[] = [];
   if (rollout.restarts > 0) effects.push(say`Restarts ${count(rollout.restarts, 'running pod')}${whose}.`);
@@ -33,7 +33,7 @@ function ofRollout(result: Result, investigation: Investigation): Text[] {
   return effects;
 }
 
-export function sideEffectsOf({ results, plan, proposals }: Trial, investigation: Investigation): Text[] {
+export function sideEffectsOf({ results, plan, proposals }: Trial, context: CauseContext): Text[] {
   const deleted = deletedPods(plan);
   const lasting = [
     ...editsOf(plan)
@@ -50,7 +50,7 @@ export function sideEffectsOf({ results, plan, proposals }: Trial, investigation
     3,
   );
   const effects = [
-    ...results.flatMap((result) => ofRollout(result, investigation)),
+    ...results.flatMap((result) => ofRollout(result, context)),
     ...proposals.flatMap((proposal) => proposal.warnings ?? []),
     ...(deleted.length > 0
       ? [

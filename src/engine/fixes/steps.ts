@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
+import { differences, type Path, valueAt } from '../../model/difference.js';
 import type { RawObject } from '../../model/raw.js';
 import { refOf } from '../../model/reference.js';
-import type { PatchOperation, Step } from '../diagnosis.js';
-import { differences, type Path, valueAt } from '../difference.js';
+import type { PatchOperation, Step } from '../pipeline/diagnosis.js';
 import { canBeUndone, isResize } from './mutability.js';
 import type { Action } from './plan.js';
 

@@ -1,8 +1,8 @@
 import { formatTaint } from '../../model/taints.js';
-import type { Fix, PlatformKind } from '../diagnosis.js';
-import type { CodedFinding, Investigation } from '../investigation.js';
-import type { Proposal } from '../proposal.js';
-import { join, NOTHING, render, Text } from '../text.js';
+import { join, NOTHING, render, Text } from '../../model/text.js';
+import type { CauseContext, CodedFinding } from '../pipeline/context.js';
+import type { Fix, PlatformKind } from '../pipeline/diagnosis.js';
+import type { Proposal } from '../proposals/proposal.js';
 import { commandsFor } from './commands.js';
 import { addedTolerations } from './guard.js';
 import { managerOf } from './managers.js';
@@ -44,15 +44,15 @@ function lowerFirst({ parts: [first, ...rest] }: Text): Text {
 export async function toFix(
   trial: Trial,
   findings: readonly CodedFinding[],
-  investigation: Investigation,
+  context: CauseContext,
 ): Promise<Fix<Text>> {
   const { plan, proposals } = trial;
-  const { snapshot, lookup, namespace } = investigation;
+  const { snapshot, lookup, namespace } = context;
   const edits = editsOf(plan);
   const byHand = edits.map((edit) => whereByHand(edit, snapshot.version.minor)).find(Boolean);
   const allSteps = plan.actions.map(stepOf);
   const steps = byHand ? [] : allSteps;
-  const { proof, outcome } = proofOf(trial, findings, investigation);
+  const { proof, outcome } = proofOf(trial, findings, context);
   const touched = plan.actions.flatMap((action) =>
     action.verb === 'create' || (action.verb === 'delete' && action.object.kind === 'Pod') ? [] : [objectOf(action)],
   );
@@ -65,7 +65,7 @@ export async function toFix(
     proof,
     outcome: byHand ? join([outcome, byHand], ' ') : outcome,
     steps,
-    sideEffects: sideEffectsOf(byHand ? { ...trial, plan: { proposals, actions: [] } } : trial, investigation),
+    sideEffects: sideEffectsOf(byHand ? { ...trial, plan: { proposals, actions: [] } } : trial, context),
     diff: yamlDiffOf(byHand ? edits : plan.actions),
     commands: commandsFor(steps),
     reversible:

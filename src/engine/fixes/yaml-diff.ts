@@ -1,7 +1,7 @@
 import { diffLines } from 'diff';
 import { stringify } from 'yaml';
+import { fieldOf, isRecord, keysOfEither, same } from '../../model/difference.js';
 import { keyOf } from '../../model/reference.js';
-import { fieldOf, isRecord, keysOfEither, same } from '../difference.js';
 import { masked } from './mask.js';
 import { type Action, objectOf } from './plan.js';
 

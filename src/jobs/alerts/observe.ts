@@ -1,5 +1,4 @@
-import { investigate, type Report } from '../../engine/diagnose.js';
-import { type Target, TargetError } from '../../engine/target.js';
+import { investigate, type Report, type Target, TargetError } from '../../engine/index.js';
 import { type Incident, stuckOf } from '../../incidents/incident.js';
 import type { Sighting } from '../../incidents/sighting.js';
 import { isWorkload } from '../../incidents/subject.js';

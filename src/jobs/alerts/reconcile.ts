@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EVERYTHING } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
-import { word } from '../../engine/diagnose.js';
-import type { Target } from '../../engine/target.js';
+import type { Target } from '../../engine/index.js';
+import { renderForViewer } from '../../engine/index.js';
 import { channelOf, type Incident, isOpen } from '../../incidents/incident.js';
 import { policyFor } from '../../incidents/routing.js';
 import { sight } from '../../incidents/sighting.js';
@@ -49,7 +49,7 @@ async function stepWhileStuck(
   const pod = report?.pod ? found(await cluster.lookup.get(podRef(report.pod))) : undefined;
   const policy = policyFor(config, cluster.name, sighting, snapshot, pod?.metadata.annotations);
   const viewer = viewerOf(config.access.rules.length > 0 ? [target.namespace] : EVERYTHING, snapshot);
-  const finding = report && { causes: report.causes, summary: word(report, viewer).summary };
+  const finding = report && { causes: report.causes, summary: renderForViewer(report, viewer).summary };
   return (current) => assess(tracked(current), { ...look, policy }, finding);
 }
 

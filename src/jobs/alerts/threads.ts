@@ -1,4 +1,4 @@
-import type { Diagnosis } from '../../engine/diagnosis.js';
+import type { Diagnosis } from '../../engine/index.js';
 import { isOpen } from '../../incidents/incident.js';
 import { keyOfPart } from '../../incidents/subject.js';
 import { clusterOfThread, isSnoozed, type Thread } from '../../incidents/thread.js';

@@ -1,7 +1,7 @@
 import { alertScope, covers, type Scope } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
-import { word } from '../../engine/diagnose.js';
-import type { Diagnosis } from '../../engine/diagnosis.js';
+import type { Diagnosis } from '../../engine/index.js';
+import { renderForViewer } from '../../engine/index.js';
 import type { Incident } from '../../incidents/incident.js';
 import { type Overview, overviewOf } from '../../incidents/overview.js';
 import { isSnoozed, type Thread } from '../../incidents/thread.js';
@@ -20,7 +20,7 @@ async function freshDiagnosis(services: WorkerServices, { open, oneRoot }: Overv
       const report = await diagnoseStuck(services, worst, snapshot, { fixes: true });
       if (!report) return undefined;
       const fixes = open.length > 1 ? report.fixes.filter(servesAll) : report.fixes;
-      return word({ ...report, fixes }, viewerOf(scope, snapshot));
+      return renderForViewer({ ...report, fixes }, viewerOf(scope, snapshot));
     });
   } catch (error) {
     services.log.error({ err: error, target: worst.target }, 'The diagnosis for an alert failed.');

@@ -1,8 +1,8 @@
-import { giveWay } from '../../cluster/give-way.js';
 import { census } from '../../incidents/census.js';
 import { stuckOf } from '../../incidents/incident.js';
 import { policyFor } from '../../incidents/routing.js';
 import { likenessOf } from '../../incidents/sighting.js';
+import { giveWay } from '../../util/yield.js';
 import type { WorkerServices } from '../services.js';
 import { requestReconcile } from './specs.js';
 

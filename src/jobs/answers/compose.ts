@@ -1,11 +1,16 @@
 import { isEverything } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
-import { investigate, type Sources, word } from '../../engine/diagnose.js';
-import type { Diagnosis } from '../../engine/diagnosis.js';
-import { describeGaps } from '../../engine/gaps.js';
-import { type Target, TargetError } from '../../engine/target.js';
-import { render, type Viewer } from '../../engine/text.js';
+import type { Diagnosis } from '../../engine/index.js';
+import {
+  describeGaps,
+  investigate,
+  renderForViewer,
+  type Sources,
+  type Target,
+  TargetError,
+} from '../../engine/index.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { render, type Viewer } from '../../model/text.js';
 import { listMessage } from '../../slack/answers/list.js';
 import { pickerMessage } from '../../slack/answers/picker.js';
 import type { Message } from '../../slack/blocks.js';
@@ -51,7 +56,7 @@ async function diagnosisOf({ services, sources, viewer }: Inquiry, target: Targe
   try {
     const report = await investigate(target, sources, { fixes, logs: config.diagnosis.logLines });
     stopTimer();
-    return word(report, viewer);
+    return renderForViewer(report, viewer);
   } catch (error) {
     if (!(error instanceof TargetError)) throw error;
     const { reason } = cluster.health();

@@ -1,4 +1,4 @@
-import type { Target } from '../../engine/target.js';
+import type { Target } from '../../engine/index.js';
 import type { Message } from '../../slack/blocks.js';
 import { failedWith, SlackFailure } from '../../slack/failure.js';
 import type { WorkerServices } from '../services.js';

@@ -1,6 +1,6 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
-import { findStuck, stuckIn } from '../../engine/stuck.js';
-import type { Target } from '../../engine/target.js';
+import type { Target } from '../../engine/index.js';
+import { findStuck, stuckIn } from '../../engine/index.js';
 import type { Lookup } from '../../model/lookup.js';
 import { nearMisses } from '../../model/near-miss.js';
 import { podRef } from '../../model/reference.js';

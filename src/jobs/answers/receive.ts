@@ -1,5 +1,5 @@
 import { covers } from '../../access/scope.js';
-import type { Target } from '../../engine/target.js';
+import type { Target } from '../../engine/index.js';
 import { clusterOfThread } from '../../incidents/thread.js';
 import { HELP, usageMessage } from '../../slack/answers/help.js';
 import { threadAt } from '../alerts/threads.js';

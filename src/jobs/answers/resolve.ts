@@ -1,9 +1,9 @@
-import type { Target } from '../../engine/target.js';
-import type { Viewer } from '../../engine/text.js';
+import type { Target } from '../../engine/index.js';
 import { nearMisses } from '../../model/near-miss.js';
 import type { Pod } from '../../model/pod.js';
 import type { Owner } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import type { Viewer } from '../../model/text.js';
 import type { Workload } from '../../model/workload.js';
 import type { Query } from './request.js';
 

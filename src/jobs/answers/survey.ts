@@ -1,7 +1,5 @@
-import { investigate, type Sources, word } from '../../engine/diagnose.js';
-import { findStuck, type Stuck } from '../../engine/stuck.js';
-import { TargetError } from '../../engine/target.js';
-import type { Viewer } from '../../engine/text.js';
+import { findStuck, investigate, renderForViewer, type Sources, type Stuck, TargetError } from '../../engine/index.js';
+import type { Viewer } from '../../model/text.js';
 import type { StuckEntry } from '../../slack/answers/list.js';
 
 /** A list is wanted now; what is not diagnosed by then is still listed, without its cause. */
@@ -23,7 +21,7 @@ export async function survey(sources: Sources, viewer: Viewer, namespace: string
     for (const entry of unread) {
       if (performance.now() > deadline) return;
       try {
-        [entry.cause] = word(await investigate(entry.target, sources, { fixes: false }), viewer).causes;
+        [entry.cause] = renderForViewer(await investigate(entry.target, sources, { fixes: false }), viewer).causes;
       } catch (error) {
         if (!(error instanceof TargetError)) throw error;
       }

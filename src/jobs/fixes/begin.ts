@@ -1,6 +1,6 @@
 import { refusalOf } from '../../access/operators.js';
 import { ApiError } from '../../cluster/api/error.js';
-import type { Step } from '../../engine/diagnosis.js';
+import type { Step } from '../../engine/index.js';
 import { AUDIT } from '../../remediation/audit.js';
 import { keyOfRun, type Run } from '../../remediation/journal.js';
 import { subjectRef } from '../../remediation/offers.js';

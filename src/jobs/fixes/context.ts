@@ -1,10 +1,8 @@
 import { groupsFor } from '../../access/operators.js';
 import { channelScope } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
-import { investigate, word } from '../../engine/diagnose.js';
-import type { Diagnosis } from '../../engine/diagnosis.js';
-import type { DiagnoseOptions } from '../../engine/investigation.js';
-import { type Target, TargetError } from '../../engine/target.js';
+import type { DiagnoseOptions, Diagnosis } from '../../engine/index.js';
+import { investigate, renderForViewer, type Target, TargetError } from '../../engine/index.js';
 import { Operator, Refusal } from '../../remediation/operator.js';
 import { FixRequest } from '../../remediation/request.js';
 import type { Signed } from '../../remediation/signer.js';
@@ -72,7 +70,7 @@ export async function diagnoseFor(
   try {
     const sources = sourcesOf(services, snapshot);
     const report = await investigate(target, sources, { logs: config.diagnosis.logLines, ...options });
-    return word(report, viewerOf(scope, snapshot));
+    return renderForViewer(report, viewerOf(scope, snapshot));
   } catch (error) {
     if (!(error instanceof TargetError)) throw error;
     if (error.problem === 'not-found') return undefined;

@@ -1,4 +1,4 @@
-import { kinded, render, say } from '../../engine/text.js';
+import { kinded, render, say } from '../../model/text.js';
 import type { RawWorkload } from '../../model/workload.js';
 import type { Run } from '../../remediation/journal.js';
 import { subjectRef } from '../../remediation/offers.js';

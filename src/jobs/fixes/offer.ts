@@ -1,6 +1,5 @@
 import { operatorsOf } from '../../access/operators.js';
-import type { Diagnosis, Fix } from '../../engine/diagnosis.js';
-import type { Target } from '../../engine/target.js';
+import type { Diagnosis, Fix, Target } from '../../engine/index.js';
 import { objectionTo } from '../../remediation/eligibility.js';
 import { draftOffer, type OfferDraft } from '../../remediation/offers.js';
 import type { Offer } from '../../slack/offer.js';

@@ -1,4 +1,4 @@
-import type { Diagnosis, Fix } from '../../engine/diagnosis.js';
+import type { Diagnosis, Fix } from '../../engine/index.js';
 import type { Overview, Row } from '../../incidents/overview.js';
 import type { Thread } from '../../incidents/thread.js';
 import { type Block, context, type Message, message, section } from '../blocks.js';

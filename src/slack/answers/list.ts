@@ -1,5 +1,4 @@
-import type { Cause } from '../../engine/diagnosis.js';
-import type { Target } from '../../engine/target.js';
+import type { Cause, Target } from '../../engine/index.js';
 import { type Block, context, type Message, message, section } from '../blocks.js';
 import { code, words } from '../mrkdwn.js';
 import { clockTime, plural, some, timeSpan } from '../phrases.js';

@@ -1,4 +1,4 @@
-import type { Target } from '../../engine/target.js';
+import type { Target } from '../../engine/index.js';
 import { button, type Message, message, section } from '../blocks.js';
 import { ACTIONS } from '../controls.js';
 import { code, words } from '../mrkdwn.js';

@@ -1,4 +1,4 @@
-import type { Cause, Diagnosis, NodeGroup } from '../../engine/diagnosis.js';
+import type { Cause, Diagnosis, NodeGroup } from '../../engine/index.js';
 import { type Block, section } from '../blocks.js';
 import { code, words } from '../mrkdwn.js';
 import { bullets, plural, some } from '../phrases.js';

@@ -1,4 +1,4 @@
-import type { Fix } from '../../engine/diagnosis.js';
+import type { Fix } from '../../engine/index.js';
 import { actions, type Block, button, context, MAX_SECTION, section } from '../blocks.js';
 import { clipPlain, codeBlock, mention, survivesCodeBlock, unformatted, words } from '../mrkdwn.js';
 import { APPLY_ACTION, type Offer, offerBlockId, QUESTION_ACTION } from '../offer.js';

@@ -1,4 +1,4 @@
-import type { Diagnosis, Stage } from '../../engine/diagnosis.js';
+import type { Diagnosis, Stage } from '../../engine/index.js';
 import { plural, timeSpan } from '../phrases.js';
 
 const STATES: Partial<Record<Stage, string>> = {

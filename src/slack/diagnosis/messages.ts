@@ -1,4 +1,4 @@
-import type { Diagnosis } from '../../engine/diagnosis.js';
+import type { Diagnosis } from '../../engine/index.js';
 import { actions, type Block, context, DIVIDER, type Message, message, section } from '../blocks.js';
 import { controls, recheckButton, type Subject } from '../controls.js';
 import { clip, code, link, words } from '../mrkdwn.js';

@@ -1,4 +1,4 @@
-import type { Diagnosis, NodeVerdict } from '../../engine/diagnosis.js';
+import type { Diagnosis, NodeVerdict } from '../../engine/index.js';
 import { context, type Message, message, notice, section } from '../blocks.js';
 import { clip, code, words } from '../mrkdwn.js';
 import { bullets, clockTime, plural, some } from '../phrases.js';

@@ -1,4 +1,4 @@
-import type { Fix } from '../../engine/diagnosis.js';
+import type { Fix } from '../../engine/index.js';
 import type { StoredOffer } from '../../remediation/offers.js';
 import { type Block, context, MAX_SECTION, type Modal, modal, plainText, section } from '../blocks.js';
 import { commandBlocks, fixBlocks } from '../diagnosis/fix.js';

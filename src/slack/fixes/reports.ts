@@ -1,4 +1,4 @@
-import type { Target } from '../../engine/target.js';
+import type { Target } from '../../engine/index.js';
 import type { Run } from '../../remediation/journal.js';
 import type { Progress } from '../../remediation/progress.js';
 import { actions, type Block, button, context, type Message, message, section } from '../blocks.js';

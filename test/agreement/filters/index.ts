@@ -1,7 +1,7 @@
 import { sourceFromObjects } from '../../../src/cluster/saved/source.js';
 import { prepareFilters } from '../../../src/engine/filters/index.js';
-import { describeBlocker } from '../../../src/engine/matrix/index.js';
-import { render } from '../../../src/engine/text.js';
+import { describeBlocker } from '../../../src/engine/node-report/index.js';
+import { render } from '../../../src/model/text.js';
 import { kubeVersion } from '../../../src/model/version.js';
 import { type ControlPlane, startControlPlane } from '../../support/control-plane.js';
 import { buildCluster, readCluster } from './cluster.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sourceFromObjects } from '../../../src/cluster/saved/source.js';
-import { diagnose } from '../../../src/engine/diagnose.js';
+import { diagnose } from '../../../src/engine/pipeline/diagnose.js';
 import { object } from '../../support/objects.js';
 import { chooseFaults } from './faults.js';
 import { randomScenario, SCENARIO_LABEL, specOf } from './scenario.js';

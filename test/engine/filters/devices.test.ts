@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { render } from '../../../src/engine/text.js';
+import { render } from '../../../src/model/text.js';
 import { node } from '../../support/objects.js';
 import {
   allocatedClaim,

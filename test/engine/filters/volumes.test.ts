@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { render } from '../../../src/engine/text.js';
+import { render } from '../../../src/model/text.js';
 import { HOSTNAME, node, object, pod, ZONE } from '../../support/objects.js';
 import { filtersFor, rejectedBy, terminating } from './judge.js';
 

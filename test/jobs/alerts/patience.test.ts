@@ -4,7 +4,7 @@ import { HOUR, MINUTE, SECOND, service, timeline } from './timeline.js';
 
 // The rules turn on a cause's traits, whichever cause has them.
 const cause = vi.hoisted(() => ({ traits: {} }));
-vi.mock('../../../src/engine/diagnose.js', async (original) => {
+vi.mock('../../../src/engine/pipeline/diagnose.js', async (original) => {
   const engine = await original();
   const investigate = async (...query) => {
     const report = await engine.investigate(...query);

@@ -1,7 +1,7 @@
-import { listNames } from '../../addons/names.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { agree, count, kinded, quote, say } from '../../text.js';
+import { agree, count, kinded, quote, say } from '../../../model/text.js';
+import { listNames } from '../../facts/addons/names.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessAutoscaler, isAtMaximum, isGrowing } from './cluster-autoscaler.js';
 import { standingOfRefusal, whyNewNode } from './new-node.js';
@@ -9,18 +9,18 @@ import { standingOfRefusal, whyNewNode } from './new-node.js';
 const GROUP_LIMIT = /max node group size reached/;
 const CLUSTER_LIMIT = /max cluster [\w, ./-]+ limit reached|max total nodes in cluster reached|exceeded quota:[^,]*/;
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const autoscaler = await assessAutoscaler(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const autoscaler = await assessAutoscaler(context);
   if (!autoscaler || autoscaler.expendableBelow !== undefined) return undefined;
   const { suitable, unknown, status, refusal, evidence } = autoscaler;
-  const symptom = whyNewNode(investigation);
+  const symptom = whyNewNode(context);
   const aside = say`cluster-autoscaler is at its maximum size, and adds no node.`;
   const base = { aside, evidence, autoscalerRefused: true, replaces: ['autoscaler-no-group'] };
   const [clusterLimit] = CLUSTER_LIMIT.exec(refusal?.message ?? '') ?? [];
   if (clusterLimit) {
     return {
       ...base,
-      ...standingOfRefusal(investigation, suitable.length > 0),
+      ...standingOfRefusal(context, suitable.length > 0),
       summary: say`cluster-autoscaler adds no node, because the whole cluster is at the maximum size that it is allowed: ${quote(clusterLimit)}.`,
       chain: [
         symptom,
@@ -45,7 +45,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const size = only ? say`its maximum size of ${count(only.maxSize, 'node')}` : say`their maximum size`;
   return {
     ...base,
-    ...standingOfRefusal(investigation, suitable.length > 0),
+    ...standingOfRefusal(context, suitable.length > 0),
     summary:
       full.length > 0
         ? say`cluster-autoscaler adds no node: ${names}, the node ${agree(full.length, 'group', 'groups')}${which}, ${agree(full.length, 'is', 'are')} at ${size}.`
@@ -61,7 +61,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     proposals: [
       advise(say`Raise the maximum size of ${full.length > 0 ? listNames(full, 3, 'or') : say`the node group`}`),
     ],
-    sparesTemplate: suitable.length > 0 && investigation.placement.intended.length === 0,
+    sparesTemplate: suitable.length > 0 && context.placement.intended.length === 0,
   };
 }
 

@@ -1,8 +1,8 @@
 import { found } from '../../../model/lookup.js';
-import { controllerAilment, fitChain } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { duration, kinded, list, quote, say, type Text } from '../../text.js';
+import { duration, kinded, list, quote, say, type Text } from '../../../model/text.js';
+import { controllerAilment, fitChain } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import {
   type Autoscaler,
@@ -20,11 +20,11 @@ const GROUP_ERRORS = ['FailedToScaleUpGroup', 'ScaleUpTimedOut', 'ScaleUpFailed'
 type Trouble = Pick<Finding, 'summary' | 'chain' | 'root' | 'proposals'>;
 
 async function notRunning(
-  investigation: Investigation,
+  context: CauseContext,
   { controllers, silentFor, status }: Autoscaler,
 ): Promise<Trouble | undefined> {
   const down = await controllerAilment(
-    investigation,
+    context,
     controllers,
     say`Once cluster-autoscaler runs, it adds a node for the pod.`,
   );
@@ -42,7 +42,7 @@ async function notRunning(
   };
 }
 
-async function cloudError({ lookup, events }: Investigation, { status }: Autoscaler, names: readonly string[]) {
+async function cloudError({ lookup, events }: CauseContext, { status }: Autoscaler, names: readonly string[]) {
   const onPod = events.find(({ reason }) => reason === 'FailedScaleUp');
   if (onPod || !status?.ref.namespace) return onPod?.message;
   const onStatus = found(
@@ -53,19 +53,19 @@ async function cloudError({ lookup, events }: Investigation, { status }: Autosca
   )?.message;
 }
 
-async function backingOff(investigation: Investigation, autoscaler: Autoscaler): Promise<Trouble | undefined> {
+async function backingOff(context: CauseContext, autoscaler: Autoscaler): Promise<Trouble | undefined> {
   const { suitable, unknown, refusal, status, trigger } = autoscaler;
   const hasFailed = refusal?.reason === 'FailedScaleUp';
   const isReported = BACK_OFF.test(refusal?.message ?? '');
   const failing = (suitable.length === 0 && (isReported || hasFailed) ? unknown : suitable).filter(isBackingOff);
   const holds = failing.length > 0 ? !suitable.some(canGrow) : hasFailed || (isReported && !status?.groups.length);
-  const waited = investigation.now - (trigger?.lastAt ?? investigation.now);
+  const waited = context.now - (trigger?.lastAt ?? context.now);
   const hasStalled = waited > NODE_START_LIMIT && (suitable.length === 0 || suitable.some(isGrowing));
   if (!holds && !hasStalled) return undefined;
 
   const names = (failing.length > 0 || !trigger ? failing : triggeredGroups(trigger)).map(({ name }) => name);
   const group = names.length > 0 ? say`the node group ${list(names, 2)}` : say`a node group`;
-  const error = failing.find(({ error }) => error)?.error ?? (await cloudError(investigation, autoscaler, names));
+  const error = failing.find(({ error }) => error)?.error ?? (await cloudError(context, autoscaler, names));
   const detail: Text = error ? say`: ${quote(error)}` : say``;
   return {
     summary: holds
@@ -82,18 +82,18 @@ async function backingOff(investigation: Investigation, autoscaler: Autoscaler):
   };
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const autoscaler = await assessAutoscaler(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const autoscaler = await assessAutoscaler(context);
   if (!autoscaler || autoscaler.expendableBelow !== undefined) return undefined;
   const { suitable, trigger, evidence } = autoscaler;
-  const trouble = (await backingOff(investigation, autoscaler)) ?? (await notRunning(investigation, autoscaler));
+  const trouble = (await backingOff(context, autoscaler)) ?? (await notRunning(context, autoscaler));
   if (!trouble) return undefined;
   const wouldSupply = suitable.length > 0 || trigger !== undefined || autoscaler.refusal?.reason === 'FailedScaleUp';
   return {
-    ...standingOfRefusal(investigation, wouldSupply),
+    ...standingOfRefusal(context, wouldSupply),
     summary: trouble.summary,
     aside: say`cluster-autoscaler fails to add a node for it.`,
-    chain: fitChain([whyNewNode(investigation), ...trouble.chain]),
+    chain: fitChain([whyNewNode(context), ...trouble.chain]),
     evidence,
     root: trouble.root,
     proposals: trouble.proposals,

@@ -1,19 +1,19 @@
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { quote, say } from '../../text.js';
+import { quote, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessAutoscaler, canGrow } from './cluster-autoscaler.js';
 import { whyNewNode } from './new-node.js';
 
 const PASSING_REASON = /max node group size reached|in backoff after failed scale-up|not ready for scale-up/;
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const autoscaler = await assessAutoscaler(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const autoscaler = await assessAutoscaler(context);
   if (!autoscaler) return undefined;
   const { refusal, expendableBelow, evidence, suitable } = autoscaler;
-  const symptom = whyNewNode(investigation);
+  const symptom = whyNewNode(context);
   if (expendableBelow !== undefined) {
-    const { priority } = investigation.record.footprint;
+    const { priority } = context.record.footprint;
     return {
       rank: 'secondary',
       summary: say`cluster-autoscaler adds no node for the pod: its priority of ${priority} is below the cut-off of ${expendableBelow}, which marks it as expendable.`,

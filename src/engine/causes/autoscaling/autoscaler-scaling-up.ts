@@ -1,6 +1,6 @@
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { count, duration, list, say } from '../../text.js';
+import { count, duration, list, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import {
   type Autoscaler,
@@ -20,8 +20,8 @@ import {
   whyNewNode,
 } from './new-node.js';
 
-function underWay(investigation: Investigation, { trigger, suitable }: Autoscaler) {
-  const age = investigation.now - (trigger?.lastAt ?? 0);
+function underWay(context: CauseContext, { trigger, suitable }: Autoscaler) {
+  const age = context.now - (trigger?.lastAt ?? 0);
   if (trigger && age < NODE_START_LIMIT && !suitable.some(isBackingOff)) {
     const groups = triggeredGroups(trigger);
     const sizes = groups.map(({ name, from, to }) => say`${name} from ${from} to ${count(to, 'node')}`);
@@ -37,22 +37,22 @@ function underWay(investigation: Investigation, { trigger, suitable }: Autoscale
 }
 
 /** Before the autoscaler has spoken: whether it could supply a node. */
-function couldSupply(investigation: Investigation, { suitable, unknown, status }: Autoscaler): boolean {
+function couldSupply(context: CauseContext, { suitable, unknown, status }: Autoscaler): boolean {
   if (suitable.some(canGrow)) return true;
-  if (hasUnitSlip(investigation) || hasSelectorSlip(investigation) || !lacksOnlyNodes(investigation)) return false;
-  return suitable.length === 0 && isRecent(investigation) && (!status || unknown.some(canGrow));
+  if (hasUnitSlip(context) || hasSelectorSlip(context) || !lacksOnlyNodes(context)) return false;
+  return suitable.length === 0 && isRecent(context) && (!status || unknown.some(canGrow));
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const autoscaler = await assessAutoscaler(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const autoscaler = await assessAutoscaler(context);
   if (!autoscaler || autoscaler.refusal || autoscaler.expendableBelow !== undefined) return undefined;
   const { evidence, suitable } = autoscaler;
-  const symptom = whyNewNode(investigation);
-  const growth = underWay(investigation, autoscaler);
+  const symptom = whyNewNode(context);
+  const growth = underWay(context, autoscaler);
   if (growth) {
     return {
       rank: 'root',
-      weight: investigation.snapshot.nodes.length + 1,
+      weight: context.snapshot.nodes.length + 1,
       summary: say`A node is on its way: cluster-autoscaler is scaling up ${growth}. Waiting is right.`,
       chain: [symptom, say`The scale-up is under way; a new node usually takes a few minutes to become ready.`],
       evidence,
@@ -61,15 +61,15 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
       sparesTemplate: true,
     };
   }
-  if (!couldSupply(investigation, autoscaler)) return undefined;
+  if (!couldSupply(context, autoscaler)) return undefined;
   const group = suitable.find(canGrow);
   const source = group ? say`the node group ${group.name}` : say`one of its node groups`;
   const room = group ? [say`${group.name} has ${group.target} of at most ${count(group.maxSize, 'node')}.`] : [];
   const base = { chain: [symptom, ...room], evidence, replaces: group ? UNMATCHED_SELECTOR : [], sparesTemplate: true };
-  if (isRecent(investigation)) {
+  if (isRecent(context)) {
     return {
       ...base,
-      rank: group && lacksOnlyNodes(investigation) ? 'root' : 'secondary',
+      rank: group && lacksOnlyNodes(context) ? 'root' : 'secondary',
       summary: say`No node can take the pod yet, but cluster-autoscaler ${group ? say`can` : say`may`} add one to ${source}. Waiting is right.`,
       aside: say`cluster-autoscaler may yet add a node for it.`,
       waiting: 'scale-up',
@@ -77,7 +77,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   }
   return {
     ...base,
-    rank: investigation.placement.intended.length === 0 ? 'root' : 'secondary',
+    rank: context.placement.intended.length === 0 ? 'root' : 'secondary',
     summary: say`cluster-autoscaler seems able to add a node for the pod to ${source}, but has not done so and gives no reason.`,
     aside: say`cluster-autoscaler could add a node, but has not.`,
     proposals: [advise(say`Read cluster-autoscaler's log for this pod`)],

@@ -1,11 +1,11 @@
 import type { ClusterEvent } from '../../../model/event.js';
 import { isExtendedResource } from '../../../model/requests.js';
 import { reservesNode } from '../../../model/taints.js';
-import { hasWords, readAddOns, workloadsLike } from '../../addons/add-on.js';
-import { once } from '../../addons/once.js';
+import { duration, quote, say } from '../../../model/text.js';
+import { memoize } from '../../../util/memo.js';
+import { hasWords, readAddOns, workloadsLike } from '../../facts/addons/add-on.js';
 import type { Blocker } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
-import { duration, quote, say } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { absentValues, hasUnitSlip, wantsNewNode } from './new-node.js';
 import { autoscalerFlag, groupFinder, type NodeGroup, readStatus, shortGroupName } from './node-groups.js';
 
@@ -24,8 +24,8 @@ function wouldRecur(blocker: Blocker): boolean {
   );
 }
 
-function sortGroups(investigation: Investigation, groups: readonly NodeGroup[]) {
-  const { placement, snapshot, record } = investigation;
+function sortGroups(context: CauseContext, groups: readonly NodeGroup[]) {
+  const { placement, snapshot, record } = context;
   const groupsOf = groupFinder(groups, snapshot.nodes);
   const mapped = new Set<NodeGroup>();
   const suitable = new Set<NodeGroup>();
@@ -38,12 +38,12 @@ function sortGroups(investigation: Investigation, groups: readonly NodeGroup[]) 
   const unmapped = groups.filter((group) => !mapped.has(group));
   const devices = Object.keys(record.footprint.requests).filter(isExtendedResource);
   const wanted = [
-    ...(placement.intended.length === 0 ? absentValues(investigation).map(({ value }) => value) : []),
+    ...(placement.intended.length === 0 ? absentValues(context).map(({ value }) => value) : []),
     ...devices.map((resource) => resource.slice(resource.indexOf('/') + 1)),
   ];
   const namesakes = unmapped.filter(({ name }) => wanted.some((word) => word !== 'true' && hasWords(name, word)));
   return {
-    suitable: hasUnitSlip(investigation) ? [] : [...suitable, ...namesakes],
+    suitable: hasUnitSlip(context) ? [] : [...suitable, ...namesakes],
     /** No node shows what these would supply. */
     unknown: unmapped.filter((group) => !namesakes.includes(group)),
   };
@@ -72,14 +72,14 @@ function latestOf(events: readonly ClusterEvent[], groups: readonly NodeGroup[])
 }
 
 /** What cluster-autoscaler can do for the pod; undefined where there is no sign of it, or it would not look at the pod. */
-export const assessAutoscaler = once(async (investigation) => {
-  if (!wantsNewNode(investigation)) return undefined;
-  const { snapshot, lookup, events, now, record } = investigation;
+export const assessAutoscaler = memoize(async (context: CauseContext) => {
+  if (!wantsNewNode(context)) return undefined;
+  const { snapshot, lookup, events, now, record } = context;
   const controllers = workloadsLike(snapshot, /cluster-autoscaler(?!-operator)/, ['Deployment']);
   const [autoscaler] = (await readAddOns(lookup, controllers)).addOns;
-  const status = await readStatus(investigation, autoscaler);
+  const status = await readStatus(context, autoscaler);
   const groups = status?.groups ?? [];
-  const { suitable, unknown } = sortGroups(investigation, groups);
+  const { suitable, unknown } = sortGroups(context, groups);
   const own = events.filter(({ reason }) => REASONS.includes(reason));
   const latest = latestOf(own, groups);
   const trigger = latest?.reason === 'TriggeredScaleUp' ? latest : undefined;

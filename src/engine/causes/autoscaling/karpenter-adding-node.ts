@@ -1,17 +1,17 @@
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { duration, kinded, say } from '../../text.js';
+import { duration, kinded, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessKarpenter } from './karpenter.js';
 import { absentValues, hasSelectorSlip, isRecent, UNMATCHED_SELECTOR, whyNewNode } from './new-node.js';
 import { poolNameOf } from './node-pools.js';
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const karpenter = await assessKarpenter(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const karpenter = await assessKarpenter(context);
   if (!karpenter || karpenter.refusal || karpenter.spreads.length > 0) return undefined;
   const { starting, nomination, evidence, able } = karpenter;
-  const symptom = whyNewNode(investigation);
-  const weight = investigation.snapshot.nodes.length + 1;
+  const symptom = whyNewNode(context);
+  const weight = context.snapshot.nodes.length + 1;
   const wait = {
     rank: 'root',
     weight,
@@ -29,8 +29,8 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     };
   }
   const pool = able[0]?.pool.ref;
-  const isJustNominated = nomination && investigation.now - nomination.lastAt < 5 * 60_000;
-  if (isJustNominated || (pool && isRecent(investigation))) {
+  const isJustNominated = nomination && context.now - nomination.lastAt < 5 * 60_000;
+  if (isJustNominated || (pool && isRecent(context))) {
     const from = pool ? say` from ${kinded(pool)}` : say``;
     return {
       ...wait,
@@ -43,8 +43,8 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   }
   if (!pool) return undefined;
   // A pool that does not restrict a zone or a machine type accepts a misspelt one too.
-  const isNamed = absentValues(investigation).every(({ key }) => able[0]?.pool.requirements.has(key));
-  const isAtZero = isNamed && investigation.placement.intended.length === 0;
+  const isNamed = absentValues(context).every(({ key }) => able[0]?.pool.requirements.has(key));
+  const isAtZero = isNamed && context.placement.intended.length === 0;
   return {
     rank: isAtZero ? 'root' : 'secondary',
     aside: say`Karpenter has launched no node for it, and gives no reason.`,
@@ -57,7 +57,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     evidence,
     root: pool,
     proposals: [advise(say`Read Karpenter's log for this pod`)],
-    sparesTemplate: isNamed || !hasSelectorSlip(investigation),
+    sparesTemplate: isNamed || !hasSelectorSlip(context),
   };
 }
 

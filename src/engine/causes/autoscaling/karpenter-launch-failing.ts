@@ -1,9 +1,9 @@
 import { found } from '../../../model/lookup.js';
-import { controllerAilment, fitChain } from '../../addons/ailment.js';
-import { conditionIs } from '../../addons/custom-resources.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { duration, kinded, quote, say } from '../../text.js';
+import { duration, kinded, quote, say } from '../../../model/text.js';
+import { conditionIs } from '../../facts/addons/custom-resources.js';
+import { controllerAilment, fitChain } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessKarpenter, type Karpenter } from './karpenter.js';
 import { NODE_START_LIMIT, standingOfRefusal, whyNewNode } from './new-node.js';
@@ -12,7 +12,7 @@ import { poolNameOf } from './node-pools.js';
 const LAUNCH_ERRORS = ['InsufficientCapacityError', 'NodeClassNotReady'];
 
 /** A claim that cannot launch is deleted at once, and leaves only an event or a condition on its pool. */
-async function launchFailure({ lookup, now }: Investigation, { failing, able, suitable, starting }: Karpenter) {
+async function launchFailure({ lookup, now }: CauseContext, { failing, able, suitable, starting }: Karpenter) {
   if (failing?.failure && !starting) {
     const pool = suitable.find(({ pool }) => pool.ref.name === poolNameOf(failing.claim))?.pool.ref;
     return { pool, text: say`${kinded(failing.claim.ref)} ${failing.failure}` };
@@ -37,11 +37,11 @@ async function launchFailure({ lookup, now }: Investigation, { failing, able, su
   return failures.every(Boolean) ? failures[0] : undefined;
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const karpenter = await assessKarpenter(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const karpenter = await assessKarpenter(context);
   if (!karpenter || karpenter.spreads.length > 0) return undefined;
   const base = {
-    ...standingOfRefusal(investigation, true),
+    ...standingOfRefusal(context, true),
     aside: say`Karpenter fails to add a node for it.`,
     evidence: karpenter.evidence,
     replaces: ['karpenter-adding-node'],
@@ -51,13 +51,13 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
 
   const assumption = say`Once Karpenter runs, it launches a node for the pod.`;
   const pool = karpenter.able[0]?.pool.ref;
-  const down = pool && (await controllerAilment(investigation, karpenter.controllers, assumption));
+  const down = pool && (await controllerAilment(context, karpenter.controllers, assumption));
   if (down) {
     return {
       ...base,
       summary: say`Karpenter launches no node, although ${kinded(pool)} could serve the pod: ${kinded(down.workload)} ${down.state}.`,
       chain: fitChain([
-        whyNewNode(investigation),
+        whyNewNode(context),
         say`${kinded(pool)} could supply a node, but Karpenter is not running.`,
         ...down.chain,
       ]),
@@ -65,13 +65,13 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
       proposals: down.proposals,
     };
   }
-  const failure = await launchFailure(investigation, karpenter);
+  const failure = await launchFailure(context, karpenter);
   if (!failure) return undefined;
   const from = failure.pool ? say` from ${kinded(failure.pool)}` : say``;
   return {
     ...base,
     summary: say`Karpenter gets no node${from}: ${failure.text}.`,
-    chain: [whyNewNode(investigation), say`Karpenter tries to launch a node${from}, but ${failure.text}.`],
+    chain: [whyNewNode(context), say`Karpenter tries to launch a node${from}, but ${failure.text}.`],
     root: failure.pool,
     proposals: [advise(say`Mend the launch error, or allow the pool more machine types, zones or capacity types`)],
     replaces: [...base.replaces, 'karpenter-no-pool'],

@@ -4,9 +4,9 @@ import { requiredTermsOf } from '../../../model/node-affinity.js';
 import { formatQuantity, tryParseQuantity } from '../../../model/quantity.js';
 import type { PodSpec, RawObject } from '../../../model/raw.js';
 import { exactToleration, formatTaint, reservesNode } from '../../../model/taints.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editObject, editTemplate, type Proposal } from '../../proposal.js';
-import { count, kinded, list, quote, say, type Text } from '../../text.js';
+import { count, kinded, list, quote, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editObject, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessKarpenter, type Karpenter } from './karpenter.js';
 import { absentValues, standingOfRefusal, whyNewNode } from './new-node.js';
@@ -64,11 +64,11 @@ function replaceValue(spec: PodSpec, key: string, written: string, meant: string
 }
 
 /** A slip for a value that only a pool offers; one for a value that a node has is the selector's own cause. */
-function correctValue(investigation: Investigation, pool: Pool, key: string): Proposal | undefined {
+function correctValue(context: CauseContext, pool: Pool, key: string): Proposal | undefined {
   const offered = pool.requirements.get(key);
-  const written = absentValues(investigation).find((absent) => absent.key === key)?.value;
+  const written = absentValues(context).find((absent) => absent.key === key)?.value;
   const meant = written && offered?.complement === false ? nearestMiss(written, offered.values) : undefined;
-  const isOnNodes = investigation.snapshot.nodes.some(({ labels }) => labelOf(labels, key) === meant);
+  const isOnNodes = context.snapshot.nodes.some(({ labels }) => labelOf(labels, key) === meant);
   // Zones and machine types differ by a letter without being slips.
   if (!written || !meant || isOnNodes || /zone|instance-/.test(key)) return undefined;
   return {
@@ -79,7 +79,7 @@ function correctValue(investigation: Investigation, pool: Pool, key: string): Pr
   };
 }
 
-function proposalFor(investigation: Investigation, { pool, objections }: JudgedPool, isSelected: boolean): Proposal {
+function proposalFor(context: CauseContext, { pool, objections }: JudgedPool, isSelected: boolean): Proposal {
   const [first, ...others] = objections;
   const name = kinded(pool.ref);
   if (first?.type === 'limit') return raiseLimit(pool, first.resource);
@@ -87,7 +87,7 @@ function proposalFor(investigation: Investigation, { pool, objections }: JudgedP
   if (first?.type === 'size') return advise(say`Allow larger machines in ${name}`);
   const byHand = advise(say`Change ${name} or the pod so that they match, or add a pool for this pod`);
   if (!first || others.length > 0) return byHand;
-  if (first.type === 'requirement') return correctValue(investigation, pool, first.key) ?? byHand;
+  if (first.type === 'requirement') return correctValue(context, pool, first.key) ?? byHand;
   if (first.type !== 'taint' || !isSelected || !first.taints.every(reservesNode)) return byHand;
   const tolerate = editTemplate(({ spec }) => {
     spec.tolerations = [...(spec.tolerations ?? []), ...first.taints.map(exactToleration)];
@@ -101,7 +101,7 @@ function proposalFor(investigation: Investigation, { pool, objections }: JudgedP
 }
 
 /** Whether the pod asks for this pool by one of its labels, and so was meant for it. */
-function selects({ pod: { spec } }: Investigation, { pool, objections }: JudgedPool): boolean {
+function selects({ pod: { spec } }: CauseContext, { pool, objections }: JudgedPool): boolean {
   const expressions = requiredTermsOf(spec)?.flatMap((term) => term.matchExpressions ?? []) ?? [];
   const keys = [...Object.keys(spec.nodeSelector ?? {}), ...expressions.map(({ key }) => key)];
   const isTelling = (key: string) => pool.requirements.has(key) && !/^kubernetes\.io\/(os|arch)$/.test(key);
@@ -134,8 +134,8 @@ function summaryOf({ judged, able, refusal }: Karpenter, closest: JudgedPool | u
   return say`Karpenter adds no node, since none of its ${count(judged.length, 'pool')} can serve the pod. The closest, ${name}, ${objection.text}.`;
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const karpenter = await assessKarpenter(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const karpenter = await assessKarpenter(context);
   if (!karpenter || karpenter.spreads.length > 0 || karpenter.starting || karpenter.failing || karpenter.nomination)
     return undefined;
   const { able, suitable, refusal, complete } = karpenter;
@@ -143,25 +143,25 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
 
   const pools = byCloseness(karpenter.judged);
   const [closest] = pools;
-  const isSelected = closest !== undefined && selects(investigation, closest);
+  const isSelected = closest !== undefined && selects(context, closest);
   const isPoolsFault = suitable.length > 0 && able.length === 0;
   const isMeantForPool = isPoolsFault || (isSelected && able.length === 0 && closest.objections[0]?.type === 'taint');
   const rest = pools.slice(MAX_POOLS_IN_CHAIN);
   return {
-    ...standingOfRefusal(investigation, isMeantForPool),
+    ...standingOfRefusal(context, isMeantForPool),
     summary: summaryOf(karpenter, closest),
     aside: say`Karpenter will add no node for it.`,
     chain: [
-      whyNewNode(investigation),
+      whyNewNode(context),
       ...(rest.length > 0 ? [say`${count(rest.length, 'other pool')} cannot serve the pod either.`] : []),
       ...pools.slice(0, MAX_POOLS_IN_CHAIN).map(reasonOf).reverse(),
     ],
     evidence: [...karpenter.evidence, ...rest.slice(0, MAX_POOLS_IN_EVIDENCE).map(reasonOf)],
     root: isPoolsFault ? closest?.pool.ref : undefined,
-    proposals: closest && able.length === 0 ? [proposalFor(investigation, closest, isSelected)] : [],
+    proposals: closest && able.length === 0 ? [proposalFor(context, closest, isSelected)] : [],
     autoscalerRefused: true,
     // The selector names a real pool, which merely has no node now.
-    sparesTemplate: isMeantForPool && investigation.placement.intended.length === 0,
+    sparesTemplate: isMeantForPool && context.placement.intended.length === 0,
   };
 }
 

@@ -1,8 +1,8 @@
 import { requireOfNodes } from '../../../model/node-affinity.js';
-import { fitChain } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { agree, join, kinded, list, plain, say } from '../../text.js';
+import { agree, join, kinded, list, plain, say } from '../../../model/text.js';
+import { fitChain } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { assessKarpenter } from './karpenter.js';
 import { whyNewNode } from './new-node.js';
@@ -36,8 +36,8 @@ function narrowDomains(spreads: readonly PhantomSpread[]): Proposal {
   };
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const karpenter = await assessKarpenter(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const karpenter = await assessKarpenter(context);
   const spread = karpenter?.spreads[0];
   if (!karpenter || !spread) return undefined;
 
@@ -59,16 +59,16 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     );
   return {
     rank: 'root',
-    weight: investigation.snapshot.nodes.length + 1,
+    weight: context.snapshot.nodes.length + 1,
     summary: say`Karpenter adds no node: its spread over ${key} also counts the ${agree(phantoms.length, 'domain', 'domains')} ${list(phantoms)}, from ${agree(sources.length, 'a pool', 'pools')} that the pod cannot use (${pools}), so the skew can never even out.`,
     chain: fitChain([
-      whyNewNode(investigation),
+      whyNewNode(context),
       say`Karpenter counts the domains of all pools, usable or not. By ${key} the pods stand at ${tally}.`,
       say`The pod can reach only ${list(reachable)}, and one more pod there exceeds ${'maxSkew'} ${plain(String(constraint.maxSkew))}.`,
       ...origins,
     ]),
     evidence: karpenter.evidence,
-    root: investigation.subject,
+    root: context.subject,
     proposals: [narrowDomains(karpenter.spreads)],
     autoscalerRefused: true,
     sparesTemplate: true,

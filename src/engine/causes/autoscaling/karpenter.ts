@@ -1,10 +1,10 @@
 import { equalities } from '../../../model/labels.js';
 import { timeOf } from '../../../model/raw.js';
-import { releaseOf, workloadsLike } from '../../addons/add-on.js';
-import { conditionIs } from '../../addons/custom-resources.js';
-import { once } from '../../addons/once.js';
-import type { Investigation } from '../../investigation.js';
-import { duration, quote, say, type Text } from '../../text.js';
+import { duration, quote, say, type Text } from '../../../model/text.js';
+import { memoize } from '../../../util/memo.js';
+import { releaseOf, workloadsLike } from '../../facts/addons/add-on.js';
+import { conditionIs } from '../../facts/addons/custom-resources.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { NODE_START_LIMIT, wantsNewNode } from './new-node.js';
 import { amountsOf, karpenterSays, type NodeClaim, poolNameOf, readNodeClaims, readPools } from './node-pools.js';
 import { findPhantomSpreads, type JudgedPool } from './phantom-domains.js';
@@ -38,19 +38,19 @@ function launchOf(claim: NodeClaim, now: number): Launch {
   return { claim, age, failure: age > NODE_START_LIMIT ? say`${stalled} after ${duration(age)}${detail}` : undefined };
 }
 
-function couldHold(investigation: Investigation, { spec, status, metadata }: NodeClaim, { pool }: JudgedPool): boolean {
+function couldHold(context: CauseContext, { spec, status, metadata }: NodeClaim, { pool }: JudgedPool): boolean {
   const offered = combine([...pool.declared, ...spec.requirements, ...equalities(metadata.labels)]);
   const allocatable = amountsOf(status.allocatable);
-  const { requests } = investigation.record.footprint;
+  const { requests } = context.record.footprint;
   const isLargeEnough = ['cpu', 'memory'].every(
     (resource) => (allocatable[resource] ?? Infinity) >= (requests[resource] ?? 0n),
   );
-  return isLargeEnough && alternativesOf(investigation).some((wanted) => conflictsOf(offered, wanted).length === 0);
+  return isLargeEnough && alternativesOf(context).some((wanted) => conflictsOf(offered, wanted).length === 0);
 }
 
-async function launchesFor(investigation: Investigation, suitable: readonly JudgedPool[]): Promise<Launch[]> {
-  const nominated: string[] = karpenterSays(investigation).nomination?.message.split(/[\s,/]+/) ?? [];
-  const claims = (await readNodeClaims(investigation)).filter(
+async function launchesFor(context: CauseContext, suitable: readonly JudgedPool[]): Promise<Launch[]> {
+  const nominated: string[] = karpenterSays(context).nomination?.message.split(/[\s,/]+/) ?? [];
+  const claims = (await readNodeClaims(context)).filter(
     ({ metadata, status }) =>
       !metadata.deletionTimestamp &&
       !conditionIs(status.conditions, 'Initialized', 'True') &&
@@ -58,26 +58,24 @@ async function launchesFor(investigation: Investigation, suitable: readonly Judg
   );
   const own = claims.filter(({ ref }) => nominated.includes(ref.name));
   const isSuitable = (claim: NodeClaim) =>
-    suitable.some((judged) => judged.pool.ref.name === poolNameOf(claim) && couldHold(investigation, claim, judged));
-  return (own.length > 0 ? own : claims.filter(isSuitable)).map((claim) => launchOf(claim, investigation.now));
+    suitable.some((judged) => judged.pool.ref.name === poolNameOf(claim) && couldHold(context, claim, judged));
+  return (own.length > 0 ? own : claims.filter(isSuitable)).map((claim) => launchOf(claim, context.now));
 }
 
 /** What Karpenter can do for the pod; undefined where it is not installed, or would not look at the pod. */
-export const assessKarpenter = once(async (investigation) => {
-  if (!wantsNewNode(investigation)) return undefined;
-  const { pools, complete } = await readPools(investigation);
-  const { refusal, nomination } = karpenterSays(investigation);
+export const assessKarpenter = memoize(async (context: CauseContext) => {
+  if (!wantsNewNode(context)) return undefined;
+  const { pools, complete } = await readPools(context);
+  const { refusal, nomination } = karpenterSays(context);
   if (pools.length === 0 && !refusal && !nomination) return undefined;
 
-  const judged = pools.map((pool) => ({ pool, objections: objectionsTo(investigation, pool) }));
+  const judged = pools.map((pool) => ({ pool, objections: objectionsTo(context, pool) }));
   const suitable = judged.filter(({ objections }) => !objections.some(isMismatch));
-  const controllers = workloadsLike(investigation.snapshot, /^karpenter$|karpenter\/controller|-karpenter$/, [
-    'Deployment',
-  ]);
+  const controllers = workloadsLike(context.snapshot, /^karpenter$|karpenter\/controller|-karpenter$/, ['Deployment']);
   const release = controllers.flatMap(({ programs }) => programs.map(releaseOf)).find(Boolean) ?? '';
   const countsPhantoms = !WITHOUT_PHANTOMS.includes(release) && !nomination && suitable.length > 0;
-  const spreads = countsPhantoms ? findPhantomSpreads(investigation, judged) : [];
-  const launches = spreads.length > 0 ? [] : await launchesFor(investigation, suitable);
+  const spreads = countsPhantoms ? findPhantomSpreads(context, judged) : [];
+  const launches = spreads.length > 0 ? [] : await launchesFor(context, suitable);
   return {
     judged,
     complete,

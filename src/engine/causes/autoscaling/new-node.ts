@@ -4,11 +4,11 @@ import { HOSTNAME_LABEL } from '../../../model/node.js';
 import { requiredTermsOf } from '../../../model/node-affinity.js';
 import { conditionOf } from '../../../model/pod.js';
 import { reservesNode } from '../../../model/taints.js';
-import { EXPLAINS_OTHERS } from '../../addons/ailment.js';
+import { count, say, type Text } from '../../../model/text.js';
+import { EXPLAINS_OTHERS } from '../../facts/addons/health.js';
 import type { Blocker } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { count, say, type Text } from '../../text.js';
+import { describeBlocker } from '../../node-report/index.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../cause.js';
 
 /** Both autoscalers give up on a node that has not joined by then. */
@@ -27,7 +27,7 @@ function followsThePod(blocker: Blocker): boolean {
 }
 
 /** Autoscalers act only on a pod that the scheduler has refused, and that a new node could take. */
-export function wantsNewNode({ pod, record, placement }: Investigation): boolean {
+export function wantsNewNode({ pod, record, placement }: CauseContext): boolean {
   if (placement.fitting.length > 0 || pod.spec.schedulingGates?.length || record.nominatedNodeName) return false;
   if (record.owner?.kind === 'DaemonSet' || conditionOf(pod, 'PodScheduled')?.reason === 'SchedulerError') return false;
   const { all } = placement;
@@ -40,12 +40,12 @@ export function wantsNewNode({ pod, record, placement }: Investigation): boolean
 /** What other causes make of a selector that matches no node, which is no fault while its pool is at zero. */
 export const UNMATCHED_SELECTOR = ['node-selector-unmatched', 'nodes-removed'];
 
-export function isRecent({ now, record }: Investigation): boolean {
+export function isRecent({ now, record }: CauseContext): boolean {
   return now - record.createdAt < REACTION_TIME;
 }
 
 /** The label values that the pod asks for and that no node has. */
-export function absentValues({ pod, snapshot }: Investigation): { key: string; value: string }[] {
+export function absentValues({ pod, snapshot }: CauseContext): { key: string; value: string }[] {
   const expressions = requiredTermsOf(pod.spec)?.flatMap((term) => term.matchExpressions ?? []) ?? [];
   return [...equalities(pod.spec.nodeSelector), ...expressions]
     .filter(({ operator }) => operator === 'In')
@@ -53,10 +53,10 @@ export function absentValues({ pod, snapshot }: Investigation): { key: string; v
     .flatMap(({ key, values = [] }) => values.map((value) => ({ key, value })));
 }
 
-export function hasSelectorSlip(investigation: Investigation): boolean {
-  const { snapshot, placement } = investigation;
+export function hasSelectorSlip(context: CauseContext): boolean {
+  const { snapshot, placement } = context;
   if (placement.intended.length > 0) return false;
-  return absentValues(investigation).some(({ key, value }) => {
+  return absentValues(context).some(({ key, value }) => {
     const values = snapshot.nodes.flatMap(({ labels }) => labelOf(labels, key) ?? []);
     if (values.length > 0) return nearMisses(value, values).length > 0;
     return (
@@ -68,7 +68,7 @@ export function hasSelectorSlip(investigation: Investigation): boolean {
   });
 }
 
-export function hasUnitSlip({ record, snapshot }: Investigation): boolean {
+export function hasUnitSlip({ record, snapshot }: CauseContext): boolean {
   const isAbsurd = (resource: string) =>
     snapshot.nodes.every(
       ({ allocatable }) => (record.footprint.requests[resource] ?? 0n) > ABSURD_FACTOR * (allocatable[resource] ?? 0n),
@@ -81,7 +81,7 @@ const isAboutRoom = ({ plugin, reason }: Blocker) =>
   ['skew', 'anti-affinity', 'existing-anti-affinity'].includes(reason);
 
 /** Whether the want of a node is the whole story: the pod's nodes are full, or there are none of its kind. */
-export function lacksOnlyNodes({ placement }: Investigation): boolean {
+export function lacksOnlyNodes({ placement }: CauseContext): boolean {
   return placement.intended.length === 0 || placement.nearest.some(({ blockers }) => blockers.every(isAboutRoom));
 }
 
@@ -89,22 +89,22 @@ export function lacksOnlyNodes({ placement }: Investigation): boolean {
  * An autoscaler's refusal follows any definite mistake, and leads the other symptoms unless today's nodes are unwell.
  * `hasPool` says that the pod selects a real pool: one that has no node now only looks like a mistake.
  */
-export function standingOfRefusal(investigation: Investigation, hasPool: boolean): Pick<Finding, 'rank' | 'weight'> {
-  const { intended, nearest } = investigation.placement;
+export function standingOfRefusal(context: CauseContext, hasPool: boolean): Pick<Finding, 'rank' | 'weight'> {
+  const { intended, nearest } = context.placement;
   if (hasPool && intended.length === 0) return { rank: 'root' };
   const isByDesign = (blocker: Blocker) =>
     isAboutRoom(blocker) || (blocker.reason === 'untolerated' && blocker.taints.every(reservesNode));
   const leads = intended.length === 0 || nearest.some(({ blockers }) => blockers.every(isByDesign));
-  const hasSlip = hasUnitSlip(investigation) || hasSelectorSlip(investigation);
+  const hasSlip = hasUnitSlip(context) || hasSelectorSlip(context);
   return leads && !hasSlip ? { rank: 'symptom', weight: EXPLAINS_OTHERS } : { rank: 'secondary' };
 }
 
 /** The first link of an autoscaling chain: why today's nodes will not do. */
-export function whyNewNode(investigation: Investigation): Text {
-  const { all, intended, nearest } = investigation.placement;
+export function whyNewNode(context: CauseContext): Text {
+  const { all, intended, nearest } = context.placement;
   if (all.length === 0) return say`The cluster has no node.`;
   if (intended.length === 0) {
-    const [absent] = absentValues(investigation);
+    const [absent] = absentValues(context);
     return absent
       ? say`No node has ${`${absent.key}=${absent.value}`}, which the pod selects.`
       : say`No node matches the pod's selector.`;

@@ -4,12 +4,12 @@ import { found } from '../../../model/lookup.js';
 import { type Node, poolOf } from '../../../model/node.js';
 import { type ConfigMap, timeOf } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
-import { type AddOn, hasWords } from '../../addons/add-on.js';
-import { configMapRef, parseConfig } from '../../addons/config-file.js';
-import { orElse, section, Words } from '../../addons/custom-resources.js';
-import { flagValue } from '../../addons/flags.js';
-import type { Investigation } from '../../investigation.js';
-import { kinded, say } from '../../text.js';
+import { kinded, say } from '../../../model/text.js';
+import { type AddOn, hasWords } from '../../facts/addons/add-on.js';
+import { configMapRef, parseConfig } from '../../facts/addons/config-file.js';
+import { orElse, section, Words } from '../../facts/addons/custom-resources.js';
+import { flagValue } from '../../facts/addons/flags.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 export interface NodeGroup {
   readonly name: string;
@@ -87,7 +87,7 @@ export function autoscalerFlag(autoscaler: AddOn | undefined, name: string): str
 }
 
 export async function readStatus(
-  { lookup, notChecked }: Investigation,
+  { lookup, notChecked }: CauseContext,
   autoscaler: AddOn | undefined,
 ): Promise<AutoscalerStatus | undefined> {
   const name = autoscalerFlag(autoscaler, 'status-config-map-name') ?? 'cluster-autoscaler-status';

@@ -14,8 +14,8 @@ import {
   Quantities,
   section,
   Words,
-} from '../../addons/custom-resources.js';
-import type { Investigation } from '../../investigation.js';
+} from '../../facts/addons/custom-resources.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { combine, type Requirements } from './value-set.js';
 
 const API_VERSION = 'karpenter.sh/*';
@@ -97,10 +97,10 @@ function poolOf(
   };
 }
 
-export async function readPools(investigation: Investigation): Promise<{ pools: Pool[]; complete: boolean }> {
+export async function readPools(context: CauseContext): Promise<{ pools: Pool[]; complete: boolean }> {
   const [current, old] = await Promise.all([
-    listCustom(investigation, { apiVersion: API_VERSION, kind: 'NodePool' }, NodePool),
-    listCustom(investigation, { apiVersion: API_VERSION, kind: 'Provisioner' }, Provisioner),
+    listCustom(context, { apiVersion: API_VERSION, kind: 'NodePool' }, NodePool),
+    listCustom(context, { apiVersion: API_VERSION, kind: 'Provisioner' }, Provisioner),
   ]);
   const pools = [
     ...current.items.map((item) => {
@@ -112,8 +112,8 @@ export async function readPools(investigation: Investigation): Promise<{ pools: 
   return { pools: pools.sort((a, b) => a.ref.name.localeCompare(b.ref.name)), complete: current.complete };
 }
 
-export async function readNodeClaims(investigation: Investigation): Promise<NodeClaim[]> {
-  return (await listCustom(investigation, { apiVersion: API_VERSION, kind: 'NodeClaim' }, NodeClaim)).items;
+export async function readNodeClaims(context: CauseContext): Promise<NodeClaim[]> {
+  return (await listCustom(context, { apiVersion: API_VERSION, kind: 'NodeClaim' }, NodeClaim)).items;
 }
 
 export function poolNameOf({ metadata }: NodeClaim): string | undefined {
@@ -128,7 +128,7 @@ export function poolNameOf({ metadata }: NodeClaim): string | undefined {
 const EVENT_LIFE = 20 * 60_000;
 
 /** Karpenter's latest word on the pod. It shares the reason `FailedScheduling` with the scheduler. */
-export function karpenterSays({ events, now }: Investigation): { refusal?: ClusterEvent; nomination?: ClusterEvent } {
+export function karpenterSays({ events, now }: CauseContext): { refusal?: ClusterEvent; nomination?: ClusterEvent } {
   const latest = events.find(
     ({ source, message }) =>
       /karpenter|eks-auto-mode/.test(source) || /^(Failed to schedule pod|Pod should schedule on)/.test(message),

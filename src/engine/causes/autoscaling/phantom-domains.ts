@@ -4,7 +4,7 @@ import { unmetRequirementsOf } from '../../../model/node-affinity.js';
 import { isActive } from '../../../model/pod.js';
 import type { SpreadConstraint } from '../../../model/raw.js';
 import { untolerated } from '../../../model/taints.js';
-import type { Investigation } from '../../investigation.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { karpenterSays, type Pool } from './node-pools.js';
 import { alternativesOf, conflictsOf, isWellKnown } from './pod-requirements.js';
 import type { Objection } from './pool-fit.js';
@@ -28,14 +28,14 @@ const inOrder = (values: Iterable<string>) =>
   [...new Set(values)].sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 
 /** The domains in Karpenter's own message, which knows zones that no node or pool names. */
-function reportedDomains(investigation: Investigation, key: string): string[] {
-  const message = karpenterSays(investigation).refusal?.message ?? '';
+function reportedDomains(context: CauseContext, key: string): string[] {
+  const message = karpenterSays(context).refusal?.message ?? '';
   const counts =
     message.split(`key=${key}`)[1]?.match(/counts ?= ?(?:map\[)?(.*?)(?:\]|,? podDomains|\)|$)/)?.[1] ?? '';
   return [...counts.matchAll(/([\w.-]+): ?\d+/g)].flatMap(([, domain]) => domain ?? []);
 }
 
-function countsOnNodes({ snapshot, pod, namespace }: Investigation, constraint: SpreadConstraint): Map<string, number> {
+function countsOnNodes({ snapshot, pod, namespace }: CauseContext, constraint: SpreadConstraint): Map<string, number> {
   const { topologyKey, labelSelector, matchLabelKeys = [], nodeAffinityPolicy, nodeTaintsPolicy } = constraint;
   const unmet = unmetRequirementsOf(pod.spec);
   const domainOf = new Map<string, string>();
@@ -57,17 +57,17 @@ function countsOnNodes({ snapshot, pod, namespace }: Investigation, constraint: 
 }
 
 function examine(
-  investigation: Investigation,
+  context: CauseContext,
   pools: readonly JudgedPool[],
   constraint: SpreadConstraint,
 ): PhantomSpread | undefined {
-  const { snapshot, pod } = investigation;
+  const { snapshot, pod } = context;
   const key = standardKey(constraint.topologyKey);
-  const alternatives = alternativesOf(investigation);
+  const alternatives = alternativesOf(context);
   const seen = [
     ...snapshot.nodes.flatMap(({ labels }) => labelOf(labels, key) ?? []),
     ...pools.flatMap(({ pool }) => pool.requirements.get(key)?.values ?? []),
-    ...reportedDomains(investigation, key),
+    ...reportedDomains(context, key),
     ...(key === 'karpenter.sh/capacity-type' ? ['on-demand', 'spot'] : []),
   ];
   // Only a requirement on the topology key itself narrows the domains that Karpenter counts.
@@ -87,7 +87,7 @@ function examine(
     );
   const reachable = known.filter((domain) => pools.some((judged) => isUsable(judged) && reaches(judged.pool, domain)));
 
-  const counts = countsOnNodes(investigation, constraint);
+  const counts = countsOnNodes(context, constraint);
   const self = Number(matcherOf(constraint.labelSelector)(pod.metadata.labels));
   const lowestReachable = Math.min(...reachable.map((domain) => counts.get(domain) ?? 0));
   const blocks = (domain: string) => lowestReachable + self - (counts.get(domain) ?? 0) > constraint.maxSkew;
@@ -106,10 +106,10 @@ function examine(
   return { constraint, counts: all, reachable, phantoms, sources };
 }
 
-export function findPhantomSpreads(investigation: Investigation, pools: readonly JudgedPool[]): PhantomSpread[] {
-  return (investigation.pod.spec.topologySpreadConstraints ?? [])
+export function findPhantomSpreads(context: CauseContext, pools: readonly JudgedPool[]): PhantomSpread[] {
+  return (context.pod.spec.topologySpreadConstraints ?? [])
     .filter(
       ({ whenUnsatisfiable, topologyKey }) => whenUnsatisfiable === 'DoNotSchedule' && topologyKey !== HOSTNAME_LABEL,
     )
-    .flatMap((constraint) => examine(investigation, pools, constraint) ?? []);
+    .flatMap((constraint) => examine(context, pools, constraint) ?? []);
 }

@@ -1,6 +1,6 @@
 import { equalities, type Requirement } from '../../../model/labels.js';
 import { requiredTermsOf } from '../../../model/node-affinity.js';
-import type { Investigation } from '../../investigation.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { ANY_VALUE, combine, intersect, isSatisfiable, type Requirements } from './value-set.js';
 
 /** Labels that come with the machine, so that a pool offers them without saying so. */
@@ -18,7 +18,7 @@ export function isWellKnown(key: string): boolean {
   return WELL_KNOWN.test(key);
 }
 
-function volumeRequirements({ snapshot, record }: Investigation): Requirement[] {
+function volumeRequirements({ snapshot, record }: CauseContext): Requirement[] {
   return record.claims.flatMap(({ name }) => {
     const claim = snapshot.claim(record.namespace, name)?.spec;
     const bound = snapshot.tables.volumes.get(claim?.volumeName ?? '')?.spec?.nodeAffinity?.required?.nodeSelectorTerms;
@@ -33,12 +33,12 @@ function volumeRequirements({ snapshot, record }: Investigation): Requirement[] 
 }
 
 /** What the pod asks of a new node: one list per node affinity term, any of which will do. */
-export function alternativesOf(investigation: Investigation): Requirement[][] {
-  const { spec } = investigation.pod;
+export function alternativesOf(context: CauseContext): Requirement[][] {
+  const { spec } = context.pod;
   const spreadKeys = (spec.topologySpreadConstraints ?? [])
     .filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule')
     .map(({ topologyKey }) => ({ key: topologyKey, operator: 'Exists' }));
-  const common = [...equalities(spec.nodeSelector), ...volumeRequirements(investigation), ...spreadKeys];
+  const common = [...equalities(spec.nodeSelector), ...volumeRequirements(context), ...spreadKeys];
   return (requiredTermsOf(spec) ?? [{}]).map((term) => [...common, ...(term.matchExpressions ?? [])]);
 }
 

@@ -4,8 +4,8 @@ import { formatTogether } from '../../../model/quantity.js';
 import type { Taint } from '../../../model/raw.js';
 import type { Resources } from '../../../model/requests.js';
 import { formatTaint, untolerated } from '../../../model/taints.js';
-import type { Investigation } from '../../investigation.js';
-import { list, plain, quote, say, type Text } from '../../text.js';
+import { list, plain, quote, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { hasUnitSlip } from './new-node.js';
 import { karpenterSays, type Pool } from './node-pools.js';
 import { alternativesOf, conflictsOf } from './pod-requirements.js';
@@ -21,8 +21,8 @@ export type Objection = { readonly text: Text } & (
 
 const INSTANCE_TYPE = 'node.kubernetes.io/instance-type';
 
-function requirementObjections(investigation: Investigation, pool: Pool): Objection[] {
-  const [closest] = alternativesOf(investigation)
+function requirementObjections(context: CauseContext, pool: Pool): Objection[] {
+  const [closest] = alternativesOf(context)
     .map((wanted) => ({ wanted, keys: conflictsOf(pool.requirements, wanted) }))
     .sort((a, b) => a.keys.length - b.keys.length);
   return (closest?.keys ?? []).map((key) => {
@@ -48,7 +48,7 @@ function machineSizesByType(nodes: readonly Node[]) {
 }
 
 /** The most and the least that one machine of the pool can have, where its requirements or today's nodes show that. */
-function machineSizes({ snapshot }: Investigation, { requirements }: Pool, resource: 'cpu' | 'memory') {
+function machineSizes({ snapshot }: CauseContext, { requirements }: Pool, resource: 'cpu' | 'memory') {
   const unit = resource === 'cpu' ? 1000n : 2n ** 20n;
   const sizes = [...requirements].find(
     ([key]) => key.endsWith(`/instance-${resource}`) || key.endsWith(`/sku-${resource}`),
@@ -65,10 +65,10 @@ function machineSizes({ snapshot }: Investigation, { requirements }: Pool, resou
   return known.length === amounts.length ? { least: known[0], most: known.at(-1) } : {};
 }
 
-function sizeObjections(investigation: Investigation, pool: Pool): Objection[] {
+function sizeObjections(context: CauseContext, pool: Pool): Objection[] {
   const objections = (['cpu', 'memory'] as const).flatMap((resource): Objection[] => {
-    const request = investigation.record.footprint.requests[resource] ?? 0n;
-    const { most } = machineSizes(investigation, pool, resource);
+    const request = context.record.footprint.requests[resource] ?? 0n;
+    const { most } = machineSizes(context, pool, resource);
     if (most === undefined || request <= most) return [];
     const [largest, needed] = formatTogether(resource, [most, request]);
     return [
@@ -78,14 +78,14 @@ function sizeObjections(investigation: Investigation, pool: Pool): Objection[] {
       },
     ];
   });
-  const isAbsurd = objections.length === 0 && hasUnitSlip(investigation);
+  const isAbsurd = objections.length === 0 && hasUnitSlip(context);
   return isAbsurd
     ? [{ type: 'size', text: say`is unlikely to have a machine as large as the pod's request` }]
     : objections;
 }
 
-function limitObjections(investigation: Investigation, pool: Pool): Objection[] {
-  const message = karpenterSays(investigation).refusal?.message ?? '';
+function limitObjections(context: CauseContext, pool: Pool): Objection[] {
+  const message = karpenterSays(context).refusal?.message ?? '';
   const isBlamed = message
     .split(';')
     .some(
@@ -94,10 +94,10 @@ function limitObjections(investigation: Investigation, pool: Pool): Objection[] 
     );
   const limits = Object.entries(pool.limits).map(([resource, limit]) => {
     const used = pool.used[resource] ?? 0n;
-    const request = resource === 'nodes' ? 1n : (investigation.record.footprint.requests[resource] ?? 0n);
+    const request = resource === 'nodes' ? 1n : (context.record.footprint.requests[resource] ?? 0n);
     const isSize = resource === 'cpu' || resource === 'memory';
     // A machine's whole capacity counts, so a pool stops short of its limit.
-    const smallest = isSize ? (machineSizes(investigation, pool, resource).least ?? 1n) : 0n;
+    const smallest = isSize ? (machineSizes(context, pool, resource).least ?? 1n) : 0n;
     const reached = limit - used < request || limit - used < smallest;
     return { resource, limit, used, reached, share: limit > 0n ? Number(used) / Number(limit) : 1 };
   });
@@ -137,14 +137,14 @@ export function isMismatch({ type }: Objection): boolean {
   return type === 'requirement' || type === 'taint' || type === 'size';
 }
 
-export function objectionsTo(investigation: Investigation, pool: Pool): Objection[] {
-  const taints = untolerated(pool.taints, investigation.pod.spec.tolerations);
+export function objectionsTo(context: CauseContext, pool: Pool): Objection[] {
+  const taints = untolerated(pool.taints, context.pod.spec.tolerations);
   const text = say`has the taint ${list(taints.map(formatTaint), 2)}, which the pod does not tolerate`;
   return [
-    ...requirementObjections(investigation, pool),
+    ...requirementObjections(context, pool),
     ...(taints.length > 0 ? [{ type: 'taint' as const, taints, text }] : []),
-    ...sizeObjections(investigation, pool),
+    ...sizeObjections(context, pool),
     ...stateObjections(pool),
-    ...limitObjections(investigation, pool),
+    ...limitObjections(context, pool),
   ];
 }

@@ -1,8 +1,9 @@
 import { found } from '../../../model/lookup.js';
 import { type Container, containersOf, type PodSpec } from '../../../model/raw.js';
 import { type RawWorkload, templateOf } from '../../../model/workload.js';
-import { once } from '../../addons/once.js';
-import { revisionOfPod } from '../../revisions.js';
+import { memoize } from '../../../util/memo.js';
+import { revisionOfPod } from '../../facts/revisions.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 const MESH_SIDECARS = ['istio-proxy', 'istio-init', 'istio-validation', 'linkerd-proxy', 'linkerd-init'];
 
@@ -18,7 +19,7 @@ export interface Authored {
   isInjected(container: Container): boolean;
 }
 
-export const authoredOf = once(async ({ record, workload, snapshot, lookup }): Promise<Authored> => {
+export const authoredOf = memoize(async ({ record, workload, snapshot, lookup }: CauseContext): Promise<Authored> => {
   const revision = await revisionOfPod(record, snapshot, lookup);
   const owner = !revision && workload ? found(await lookup.get<RawWorkload>(workload)) : undefined;
   const spec = (revision?.template ?? (owner && templateOf(owner)))?.spec;

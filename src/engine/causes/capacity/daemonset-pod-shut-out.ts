@@ -2,18 +2,18 @@ import type { Node } from '../../../model/node.js';
 import type { Pod } from '../../../model/pod.js';
 import type { PriorityClass } from '../../../model/raw.js';
 import { podRef } from '../../../model/reference.js';
+import { kinded, list, say } from '../../../model/text.js';
 import { victimsOn } from '../../filters/index.js';
-import type { Investigation } from '../../investigation.js';
-import { describeMiss, describeShortages } from '../../matrix/room.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { kinded, list, say } from '../../text.js';
+import { describeMiss, describeShortages } from '../../node-report/room.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import { holdersLine, nameOf, roomCause } from './room-finding.js';
 
 const NODE_CRITICAL = 'system-node-critical';
 const FOR_NODE_AGENTS = /daemon|agent|node|infra|platform/;
 
 /** The cluster's own classes for node agents, lowest first, and then the built-in one. */
-function classesFor(node: Node, { snapshot, pod }: Investigation): PriorityClass[] {
+function classesFor(node: Node, { snapshot, pod }: CauseContext): PriorityClass[] {
   const ofDaemons = snapshot
     .podsOn(node.name)
     .flatMap(({ owner, footprint }) => (owner?.kind === 'DaemonSet' ? [footprint.priority] : []));
@@ -46,9 +46,9 @@ function giveClass(name: string, victims: readonly Pod[]): Proposal {
   return { title, fidelity: 'adds', changes: [change], warnings };
 }
 
-function priorityProposal(node: Node, investigation: Investigation): Proposal[] {
-  const { pod, snapshot } = investigation;
-  for (const { metadata, value } of classesFor(node, investigation)) {
+function priorityProposal(node: Node, context: CauseContext): Proposal[] {
+  const { pod, snapshot } = context;
+  for (const { metadata, value } of classesFor(node, context)) {
     const raised = { ...pod, spec: { ...pod.spec, priority: value, preemptionPolicy: 'PreemptLowerPriority' } };
     const victims = victimsOn(raised, node, snapshot);
     if (victims) return [giveClass(metadata.name, victims)];
@@ -61,8 +61,8 @@ export const daemonSetPodShutOut = roomCause({
   meaning:
     "A DaemonSet's pod can run only on its own node, which filled up first, and its priority is too low to make room.",
   cure: 'Give the DaemonSet a priority class above that of ordinary pods, or move a pod off the node. Adding nodes does not help.',
-  explain(shortfall, investigation) {
-    const { pod, snapshot } = investigation;
+  explain(shortfall, context) {
+    const { pod, snapshot } = context;
     const { nearest } = shortfall;
     const node = nameOf(nearest);
     const canPreempt = victimsOn(pod, nearest.node, snapshot) !== undefined;
@@ -77,11 +77,11 @@ export const daemonSetPodShutOut = roomCause({
       chain: [
         say`A DaemonSet ties each pod to one node, so room elsewhere and new nodes do not help.`,
         say`${describeMiss(nearest)}.`,
-        ...holdersLine(shortfall, investigation),
+        ...holdersLine(shortfall, context),
         standing,
       ],
       proposals: [
-        ...(canPreempt ? [] : priorityProposal(nearest.node, investigation)),
+        ...(canPreempt ? [] : priorityProposal(nearest.node, context)),
         advise(say`Move a pod off ${node} to make room`),
       ],
     };

@@ -1,7 +1,7 @@
 import { nearestMiss } from '../../../model/near-miss.js';
 import { namespaceOf } from '../../../model/reference.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { kinded, NOTHING, say } from '../../text.js';
+import { kinded, NOTHING, say } from '../../../model/text.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { blockedByDevices } from './device-blockers.js';
 
@@ -19,15 +19,9 @@ export const deviceClaimMissing: CauseDefinition = {
   cure: "Create it in the pod's namespace, or correct the name.",
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const { namespace, snapshot } = investigation;
-    const blocked = blockedByDevices(
-      investigation,
-      'claim-missing',
-      'template-missing',
-      'claim-deleting',
-      'claim-not-owned',
-    );
+  find(context) {
+    const { namespace, snapshot } = context;
+    const blocked = blockedByDevices(context, 'claim-missing', 'template-missing', 'claim-deleting', 'claim-not-owned');
     if (!blocked[0]) return undefined;
     const { reason, name } = blocked[0].blocker;
     const isTemplate = reason === 'template-missing';

@@ -1,6 +1,6 @@
 import { nearestMiss } from '../../../model/near-miss.js';
-import { advise } from '../../proposal.js';
-import { kinded, list, say } from '../../text.js';
+import { kinded, list, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { blockedByDevices } from './device-blockers.js';
 
@@ -9,12 +9,12 @@ export const deviceClassMissing: CauseDefinition = {
   meaning: "One of the pod's resource claims asks for a DeviceClass that does not exist.",
   cure: "Install the device driver, which brings its classes, or recreate the claim with the right class. A claim's spec cannot be changed.",
   stages: ['unscheduled'],
-  find(investigation) {
-    const blocked = blockedByDevices(investigation, 'class-missing');
+  find(context) {
+    const blocked = blockedByDevices(context, 'class-missing');
     if (!blocked[0]) return undefined;
     const { name } = blocked[0].blocker;
     const ref = { apiVersion: 'resource.k8s.io/v1', kind: 'DeviceClass', name };
-    const classes = investigation.snapshot.tables.deviceClasses
+    const classes = context.snapshot.tables.deviceClasses
       .all()
       .map(({ metadata }) => metadata.name)
       .sort();

@@ -1,7 +1,7 @@
+import { count, list, NOTHING, say } from '../../../model/text.js';
 import { selectionOf } from '../../filters/device-claims.js';
 import { inventoryOf } from '../../filters/devices.js';
-import { advise } from '../../proposal.js';
-import { count, list, NOTHING, say } from '../../text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { blockedByDevices } from './device-blockers.js';
 
@@ -10,10 +10,10 @@ export const deviceDriverAbsent: CauseDefinition = {
   meaning: 'No ResourceSlice offers a device of the class that the pod claims, on any node open to it.',
   cure: 'Run the device driver on a node that has the hardware, and let the pod go there.',
   stages: ['unscheduled'],
-  find(investigation) {
-    const { tables } = investigation.snapshot;
-    const blocked = blockedByDevices(investigation, 'no-driver');
-    if (!blocked[0] || blockedByDevices(investigation, 'devices-taken').length > 0) return undefined;
+  find(context) {
+    const { tables } = context.snapshot;
+    const blocked = blockedByDevices(context, 'no-driver');
+    if (!blocked[0] || blockedByDevices(context, 'devices-taken').length > 0) return undefined;
     const { name } = blocked[0].blocker;
     const deviceClass = tables.deviceClasses.get(name);
     const driver = deviceClass && selectionOf({ deviceClassName: name }, deviceClass).driver;

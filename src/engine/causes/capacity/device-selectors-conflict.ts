@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { blockedByDevices } from './device-blockers.js';
 
@@ -8,8 +8,8 @@ export const deviceSelectorsConflict: CauseDefinition = {
   meaning: "A resource claim's selector and its DeviceClass ask for different drivers, so no device can match both.",
   cure: 'Recreate the claim with the class of the driver that it wants, or without its own test of the driver.',
   stages: ['unscheduled'],
-  find(investigation) {
-    const blocked = blockedByDevices(investigation, 'drivers-conflict');
+  find(context) {
+    const blocked = blockedByDevices(context, 'drivers-conflict');
     if (!blocked[0]) return undefined;
     const { name } = blocked[0].blocker;
     return {

@@ -1,7 +1,7 @@
 import { nodeRef } from '../../../model/reference.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { advise } from '../../proposal.js';
-import { kinded, list, named, say } from '../../text.js';
+import { kinded, list, named, say } from '../../../model/text.js';
+import { describeBlocker } from '../../node-report/index.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { blockedByDevices } from './device-blockers.js';
 
@@ -11,9 +11,9 @@ export const devicesAllocatedElsewhere: CauseDefinition = {
     "The pod's ResourceClaim already has devices, and the nodes that can reach them are gone or closed to the pod.",
   cure: 'Make room on that node, or give each pod a claim of its own through a ResourceClaimTemplate.',
   stages: ['unscheduled'],
-  find(investigation) {
-    const { namespace, placement } = investigation;
-    const blocked = blockedByDevices(investigation, 'allocated-elsewhere');
+  find(context) {
+    const { namespace, placement } = context;
+    const blocked = blockedByDevices(context, 'allocated-elsewhere');
     if (!blocked[0]) return undefined;
     const ref = { apiVersion: 'resource.k8s.io/v1', kind: 'ResourceClaim', namespace, name: blocked[0].blocker.name };
     const home = placement.all.find(({ blockers }) => !blockers.some(({ reason }) => reason === 'allocated-elsewhere'));

@@ -1,8 +1,8 @@
 import { nodeRef } from '../../../model/reference.js';
+import { kinded, list, NOTHING, named, say } from '../../../model/text.js';
 import { holdersAmong, inventoryOf } from '../../filters/devices.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { advise } from '../../proposal.js';
-import { kinded, list, NOTHING, named, say } from '../../text.js';
+import { describeBlocker } from '../../node-report/index.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { blockedByDevices } from './device-blockers.js';
 
@@ -12,9 +12,9 @@ export const devicesTaken: CauseDefinition = {
     'No node has enough free devices for the resource claims of the pod: other claims hold them, or there are too few.',
   cure: 'Wait for a pod that holds one to end, stop one, or add a node with such devices.',
   stages: ['unscheduled'],
-  find(investigation) {
-    const { tables } = investigation.snapshot;
-    const blocked = blockedByDevices(investigation, 'devices-taken');
+  find(context) {
+    const { tables } = context.snapshot;
+    const blocked = blockedByDevices(context, 'devices-taken');
     const largeEnough = blocked.filter(({ blocker: { devices } }) => devices && devices.total >= devices.needed);
     const [nearest] = (largeEnough.length > 0 ? largeEnough : blocked).sort(
       (a, b) =>

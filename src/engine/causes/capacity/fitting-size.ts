@@ -3,13 +3,13 @@ import { HOSTNAME_LABEL, type Node } from '../../../model/node.js';
 import { isActive, type Pod } from '../../../model/pod.js';
 import type { RawDeployment } from '../../../model/raw.js';
 import { totalRequests } from '../../../model/snapshot.js';
+import { getOrCompute } from '../../../util/memo.js';
+import { hasBlocker } from '../../facts/placement.js';
+import { rolloutLimitsOf } from '../../facts/rollout.js';
 import { termMatches } from '../../filters/affinity-terms.js';
-import { remembered } from '../../filters/filter.js';
 import { needsOf } from '../../filters/node-resources-fit.js';
-import type { Investigation } from '../../investigation.js';
-import { nearestMisses } from '../../matrix/room.js';
-import { hasBlocker } from '../../placement.js';
-import { rolloutLimitsOf } from '../../rollout.js';
+import { nearestMisses } from '../../node-report/room.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 /** Devices and huge pages are not on the list: a program that needs two cannot make do with one. */
 const ELASTIC = ['cpu', 'memory', 'ephemeral-storage'];
@@ -25,7 +25,7 @@ interface Packing {
   readonly rooms: readonly Amounts[];
 }
 
-function isOnePerNode({ record, snapshot }: Investigation): boolean {
+function isOnePerNode({ record, snapshot }: CauseContext): boolean {
   const { hostPorts, antiAffinity } = record.footprint;
   const repelsItself = antiAffinity.some(
     (term) => term.topologyKey === HOSTNAME_LABEL && termMatches(term, record, record, snapshot),
@@ -34,20 +34,20 @@ function isOnePerNode({ record, snapshot }: Investigation): boolean {
 }
 
 /** Whether a rollout has to place a new pod before it may remove a running one. */
-async function surgesFirst({ workload, lookup }: Investigation): Promise<boolean> {
+async function surgesFirst({ workload, lookup }: CauseContext): Promise<boolean> {
   const deployment = workload?.kind === 'Deployment' ? found(await lookup.get<RawDeployment>(workload)) : undefined;
   return deployment !== undefined && rolloutLimitsOf(deployment).maxUnavailable === 0;
 }
 
 /** The stuck replicas beside the running ones, and then all of them once a rollout has replaced those too. */
-async function packingsOf(investigation: Investigation, resources: readonly string[]): Promise<Packing[]> {
-  const { workload, snapshot, placement } = investigation;
+async function packingsOf(context: CauseContext, resources: readonly string[]): Promise<Packing[]> {
+  const { workload, snapshot, placement } = context;
   const rolls = workload !== undefined && ['Deployment', 'StatefulSet'].includes(workload.kind);
   const siblings = workload && workload.kind !== 'DaemonSet' ? snapshot.podsOf(workload).filter(isActive) : [];
   const running = siblings.filter((pod) => pod.nodeName);
   const stuck = Math.max(1, siblings.length - running.length);
   const own = new Map<string, Pod[]>();
-  for (const pod of running) remembered(own, pod.nodeName ?? '', (): Pod[] => []).push(pod);
+  for (const pod of running) getOrCompute(own, pod.nodeName ?? '', (): Pod[] => []).push(pod);
   const roomOn = (node: Node, freed: readonly Pod[] = []): Amounts => {
     const [requested, returned] = [snapshot.requestedOn(node.name), totalRequests(freed)];
     const free = (name: string) => (node.allocatable[name] ?? 0n) - (requested[name] ?? 0n) + (returned[name] ?? 0n);
@@ -57,7 +57,7 @@ async function packingsOf(investigation: Investigation, resources: readonly stri
   const open = nearestMisses(short, NODES_CONSIDERED + stuck).map(({ node }) => node);
   const now = { replicas: stuck, rooms: open.map((node) => roomOn(node)) };
   if (!rolls) return [now];
-  const surge = running.length > 0 && !isOnePerNode(investigation) && (await surgesFirst(investigation)) ? 1 : 0;
+  const surge = running.length > 0 && !isOnePerNode(context) && (await surgesFirst(context)) ? 1 : 0;
   const hosts = [...own.keys()].flatMap((name) => snapshot.node(name) ?? []);
   return [
     {
@@ -75,13 +75,13 @@ async function packingsOf(investigation: Investigation, resources: readonly stri
  * The pod's requests that have to come down for every replica to fit, each by no more than it must. Judged by room
  * alone; the simulation has the last word.
  */
-export async function fittingSize(investigation: Investigation): Promise<Map<string, bigint> | undefined> {
-  const needs = needsOf(investigation.pod).map(({ resource, needed }) => ({ resource, needed: Number(needed) }));
+export async function fittingSize(context: CauseContext): Promise<Map<string, bigint> | undefined> {
+  const needs = needsOf(context.pod).map(({ resource, needed }) => ({ resource, needed: Number(needed) }));
   const packings = await packingsOf(
-    investigation,
+    context,
     needs.map(({ resource }) => resource),
   );
-  const mostPerNode = isOnePerNode(investigation) ? 1 : Number.POSITIVE_INFINITY;
+  const mostPerNode = isOnePerNode(context) ? 1 : Number.POSITIVE_INFINITY;
   const fits = (size: typeof needs) =>
     packings.every(({ replicas, rooms }) => {
       const slotsIn = (room: Amounts) =>

@@ -1,6 +1,6 @@
-import { figures, resourceWords, withResource } from '../../matrix/room.js';
-import { advise } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { figures, resourceWords, withResource } from '../../node-report/room.js';
+import { advise } from '../../proposals/proposal.js';
 import { addNodeAdvice, holdersLine, nameOf, nearestMissLine, nodesInQuestion, roomCause } from './room-finding.js';
 import { unrequestedAcross } from './shortfall.js';
 
@@ -8,24 +8,24 @@ export const freeRoomScattered = roomCause({
   code: 'free-room-scattered',
   meaning: 'The nodes have enough unrequested CPU or memory between them, but no single node has enough.',
   cure: 'Move smaller pods off one node, add a node, or lower the request.',
-  explain(shortfall, investigation) {
+  explain(shortfall, context) {
     const { resource, needed, requested, allocatable } = shortfall.shortage;
     const [need, total] = figures(resource, [needed, unrequestedAcross(shortfall.nodes, resource)]);
     const [missing] = figures(resource, [needed + requested - allocatable]);
     const what = resourceWords(resource);
-    const where = nodesInQuestion(shortfall, investigation);
+    const where = nodesInQuestion(shortfall, context);
     return {
       summary: say`The free ${what} is scattered: ${where} have ${total} unrequested in total, but no single node has enough. ${nearestMissLine(shortfall)}`,
       chain: [
         say`The pod needs ${withResource(need, resource)} on one node; the ${total} that is unrequested lies in smaller pieces.`,
         nearestMissLine(shortfall),
-        ...holdersLine(shortfall, investigation),
+        ...holdersLine(shortfall, context),
       ],
       proposals: [
         advise(
           say`Move pods that request ${withResource(missing, resource)} or more from ${nameOf(shortfall.nearest)} to other nodes`,
         ),
-        addNodeAdvice(investigation, shortfall),
+        addNodeAdvice(context, shortfall),
       ],
     };
   },

@@ -1,10 +1,10 @@
 import { formatQuantity, NANOS_PER_UNIT, toAmount, tryParseQuantity } from '../../../model/quantity.js';
 import { containersOf } from '../../../model/raw.js';
 import { requestsOf } from '../../../model/requests.js';
-import type { Investigation } from '../../investigation.js';
-import { figures, resourceWords } from '../../matrix/room.js';
-import { editTemplate, type Proposal } from '../../proposal.js';
-import { list, NOTHING, say, type Text } from '../../text.js';
+import { list, NOTHING, say, type Text } from '../../../model/text.js';
+import { figures, resourceWords } from '../../node-report/room.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { editTemplate, type Proposal } from '../../proposals/proposal.js';
 import { authoredOf } from './authored.js';
 import { fittingSize } from './fitting-size.js';
 import { applyCuts, type Cut, cutsDownTo, largestRequest } from './request-cuts.js';
@@ -80,12 +80,12 @@ function askFor(request: Cut, suggested: bigint | undefined): Proposal {
 }
 
 /** Lowers requests to what fits for all the replicas, where any such size exists. Limits are left alone. */
-export async function lowerRequests({ code }: Shortfall, investigation: Investigation): Promise<Proposal[]> {
-  const { pod, options } = investigation;
+export async function lowerRequests({ code }: Shortfall, context: CauseContext): Promise<Proposal[]> {
+  const { pod, options } = context;
   if (options.fixes === false || code === 'resource-not-advertised') return [];
-  const size = await fittingSize(investigation);
+  const size = await fittingSize(context);
   if (!size) return [];
-  const { isInjected } = await authoredOf(investigation);
+  const { isInjected } = await authoredOf(context);
   const adjustable = containersOf(pod.spec).filter((container) => !isInjected(container));
   const plans = [...size].map(([resource, total]) => cutsDownTo(pod, resource, total, adjustable));
   const cuts = plans.every((plan) => plan?.length) ? plans.flatMap((plan) => plan ?? []) : [];
@@ -94,7 +94,7 @@ export async function lowerRequests({ code }: Shortfall, investigation: Investig
     ([resource, total]) => total * 100n < (requests[resource] ?? 0n) * LEAST_PERCENT_KEPT,
   );
   // A person's own value stands or falls as entered; it is not cut further.
-  const isEntered = investigation.options.entered?.id.startsWith(QUESTION) ?? false;
+  const isEntered = context.options.entered?.id.startsWith(QUESTION) ?? false;
   const offered = !isEntered && cuts.length > 0 && (!isSliver || code === 'too-big-for-any-node');
   // One entry can cure the pod only if one resource is lacking.
   const [resource] = size.keys();

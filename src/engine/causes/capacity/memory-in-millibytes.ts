@@ -1,6 +1,6 @@
 import { NANOS_PER_UNIT, parseAmount, parseQuantity } from '../../../model/quantity.js';
-import type { Investigation } from '../../investigation.js';
-import { count, plain, quote, say, type Text } from '../../text.js';
+import { count, plain, quote, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import type { CauseDefinition } from '../cause.js';
 import { QUIET_START } from '../startup/kubelet.js';
 import { asWholeMebibytes, correctUnits, holdersIn, holderWords, type Slip, slipsIn } from './slips.js';
@@ -25,7 +25,7 @@ function sizeWords({ written }: Slip): Text {
   return say`${plain(String(Number(nanos) / Number(NANOS_PER_UNIT)))} bytes`;
 }
 
-function symptomOf({ pod, events }: Investigation): string | undefined {
+function symptomOf({ pod, events }: CauseContext): string | undefined {
   const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
   const states = statuses.flatMap(({ state, lastState }) => [state?.waiting, state?.terminated, lastState?.terminated]);
   const messages = [
@@ -41,8 +41,8 @@ export const memoryInMillibytes: CauseDefinition = {
     'A memory limit such as `128m` or a bare `128` allows next to nothing: `m` means thousandths of a byte. It shows as a failure to mount a volume or to create the sandbox, or as an OOM kill.',
   cure: 'Write `128Mi`.',
   stages: ['unscheduled', 'starting', 'unhealthy', 'finished'],
-  find(investigation) {
-    const { pod, stage, record } = investigation;
+  find(context) {
+    const { pod, stage, record } = context;
     const slips = holdersIn(pod.spec).flatMap((holder) => slipsIn(holder, 'memory', asWholeMebibytes));
     const slip = slips.find(({ field }) => field === 'limits') ?? slips[0];
     if (!slip || record.phase === 'Succeeded') return undefined;
@@ -53,10 +53,10 @@ export const memoryInMillibytes: CauseDefinition = {
         slip.field === 'limits'
           ? say`Once placed, the pod will not start with it.`
           : say`It reserves nothing, but does not hold the pod up.`;
-      investigation.note(say`${fact} ${effect}`);
+      context.note(say`${fact} ${effect}`);
       return undefined;
     }
-    const symptom = symptomOf(investigation);
+    const symptom = symptomOf(context);
     // Wrapped errors end with the one that matters, and a long quotation loses its end.
     const shown = symptom && symptom.length > 200 ? `… ${symptom.split(': ').at(-1)}` : symptom;
     return {

@@ -4,10 +4,10 @@ import { parseAmount } from '../../../model/quantity.js';
 import { type Container, containersOf, isSidecar, type LimitRange, type RawPod } from '../../../model/raw.js';
 import { type ObjectRef, refOf } from '../../../model/reference.js';
 import { requestsOf } from '../../../model/requests.js';
-import { once } from '../../addons/once.js';
-import type { Investigation } from '../../investigation.js';
-import { amountOf, figures, resourceWords, withResource } from '../../matrix/room.js';
-import { agree, kinded, list, NOTHING, say, type Text } from '../../text.js';
+import { agree, kinded, list, NOTHING, say, type Text } from '../../../model/text.js';
+import { memoize } from '../../../util/memo.js';
+import { amountOf, figures, resourceWords, withResource } from '../../node-report/room.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { type Authored, authoredOf, containerIn } from './authored.js';
 import { mostOnOffer, shortfallOf } from './shortfall.js';
 
@@ -73,7 +73,7 @@ function requestWithout(pod: RawPod, resource: string, code: Origin['code'], sus
   return requestsOf({ ...pod, spec })[resource] ?? 0n;
 }
 
-async function sourceOf(code: Origin['code'], resource: string, { pod, namespace, lookup }: Investigation) {
+async function sourceOf(code: Origin['code'], resource: string, { pod, namespace, lookup }: CauseContext) {
   const name = pod.spec.runtimeClassName;
   if (code === 'request-added-by-overhead' && name) return { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', name };
   if (code !== 'request-from-limit-range') return undefined;
@@ -85,20 +85,20 @@ async function sourceOf(code: Origin['code'], resource: string, { pod, namespace
 }
 
 /** The largest such part, preferring one that is decisive. */
-export const originOf = once(async (investigation): Promise<Origin | undefined> => {
-  const { pod, snapshot } = investigation;
-  const shortfall = shortfallOf(investigation);
+export const originOf = memoize(async (context: CauseContext): Promise<Origin | undefined> => {
+  const { pod, snapshot } = context;
+  const shortfall = shortfallOf(context);
   if (!shortfall || !['cpu', 'memory', 'ephemeral-storage'].includes(shortfall.shortage.resource)) return undefined;
   const { resource, needed: total, requested, allocatable } = shortfall.shortage;
   const room = shortfall.tooSmall ? mostOnOffer(shortfall.nearest, resource, snapshot) : allocatable - requested;
-  const [origin] = suspectsIn(pod, resource, await authoredOf(investigation))
+  const [origin] = suspectsIn(pod, resource, await authoredOf(context))
     .map(([code, containers]) => {
       const without = requestWithout(pod, resource, code, containers);
       return { code, resource, containers, total, without, decisive: without === 0n || without <= room };
     })
     .filter(({ without }) => without < total)
     .sort((a, b) => Number(b.decisive) - Number(a.decisive) || Number(a.without - b.without));
-  return origin && { ...origin, source: await sourceOf(origin.code, resource, investigation) };
+  return origin && { ...origin, source: await sourceOf(origin.code, resource, context) };
 });
 
 export function describeOrigin({ code, resource, containers, total, without, source }: Origin): Text {

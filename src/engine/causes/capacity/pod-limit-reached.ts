@@ -1,16 +1,16 @@
 import { nodeRef } from '../../../model/reference.js';
-import { shortagesOf } from '../../matrix/room.js';
-import { advise } from '../../proposal.js';
-import { NOTHING, say } from '../../text.js';
+import { NOTHING, say } from '../../../model/text.js';
+import { shortagesOf } from '../../node-report/room.js';
+import { advise } from '../../proposals/proposal.js';
 import { holdersLine, nameOf, nodesInQuestion, roomCause } from './room-finding.js';
 
 export const podLimitReached = roomCause({
   code: 'pod-limit-reached',
   meaning: 'Every node open to the pod already runs as many pods as it allows, however idle it is.',
   cure: "Add a node, or raise the kubelet's `maxPods` if the pod network has addresses for more.",
-  explain(shortfall, investigation) {
+  explain(shortfall, context) {
     const { nodes, nearest, shortage } = shortfall;
-    const where = nodesInQuestion(shortfall, investigation);
+    const where = nodesInQuestion(shortfall, context);
     const holds = say`${nameOf(nearest)} holds ${shortage.requested} of the ${shortage.allocatable} pods that it allows`;
     const otherwise =
       shortagesOf(nearest).length === 1 ? say`, though it has the CPU and memory for this one` : NOTHING;
@@ -18,7 +18,7 @@ export const podLimitReached = roomCause({
       summary: say`The pod limit is reached on ${where}: ${holds}${otherwise}.`,
       chain: [
         say`The pod needs a pod slot, and ${holds}.`,
-        ...holdersLine(shortfall, investigation),
+        ...holdersLine(shortfall, context),
         say`The limit is the kubelet's ${'maxPods'}, which some clouds derive from the machine's network addresses.`,
       ],
       root: nodes.length === 1 ? nodeRef(nearest.node.name) : undefined,

@@ -2,10 +2,10 @@ import { found } from '../../../model/lookup.js';
 import type { Pod } from '../../../model/pod.js';
 import { type RawPod, timeOf } from '../../../model/raw.js';
 import { nodeRef, podRef, refOf } from '../../../model/reference.js';
+import { agree, count, duration, kinded, list, NOTHING, named, say, within } from '../../../model/text.js';
 import { prepareFilters } from '../../filters/index.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { agree, count, duration, kinded, list, NOTHING, named, say, within } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { ORIGIN_CODES } from './origin.js';
 import { SHORTFALL_CODES } from './shortfall.js';
@@ -14,7 +14,7 @@ const MAX_VICTIMS_READ = 5;
 const OVERDUE_AFTER = 2 * 60_000;
 
 /** The victim whose grace period ends last, or first if one has overstayed it. */
-async function slowestOf(victims: readonly Pod[], { lookup, now }: Investigation) {
+async function slowestOf(victims: readonly Pod[], { lookup, now }: CauseContext) {
   const read = await Promise.all(
     victims.slice(0, MAX_VICTIMS_READ).map((victim) => lookup.get<RawPod>(podRef(victim))),
   );
@@ -34,8 +34,8 @@ export const preemptionUnderWay: CauseDefinition = {
     'The scheduler has picked a node for the pod and evicted pods of lower priority there, which are still shutting down.',
   cure: 'Wait. If an evicted pod outstays its grace period, find out what holds it: a finalizer, or a node that does not answer.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const { pod, record, snapshot, placement, now } = investigation;
+  async find(context) {
+    const { pod, record, snapshot, placement, now } = context;
     const node = snapshot.node(record.nominatedNodeName ?? '');
     if (!node || placement.fitting.length > 0) return undefined;
     const victims = snapshot
@@ -45,7 +45,7 @@ export const preemptionUnderWay: CauseDefinition = {
       return undefined;
 
     const where = named(nodeRef(node.name));
-    const slowest = await slowestOf(victims, investigation);
+    const slowest = await slowestOf(victims, context);
     const chain = [
       say`No node had room, so the scheduler nominated ${where} and preempted pods with a priority below ${record.footprint.priority}.`,
       say`${list(

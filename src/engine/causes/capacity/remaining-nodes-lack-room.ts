@@ -1,5 +1,5 @@
-import { describeMiss } from '../../matrix/room.js';
-import { count, join, say } from '../../text.js';
+import { count, join, say } from '../../../model/text.js';
+import { describeMiss } from '../../node-report/room.js';
 import { addNodeAdvice, barredLine, holdersLine, nearestMissLine, requestWords, roomCause } from './room-finding.js';
 import { lacksOnlyRoom } from './shortfall.js';
 
@@ -8,7 +8,7 @@ export const remainingNodesLackRoom = roomCause({
   meaning:
     'A node that the pod was meant for would hold it, but another rule, such as a spread or a cordon, keeps it off. The nodes that remain are full or too small.',
   cure: 'Make room on a node that remains, or lift the other rule.',
-  explain(shortfall, investigation) {
+  explain(shortfall, context) {
     const { nodes, nearest, tooSmall } = shortfall;
     const remaining = count(nodes.length, 'node');
     return {
@@ -22,11 +22,11 @@ export const remainingNodesLackRoom = roomCause({
         ' ',
       ),
       chain: [
-        say`The pod requests ${requestWords(investigation)}, which is not free on the ${remaining} that its other rules leave it.`,
+        say`The pod requests ${requestWords(context)}, which is not free on the ${remaining} that its other rules leave it.`,
         nearestMissLine(shortfall),
-        ...(tooSmall ? [] : holdersLine(shortfall, investigation)),
+        ...(tooSmall ? [] : holdersLine(shortfall, context)),
       ],
-      proposals: [addNodeAdvice(investigation, shortfall)],
+      proposals: [addNodeAdvice(context, shortfall)],
     };
   },
 });

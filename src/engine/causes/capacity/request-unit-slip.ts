@@ -1,8 +1,8 @@
 import { parseAmount } from '../../../model/quantity.js';
 import type { Container, PodSpec } from '../../../model/raw.js';
-import type { Investigation } from '../../investigation.js';
-import { amountOf, resourceWords } from '../../matrix/room.js';
-import { count, say, type Text } from '../../text.js';
+import { count, say, type Text } from '../../../model/text.js';
+import { amountOf, resourceWords } from '../../node-report/room.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import type { CauseDefinition } from '../cause.js';
 import { describeOrigin, ORIGIN_CODES, originOf } from './origin.js';
 import { SHORTFALL_CODES } from './shortfall.js';
@@ -12,7 +12,7 @@ const MEMORY_PER_REAL_CORE = 512n << 20n;
 const MOST_MILLICORES_OF_A_SMALL_POD = 2000n;
 const TIMES_THE_LARGEST_NODE = 4n;
 
-function largest(resource: string, { snapshot }: Investigation): bigint {
+function largest(resource: string, { snapshot }: CauseContext): bigint {
   return snapshot.nodes.reduce(
     (most, { allocatable }) => ((allocatable[resource] ?? 0n) > most ? (allocatable[resource] ?? 0n) : most),
     0n,
@@ -20,7 +20,7 @@ function largest(resource: string, { snapshot }: Investigation): bigint {
 }
 
 /** A real giant asks for a machine's number of cores, such as 64 or 96, and for memory to match; and the reverse. */
-function slipsOf(holder: Container | PodSpec, investigation: Investigation): Slip[] {
+function slipsOf(holder: Container | PodSpec, context: CauseContext): Slip[] {
   const amount = (resource: string) => parseAmount(resource, holder.resources?.requests?.[resource] ?? 0);
   const [millicores, bytes] = [amount('cpu'), amount('memory')];
   const cores = millicores / 1000n;
@@ -28,11 +28,11 @@ function slipsOf(holder: Container | PodSpec, investigation: Investigation): Sli
   const memory = slipsIn(holder, 'memory', asMebibytes);
   const inRequest = (slips: Slip[]) => slips[0]?.field === 'requests';
   const isUnlikelyGiant = cores >= 256n || bytes < cores * MEMORY_PER_REAL_CORE;
-  const cpuSlips = inRequest(cpu) && isUnlikelyGiant && millicores > largest('cpu', investigation);
+  const cpuSlips = inRequest(cpu) && isUnlikelyGiant && millicores > largest('cpu', context);
   const memorySlips =
     inRequest(memory) &&
     (cpuSlips || millicores <= MOST_MILLICORES_OF_A_SMALL_POD) &&
-    bytes >= largest('memory', investigation) * TIMES_THE_LARGEST_NODE;
+    bytes >= largest('memory', context) * TIMES_THE_LARGEST_NODE;
   return [...(cpuSlips ? cpu : []), ...(memorySlips ? memory : [])];
 }
 
@@ -50,15 +50,15 @@ export const requestUnitSlip: CauseDefinition = {
   cure: 'Correct the unit, in the limit too.',
   stages: ['unscheduled'],
   combines: true,
-  async find(investigation) {
-    const { pod, placement } = investigation;
+  async find(context) {
+    const { pod, placement } = context;
     if (placement.fitting.length > 0 || placement.all.length === 0) return undefined;
-    const slips = holdersIn(pod.spec).flatMap((holder) => slipsOf(holder, investigation));
+    const slips = holdersIn(pod.spec).flatMap((holder) => slipsOf(holder, context));
     const [slip] = slips;
     if (!slip) return undefined;
     const { resource, written, meant } = slip;
-    const biggest = amountOf(resource, largest(resource, investigation));
-    const origin = await originOf(investigation);
+    const biggest = amountOf(resource, largest(resource, context));
+    const origin = await originOf(context);
     const inherited = origin?.containers.some(({ name }) => name === slip.container) ? [describeOrigin(origin)] : [];
     const rule =
       resource === 'cpu'

@@ -1,10 +1,10 @@
 import { nearestMiss } from '../../../model/near-miss.js';
 import { containersOf } from '../../../model/raw.js';
 import { isExtendedResource } from '../../../model/requests.js';
-import type { Investigation } from '../../investigation.js';
-import { amountOf, resourceWords } from '../../matrix/room.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { list, NOTHING, say, type Text } from '../../text.js';
+import { list, NOTHING, say, type Text } from '../../../model/text.js';
+import { amountOf, resourceWords } from '../../node-report/room.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import { roomCause } from './room-finding.js';
 
 function rename(resource: string, meant: string): Proposal {
@@ -22,7 +22,7 @@ function rename(resource: string, meant: string): Proposal {
 }
 
 /** What nodes offer of the same family: other page sizes, or other devices. */
-function relativesOf(resource: string, { snapshot }: Investigation): string[] {
+function relativesOf(resource: string, { snapshot }: CauseContext): string[] {
   const isRelative = isExtendedResource(resource)
     ? isExtendedResource
     : (name: string) => name.startsWith('hugepages-') && resource.startsWith('hugepages-');
@@ -54,9 +54,9 @@ export const resourceNotAdvertised = roomCause({
   code: 'resource-not-advertised',
   meaning: 'The pod requests a device, huge pages or another resource that no node open to it has any of.',
   cure: 'Correct the name of the resource, or add a node that advertises it.',
-  explain({ shortage: { resource, needed } }, investigation) {
-    const elsewhere = investigation.snapshot.nodes.some((node) => node.allocatable[resource]);
-    const relatives = elsewhere ? [] : relativesOf(resource, investigation);
+  explain({ shortage: { resource, needed } }, context) {
+    const elsewhere = context.snapshot.nodes.some((node) => node.allocatable[resource]);
+    const relatives = elsewhere ? [] : relativesOf(resource, context);
     const similar = isExtendedResource(resource) ? nearestMiss(resource, relatives) : undefined;
     // Names that differ in a figure, such as two sizes of a partitioned GPU, are different things.
     const meant = similar?.replace(/\D/g, '') === resource.replace(/\D/g, '') ? similar : undefined;

@@ -1,5 +1,5 @@
-import { figures, resourceWords, withResource } from '../../matrix/room.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { figures, resourceWords, withResource } from '../../node-report/room.js';
 import { addNodeAdvice, holdersLine, nearestMissLine, nodesInQuestion, roomCause } from './room-finding.js';
 import { unrequestedAcross } from './shortfall.js';
 
@@ -7,13 +7,13 @@ export const resourceUsedUp = roomCause({
   code: 'resource-used-up',
   meaning: 'Other pods hold the GPUs, other extended resources, huge pages or ephemeral storage that the pod requests.',
   cure: 'Wait for one of those pods to end, stop one, or add a node that has the resource.',
-  explain(shortfall, investigation) {
+  explain(shortfall, context) {
     const { resource, needed } = shortfall.shortage;
     const capacity = shortfall.nodes.reduce((sum, { node }) => sum + (node.allocatable[resource] ?? 0n), 0n);
     const left = unrequestedAcross(shortfall.nodes, resource);
     const [need, free, total] = figures(resource, [needed, left, capacity]);
     const what = resourceWords(resource);
-    const where = nodesInQuestion(shortfall, investigation);
+    const where = nodesInQuestion(shortfall, context);
     return {
       summary:
         left === 0n
@@ -22,9 +22,9 @@ export const resourceUsedUp = roomCause({
       chain: [
         say`The pod needs ${withResource(need, resource)} on one node; ${free} of ${total} is unrequested on ${where}.`,
         nearestMissLine(shortfall),
-        ...holdersLine(shortfall, investigation),
+        ...holdersLine(shortfall, context),
       ],
-      proposals: [addNodeAdvice(investigation, shortfall)],
+      proposals: [addNodeAdvice(context, shortfall)],
     };
   },
 });

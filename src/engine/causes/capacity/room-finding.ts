@@ -1,12 +1,12 @@
 import { nodeRef } from '../../../model/reference.js';
 import { reservesNode } from '../../../model/taints.js';
+import { count, list, named, plain, say, type Text } from '../../../model/text.js';
 import type { Verdict } from '../../filters/blocker.js';
 import { needsOf } from '../../filters/node-resources-fit.js';
-import type { Investigation } from '../../investigation.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { amountOf, describeHolders, describeMiss, resourceWords, shortagesOf } from '../../matrix/room.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { count, list, named, plain, say, type Text } from '../../text.js';
+import { describeBlocker } from '../../node-report/index.js';
+import { amountOf, describeHolders, describeMiss, resourceWords, shortagesOf } from '../../node-report/room.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { lowerRequests } from './lower-requests.js';
 import { describeOrigin, originOf } from './origin.js';
@@ -15,13 +15,13 @@ import { lacksOnlyRoom, type Shortfall, shortfallOf } from './shortfall.js';
 export const nameOf = ({ node }: Verdict) => named(nodeRef(node.name));
 
 /** "the 3 nodes open to the pod": the nodes in question, said so that it is true when others were passed over. */
-export function nodesInQuestion({ nodes }: Shortfall, { placement }: Investigation): Text {
+export function nodesInQuestion({ nodes }: Shortfall, { placement }: CauseContext): Text {
   const those = nodes.length === 1 ? plain('the only node') : say`the ${count(nodes.length, 'node')}`;
   return nodes.length === placement.all.length ? those : say`${those} open to the pod`;
 }
 
 /** "2 CPU and 4Gi of memory". */
-export function requestWords({ pod }: Investigation, resources?: readonly string[]): Text {
+export function requestWords({ pod }: CauseContext, resources?: readonly string[]): Text {
   const needs = needsOf(pod).filter(({ resource }) => resource !== 'pods' && (resources?.includes(resource) ?? true));
   return needs.length > 0 ? list(needs.map(({ resource, needed }) => amountOf(resource, needed))) : say`a pod slot`;
 }
@@ -30,7 +30,7 @@ export function nearestMissLine({ nodes, nearest }: Shortfall): Text {
   return say`${plain(nodes.length > 1 ? 'The nearest miss: ' : '')}${describeMiss(nearest)}.`;
 }
 
-export function holdersLine({ nearest, shortage: { resource } }: Shortfall, { snapshot }: Investigation): Text[] {
+export function holdersLine({ nearest, shortage: { resource } }: Shortfall, { snapshot }: CauseContext): Text[] {
   const holders = describeHolders(nearest.node, resource, snapshot);
   return holders ? [say`The ${resourceWords(resource)} of ${nameOf(nearest)} went to ${holders}.`] : [];
 }
@@ -44,8 +44,8 @@ export function barredLine({ barred }: Shortfall): Text[] {
   return [say`${nameOf(barred)} ${plain(merit)}, but ${list(shown.map(describeBlocker))}.`];
 }
 
-export function addNodeAdvice(investigation: Investigation, { nearest, tooSmall }: Shortfall): Proposal {
-  const requests = requestWords(investigation);
+export function addNodeAdvice(context: CauseContext, { nearest, tooSmall }: Shortfall): Proposal {
+  const requests = requestWords(context);
   return advise(
     tooSmall
       ? say`Add a node larger than ${nameOf(nearest)}, with ${requests} to spare beyond what its DaemonSets request`
@@ -62,21 +62,18 @@ function isOutOfService(verdict: Verdict | undefined): boolean {
   );
 }
 
-type Explain = (
-  shortfall: Shortfall,
-  investigation: Investigation,
-) => Pick<Finding, 'summary' | 'chain'> & Partial<Finding>;
+type Explain = (shortfall: Shortfall, context: CauseContext) => Pick<Finding, 'summary' | 'chain'> & Partial<Finding>;
 
-async function roomFinding(shortfall: Shortfall, investigation: Investigation, explain: Explain): Promise<Finding> {
-  const own = explain(shortfall, investigation);
-  const origin = await originOf(investigation);
+async function roomFinding(shortfall: Shortfall, context: CauseContext, explain: Explain): Promise<Finding> {
+  const own = explain(shortfall, context);
+  const origin = await originOf(context);
   return {
     rank: 'symptom',
     weight: isOutOfService(shortfall.barred) ? 0.5 : shortfall.nodes.length,
     lacksRoom: shortfall.nodes.some(lacksOnlyRoom),
     ...own,
     chain: [...own.chain, ...barredLine(shortfall), ...(origin ? [describeOrigin(origin)] : [])],
-    proposals: [...(await lowerRequests(shortfall, investigation)), ...(own.proposals ?? [])],
+    proposals: [...(await lowerRequests(shortfall, context)), ...(own.proposals ?? [])],
   };
 }
 
@@ -89,9 +86,9 @@ export function roomCause(
     ...described,
     stages: ['unscheduled'],
     combines: true,
-    find(investigation) {
-      const shortfall = shortfallOf(investigation);
-      return shortfall?.code === definition.code ? roomFinding(shortfall, investigation, explain) : undefined;
+    find(context) {
+      const shortfall = shortfallOf(context);
+      return shortfall?.code === definition.code ? roomFinding(shortfall, context, explain) : undefined;
     },
   };
 }

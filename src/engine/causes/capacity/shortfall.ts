@@ -1,12 +1,12 @@
 import type { Pod } from '../../../model/pod.js';
 import { addTo, type Resources } from '../../../model/requests.js';
 import type { Snapshot } from '../../../model/snapshot.js';
+import { memoize } from '../../../util/memo.js';
+import { hasBlocker } from '../../facts/placement.js';
 import type { Verdict } from '../../filters/blocker.js';
-import { byIdentity } from '../../filters/filter.js';
 import { needsOf } from '../../filters/node-resources-fit.js';
-import type { Investigation } from '../../investigation.js';
-import { nearestMisses, type Shortage, shortagesOf, unrequested } from '../../matrix/room.js';
-import { hasBlocker } from '../../placement.js';
+import { nearestMisses, type Shortage, shortagesOf, unrequested } from '../../node-report/room.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 /** The ways in which room can be lacking. Exactly one describes a pod, and each is a cause's code. */
 export const SHORTFALL_CODES = [
@@ -36,7 +36,7 @@ export interface Shortfall {
   readonly barred: Verdict | undefined;
 }
 
-const daemonsShare = byIdentity((pods: readonly Pod[]): Resources => {
+const daemonsShare = memoize((pods: readonly Pod[]): Resources => {
   const total = {};
   for (const pod of pods)
     if (pod.owner?.kind === 'DaemonSet' || pod.owner?.kind === 'Node') addTo(total, pod.footprint.requests);
@@ -78,7 +78,7 @@ function leastBlocked(verdicts: readonly Verdict[], wanted: (verdict: Verdict) =
   return best;
 }
 
-function analyse({ placement, snapshot, pod, record }: Investigation): Shortfall | undefined {
+function analyse({ placement, snapshot, pod, record }: CauseContext): Shortfall | undefined {
   const short = placement.nearest.filter((verdict) => hasBlocker(verdict, 'NodeResourcesFit'));
   if (short.length === 0) return undefined;
   const isDaemon = record.owner?.kind === 'DaemonSet';
@@ -126,9 +126,9 @@ function analyse({ placement, snapshot, pod, record }: Investigation): Shortfall
   return { ...base, shortage, code: codeOf() };
 }
 
-const analysed = byIdentity((investigation: Investigation) => ({ shortfall: analyse(investigation) }));
+const analysed = memoize((context: CauseContext) => ({ shortfall: analyse(context) }));
 
 /** How room is lacking on the nodes that come nearest to taking the pod; undefined if it is not. */
-export function shortfallOf(investigation: Investigation): Shortfall | undefined {
-  return analysed(investigation).shortfall;
+export function shortfallOf(context: CauseContext): Shortfall | undefined {
+  return analysed(context).shortfall;
 }

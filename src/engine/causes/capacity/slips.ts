@@ -1,8 +1,8 @@
 import { formatQuantity, NANOS_PER_UNIT, parseAmount, parseQuantity } from '../../../model/quantity.js';
 import { type Container, containersOf, type PodSpec } from '../../../model/raw.js';
-import { resourceWords } from '../../matrix/room.js';
-import { editTemplate, type Proposal } from '../../proposal.js';
-import { list, say, type Text } from '../../text.js';
+import { list, say, type Text } from '../../../model/text.js';
+import { resourceWords } from '../../node-report/room.js';
+import { editTemplate, type Proposal } from '../../proposals/proposal.js';
 import { containerIn } from './authored.js';
 
 /** A quantity whose unit cannot be what its author meant. */

@@ -1,15 +1,15 @@
 import { isExtendedResource } from '../../../model/requests.js';
 import { exactToleration, formatTaint, purposeOf } from '../../../model/taints.js';
+import { join, list, NOTHING, say } from '../../../model/text.js';
 import type { Verdict } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
-import { amountOf, figures, withResource } from '../../matrix/room.js';
-import { editTemplate, type Proposal } from '../../proposal.js';
-import { join, list, NOTHING, say } from '../../text.js';
+import { amountOf, figures, withResource } from '../../node-report/room.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { editTemplate, type Proposal } from '../../proposals/proposal.js';
 import { addNodeAdvice, barredLine, nameOf, requestWords, roomCause } from './room-finding.js';
 import { mostOnOffer } from './shortfall.js';
 
 /** Where the only nodes that are large enough are tainted, they may be there for pods like this. Not if they have devices. */
-function useReservedNode(barred: Verdict | undefined, { record }: Investigation): Proposal[] {
+function useReservedNode(barred: Verdict | undefined, { record }: CauseContext): Proposal[] {
   const [blocker, ...others] = barred?.blockers ?? [];
   if (!barred || blocker?.reason !== 'untolerated' || others.length > 0) return [];
   const { taints } = blocker;
@@ -37,9 +37,9 @@ export const tooBigForAnyNode = roomCause({
   code: 'too-big-for-any-node',
   meaning: 'The pod requests more than any node open to it could give, even with nothing on it but DaemonSet pods.',
   cure: 'Lower the request, or add a larger node. More nodes of the same size do not help.',
-  explain(shortfall, investigation) {
+  explain(shortfall, context) {
     const { nodes, nearest, barred } = shortfall;
-    const { snapshot, placement } = investigation;
+    const { snapshot, placement } = context;
     const { resource, needed } = shortfall.shortage;
     const sizeOf = ({ node }: Verdict) => node.allocatable[resource] ?? 0n;
     const offerOf = (verdict: Verdict) => mostOnOffer(verdict, resource, snapshot);
@@ -52,7 +52,7 @@ export const tooBigForAnyNode = roomCause({
     const which =
       nodes.length === 1 ? nameOf(largest) : say`the ${isShape ? say`closest` : say`largest`}, ${nameOf(largest)},`;
     const has = say`${which} has ${isShape ? withResource(size, resource) : size} allocatable${net}`;
-    const wants = isShape ? requestWords(investigation) : withResource(need, resource);
+    const wants = isShape ? requestWords(context) : withResource(need, resource);
     const where = say`any node${nodes.length < placement.all.length ? say` open to it` : NOTHING}`;
     return {
       lacksRoom: false,
@@ -64,7 +64,7 @@ export const tooBigForAnyNode = roomCause({
         say`The pod requests ${amountOf(resource, needed)}, which has to come from one node.`,
         say`Even when empty, ${has}, so more nodes of that size would not help.`,
       ],
-      proposals: [...useReservedNode(barred, investigation), addNodeAdvice(investigation, shortfall)],
+      proposals: [...useReservedNode(barred, context), addNodeAdvice(context, shortfall)],
     };
   },
 });

@@ -1,6 +1,6 @@
-import { describeMiss, resourceWords } from '../../matrix/room.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { kinded, say } from '../../text.js';
+import { kinded, say } from '../../../model/text.js';
+import { describeMiss, resourceWords } from '../../node-report/room.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { describeOrigin, type Origin, originOf } from './origin.js';
 import { shortfallOf } from './shortfall.js';
@@ -19,13 +19,13 @@ function unexpectedRequest(definition: { code: Origin['code']; meaning: string; 
   return {
     ...definition,
     stages: ['unscheduled'],
-    async find(investigation) {
-      const shortfall = shortfallOf(investigation);
-      const origin = shortfall && (await originOf(investigation));
+    async find(context) {
+      const shortfall = shortfallOf(context);
+      const origin = shortfall && (await originOf(context));
       if (!shortfall || origin?.code !== definition.code || !origin.decisive) return undefined;
       // Its node is what a DaemonSet's pod lacks, whatever its size.
       if (shortfall.code === 'daemonset-pod-shut-out') return undefined;
-      const finding = await shortfallCauses.find(({ code }) => code === shortfall.code)?.find(investigation);
+      const finding = await shortfallCauses.find(({ code }) => code === shortfall.code)?.find(context);
       if (!finding) return undefined;
       const lack =
         shortfall.code === 'too-big-for-any-node'

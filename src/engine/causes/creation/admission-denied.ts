@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { quote, say } from '../../text.js';
+import { quote, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { refusalOf, refused } from './refusal.js';
 
@@ -8,8 +8,8 @@ export const admissionDenied: CauseDefinition = {
   meaning: 'An admission webhook or a ValidatingAdmissionPolicy refuses the pod.',
   cure: 'Change the template as its message asks, or have the policy make an exception.',
   stages: ['not-created'],
-  async find(investigation) {
-    const refusal = await refusalOf(investigation);
+  async find(context) {
+    const refusal = await refusalOf(context);
     if (!refusal) return undefined;
     const webhook = /admission webhook "([^"]+)" denied the request:?\s*(.*)/s.exec(refusal.message);
     const policy = /ValidatingAdmissionPolicy '([^']+)'.*? denied request: (.*)/s.exec(refusal.message);

@@ -1,6 +1,6 @@
 import { refOf } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { kinded, quote, say } from '../../text.js';
+import { kinded, quote, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { raiseQuota, reportedShortfalls, shortfallWords } from './quotas.js';
 import { refusalOf, unwrapped } from './refusal.js';
@@ -10,11 +10,11 @@ export const claimNotCreated: CauseDefinition = {
   meaning: "A StatefulSet cannot create a pod's claim, usually for lack of storage quota, so it creates no pod.",
   cure: 'Raise the quota or free some storage; otherwise act on the quoted message.',
   stages: ['not-created'],
-  async find(investigation) {
-    const refusal = await refusalOf(investigation);
+  async find(context) {
+    const refusal = await refusalOf(context);
     const name = /(?:create Claim|failed to create PVC) ([^\s:]+)/i.exec(refusal?.message ?? '')?.[1];
-    if (!refusal || !name || investigation.snapshot.claim(investigation.namespace, name)) return undefined;
-    const shortfalls = await reportedShortfalls(investigation, refusal.message);
+    if (!refusal || !name || context.snapshot.claim(context.namespace, name)) return undefined;
+    const shortfalls = await reportedShortfalls(context, refusal.message);
     const [first] = shortfalls;
     const answer = quote(unwrapped(refusal.message));
     const why = first ? say`it would exceed ${kinded(first.quota)}, where ${shortfallWords(first)}` : answer;
@@ -32,7 +32,7 @@ export const claimNotCreated: CauseDefinition = {
       root: first && refOf(first.quota),
       proposals: first
         ? [
-            ...raiseQuota(investigation, shortfalls, refusal.missing),
+            ...raiseQuota(context, shortfalls, refusal.missing),
             advise(say`Free some of the namespace's ${first.resource}`),
           ]
         : [],

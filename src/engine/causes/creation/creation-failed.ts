@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { kinded, quote, say } from '../../text.js';
+import { kinded, quote, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { lastFailure, refusalOf, unwrapped } from './refusal.js';
 
@@ -8,11 +8,11 @@ export const creationFailed: CauseDefinition = {
   meaning: "The API server refuses the controller's pod, Job or ReplicaSet for a reason that has no code of its own.",
   cure: 'Act on the quoted message.',
   stages: ['not-created'],
-  async find(investigation) {
-    const { workload, subject } = investigation;
-    const refusal = await refusalOf(investigation);
+  async find(context) {
+    const { workload, subject } = context;
+    const refusal = await refusalOf(context);
     const makesJobs = workload?.kind === 'CronJob' && !workload.suspended;
-    const message = refusal?.message || (makesJobs ? lastFailure(investigation) : undefined);
+    const message = refusal?.message || (makesJobs ? lastFailure(context) : undefined);
     if (!message) return undefined;
     const reason = quote(unwrapped(message));
     const reserved = /insufficient quota to match these scopes.*PriorityClass/.test(message);

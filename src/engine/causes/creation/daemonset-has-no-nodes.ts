@@ -4,8 +4,8 @@ import type { Node } from '../../../model/node.js';
 import { unmetRequirementsOf } from '../../../model/node-affinity.js';
 import type { PodSpec } from '../../../model/raw.js';
 import { exactToleration, formatTaint, purposeOf, untolerated } from '../../../model/taints.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { count, list, say } from '../../text.js';
+import { count, list, say } from '../../../model/text.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 
 const assumption = say`Assumes that the DaemonSet is meant for those nodes; it then creates a pod on each.`;

@@ -1,9 +1,9 @@
 import { formatQuantity, parseAmount, tryParseQuantity } from '../../../model/quantity.js';
 import type { PodTemplate, ResourceQuota } from '../../../model/raw.js';
+import { say } from '../../../model/text.js';
 import type { QuotaDemand } from '../../admission/quota.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { say } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import { containerNamed, readySibling } from '../startup/siblings.js';
 import { type ResourceSetting, setResources, settingWords } from './resource-edits.js';
 
@@ -79,23 +79,23 @@ function ask(suggested: ResourceSetting[], pod: PodTemplate): Proposal {
 
 /** Values come from the ready pods, else from the pod's main container, else they are a stated guess. */
 export async function addDemanded(
-  investigation: Investigation,
+  context: CauseContext,
   demands: readonly QuotaDemand[],
   missing: number,
 ): Promise<Proposal[]> {
-  const { pod } = investigation;
+  const { pod } = context;
   const all = demands.flatMap(({ containers, field, resource }) =>
     containers.map((container) => ({ container, field, resource })),
   );
   const blanks = [...new Map(all.map((blank) => [`${blank.container}/${nameOf(blank)}`, blank])).values()];
-  const sibling = await readySibling(investigation);
+  const sibling = await readySibling(context);
   const isInit = ({ container }: Blank) =>
     pod.spec.initContainers?.some(({ name, restartPolicy }) => name === container && !restartPolicy);
   const known = (blank: Blank) =>
     valueIn(sibling, blank) ??
     (isInit(blank) ? valueIn(pod, { ...blank, container: pod.spec.containers[0]?.name ?? '' }) : undefined);
   const quotas = demands.map(({ quota }) => quota);
-  const shares = Math.max(missing, investigation.workload?.desired ?? 0) * pod.spec.containers.length;
+  const shares = Math.max(missing, context.workload?.desired ?? 0) * pod.spec.containers.length;
   const settings = consistent(
     blanks.map((blank) => ({ ...blank, value: known(blank) ?? startingValue(blank, quotas, shares) })),
     pod,

@@ -1,7 +1,7 @@
 import { found } from '../../../model/lookup.js';
 import type { RawJob } from '../../../model/raw.js';
-import { advise } from '../../proposal.js';
-import { count, kinded, quote, say } from '../../text.js';
+import { count, kinded, quote, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
 export const jobFailed: CauseDefinition = {

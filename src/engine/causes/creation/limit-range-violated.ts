@@ -1,7 +1,7 @@
 import { found } from '../../../model/lookup.js';
 import type { LimitRange, PodTemplate, RawPod } from '../../../model/raw.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { kinded, say } from '../../text.js';
+import { kinded, say } from '../../../model/text.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { authoredTemplate } from '../startup/siblings.js';
 import { type Breach, breachesOf } from './limit-ranges.js';
@@ -37,12 +37,12 @@ export const limitRangeViolated: CauseDefinition = {
     "The pod's resources break a LimitRange's minimum, maximum or ratio, or its default limit is below the request.",
   cure: 'Bring the values within the range, or change the LimitRange.',
   stages: ['not-created'],
-  async find(investigation) {
-    const { lookup, namespace, pod } = investigation;
-    const refusal = await refusalOf(investigation);
+  async find(context) {
+    const { lookup, namespace, pod } = context;
+    const refusal = await refusalOf(context);
     const ranges = refusal && found(await lookup.list<LimitRange>({ apiVersion: 'v1', kind: 'LimitRange', namespace }));
     if (!refusal || !ranges?.length) return undefined;
-    const breaches = breachesOf(pod, await authoredTemplate(investigation), ranges);
+    const breaches = breachesOf(pod, await authoredTemplate(context), ranges);
     const [first] = breaches;
     if (!first) return undefined;
     return refused(refusal, WORDINGS.test(refusal.message), {

@@ -1,7 +1,7 @@
 import { formatQuantity, parseAmount } from '../../../model/quantity.js';
 import type { LimitRange, PodTemplate, RawPod } from '../../../model/raw.js';
+import { plain, say, type Text } from '../../../model/text.js';
 import { type LimitRangeViolation, limitRangeViolations, requestsAboveLimits } from '../../admission/limit-range.js';
-import { plain, say, type Text } from '../../text.js';
 import { containerNamed } from '../startup/siblings.js';
 import type { ResourceSetting } from './resource-edits.js';
 

@@ -1,9 +1,9 @@
 import { found } from '../../../model/lookup.js';
 import type { PodSpec } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { kinded, list, NOTHING, plain, say, type Text } from '../../text.js';
+import { kinded, list, NOTHING, plain, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { Finding } from '../cause.js';
 import { similarNames } from '../startup/names.js';
 import { refusalOf, refused } from './refusal.js';
@@ -41,12 +41,12 @@ export const RUNTIME_CLASS: NamedKind = {
   wording: /RuntimeClass "([^"]+)" not found/,
 };
 
-export function refTo({ namespace }: Investigation, { apiVersion, kind }: NamedKind, name: string): ObjectRef {
+export function refTo({ namespace }: CauseContext, { apiVersion, kind }: NamedKind, name: string): ObjectRef {
   return { apiVersion, kind, name, ...(kind === 'ServiceAccount' ? { namespace } : {}) };
 }
 
 /** Undefined where it cannot be told. */
-export async function exists({ snapshot, lookup }: Investigation, ref: ObjectRef): Promise<boolean | undefined> {
+export async function exists({ snapshot, lookup }: CauseContext, ref: ObjectRef): Promise<boolean | undefined> {
   if (ref.kind === 'PriorityClass') {
     if (snapshot.tables.priorityClasses.get(ref.name) || ref.name.startsWith('system-')) return true;
     return snapshot.lacks(ref.kind) ? undefined : false;
@@ -55,7 +55,7 @@ export async function exists({ snapshot, lookup }: Investigation, ref: ObjectRef
   return status === 'unknown' ? undefined : status === 'found';
 }
 
-async function namesLike({ snapshot, lookup }: Investigation, { apiVersion, kind, namespace }: ObjectRef) {
+async function namesLike({ snapshot, lookup }: CauseContext, { apiVersion, kind, namespace }: ObjectRef) {
   const objects =
     kind === 'PriorityClass'
       ? snapshot.tables.priorityClasses.all()
@@ -92,15 +92,15 @@ function proposalsFor(named: NamedKind, ref: ObjectRef, likeliest: string | unde
   return [...proposals, advise(say`Create ${kinded(ref)}`)];
 }
 
-export async function findMissingNamed(investigation: Investigation, named: NamedKind): Promise<Finding | undefined> {
-  const refusal = await refusalOf(investigation);
+export async function findMissingNamed(context: CauseContext, named: NamedKind): Promise<Finding | undefined> {
+  const refusal = await refusalOf(context);
   if (!refusal) return undefined;
   const reported = named.wording.exec(refusal.message)?.[1];
-  const name = investigation.pod.spec[named.field] || reported;
+  const name = context.pod.spec[named.field] || reported;
   if (!name) return undefined;
-  const ref = refTo(investigation, named, name);
-  if ((await exists(investigation, ref)) ?? reported !== name) return undefined;
-  const existing = await namesLike(investigation, ref);
+  const ref = refTo(context, named, name);
+  if ((await exists(context, ref)) ?? reported !== name) return undefined;
+  const existing = await namesLike(context, ref);
   const { likeliest } = similarNames(name, existing);
   const hint = likeliest ? say` The similar ${likeliest} does.` : NOTHING;
   return refused(refusal, reported === name, {

@@ -1,8 +1,8 @@
 import { labelOf } from '../../../model/labels.js';
 import { containersOf } from '../../../model/raw.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { kinded, list, quote, say } from '../../text.js';
+import { kinded, list, quote, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { refusalOf, refused } from './refusal.js';
 
@@ -13,7 +13,7 @@ const LEVELS = ['privileged', 'baseline', 'restricted'];
 const OMISSIONS = /^(allowPrivilegeEscalation != false|unrestricted capabilities|runAsNonRoot != true|seccompProfile)$/;
 
 /** The level in the API server's answer, and whether the namespace has lowered its own since. */
-export function securityLevelIn({ snapshot, namespace }: Investigation, message: string) {
+export function securityLevelIn({ snapshot, namespace }: CauseContext, message: string) {
   const level = /violates PodSecurity "(\w+)/.exec(message)?.[1];
   const label = labelOf(snapshot.tables.namespaces.get(namespace)?.labels, ENFORCE);
   return level
@@ -47,16 +47,16 @@ export const podSecurityViolated: CauseDefinition = {
   meaning: 'The pod breaks the Pod Security level that its namespace enforces.',
   cure: 'Add the missing `securityContext`, or run a pod that needs privileges in a namespace that allows them.',
   stages: ['not-created'],
-  async find(investigation) {
-    const refusal = await refusalOf(investigation);
-    const policy = refusal && securityLevelIn(investigation, refusal.message);
+  async find(context) {
+    const refusal = await refusalOf(context);
+    const policy = refusal && securityLevelIn(context, refusal.message);
     if (!refusal || !policy || policy.lowered) return undefined;
     const details = refusal.message.replace(/.*violates PodSecurity "[^"]*": /s, '');
     const breaches = [...details.matchAll(/(?:^|, )([^(),]+) \(([^)]*)\)/g)].map(([, check = '', detail = '']) => ({
       check,
       detail,
     }));
-    const own = containersOf(investigation.pod.spec).map(({ name }) => name);
+    const own = containersOf(context.pod.spec).map(({ name }) => name);
     const mentioned = [...details.matchAll(/containers? ((?:"[^"]+"(?:, )?)+)/g)].flatMap(
       ([, names = '']) => names.match(/[\w-]+/g) ?? [],
     );
@@ -65,7 +65,7 @@ export const podSecurityViolated: CauseDefinition = {
       breaches.length > 0 &&
       injected.length === 0 &&
       breaches.every(({ check, detail }) => OMISSIONS.test(check) && !detail.includes('must not'));
-    const namespace = kinded({ apiVersion: 'v1', kind: 'Namespace', name: investigation.namespace });
+    const namespace = kinded({ apiVersion: 'v1', kind: 'Namespace', name: context.namespace });
     const checks =
       breaches.length > 0
         ? list(

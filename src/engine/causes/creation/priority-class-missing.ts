@@ -6,5 +6,5 @@ export const priorityClassMissing: CauseDefinition = {
   meaning: 'The template names a PriorityClass that the cluster does not have.',
   cure: 'Create it, correct the name, or do without.',
   stages: ['not-created'],
-  find: (investigation) => findMissingNamed(investigation, PRIORITY_CLASS),
+  find: (context) => findMissingNamed(context, PRIORITY_CLASS),
 };

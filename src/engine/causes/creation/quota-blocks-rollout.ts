@@ -1,8 +1,8 @@
 import { isActive } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
+import { kinded, NOTHING, named, say } from '../../../model/text.js';
 import { RETRY_DELAY } from '../../admission/retry-delay.js';
-import { strategyProposals } from '../../strategy.js';
-import { kinded, NOTHING, named, say } from '../../text.js';
+import { strategyProposals } from '../../proposals/strategy.js';
 import type { CauseDefinition } from '../cause.js';
 import { waitingRollout, whyOldPodsStay } from '../rollouts/strategy.js';
 import { heldIn, holderLinks, podShortfalls, raiseQuota, shortfallWords, usageOf } from './quotas.js';
@@ -14,28 +14,28 @@ export const quotaBlocksRollout: CauseDefinition = {
     'The quota fits the new revision, but not beside the old pods that a rolling update keeps until it is ready.',
   cure: 'Let an old pod go first (`maxSurge: 0`, or `Recreate`), or raise the quota by one pod.',
   stages: ['not-created'],
-  async find(investigation) {
-    const refusal = await refusalOf(investigation);
-    const rollout = refusal && (await waitingRollout(investigation));
+  async find(context) {
+    const refusal = await refusalOf(context);
+    const rollout = refusal && (await waitingRollout(context));
     if (!refusal || !rollout) return undefined;
-    const { shortfalls, reported } = await podShortfalls(investigation, refusal.message);
+    const { shortfalls, reported } = await podShortfalls(context, refusal.message);
     const [first] = shortfalls;
     if (!first) return undefined;
-    const terminating = investigation.snapshot.podsOf(rollout.deployment).filter((pod) => pod.terminating);
-    const old = await usageOf(investigation, first.quota, [...rollout.oldPods, ...terminating]);
-    const toCome = BigInt(rollout.replicas - investigation.snapshot.podsOf(refusal.creator).filter(isActive).length);
+    const terminating = context.snapshot.podsOf(rollout.deployment).filter((pod) => pod.terminating);
+    const old = await usageOf(context, first.quota, [...rollout.oldPods, ...terminating]);
+    const toCome = BigInt(rollout.replicas - context.snapshot.podsOf(refusal.creator).filter(isActive).length);
     const fitsInTheEnd = shortfalls.every(
       ({ resource, needed, used, hard }) =>
         old.reduce((total, usage) => total - heldIn(usage, resource), used + toCome * needed) <= hard,
     );
     if (!fitsInTheEnd) return undefined;
-    const { snapshot } = investigation;
+    const { snapshot } = context;
     const leaving = terminating.find((pod) => snapshot.node(pod.nodeName ?? '')?.ready);
     const arriving = snapshot.podsOf(refusal.creator).find((pod) => isActive(pod) && !pod.ready);
     const awaited = arriving ?? leaving;
     if (awaited) {
       // The rollout is no deadlock while one of its pods is still on its way.
-      const [cause] = await investigation.follow(awaited);
+      const [cause] = await context.follow(awaited);
       const step = say`pod ${named(podRef(awaited))} ${arriving ? say`is ready` : say`has gone`}`;
       return refused(refusal, reported, {
         rank: 'root',
@@ -56,7 +56,7 @@ export const quotaBlocksRollout: CauseDefinition = {
       summary: say`The rollout is deadlocked: ${kinded(first.quota)} has no room for a new pod beside the old ones, which stay until a new one is ready. ${shortfallWords(first)}.`,
       links: [
         say`In quota ${named(first.quota)}, ${shortfallWords(first)}.`,
-        ...(await holderLinks(investigation, first)),
+        ...(await holderLinks(context, first)),
         whyOldPodsStay(rollout),
         say`The new revision fits the quota once the old pods are gone.`,
       ],
@@ -65,7 +65,7 @@ export const quotaBlocksRollout: CauseDefinition = {
           ...proposal,
           warnings: [RETRY_DELAY],
         })),
-        ...raiseQuota(investigation, shortfalls, 1),
+        ...raiseQuota(context, shortfalls, 1),
       ],
     });
   },

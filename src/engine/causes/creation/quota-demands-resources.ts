@@ -1,7 +1,7 @@
 import { containersOf } from '../../../model/raw.js';
+import { agree, kinded, list, say } from '../../../model/text.js';
 import { unmetQuotaDemands } from '../../admission/quota.js';
-import { advise } from '../../proposal.js';
-import { agree, kinded, list, say } from '../../text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { addDemanded } from './demanded-resources.js';
 import { quotasIn } from './quotas.js';
@@ -23,11 +23,11 @@ export const quotaDemandsResources: CauseDefinition = {
   meaning: 'A quota on CPU or memory obliges every container to state that request or limit, and one does not.',
   cure: 'State it in the template, or give the namespace a LimitRange with defaults.',
   stages: ['not-created'],
-  async find(investigation) {
-    const refusal = await refusalOf(investigation);
+  async find(context) {
+    const refusal = await refusalOf(context);
     if (!refusal) return undefined;
-    const { pod, namespace } = investigation;
-    const quotas = await quotasIn(investigation);
+    const { pod, namespace } = context;
+    const quotas = await quotasIn(context);
     const demands = unmetQuotaDemands(pod, quotas ?? []);
     const reported = reportedDemands(refusal.message);
     const injected = reported.containers.filter((name) => !containersOf(pod.spec).some((own) => own.name === name));
@@ -54,9 +54,7 @@ export const quotaDemandsResources: CauseDefinition = {
           : []),
       ],
       proposals: [
-        ...(injected.length === 0 && demands.length > 0
-          ? await addDemanded(investigation, demands, refusal.missing)
-          : []),
+        ...(injected.length === 0 && demands.length > 0 ? await addDemanded(context, demands, refusal.missing) : []),
         advise(say`Give the namespace a LimitRange with defaults for ${fields}`),
       ],
     });

@@ -1,7 +1,7 @@
 import { formatTogether } from '../../../model/quantity.js';
 import { refOf } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { kinded, named, plain, say } from '../../text.js';
+import { kinded, named, plain, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { holderLinks, podShortfalls, raiseQuota, shortfallWords } from './quotas.js';
 import { refusalOf, refused } from './refusal.js';
@@ -11,10 +11,10 @@ export const quotaExceeded: CauseDefinition = {
   meaning: "One more pod would exceed a ResourceQuota of the namespace. The answer names the quota's main users.",
   cure: 'Raise the quota, make the pod smaller, or free what other workloads hold.',
   stages: ['not-created'],
-  async find(investigation) {
-    const refusal = await refusalOf(investigation);
+  async find(context) {
+    const refusal = await refusalOf(context);
     if (!refusal) return undefined;
-    const { shortfalls, reported } = await podShortfalls(investigation, refusal.message);
+    const { shortfalls, reported } = await podShortfalls(context, refusal.message);
     const [first] = shortfalls;
     if (!first) return undefined;
     const { quota, resource, needed, hard } = first;
@@ -26,11 +26,11 @@ export const quotaExceeded: CauseDefinition = {
           : say`Another pod would exceed ${kinded(quota)}: ${shortfallWords(first)}.`,
       links: [
         ...shortfalls.slice(0, 3).map((shortfall) => say`In quota ${named(quota)}, ${shortfallWords(shortfall)}.`),
-        ...(await holderLinks(investigation, first)),
+        ...(await holderLinks(context, first)),
       ],
       root: refOf(quota),
       proposals: [
-        ...raiseQuota(investigation, shortfalls, refusal.missing),
+        ...raiseQuota(context, shortfalls, refusal.missing),
         advise(say`Lower the ${resource} of this or another workload in the namespace`),
       ],
     });

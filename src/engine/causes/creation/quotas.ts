@@ -3,15 +3,15 @@ import { isFinished, type Pod } from '../../../model/pod.js';
 import { formatQuantity, formatTogether, parseAmount } from '../../../model/quantity.js';
 import type { RawPod, ResourceQuota } from '../../../model/raw.js';
 import { identityOf, type ObjectRef, podRef, refOf } from '../../../model/reference.js';
+import { join, kinded, list, named, plain, say, type Text } from '../../../model/text.js';
 import { type QuotaShortfall, quotaCovers, quotaShortfalls, quotaUsageOf } from '../../admission/quota.js';
 import { RETRY_DELAY } from '../../admission/retry-delay.js';
-import type { Investigation } from '../../investigation.js';
-import { editObject, type Proposal } from '../../proposal.js';
-import { join, kinded, list, named, plain, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { editObject, type Proposal } from '../../proposals/proposal.js';
 
 const MAX_OWNERS_READ = 12;
 
-export async function quotasIn({ lookup, namespace }: Investigation): Promise<ResourceQuota[] | undefined> {
+export async function quotasIn({ lookup, namespace }: CauseContext): Promise<ResourceQuota[] | undefined> {
   return found(await lookup.list<ResourceQuota>({ apiVersion: 'v1', kind: 'ResourceQuota', namespace }));
 }
 
@@ -23,12 +23,12 @@ function figuresIn(text = ''): Record<string, string> {
  * The shortfalls in the API server's answer that still hold. Its `requested` includes what webhooks add to the pod,
  * which no template shows; the rest is taken from the quota as it is now, where that can be read.
  */
-export async function reportedShortfalls(investigation: Investigation, message: string): Promise<QuotaShortfall[]> {
+export async function reportedShortfalls(context: CauseContext, message: string): Promise<QuotaShortfall[]> {
   const [, name, ...lists] =
     /exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: ([^\s\]]+)/.exec(message) ?? [];
   if (!name) return [];
   const [requested = {}, used, hard] = lists.map(figuresIn);
-  const metadata = { namespace: investigation.namespace, name };
+  const metadata = { namespace: context.namespace, name };
   const asReported: ResourceQuota = {
     apiVersion: 'v1',
     kind: 'ResourceQuota',
@@ -36,7 +36,7 @@ export async function reportedShortfalls(investigation: Investigation, message: 
     spec: { hard },
     status: { used },
   };
-  const quota = ((await quotasIn(investigation)) ?? [asReported]).find((quota) => quota.metadata.name === name);
+  const quota = ((await quotasIn(context)) ?? [asReported]).find((quota) => quota.metadata.name === name);
   return Object.entries(requested).flatMap(([resource, amount]) => {
     const limit = quota?.spec?.hard?.[resource];
     if (!quota || limit === undefined) return [];
@@ -47,10 +47,9 @@ export async function reportedShortfalls(investigation: Investigation, message: 
 }
 
 /** The shortfalls of the first quota that has no room for the pod. */
-export async function podShortfalls(investigation: Investigation, message: string) {
-  const reported = /persistentvolumeclaims "/.test(message) ? [] : await reportedShortfalls(investigation, message);
-  const all =
-    reported.length > 0 ? reported : quotaShortfalls(investigation.pod, (await quotasIn(investigation)) ?? []);
+export async function podShortfalls(context: CauseContext, message: string) {
+  const reported = /persistentvolumeclaims "/.test(message) ? [] : await reportedShortfalls(context, message);
+  const all = reported.length > 0 ? reported : quotaShortfalls(context.pod, (await quotasIn(context)) ?? []);
   return { shortfalls: all.filter(({ quota }) => quota === all[0]?.quota), reported: reported.length > 0 };
 }
 
@@ -66,7 +65,7 @@ export interface Usage {
 }
 
 /** Replicas are alike, so one pod of each controller is read, of the controllers that ask the most. */
-export async function usageOf({ lookup }: Investigation, quota: ResourceQuota, pods: readonly Pod[]): Promise<Usage[]> {
+export async function usageOf({ lookup }: CauseContext, quota: ResourceQuota, pods: readonly Pod[]): Promise<Usage[]> {
   const groups = new Map<string, Pod[]>();
   for (const pod of pods.filter((pod) => !isFinished(pod))) {
     const key = pod.owner?.uid ?? pod.uid;
@@ -88,10 +87,10 @@ export function heldIn({ pods, each }: Usage, resource: string): bigint {
 }
 
 /** The link that says which workloads use the resource; none when that could not be read. */
-export async function holderLinks(investigation: Investigation, { quota, resource }: QuotaShortfall): Promise<Text[]> {
-  const { snapshot, namespace } = investigation;
+export async function holderLinks(context: CauseContext, { quota, resource }: QuotaShortfall): Promise<Text[]> {
+  const { snapshot, namespace } = context;
   const holders = new Map<string, { holder: ObjectRef; amount: bigint }>();
-  for (const usage of await usageOf(investigation, quota, snapshot.podsIn(namespace))) {
+  for (const usage of await usageOf(context, quota, snapshot.podsIn(namespace))) {
     const [pod] = usage.pods;
     if (!pod || heldIn(usage, resource) === 0n) continue;
     const holder = snapshot.workloadOf(pod) ?? podRef(pod);
@@ -108,14 +107,10 @@ export async function holderLinks(investigation: Investigation, { quota, resourc
 }
 
 /** Room for so many more of what was refused, in every resource that would then be short. */
-export function raiseQuota(
-  investigation: Investigation,
-  shortfalls: readonly QuotaShortfall[],
-  times: number,
-): Proposal[] {
+export function raiseQuota(context: CauseContext, shortfalls: readonly QuotaShortfall[], times: number): Proposal[] {
   const quota = shortfalls[0]?.quota;
   if (!quota) return [];
-  const usage = quotaUsageOf(investigation.pod);
+  const usage = quotaUsageOf(context.pod);
   const raised = Object.entries(quota.spec?.hard ?? {}).flatMap(([resource, hard]) => {
     const needed = shortfalls.find((shortfall) => shortfall.resource === resource)?.needed ?? usage[resource] ?? 0n;
     const total = parseAmount(resource, quota.status?.used?.[resource] ?? 0) + needed * BigInt(times);

@@ -1,9 +1,9 @@
 import { found } from '../../../model/lookup.js';
 import type { RawReplicaSet } from '../../../model/raw.js';
+import { count, kinded, quote, say, type Text } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
-import type { Investigation } from '../../investigation.js';
-import { controllersShortOfPods, missingPods } from '../../subject.js';
-import { count, kinded, quote, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { controllersShortOfPods, missingPods } from '../../pipeline/subject.js';
 import type { Finding } from '../cause.js';
 
 export interface Refusal {
@@ -18,24 +18,24 @@ const WRAPPERS =
   /^Error creating( job)?: |^create (Pod|Claim) .*? failed error: |^Failed to create new replica set "[^"]*": |failed to create PVC \S+: |\b[\w.]+ "[^"]*" is (forbidden|invalid): |Internal error occurred: /gi;
 
 /** The controller's last failure, unless it has created something since. */
-export function lastFailure({ events }: Investigation): string | undefined {
+export function lastFailure({ events }: CauseContext): string | undefined {
   const failure = events.find(({ reason }) => reason === 'FailedCreate' || reason === 'ReplicaSetCreateError');
   const success = events.find(({ reason }) => reason === 'SuccessfulCreate');
   return failure && failure.lastAt >= (success?.lastAt ?? 0) ? failure.message : undefined;
 }
 
 /** A ReplicaSet's condition keeps the first error only, so it serves just where the events have expired. */
-async function recordedFailure({ lookup }: Investigation, creator: Workload): Promise<string | undefined> {
+async function recordedFailure({ lookup }: CauseContext, creator: Workload): Promise<string | undefined> {
   const whole = creator.failsToCreate ? found(await lookup.get<RawReplicaSet>(creator)) : undefined;
   return whole?.status?.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message;
 }
 
 /** Undefined when the workload has all the pods that it wants. */
-export async function refusalOf(investigation: Investigation): Promise<Refusal | undefined> {
-  const { workload, snapshot } = investigation;
+export async function refusalOf(context: CauseContext): Promise<Refusal | undefined> {
+  const { workload, snapshot } = context;
   const [creator] = workload ? controllersShortOfPods(workload, snapshot) : [];
   if (!creator || (creator.kind === 'Deployment' && creator.suspended)) return undefined;
-  const message = lastFailure(investigation) ?? (await recordedFailure(investigation, creator)) ?? '';
+  const message = lastFailure(context) ?? (await recordedFailure(context, creator)) ?? '';
   return { creator, missing: missingPods(creator, snapshot), message };
 }
 

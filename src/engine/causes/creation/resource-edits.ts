@@ -1,5 +1,5 @@
-import { type Change, editTemplate } from '../../proposal.js';
-import { list, say, type Text } from '../../text.js';
+import { list, say, type Text } from '../../../model/text.js';
+import { type Change, editTemplate } from '../../proposals/proposal.js';
 import { containerNamed } from '../startup/siblings.js';
 
 export interface ResourceSetting {

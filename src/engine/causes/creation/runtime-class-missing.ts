@@ -6,5 +6,5 @@ export const runtimeClassMissing: CauseDefinition = {
   meaning: 'The template names a RuntimeClass that the cluster does not have.',
   cure: 'Create it, or correct the name. Dropping it is never offered, since it may be what isolates the pod.',
   stages: ['not-created'],
-  find: (investigation) => findMissingNamed(investigation, RUNTIME_CLASS),
+  find: (context) => findMissingNamed(context, RUNTIME_CLASS),
 };

@@ -6,5 +6,5 @@ export const serviceAccountMissing: CauseDefinition = {
   meaning: 'The template names a ServiceAccount that is not in its namespace.',
   cure: 'Create it with the rights that the application needs, or correct the name.',
   stages: ['not-created'],
-  find: (investigation) => findMissingNamed(investigation, SERVICE_ACCOUNT),
+  find: (context) => findMissingNamed(context, SERVICE_ACCOUNT),
 };

@@ -1,11 +1,11 @@
 import { found } from '../../../model/lookup.js';
 import { isFinished } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
+import { count, NOTHING, named, say } from '../../../model/text.js';
 import type { RawWorkload } from '../../../model/workload.js';
-import { fitChain } from '../../addons/ailment.js';
 import { ordinalsOf } from '../../admission/identity.js';
-import { missingPods } from '../../subject.js';
-import { count, NOTHING, named, say } from '../../text.js';
+import { fitChain } from '../../facts/addons/health.js';
+import { missingPods } from '../../pipeline/subject.js';
 import type { CauseDefinition } from '../cause.js';
 
 export const waitsForOrdinal: CauseDefinition = {
@@ -14,8 +14,8 @@ export const waitsForOrdinal: CauseDefinition = {
     'A StatefulSet creates its pods in order, and replaces one only when it is gone. An earlier pod holds it up.',
   cure: 'Mend that pod; it is diagnosed too.',
   stages: ['not-created', 'unscheduled', 'starting', 'unhealthy'],
-  async find(investigation) {
-    const { workload, snapshot, lookup, stage } = investigation;
+  async find(context) {
+    const { workload, snapshot, lookup, stage } = context;
     if (workload?.kind !== 'StatefulSet' || missingPods(workload, snapshot) === 0) return undefined;
     const set = found(await lookup.get<RawWorkload & { kind: 'StatefulSet' }>(workload));
     if (!set) return undefined;
@@ -23,7 +23,7 @@ export const waitsForOrdinal: CauseDefinition = {
     if (stage !== 'not-created') {
       const later = count(missingPods(workload, snapshot), 'more replica');
       if (ordered)
-        investigation.note(
+        context.note(
           say`The StatefulSet starts its pods in order: ${later} will be created only when this one is ready.`,
         );
       return undefined;
@@ -32,7 +32,7 @@ export const waitsForOrdinal: CauseDefinition = {
     const earlier = ordered && pods.includes(undefined) ? pods.slice(0, pods.indexOf(undefined)) : pods;
     const pod = earlier.find((pod) => pod && (pod.terminating || isFinished(pod)));
     if (!pod) return undefined;
-    const [cause] = await investigation.follow(pod);
+    const [cause] = await context.follow(pod);
     const state = pod.terminating ? say`is still terminating` : say`has finished, and is about to be deleted`;
     return {
       rank: 'root',

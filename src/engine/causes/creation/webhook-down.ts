@@ -1,9 +1,9 @@
 import type { V1Service } from '@kubernetes/client-node';
 import type { Stored } from '../../../model/raw.js';
-import { controllerAilment, fitChain } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { kinded, NOTHING, quote, say, type Text } from '../../text.js';
+import { kinded, NOTHING, quote, say, type Text } from '../../../model/text.js';
+import { controllerAilment, fitChain } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { workloadsBehind } from '../startup/services.js';
 import { refusalOf, refused } from './refusal.js';
@@ -11,11 +11,8 @@ import { findWebhook, type Webhook } from './webhooks.js';
 
 type Fault = Partial<Finding> & { state: Text; links: Text[] };
 
-async function backendFault(
-  investigation: Investigation,
-  { service, configuration }: Webhook,
-): Promise<Fault | undefined> {
-  const { lookup, snapshot, workload } = investigation;
+async function backendFault(context: CauseContext, { service, configuration }: Webhook): Promise<Fault | undefined> {
+  const { lookup, snapshot, workload } = context;
   if (!service) return undefined;
   const read = await lookup.get<Stored<V1Service>>(service);
   if (read.status === 'unknown') return undefined;
@@ -26,7 +23,7 @@ async function backendFault(
     proposals: [advise(say`Install the webhook's server again, or delete ${owner} if it is no longer wanted`)],
   });
   if (read.status === 'missing') return abandoned(say`its ${kinded(service)} does not exist`);
-  const backends = await workloadsBehind(investigation, read.value);
+  const backends = await workloadsBehind(context, read.value);
   if (backends.some(({ uid }) => uid === workload?.uid) && !backends.some(({ ready }) => ready > 0)) {
     return {
       state: say`it is served by this very workload, which cannot start without its consent`,
@@ -35,7 +32,7 @@ async function backendFault(
     };
   }
   const ailment = await controllerAilment(
-    investigation,
+    context,
     backends,
     say`Assumes that the webhook admits the pod once it answers.`,
   );
@@ -71,13 +68,13 @@ export const webhookDown: CauseDefinition = {
   meaning: 'An admission webhook that must be asked about each pod does not answer. Its server is diagnosed too.',
   cure: "Bring the webhook's server back, or delete a configuration that an uninstalled add-on left behind.",
   stages: ['not-created'],
-  async find(investigation) {
-    const refusal = await refusalOf(investigation);
+  async find(context) {
+    const refusal = await refusalOf(context);
     const [, name, rest = ''] = /failed calling webhook "([^"]+)": (.*)/s.exec(refusal?.message ?? '') ?? [];
     if (!refusal || !name) return undefined;
-    const webhook = await findWebhook(investigation, name, rest);
+    const webhook = await findWebhook(context, name, rest);
     const error = rest.replace(/^failed to call webhook: (Post "[^"]*": )?/, '');
-    const { state, links, ...fault } = (await backendFault(investigation, webhook)) ?? connectionFault(error);
+    const { state, links, ...fault } = (await backendFault(context, webhook)) ?? connectionFault(error);
     const home = webhook.configuration ? say` of ${kinded(webhook.configuration)}` : NOTHING;
     const finding = refused(refusal, true, {
       rank: 'root',

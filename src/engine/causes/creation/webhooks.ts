@@ -2,7 +2,7 @@ import type { V1ValidatingWebhookConfiguration } from '@kubernetes/client-node';
 import { found } from '../../../model/lookup.js';
 import type { Stored } from '../../../model/raw.js';
 import { type ObjectRef, refOf } from '../../../model/reference.js';
-import type { Investigation } from '../../investigation.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 export interface Webhook {
   readonly configuration: ObjectRef | undefined;
@@ -10,7 +10,7 @@ export interface Webhook {
 }
 
 /** The Service comes from the configuration, or else from the address in the API server's error. */
-export async function findWebhook({ lookup }: Investigation, name: string, message: string): Promise<Webhook> {
+export async function findWebhook({ lookup }: CauseContext, name: string, message: string): Promise<Webhook> {
   const lists = await Promise.all(
     ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'].map((kind) =>
       lookup.list<Stored<V1ValidatingWebhookConfiguration>>({ apiVersion: 'admissionregistration.k8s.io/v1', kind }),

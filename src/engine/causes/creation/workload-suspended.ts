@@ -1,6 +1,6 @@
 import { labelOf } from '../../../model/labels.js';
-import { advise } from '../../proposal.js';
-import { kinded, plain, say } from '../../text.js';
+import { kinded, plain, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
 export const workloadSuspended: CauseDefinition = {

@@ -1,23 +1,21 @@
 import { podRef } from '../../../model/reference.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { duration, named, say } from '../../text.js';
+import { duration, named, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { findEvictions } from './evictions.js';
 
 /** A replacement is made at once, or for a StatefulSet when the old pod has ended. */
 const REPLACED_WITHIN = 10 * 60_000;
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const { record, namespace, now, stage } = investigation;
-  const eviction = (await findEvictions(investigation)).find(
-    ({ at }) => Math.abs(record.createdAt - at) < REPLACED_WITHIN,
-  );
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const { record, namespace, now, stage } = context;
+  const eviction = (await findEvictions(context)).find(({ at }) => Math.abs(record.createdAt - at) < REPLACED_WITHIN);
   if (!eviction) return undefined;
   const { node, strategy, at } = eviction;
   const from = node ? say` from ${node}` : say``;
   const why = strategy ? say` (${strategy})` : say``;
-  const isStranded = stage === 'unscheduled' && investigation.placement.fitting.length === 0;
+  const isStranded = stage === 'unscheduled' && context.placement.fitting.length === 0;
   const summary = say`The pod replaces one that the descheduler evicted${from}${why}.`;
   return {
     rank: 'secondary',

@@ -1,6 +1,6 @@
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { count, duration, list, say } from '../../text.js';
+import { count, duration, list, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { type Eviction, findEvictions } from './evictions.js';
 
@@ -12,9 +12,9 @@ function cyclesIn(evictions: readonly Eviction[]): number {
   return Math.max(apart.length, ...evictions.map((eviction) => eviction.count));
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const { record, placement, stage, now } = investigation;
-  const all = await findEvictions(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const { record, placement, stage, now } = context;
+  const all = await findEvictions(context);
   const [latest] = all;
   const node = latest?.node;
   if (!latest || !node) return undefined;

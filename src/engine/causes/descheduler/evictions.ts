@@ -1,7 +1,8 @@
 import type { ClusterEvent } from '../../../model/event.js';
-import { workloadsLike } from '../../addons/add-on.js';
-import { once } from '../../addons/once.js';
-import { predecessorEvents } from '../../addons/predecessors.js';
+import { memoize } from '../../../util/memo.js';
+import { workloadsLike } from '../../facts/addons/add-on.js';
+import { predecessorEvents } from '../../facts/addons/predecessors.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 export interface Eviction {
   readonly pod: string;
@@ -25,17 +26,15 @@ function isEviction({ reason, action, message, source }: ClusterEvent): boolean 
 }
 
 /** The descheduler's evictions of this workload's pods, newest first. */
-export const findEvictions = once(async (investigation): Promise<Eviction[]> => {
-  const { snapshot, namespace, record } = investigation;
+export const findEvictions = memoize(async (context: CauseContext): Promise<Eviction[]> => {
+  const { snapshot, namespace, record } = context;
   const isInstalled = workloadsLike(snapshot, /descheduler/, ['Deployment', 'CronJob']).length > 0;
   if (!record.owner || !(isInstalled || snapshot.podsIn(namespace).length <= SMALL_NAMESPACE)) return [];
-  return (await predecessorEvents(investigation))
-    .filter(isEviction)
-    .map(({ about, message, reason, lastAt, count }) => ({
-      pod: about.name,
-      node: /from (\S+) node/.exec(message)?.[1],
-      strategy: ['NotSet', 'Descheduled', ''].includes(reason) ? undefined : reason,
-      at: lastAt,
-      count,
-    }));
+  return (await predecessorEvents(context)).filter(isEviction).map(({ about, message, reason, lastAt, count }) => ({
+    pod: about.name,
+    node: /from (\S+) node/.exec(message)?.[1],
+    strategy: ['NotSet', 'Descheduled', ''].includes(reason) ? undefined : reason,
+    at: lastAt,
+    count,
+  }));
 });

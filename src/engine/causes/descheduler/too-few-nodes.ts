@@ -4,13 +4,13 @@ import { nearestMiss } from '../../../model/near-miss.js';
 import type { Node } from '../../../model/node.js';
 import type { Container } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
-import { isBefore, releaseOf } from '../../addons/add-on.js';
-import { mountedFiles, parseConfig, pickFile } from '../../addons/config-file.js';
-import { Words } from '../../addons/custom-resources.js';
-import { flagValue } from '../../addons/flags.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { agree, count, kinded, list, say, type Text } from '../../text.js';
+import { agree, count, kinded, list, say, type Text } from '../../../model/text.js';
+import { isBefore, releaseOf } from '../../facts/addons/add-on.js';
+import { mountedFiles, parseConfig, pickFile } from '../../facts/addons/config-file.js';
+import { Words } from '../../facts/addons/custom-resources.js';
+import { flagValue } from '../../facts/addons/flags.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 
 const NODES_NEEDED = 2;
@@ -27,7 +27,7 @@ function isDescheduler(container: Container): boolean {
   );
 }
 
-async function readSelector({ lookup, namespace, pod, subject, notChecked }: Investigation, container: Container) {
+async function readSelector({ lookup, namespace, pod, subject, notChecked }: CauseContext, container: Container) {
   const path = flagValue(container, 'policy-config-file');
   const file = pickFile(await mountedFiles(lookup, namespace, pod.spec, container), path, 'DeschedulerPolicy');
   const policy = file && parseConfig(file.text, Policy);
@@ -74,7 +74,7 @@ function cures(
   ];
 }
 
-function behaviourOf({ stage, workload }: Investigation, release: string | undefined): [short: Text, long: Text] {
+function behaviourOf({ stage, workload }: CauseContext, release: string | undefined): [short: Text, long: Text] {
   const exits = !release || isBefore(release, SKIPS_INSTEAD_OF_EXITING);
   if (stage === 'finished' || workload?.kind === 'CronJob' || workload?.kind === 'Job') {
     return [say`does nothing`, say`Each run ends at once without evicting anything, and looks successful.`];
@@ -90,7 +90,7 @@ function behaviourOf({ stage, workload }: Investigation, release: string | undef
 
 /** Whether something else is wrong with the pod too, which the node count does not explain. */
 function failsOtherwise(
-  { pod, stage, workload }: Investigation,
+  { pod, stage, workload }: CauseContext,
   container: Container,
   release: string | undefined,
 ): boolean {
@@ -101,10 +101,10 @@ function failsOtherwise(
   return stage === 'unhealthy' && (exit?.reason === 'OOMKilled' || (survives && exit?.exitCode !== 0));
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const { pod, snapshot, note } = investigation;
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const { pod, snapshot, note } = context;
   const container = pod.spec.containers.find(isDescheduler);
-  const selector = container && !snapshot.lacks('Node') && (await readSelector(investigation, container));
+  const selector = container && !snapshot.lacks('Node') && (await readSelector(context, container));
   if (!container || !selector) return undefined;
   if (flagValue(container, 'dry-run') === 'true') note(say`The descheduler is in dry-run mode, so it evicts nothing.`);
 
@@ -115,7 +115,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   if (ready.length >= NODES_NEEDED) return undefined;
 
   const release = releaseOf(container.image);
-  const [behaviour, explanation] = behaviourOf(investigation, release);
+  const [behaviour, explanation] = behaviourOf(context, release);
   const written = requirements.map(formatRequirement).join(',');
   const amount = say`${ready.length > 0 ? say`only ` : say``}${count(ready.length, 'Ready node')} of ${nodes.length}`;
   const scope = written
@@ -123,7 +123,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     : say`the cluster has ${amount}`;
   const unready = matching.filter((node) => !node.ready).map(({ name }) => name);
   return {
-    rank: failsOtherwise(investigation, container, release) ? 'secondary' : 'root',
+    rank: failsOtherwise(context, container, release) ? 'secondary' : 'root',
     summary: say`The descheduler ${behaviour}: ${scope}, and it needs two. ${written ? say`Label a second node or widen the selector.` : say`It has nowhere to move a pod to.`}`,
     chain: [
       explanation,

@@ -6,10 +6,8 @@ export const crashLooping: CauseDefinition = {
   meaning: 'A container starts and then exits, again and again. The answer gives its exit code and restart count.',
   cure: 'Read the log of its previous run. Log lines are quoted only on request, since they may hold secrets.',
   stages: ['starting', 'unhealthy'],
-  find(investigation) {
-    const crash = crashesOf(investigation).find(
-      ({ role }) => role === 'container' || investigation.stage === 'unhealthy',
-    );
-    return crash && crashFinding(investigation, crash);
+  find(context) {
+    const crash = crashesOf(context).find(({ role }) => role === 'container' || context.stage === 'unhealthy');
+    return crash && crashFinding(context, crash);
   },
 };

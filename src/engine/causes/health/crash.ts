@@ -1,9 +1,9 @@
 import { found } from '../../../model/lookup.js';
 import { type ContainerStatus, type RawPod, timeOf } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { count, duration, NOTHING, plain, quote, say, type Text } from '../../text.js';
+import { count, duration, NOTHING, plain, quote, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { Finding } from '../cause.js';
 import { type ContainerState, containerSubject, gist, statesOf } from '../startup/kubelet.js';
 
@@ -18,7 +18,7 @@ const RECOVERED_AFTER = 10 * 60_000;
 const LOG_LINES = 5;
 
 /** The containers that are down after a failure, or were a moment ago and are not ready since. */
-export function crashesOf({ pod, now }: Investigation): Crash[] {
+export function crashesOf({ pod, now }: CauseContext): Crash[] {
   return statesOf(pod).flatMap((state): Crash[] => {
     const { state: current, lastState, ready } = state.status;
     const last = lastState?.terminated;
@@ -57,7 +57,7 @@ export function logCommand({ metadata }: RawPod, container: string, previous = f
   return `kubectl logs -n ${metadata.namespace} ${metadata.name} -c ${container}${previous ? ' --previous' : ''}`;
 }
 
-export async function logEvidence({ options, lookup, pod }: Investigation, container: string): Promise<Text[]> {
+export async function logEvidence({ options, lookup, pod }: CauseContext, container: string): Promise<Text[]> {
   const lines = options.logs ? found(await lookup.logTail(refOf(pod), container)) : undefined;
   return (lines ?? [])
     .filter((line) => line.trim())
@@ -79,8 +79,8 @@ function howItEnds(crash: Crash): Text {
   return say`${plain(crash.status.restartCount > 0 ? 'keeps crashing' : 'failed')} with ${exitWords(exit)}${restartWords(crash)}`;
 }
 
-export async function crashFinding(investigation: Investigation, crash: Crash): Promise<Finding> {
-  const { pod, options } = investigation;
+export async function crashFinding(context: CauseContext, crash: Crash): Promise<Finding> {
+  const { pod, options } = context;
   const { exit, status, container } = crash;
   const [started, finished] = [timeOf(exit?.startedAt), timeOf(exit?.finishedAt)];
   const lasted = started && finished ? say` after ${duration(finished - started)}` : NOTHING;
@@ -97,7 +97,7 @@ export async function crashFinding(investigation: Investigation, crash: Crash): 
         ? say`The last run of ${container.name} ended${lasted} with ${exitWords(exit)}.`
         : say`The kubelet has kept no record of how the last run ended.`,
     ],
-    evidence: [...lastWords, ...(await logEvidence(investigation, container.name))],
+    evidence: [...lastWords, ...(await logEvidence(context, container.name))],
     proposals: runtimeMessage(exit)
       ? [advise(say`Correct the command, mounts or image of container ${container.name}`)]
       : [advise(say`Read its log: ${logCommand(pod, container.name, status.restartCount > 0)}`)],

@@ -1,6 +1,6 @@
 import { formatQuantity, parseAmount, tryParseQuantity } from '../../../model/quantity.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { containerSubject, nodeWords } from '../startup/kubelet.js';
 import { editContainer } from '../startup/siblings.js';
@@ -39,10 +39,10 @@ export const outOfMemory: CauseDefinition = {
   meaning: 'The kernel killed a container for lack of memory (`OOMKilled`).',
   cure: 'Raise its memory limit, or lower what it uses. Without a limit, raise its request.',
   stages: ['starting', 'unhealthy', 'finished'],
-  async find(investigation) {
-    const crash = crashesOf(investigation).find(({ exit }) => exit?.reason === 'OOMKilled');
+  async find(context) {
+    const crash = crashesOf(context).find(({ exit }) => exit?.reason === 'OOMKilled');
     if (!crash?.exit) return undefined;
-    const { pod } = investigation;
+    const { pod } = context;
     const { name, resources } = crash.container;
     const limit = resources?.limits?.memory;
     return {
@@ -59,7 +59,7 @@ export const outOfMemory: CauseDefinition = {
           ? say`Its ${'resources.limits.memory'} is ${limit}, and the kernel kills it when it needs more.`
           : say`With no limit on the container, it is the pod or ${nodeWords(pod)} that ran short.`,
       ],
-      evidence: await logEvidence(investigation, name),
+      evidence: await logEvidence(context, name),
       proposals: [
         limit ? askForLimit(name, limit) : advise(say`Raise the memory request of container ${name} to what it uses`),
       ],

@@ -1,6 +1,6 @@
 import { conditionOf } from '../../../model/pod.js';
-import { advise } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { gist, nodeWords } from '../startup/kubelet.js';
 import { afterFailure } from './failure.js';
@@ -11,8 +11,8 @@ export const podEvicted: CauseDefinition = {
     'The pod was stopped from outside: its node ran short or shut down, it outgrew a storage limit, or it was preempted.',
   cure: 'Request what the pod really uses, or relieve the node. The failed pod is only a record, and may be deleted.',
   stages: ['finished'],
-  find(investigation) {
-    const { pod } = investigation;
+  find(context) {
+    const { pod } = context;
     const disruption = conditionOf(pod, 'DisruptionTarget');
     const stopped = ['Evicted', 'Preempting', 'Terminated', 'Shutdown', 'NodeShutdown'].includes(
       pod.status?.reason ?? '',
@@ -26,7 +26,7 @@ export const podEvicted: CauseDefinition = {
       summary: resource
         ? say`The pod was evicted because ${nodeWords(pod)} ran low on ${resource}.`
         : say`The pod was evicted from ${nodeWords(pod)}: ${gist(message)}.`,
-      chain: [afterFailure(investigation), say`It was stopped with ${gist(message)}.`],
+      chain: [afterFailure(context), say`It was stopped with ${gist(message)}.`],
       proposals: resource
         ? [advise(say`Request as much ${resource} as the pod uses, or free some on ${nodeWords(pod)}`)]
         : [],

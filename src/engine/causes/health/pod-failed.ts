@@ -1,4 +1,4 @@
-import { quote, say } from '../../text.js';
+import { quote, say } from '../../../model/text.js';
 import type { CauseDefinition } from '../cause.js';
 import { crashesOf, crashFinding } from './crash.js';
 import { afterFailure } from './failure.js';
@@ -8,13 +8,13 @@ export const podFailed: CauseDefinition = {
   meaning: 'The pod has ended in failure: a container exited with an error, or a deadline passed.',
   cure: "Read the container's log.",
   stages: ['finished'],
-  async find(investigation) {
-    const { phase, reason, message } = investigation.pod.status ?? {};
+  async find(context) {
+    const { phase, reason, message } = context.pod.status ?? {};
     if (phase !== 'Failed') return undefined;
-    const crash = crashesOf(investigation).find(({ exit }) => exit?.exitCode !== 0);
+    const crash = crashesOf(context).find(({ exit }) => exit?.exitCode !== 0);
     if (crash && !reason) {
-      const finding = await crashFinding(investigation, crash);
-      return { ...finding, chain: [afterFailure(investigation), ...finding.chain] };
+      const finding = await crashFinding(context, crash);
+      return { ...finding, chain: [afterFailure(context), ...finding.chain] };
     }
     const why = message ?? reason;
     return {
@@ -22,7 +22,7 @@ export const podFailed: CauseDefinition = {
       summary: why
         ? say`The pod has failed: ${quote(why)}.`
         : say`The pod has failed, and its status does not say why.`,
-      chain: [afterFailure(investigation), ...(reason ? [say`Its status gives the reason ${reason}.`] : [])],
+      chain: [afterFailure(context), ...(reason ? [say`Its status gives the reason ${reason}.`] : [])],
     };
   },
 };

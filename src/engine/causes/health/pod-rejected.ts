@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { quote, say } from '../../text.js';
+import { quote, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeWords } from '../startup/kubelet.js';
 import { authoredTemplate } from '../startup/siblings.js';
@@ -13,17 +13,17 @@ export const podRejected: CauseDefinition = {
   meaning: 'The kubelet refused the pod on arrival, as with `OutOfcpu` or `UnexpectedAdmissionError`.',
   cure: 'Replace a `nodeName` with a selector, so that the scheduler checks the node first. Otherwise act on the message.',
   stages: ['finished'],
-  async find(investigation) {
-    const { pod } = investigation;
+  async find(context) {
+    const { pod } = context;
     const { reason = '', message = '' } = pod.status ?? {};
     if (!REJECTIONS.test(reason) && !message.startsWith('Pod was rejected')) return undefined;
-    const pinned = Boolean((await authoredTemplate(investigation))?.spec.nodeName);
+    const pinned = Boolean((await authoredTemplate(context))?.spec.nodeName);
     return {
       rank: 'mistake',
       replaces: ['pod-failed', 'pod-evicted'],
       summary: say`The kubelet on ${nodeWords(pod)} rejected the pod (${reason}): ${quote(message.replace(/^Pod was rejected: /, ''))}.`,
       chain: [
-        afterFailure(investigation),
+        afterFailure(context),
         say`The kubelet checks each pod again on arrival, and refused this one with ${reason}.`,
         ...(pinned
           ? [say`The template sets ${'nodeName'}, so each replacement skips the scheduler and goes to the same node.`]

@@ -1,8 +1,8 @@
 import type { ClusterEvent } from '../../../model/event.js';
 import { type Container, timeOf } from '../../../model/raw.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { duration, NOTHING, plain, quote, say, type Text } from '../../text.js';
+import { duration, NOTHING, plain, quote, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { containerSubject, containerWords, eventEvidence, statesOf } from '../startup/kubelet.js';
 import { crashesOf, exitWords, logCommand, logEvidence, restartWords } from './crash.js';
@@ -24,14 +24,14 @@ function failureOf(events: readonly ClusterEvent[], kind: ProbeKind): ClusterEve
 }
 
 /** What a command prints is as private as a log. */
-function answerLinks({ options }: Investigation, probe: Probe, failure: ClusterEvent | undefined): Text[] {
+function answerLinks({ options }: CauseContext, probe: Probe, failure: ClusterEvent | undefined): Text[] {
   if (!failure || (probe.exec && !options.logs)) return [];
   return [say`The kubelet says ${quote(failure.message)}.`];
 }
 
-async function killedByProbe(investigation: Investigation): Promise<Finding | undefined> {
-  const { events, pod } = investigation;
-  for (const crash of crashesOf(investigation)) {
+async function killedByProbe(context: CauseContext): Promise<Finding | undefined> {
+  const { events, pod } = context;
+  for (const crash of crashesOf(context)) {
     const { name } = crash.container;
     for (const kind of ['liveness', 'startup'] as const) {
       const probe = crash.container[`${kind}Probe`];
@@ -49,9 +49,9 @@ async function killedByProbe(investigation: Investigation): Promise<Finding | un
         chain: [
           ...(crash.exit ? [say`The last run of ${name} ended with ${exitWords(crash.exit)}.`] : []),
           say`The kubelet stopped it because its ${probeWords(kind, probe)} failed.`,
-          ...answerLinks(investigation, probe, failure),
+          ...answerLinks(context, probe, failure),
         ],
-        evidence: [...(kill ? [eventEvidence(kill)] : []), ...(await logEvidence(investigation, name))],
+        evidence: [...(kill ? [eventEvidence(kill)] : []), ...(await logEvidence(context, name))],
         proposals: [
           advise(say`Correct the probe of container ${name}, or allow a slow start more time with a ${'startupProbe'}`),
           advise(say`Read its log: ${logCommand(pod, name, true)}`),
@@ -62,9 +62,9 @@ async function killedByProbe(investigation: Investigation): Promise<Finding | un
   return undefined;
 }
 
-async function notReady(investigation: Investigation): Promise<Finding | undefined> {
-  const { pod, events, now } = investigation;
-  const crashing = crashesOf(investigation).map(({ container }) => container.name);
+async function notReady(context: CauseContext): Promise<Finding | undefined> {
+  const { pod, events, now } = context;
+  const crashing = crashesOf(context).map(({ container }) => container.name);
   for (const state of statesOf(pod)) {
     const { container, status } = state;
     const kind = container.startupProbe && !status.started ? 'startup' : 'readiness';
@@ -79,9 +79,9 @@ async function notReady(investigation: Investigation): Promise<Finding | undefin
       summary: say`${containerSubject(state)} is running but ${plain(early ? 'has not yet passed' : 'fails')} its ${probeWords(kind, probe)}, so the pod is not ready and gets no traffic.`,
       chain: [
         say`Container ${container.name} has been running for ${duration(elapsed)}, and is not ready.`,
-        ...answerLinks(investigation, probe, failureOf(events, kind)),
+        ...answerLinks(context, probe, failureOf(events, kind)),
       ],
-      evidence: await logEvidence(investigation, container.name),
+      evidence: await logEvidence(context, container.name),
       proposals: early ? [] : [advise(say`Read its log: ${logCommand(pod, container.name)}`)],
     };
   }
@@ -93,8 +93,8 @@ export const probeFailing: CauseDefinition = {
   meaning: 'A container runs but fails a probe: a readiness probe keeps traffic away, the other two restart it.',
   cure: "Mend what the application waits for, or correct the probe's path, port or timing.",
   stages: ['starting', 'unhealthy'],
-  async find(investigation) {
-    const killed = await killedByProbe(investigation);
-    return killed ?? (investigation.stage === 'unhealthy' ? notReady(investigation) : undefined);
+  async find(context) {
+    const killed = await killedByProbe(context);
+    return killed ?? (context.stage === 'unhealthy' ? notReady(context) : undefined);
   },
 };

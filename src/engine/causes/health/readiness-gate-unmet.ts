@@ -1,6 +1,6 @@
 import { conditionOf } from '../../../model/pod.js';
-import { advise } from '../../proposal.js';
-import { quote, say } from '../../text.js';
+import { quote, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
 export const readinessGateUnmet: CauseDefinition = {

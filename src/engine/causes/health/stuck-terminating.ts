@@ -1,6 +1,6 @@
 import { timeOf } from '../../../model/raw.js';
-import { advise } from '../../proposal.js';
-import { agree, duration, list, say } from '../../text.js';
+import { agree, duration, list, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventEvidence, gist, nodeWords, statesOf } from '../startup/kubelet.js';
 

@@ -1,6 +1,6 @@
 import { podRef, refOf } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { count, kinded, named, plain, say, within } from '../../text.js';
+import { count, kinded, named, plain, say, within } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { whoCordoned } from './cordon.js';
 import { budgetHolding, drainerOf } from './drain.js';
@@ -13,17 +13,17 @@ export const drainBlocked: CauseDefinition = {
   meaning: 'A node stays cordoned because its drain cannot evict a pod past a PodDisruptionBudget.',
   cure: 'Give the protected workload a ready replica elsewhere, or loosen its budget, so that the drain can finish.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const outage = outageOf('cordon', investigation);
+  async find(context) {
+    const outage = outageOf('cordon', context);
     if (!outage) return undefined;
     const checks = outage.nodes
       .slice(0, MAX_NODES)
-      .map(async (node) => ({ node, hold: await budgetHolding(node, investigation) }));
+      .map(async (node) => ({ node, hold: await budgetHolding(node, context) }));
     const { node, hold } = (await Promise.all(checks)).find((check) => check.hold) ?? {};
     if (!node || !hold) return undefined;
     const { budget, pod } = hold;
-    const { byWhom, since } = await whoCordoned(node, investigation);
-    const standing = await standingOf(outage, since, investigation);
+    const { byWhom, since } = await whoCordoned(node, context);
+    const standing = await standingOf(outage, since, context);
     const isCertain = drainerOf(node) !== undefined;
     const health = say`${budget.status?.currentHealthy ?? 0} healthy of the ${count(budget.status?.desiredHealthy ?? 0, 'pod')} that it requires`;
     return {

@@ -3,7 +3,7 @@ import { found } from '../../../model/lookup.js';
 import type { Node } from '../../../model/node.js';
 import type { Pod } from '../../../model/pod.js';
 import type { DisruptionBudget } from '../../../model/raw.js';
-import type { Investigation } from '../../investigation.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 const MAX_NAMESPACES = 6;
 
@@ -25,7 +25,7 @@ export function drainerOf(node: Node): string | undefined {
 }
 
 /** The pods that a drain has to evict. */
-export function evictable(node: Node, { snapshot }: Investigation): Pod[] {
+export function evictable(node: Node, { snapshot }: CauseContext): Pod[] {
   return snapshot.podsOn(node.name).filter(({ owner }) => owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node');
 }
 
@@ -35,13 +35,13 @@ export function evictable(node: Node, { snapshot }: Investigation): Pod[] {
  */
 export async function budgetHolding(
   node: Node,
-  investigation: Investigation,
+  context: CauseContext,
 ): Promise<{ budget: DisruptionBudget; pod: Pod } | undefined> {
-  const remaining = evictable(node, investigation).filter((pod) => !pod.terminating);
+  const remaining = evictable(node, context).filter((pod) => !pod.terminating);
   const namespaces = [...new Set(remaining.map((pod) => pod.namespace))].slice(0, MAX_NAMESPACES);
   const lists = await Promise.all(
     namespaces.map((namespace) =>
-      investigation.lookup.list<DisruptionBudget>({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', namespace }),
+      context.lookup.list<DisruptionBudget>({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', namespace }),
     ),
   );
   const exhausted = lists

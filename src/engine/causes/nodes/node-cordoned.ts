@@ -1,8 +1,8 @@
 import type { Node } from '../../../model/node.js';
 import type { RawNode } from '../../../model/raw.js';
 import { nodeRef } from '../../../model/reference.js';
-import { advise, editObject, type Proposal } from '../../proposal.js';
-import { agree, plain, say } from '../../text.js';
+import { agree, plain, say } from '../../../model/text.js';
+import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { whoCordoned } from './cordon.js';
 import { drainerOf, evictable } from './drain.js';
@@ -32,25 +32,22 @@ export const nodeCordoned: CauseDefinition = {
   cure: 'Uncordon them if the work on them is over. While a drain is under way, wait or add a node.',
   stages: ['unscheduled'],
   combines: true,
-  async find(investigation) {
-    const outage = outageOf('cordon', investigation);
+  async find(context) {
+    const outage = outageOf('cordon', context);
     if (!outage) return undefined;
     const { nodes } = outage;
-    const { byWhom, since } = await whoCordoned(nodes[0], investigation);
+    const { byWhom, since } = await whoCordoned(nodes[0], context);
     const idle = nodes.filter(
       (node) =>
-        node.ready &&
-        !node.terminating &&
-        !drainerOf(node) &&
-        !evictable(node, investigation).some((pod) => pod.terminating),
+        node.ready && !node.terminating && !drainerOf(node) && !evictable(node, context).some((pod) => pod.terminating),
     );
     const isDraining = idle.length === 0;
-    const standing = await standingOf(outage, since, investigation);
+    const standing = await standingOf(outage, since, context);
     const choices = [idle.slice(0, 1), ...(idle.length > 1 ? [idle.slice(0, MOST_TO_UNCORDON)] : [])];
     return {
       ...standing,
       waiting: isDraining && outage.wouldFit ? 'drain' : undefined,
-      summary: say`${nodesAre(outage, investigation)} cordoned${plain(isDraining ? ' for a drain that is under way' : '')}.${plain(outage.wouldFit ? ' The pod would fit there, and fits nowhere else.' : '')}`,
+      summary: say`${nodesAre(outage, context)} cordoned${plain(isDraining ? ' for a drain that is under way' : '')}.${plain(outage.wouldFit ? ' The pod would fit there, and fits nowhere else.' : '')}`,
       chain: [...standing.chain, say`${nodeNames([nodes[0]])} was cordoned${byWhom}, so it takes no new pods.`],
       proposals: isDraining
         ? [advise(say`Let the drain finish, or add a node like ${nodeNames([nodes[0]])}`)]

@@ -1,7 +1,7 @@
 import { timeOf } from '../../../model/raw.js';
 import { purposeOf } from '../../../model/taints.js';
-import { advise } from '../../proposal.js';
-import { agree, say } from '../../text.js';
+import { agree, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
 
@@ -11,18 +11,18 @@ export const nodeLeaving: CauseDefinition = {
     'The nodes that have room for the pod are on their way out: a scale-down, a spot reclaim, an upgrade or a shutdown.',
   cure: 'Wait for their replacements, or add a node.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const outage = outageOf('leaving', investigation);
+  async find(context) {
+    const outage = outageOf('leaving', context);
     const taint = outage?.verdicts.flatMap(passingTaints).find((candidate) => purposeOf(candidate) === 'leaving');
     if (!outage || !taint) return undefined;
     const { nodes } = outage;
-    const standing = await standingOf(outage, timeOf(taint.timeAdded) ?? investigation.now, investigation);
+    const standing = await standingOf(outage, timeOf(taint.timeAdded) ?? context.now, context);
     const how = /spot|interrupt|preempt|impending/i.test(taint.key)
       ? say`being reclaimed by the cloud provider`
       : say`being taken out of service`;
     return {
       ...standing,
-      summary: say`${nodesAre(outage, investigation)} ${how} (taint ${taint.key}), and no other node can take the pod.`,
+      summary: say`${nodesAre(outage, context)} ${how} (taint ${taint.key}), and no other node can take the pod.`,
       chain: [
         ...standing.chain,
         say`${nodeNames(nodes)} ${agree(nodes.length, 'has', 'have')} the taint ${taint.key}, which marks a node on its way out.`,

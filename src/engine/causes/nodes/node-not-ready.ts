@@ -1,6 +1,6 @@
 import { formatTaint } from '../../../model/taints.js';
-import { advise } from '../../proposal.js';
-import { agree, duration, list, NOTHING, plain, quote, say } from '../../text.js';
+import { agree, duration, list, NOTHING, plain, quote, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
 
@@ -12,17 +12,17 @@ export const nodeNotReady: CauseDefinition = {
   meaning: 'The nodes that have room for the pod are NotReady or unreachable: a failed node, or a zone outage.',
   cure: 'Bring the nodes back or replace them. No template change is offered, since it would restart the survivors.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const outage = outageOf('unready', investigation);
+  async find(context) {
+    const outage = outageOf('unready', context);
     if (!outage) return undefined;
-    const { now } = investigation;
+    const { now } = context;
     const { nodes } = outage;
     const trouble = nodes[0].troubles.find(({ type }) => type === 'Ready') ?? nodes[0].troubles[0];
     const isSilent = trouble?.status === 'Unknown';
     const isJoining = !isSilent && nodes.some((node) => now - node.createdAt < JOINING);
     const state = plain(isSilent ? 'unreachable (NotReady)' : isJoining ? 'new and not ready yet' : 'NotReady');
     const since = trouble?.since ? say`, for ${duration(now - trouble.since)} now` : NOTHING;
-    const standing = await standingOf(outage, trouble?.since, investigation);
+    const standing = await standingOf(outage, trouble?.since, context);
     const taints = [
       ...new Set(outage.verdicts.flatMap(passingTaints).map(({ key, effect }) => formatTaint({ key, effect }))),
     ];
@@ -30,7 +30,7 @@ export const nodeNotReady: CauseDefinition = {
     return {
       ...standing,
       waiting: isJoining && outage.wouldFit ? 'scale-up' : undefined,
-      summary: say`${nodesAre(outage, investigation)} ${state}${since}.${plain(outage.wouldFit ? ' The pod would fit there, and fits nowhere else.' : '')}`,
+      summary: say`${nodesAre(outage, context)} ${state}${since}.${plain(outage.wouldFit ? ' The pod would fit there, and fits nowhere else.' : '')}`,
       chain: [
         ...standing.chain,
         say`${nodeNames(nodes)} ${agree(nodes.length, 'has', 'have')} the ${agree(taints.length, 'taint', 'taints')} ${list(taints, 2)}.`,

@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { agree, duration, NOTHING, plain, quote, say } from '../../text.js';
+import { agree, duration, NOTHING, plain, quote, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
 
@@ -25,18 +25,18 @@ export const nodeUnderPressure: CauseDefinition = {
     'The nodes that have room for the pod are short of disk, memory or process ids, so they are tainted against new pods.',
   cure: 'Relieve the node. The taint lifts by itself about five minutes later; tolerating it would get the pod evicted.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const outage = outageOf('pressure', investigation);
+  async find(context) {
+    const outage = outageOf('pressure', context);
     const taints = outage?.verdicts.flatMap(passingTaints) ?? [];
     const shortage = SHORTAGES.find(({ key }) => taints.some((taint) => taint.key.endsWith(key)));
     if (!outage || !shortage) return undefined;
     const { nodes } = outage;
     const trouble = nodes.flatMap((node) => node.troubles).find(({ type }) => type === shortage.condition);
-    const since = trouble?.since ? say` for ${duration(investigation.now - trouble.since)}` : NOTHING;
-    const standing = await standingOf(outage, trouble?.since, investigation);
+    const since = trouble?.since ? say` for ${duration(context.now - trouble.since)}` : NOTHING;
+    const standing = await standingOf(outage, trouble?.since, context);
     return {
       ...standing,
-      summary: say`${nodesAre(outage, investigation)} low on ${plain(shortage.what)} (${shortage.condition}), and so closed to new pods.`,
+      summary: say`${nodesAre(outage, context)} low on ${plain(shortage.what)} (${shortage.condition}), and so closed to new pods.`,
       chain: [
         ...standing.chain,
         say`${nodeNames(nodes)} ${agree(nodes.length, 'has', 'have')} the taint ${`node.kubernetes.io/${shortage.key}`}.`,

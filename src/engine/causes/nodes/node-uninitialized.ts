@@ -1,9 +1,9 @@
 import { isActive } from '../../../model/pod.js';
 import { purposeOf } from '../../../model/taints.js';
+import { agree, duration, kinded, plain, say, type Text } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { agree, duration, kinded, plain, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { JOINING } from './node-not-ready.js';
 import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
@@ -12,7 +12,7 @@ const CLOUD_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
 const CLOUD_CONTROLLER = /cloud-(controller|node)-manager|cloud-provider|-ccm\b|vsphere-cpi/;
 
 /** The add-on that is meant to lift a start-up taint, going by the words of the taint's key. */
-function lifterOf(key: string, { snapshot }: Investigation): Workload | undefined {
+function lifterOf(key: string, { snapshot }: CauseContext): Workload | undefined {
   const words =
     key
       .split('/')[0]
@@ -26,7 +26,7 @@ function lifterOf(key: string, { snapshot }: Investigation): Workload | undefine
     .find(({ name, programs }) => recognises(name) || programs.some(recognises));
 }
 
-async function stateOfLifter(lifter: Workload | undefined, role: Text, { snapshot, follow }: Investigation) {
+async function stateOfLifter(lifter: Workload | undefined, role: Text, { snapshot, follow }: CauseContext) {
   if (!lifter)
     return { link: say`No workload here looks like ${role}; unless it runs outside the cluster, it is not installed.` };
   const pods = snapshot.podsOf(lifter).filter(isActive);
@@ -46,22 +46,22 @@ export const nodeUninitialized: CauseDefinition = {
     'The nodes still have a start-up taint, which the cloud controller manager or another add-on lifts once it has set them up.',
   cure: 'Wait if the node is new. Otherwise mend the add-on; do not tolerate or remove the taint.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const outage = outageOf('starting', investigation);
+  async find(context) {
+    const outage = outageOf('starting', context);
     const taint = outage?.verdicts.flatMap(passingTaints).find((candidate) => purposeOf(candidate) === 'starting');
     if (!outage || !taint) return undefined;
     const { nodes } = outage;
     const joinedAt = Math.max(...nodes.map((node) => node.createdAt));
-    const age = investigation.now - joinedAt;
+    const age = context.now - joinedAt;
     const role = plain(taint.key === CLOUD_TAINT ? 'the cloud controller manager' : 'the add-on that owns the taint');
-    const lifter = lifterOf(taint.key, investigation);
-    const { link, cause } = await stateOfLifter(lifter, role, investigation);
-    const standing = await standingOf(outage, joinedAt, investigation);
+    const lifter = lifterOf(taint.key, context);
+    const { link, cause } = await stateOfLifter(lifter, role, context);
+    const standing = await standingOf(outage, joinedAt, context);
     return {
       ...standing,
       root: cause?.root ?? lifter ?? standing.root,
       waiting: age < JOINING && outage.wouldFit ? 'scale-up' : undefined,
-      summary: say`${nodesAre(outage, investigation)} not initialized ${duration(age)} after joining: ${role} has not lifted the taint ${taint.key}.`,
+      summary: say`${nodesAre(outage, context)} not initialized ${duration(age)} after joining: ${role} has not lifted the taint ${taint.key}.`,
       chain: [
         ...standing.chain,
         say`${nodeNames(nodes)} still ${agree(nodes.length, 'has', 'have')} the start-up taint ${taint.key}.`,

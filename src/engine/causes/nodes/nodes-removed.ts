@@ -1,11 +1,11 @@
 import { formatRequirement } from '../../../model/labels.js';
 import { found } from '../../../model/lookup.js';
 import { nodeRef } from '../../../model/reference.js';
+import { agree, duration, list, named, say } from '../../../model/text.js';
 import type { Blocker } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { advise } from '../../proposal.js';
-import { agree, duration, list, named, say } from '../../text.js';
+import { describeBlocker } from '../../node-report/index.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { unmatchedSelector } from '../selectors/unmatched.js';
 import { isReplacement, usedToSchedule } from './used-to-schedule.js';
@@ -16,7 +16,7 @@ const REMOVAL_REASONS =
 const BEFORE_THE_POD = 10 * 60_000;
 const AFTER_THE_POD = 20 * 60_000;
 
-async function removalsAround({ lookup, snapshot, record }: Investigation) {
+async function removalsAround({ lookup, snapshot, record }: CauseContext) {
   const events = found(await lookup.events({ namespace: 'default', kind: 'Node' })) ?? [];
   return events.filter(
     ({ reason, about, lastAt }) =>
@@ -28,14 +28,14 @@ async function removalsAround({ lookup, snapshot, record }: Investigation) {
 }
 
 /** Events last an hour. After that, a replacement that finds only its fellows' nodes still shows that one has gone. */
-async function hasLostItsPlace(investigation: Investigation): Promise<boolean> {
-  const { placement, record } = investigation;
+async function hasLostItsPlace(context: CauseContext): Promise<boolean> {
+  const { placement, record } = context;
   const isFellow = (blocker: Blocker) =>
     'holder' in blocker && blocker.holder.owner?.uid === record.owner?.uid && !blocker.holder.terminating;
   return (
     placement.intended.length > 0 &&
     placement.intended.every(({ blockers }) => blockers.some(isFellow)) &&
-    isReplacement(investigation)
+    isReplacement(context)
   );
 }
 
@@ -45,15 +45,14 @@ export const nodesRemoved: CauseDefinition = {
     'The same template used to be placed, and nodes have since left the cluster: a spot reclaim, a scale-down or a deleted pool.',
   cure: 'Bring the capacity back. No template change is offered, since the template is not what changed.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const { placement, snapshot, now } = investigation;
-    if (placement.fitting.length > 0 || snapshot.lacks('Node') || !(await usedToSchedule(investigation)))
-      return undefined;
-    const removals = await removalsAround(investigation);
-    const unmatched = unmatchedSelector(investigation);
+  async find(context) {
+    const { placement, snapshot, now } = context;
+    if (placement.fitting.length > 0 || snapshot.lacks('Node') || !(await usedToSchedule(context))) return undefined;
+    const removals = await removalsAround(context);
+    const unmatched = unmatchedSelector(context);
     const [latest] = removals;
     const wasRelabelled = unmatched?.corrections.some(({ kind }) => kind === 'renamed' || (kind === 'slip' && !latest));
-    if (wasRelabelled || !(latest || unmatched || (await hasLostItsPlace(investigation)))) return undefined;
+    if (wasRelabelled || !(latest || unmatched || (await hasLostItsPlace(context)))) return undefined;
     const names = [...new Set(removals.map(({ about }) => about.name))];
     const how = removals.some(({ reason }) => /spot|interrupt|preempt/i.test(reason))
       ? say`reclaimed by the cloud provider`

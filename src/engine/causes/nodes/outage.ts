@@ -3,12 +3,12 @@ import { type Node, poolOf, ZONE_LABEL } from '../../../model/node.js';
 import type { Taint } from '../../../model/raw.js';
 import { nodeRef, type ObjectRef, podRef } from '../../../model/reference.js';
 import { purposeOf, reservesNode, type TaintPurpose } from '../../../model/taints.js';
+import { agree, list, NOTHING, named, say, type Text, the } from '../../../model/text.js';
+import { memoize } from '../../../util/memo.js';
 import type { Blocker, Verdict } from '../../filters/blocker.js';
-import { byIdentity } from '../../filters/filter.js';
 import { prepareFilters } from '../../filters/index.js';
-import type { Investigation } from '../../investigation.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { agree, list, NOTHING, named, say, type Text, the } from '../../text.js';
+import { describeBlocker } from '../../node-report/index.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../cause.js';
 import { tieOf } from '../storage/confinement.js';
 import { usedToSchedule } from './used-to-schedule.js';
@@ -40,7 +40,7 @@ function stateOf(verdict: Verdict): NodeState | undefined {
   return STATES.find((state) => purposes.includes(state));
 }
 
-const outOfService = byIdentity((verdicts: readonly Verdict[]) => verdicts.filter(stateOf));
+const outOfService = memoize((verdicts: readonly Verdict[]) => verdicts.filter(stateOf));
 
 /** Nodes that the pod was meant for, and that are out of service for one kind of reason. */
 export interface Outage {
@@ -50,7 +50,7 @@ export interface Outage {
   readonly wouldFit: boolean;
 }
 
-export function outageOf(state: NodeState, { placement, pod, snapshot }: Investigation): Outage | undefined {
+export function outageOf(state: NodeState, { placement, pod, snapshot }: CauseContext): Outage | undefined {
   if (placement.fitting.length > 0) return undefined;
   const down = outOfService(placement.intended).filter((verdict) => stateOf(verdict) === state);
   if (down.length === 0) return undefined;
@@ -69,7 +69,7 @@ export function nodeNames(nodes: readonly Node[]): Text {
 }
 
 /** "`c-1` and `c-2`, all of zone `c`, are": the nodes as a sentence's subject, with the zone or pool that they make up. */
-export function nodesAre({ nodes }: Outage, { placement }: Investigation): Text {
+export function nodesAre({ nodes }: Outage, { placement }: CauseContext): Text {
   const make = (kind: Text, groupOf: (node: Node) => string | undefined) => {
     const group = groupOf(nodes[0]);
     const members = placement.intended.filter(({ node }) => groupOf(node) === group);
@@ -86,7 +86,7 @@ export function nodesAre({ nodes }: Outage, { placement }: Investigation): Text 
   return say`${nodeNames(nodes)}${share ?? NOTHING} ${agree(nodes.length, 'is', 'are')}`;
 }
 
-function whyNotElsewhere({ nodes }: Outage, { placement }: Investigation): Text[] {
+function whyNotElsewhere({ nodes }: Outage, { placement }: CauseContext): Text[] {
   const down = new Set(nodes);
   const others = placement.intended.filter(({ node }) => !down.has(node));
   const example = others.find((verdict) => !stateOf(verdict)) ?? others[0];
@@ -98,7 +98,7 @@ function whyNotElsewhere({ nodes }: Outage, { placement }: Investigation): Text[
 }
 
 /** One node stands for all of its pool that are in the same state, so that workloads stuck on the pool share a root. */
-function rootOf({ verdicts: [first], nodes: [node] }: Outage, { placement }: Investigation): ObjectRef {
+function rootOf({ verdicts: [first], nodes: [node] }: Outage, { placement }: CauseContext): ObjectRef {
   const state = first && stateOf(first);
   const alike = placement.all.filter((verdict) => stateOf(verdict) === state && poolOf(verdict.node) === poolOf(node));
   return nodeRef(alike.map((verdict) => verdict.node.name).sort()[0] ?? node.name);
@@ -110,23 +110,19 @@ type Standing = Pick<Finding, 'rank' | 'weight' | 'sparesTemplate' | 'replaces' 
  * An outage is the root cause when the pod used to be placed, has nowhere else to go, or arrived as the nodes went. A
  * node that has long been down beside full ones is only one symptom among others.
  */
-export async function standingOf(
-  outage: Outage,
-  since: number | undefined,
-  investigation: Investigation,
-): Promise<Standing> {
-  const { placement, record } = investigation;
-  const tie = await tieOf(investigation);
+export async function standingOf(outage: Outage, since: number | undefined, context: CauseContext): Promise<Standing> {
+  const { placement, record } = context;
+  const tie = await tieOf(context);
   const isTotal = placement.intended.every(stateOf);
   const isRecent = since !== undefined && since > record.createdAt - RECENT;
-  const isRoot = outage.wouldFit && (isTotal || isRecent || (await usedToSchedule(investigation)));
+  const isRoot = outage.wouldFit && (isTotal || isRecent || (await usedToSchedule(context)));
   return {
     rank: isRoot ? 'root' : 'symptom',
     weight: outage.nodes.length + (isRoot ? DECISIVE : 0),
     sparesTemplate: isRoot,
     // These rules were being met until the nodes went.
     replaces: isRoot ? ['anti-affinity-exhausted', 'spread-skew'] : [],
-    root: rootOf(outage, investigation),
-    chain: [...(tie ? [say`${tie.words}.`] : []), ...whyNotElsewhere(outage, investigation)],
+    root: rootOf(outage, context),
+    chain: [...(tie ? [say`${tie.words}.`] : []), ...whyNotElsewhere(outage, context)],
   };
 }

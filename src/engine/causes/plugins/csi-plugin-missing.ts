@@ -3,11 +3,11 @@ import { nearestMiss } from '../../../model/near-miss.js';
 import type { Node } from '../../../model/node.js';
 import { refOf } from '../../../model/reference.js';
 import { untolerated } from '../../../model/taints.js';
-import { fitChain } from '../../addons/ailment.js';
+import { kinded, quote, say, type Text } from '../../../model/text.js';
+import { fitChain } from '../../facts/addons/health.js';
 import type { Verdict } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { kinded, quote, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { findCsiWorkloads } from './csi-workloads.js';
 import { becauseOf, daemonFor, daemonGap, fromGap } from './daemon-gap.js';
@@ -28,7 +28,7 @@ interface Need {
   readonly reported: boolean;
 }
 
-function driversOf({ pod, record, snapshot }: Investigation): string[] {
+function driversOf({ pod, record, snapshot }: CauseContext): string[] {
   const claimed = record.claims.map(({ name }) => {
     const volumeName = snapshot.claim(record.namespace, name)?.spec?.volumeName;
     return snapshot.tables.volumes.get(volumeName ?? '')?.spec?.csi?.driver;
@@ -38,13 +38,13 @@ function driversOf({ pod, record, snapshot }: Investigation): string[] {
   );
 }
 
-function isRegistered({ snapshot }: Investigation, driver: string, node: Node): boolean | undefined {
+function isRegistered({ snapshot }: CauseContext, driver: string, node: Node): boolean | undefined {
   const csiNode = snapshot.tables.csiNodes.get(node.name);
   return csiNode && (csiNode.spec.drivers ?? []).some(({ name }) => name === driver);
 }
 
-function needsToMount(investigation: Investigation): Need[] {
-  const { pod, events, snapshot } = investigation;
+function needsToMount(context: CauseContext): Need[] {
+  const { pod, events, snapshot } = context;
   const node = snapshot.node(pod.spec.nodeName ?? '');
   const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
   const isPastMounting = statuses.some(
@@ -59,8 +59,8 @@ function needsToMount(investigation: Investigation): Need[] {
       : [];
   });
   if (reported.length > 0 || !node.ready) return reported.slice(0, 1);
-  return driversOf(investigation)
-    .filter((driver) => isRegistered(investigation, driver, node) === false)
+  return driversOf(context)
+    .filter((driver) => isRegistered(context, driver, node) === false)
     .map((driver) => ({
       driver,
       node,
@@ -70,9 +70,9 @@ function needsToMount(investigation: Investigation): Need[] {
 }
 
 /** A plugin labels its node with its topology key, and lifts its start-up taint. Until then the node is ruled out. */
-function needsToSchedule(investigation: Investigation): Need[] {
-  const { placement, pod } = investigation;
-  const drivers = driversOf(investigation);
+function needsToSchedule(context: CauseContext): Need[] {
+  const { placement, pod } = context;
+  const drivers = driversOf(context);
   const needsOn = ({ node, blockers }: Verdict): Need[] => {
     const taint = untolerated(node.taints, pod.spec.tolerations).find(({ key }) => /csi.*\/agent-not-ready$/.test(key));
     if (taint) {
@@ -93,7 +93,7 @@ function needsToSchedule(investigation: Investigation): Need[] {
   return first && placement.nearest.every((verdict) => needsOn(verdict).length > 0) ? needsOn(first).slice(0, 1) : [];
 }
 
-function notInstalled({ snapshot }: Investigation, { driver, node, symptom }: Need, complete: boolean): Finding {
+function notInstalled({ snapshot }: CauseContext, { driver, node, symptom }: Need, complete: boolean): Finding {
   const registered = snapshot.tables.csiNodes.get(node.name)?.spec.drivers?.map(({ name }) => name) ?? [];
   const nearest = nearestMiss(driver, registered);
   const absence = complete
@@ -111,16 +111,16 @@ function notInstalled({ snapshot }: Investigation, { driver, node, symptom }: Ne
   };
 }
 
-async function explain(investigation: Investigation, need: Need): Promise<Finding | undefined> {
+async function explain(context: CauseContext, need: Need): Promise<Finding | undefined> {
   const { driver, node, symptom, reported } = need;
-  const { nodePlugins, complete } = await findCsiWorkloads(investigation, driver);
-  const daemon = daemonFor(investigation, nodePlugins, node);
-  const gap = daemon && (await daemonGap(investigation, daemon, node, ROLE));
+  const { nodePlugins, complete } = await findCsiWorkloads(context, driver);
+  const daemon = daemonFor(context, nodePlugins, node);
+  const gap = daemon && (await daemonGap(context, daemon, node, ROLE));
   if (gap) {
     return {
       ...fromGap(gap),
       replaces: ['start-stalled', 'volume-mount-failed'],
-      summary: becauseOf(gap, investigation, say`The CSI driver ${driver} is not running on ${node.name}`),
+      summary: becauseOf(gap, context, say`The CSI driver ${driver} is not running on ${node.name}`),
       chain: fitChain([
         symptom,
         say`${kinded(daemon.workload)} provides that driver, and has no ready pod on ${node.name}.`,
@@ -129,13 +129,13 @@ async function explain(investigation: Investigation, need: Need): Promise<Findin
     };
   }
   if (!reported) return undefined;
-  if (isRegistered(investigation, driver, node)) {
-    investigation.note(
+  if (isRegistered(context, driver, node)) {
+    context.note(
       say`The event that the driver ${driver} is not registered is out of date: it has registered on ${node.name} since.`,
     );
     return undefined;
   }
-  if (!daemon) return notInstalled(investigation, need, complete);
+  if (!daemon) return notInstalled(context, need, complete);
   return {
     rank: 'root',
     summary: say`The CSI driver ${driver} has not registered with the kubelet on ${node.name}, although nothing keeps ${kinded(daemon.workload)} from running there.`,
@@ -153,10 +153,10 @@ async function explain(investigation: Investigation, need: Need): Promise<Findin
   };
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const needs = investigation.stage === 'starting' ? needsToMount(investigation) : needsToSchedule(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const needs = context.stage === 'starting' ? needsToMount(context) : needsToSchedule(context);
   for (const need of needs) {
-    const finding = await explain(investigation, need);
+    const finding = await explain(context, need);
     if (finding) return finding;
   }
   return undefined;

@@ -8,8 +8,8 @@ import {
   SERVICE_KINDS,
   withOthersIfFew,
   workloadsLike,
-} from '../../addons/add-on.js';
-import type { Investigation } from '../../investigation.js';
+} from '../../facts/addons/add-on.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 export interface CsiWorkloads {
   /** The DaemonSets that register the driver with each kubelet. */
@@ -66,7 +66,7 @@ function namesAnotherDriver(addOn: AddOn, others: readonly string[]): boolean {
 
 /** Finds the workloads behind a CSI driver, or behind an external provisioner of that name. */
 export async function findCsiWorkloads(
-  { snapshot, lookup }: Pick<Investigation, 'snapshot' | 'lookup'>,
+  { snapshot, lookup }: Pick<CauseContext, 'snapshot' | 'lookup'>,
   driver: string,
 ): Promise<CsiWorkloads> {
   const keyword = keywordOf(driver);

@@ -6,11 +6,11 @@ import { isActive, type Pod } from '../../../model/pod.js';
 import type { RawPod, Taint } from '../../../model/raw.js';
 import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
 import { daemonTolerations, formatTaint, untolerated } from '../../../model/taints.js';
-import { type AddOn, readAddOns, workloadsLike } from '../../addons/add-on.js';
-import { type Ailment, creationAilment, EXPLAINS_OTHERS, podAilment } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { agree, kinded, list, say, type Text, within } from '../../text.js';
+import { agree, kinded, list, say, type Text, within } from '../../../model/text.js';
+import { type AddOn, readAddOns, workloadsLike } from '../../facts/addons/add-on.js';
+import { type Ailment, creationAilment, EXPLAINS_OTHERS, podAilment } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import { type Role, selectorProposals, together, tolerationProposals } from './daemon-proposals.js';
 
 /** Why a DaemonSet has no ready pod on a node. */
@@ -41,7 +41,7 @@ function obstaclesOf({ template: { spec } }: AddOn, node: Node) {
 }
 
 /** Of several DaemonSets for one job (Linux and Windows, one per architecture), the one meant for this node. */
-export function daemonFor({ snapshot }: Investigation, daemons: readonly AddOn[], node: Node): AddOn | undefined {
+export function daemonFor({ snapshot }: CauseContext, daemons: readonly AddOn[], node: Node): AddOn | undefined {
   const distance = (daemon: AddOn) => {
     const pod = snapshot.podsOn(node.name).find(({ owner }) => owner?.uid === daemon.workload.uid);
     if (pod) return pod.ready ? -2 : -1;
@@ -52,7 +52,7 @@ export function daemonFor({ snapshot }: Investigation, daemons: readonly AddOn[]
 }
 
 /** A DaemonSet's pod that is still unscheduled names its node only in its affinity. */
-async function podFor({ snapshot, lookup }: Investigation, { workload }: AddOn, node: Node): Promise<Pod | undefined> {
+async function podFor({ snapshot, lookup }: CauseContext, { workload }: AddOn, node: Node): Promise<Pod | undefined> {
   const own = snapshot.podsOn(node.name).filter((pod) => pod.owner?.uid === workload.uid && isActive(pod));
   if (own.length > 0) return own.find(({ ready }) => ready) ?? own[0];
   const unscheduled = snapshot.podsOf(workload).filter((pod) => !pod.nodeName && isActive(pod));
@@ -82,7 +82,7 @@ function selectorLink({ workload }: AddOn, node: Node, unmet: readonly Requireme
 
 /** Why the DaemonSet that should have set one of these labels has not. */
 export async function labellerGap(
-  investigation: Investigation,
+  context: CauseContext,
   node: Node,
   unmet: readonly Requirement[],
   role: Role,
@@ -91,12 +91,12 @@ export async function labellerGap(
   const key = unmet.find(({ key }) => labelOf(node.labels, key) === undefined && labellerOf(key))?.key;
   const pattern = key && labellerOf(key);
   if (!pattern) return undefined;
-  const candidates = workloadsLike(investigation.snapshot, pattern, ['DaemonSet']).filter(
+  const candidates = workloadsLike(context.snapshot, pattern, ['DaemonSet']).filter(
     ({ uid }) => !visited.includes(uid),
   );
-  const labeller = daemonFor(investigation, (await readAddOns(investigation.lookup, candidates)).addOns, node);
+  const labeller = daemonFor(context, (await readAddOns(context.lookup, candidates)).addOns, node);
   const assumption = say`The node gets the label ${key} once it has been examined. ${role.assumption}`;
-  const gap = labeller && (await daemonGap(investigation, labeller, node, { assumption }, visited));
+  const gap = labeller && (await daemonGap(context, labeller, node, { assumption }, visited));
   return (
     gap && {
       ...gap,
@@ -107,7 +107,7 @@ export async function labellerGap(
 
 /** Undefined when the DaemonSet has a ready pod on the node, or when pods could not be read. */
 export async function daemonGap(
-  investigation: Investigation,
+  context: CauseContext,
   daemon: AddOn,
   node: Node,
   role: Role,
@@ -116,10 +116,10 @@ export async function daemonGap(
   const { workload } = daemon;
   const culprit = refOf(workload);
   const gapOf = (ailment: Ailment) => ({ ...ailment, culprit, root: ailment.root ?? culprit });
-  const pod = await podFor(investigation, daemon, node);
+  const pod = await podFor(context, daemon, node);
   if (pod?.ready) return undefined;
   if (pod) {
-    const ailment = await podAilment(investigation, pod, role.assumption);
+    const ailment = await podAilment(context, pod, role.assumption);
     return gapOf({ ...ailment, state: say`has a pod for ${node.name} that ${ailment.state}` });
   }
 
@@ -130,7 +130,7 @@ export async function daemonGap(
     tolerate ? proposals.map((proposal) => together(proposal, tolerate)) : proposals;
   if (unmet.length > 0) {
     const chain = [...taintChain, selectorLink(daemon, node, unmet)];
-    const deeper = await labellerGap(investigation, node, unmet, role, [...visited, workload.uid]);
+    const deeper = await labellerGap(context, node, unmet, role, [...visited, workload.uid]);
     if (deeper) {
       // The node is not selected until it has been labelled, so no simulation can show this DaemonSet's pod arriving.
       const proposals = withToleration(deeper.proposals).map((proposal) => ({
@@ -151,16 +151,16 @@ export async function daemonGap(
     return gapOf({ state, chain, proposals });
   }
   if (tolerate) {
-    const state = say`does not tolerate the taint ${within(investigation.namespace, say`${list(taints.map(formatTaint), 2)} on ${node.name}`)}`;
+    const state = say`does not tolerate the taint ${within(context.namespace, say`${list(taints.map(formatTaint), 2)} on ${node.name}`)}`;
     return gapOf({ state, chain: taintChain, proposals: [tolerate] });
   }
-  if (investigation.snapshot.lacks('Pod')) return undefined;
-  const ailment = await creationAilment(investigation, workload, role.assumption);
+  if (context.snapshot.lacks('Pod')) return undefined;
+  const ailment = await creationAilment(context, workload, role.assumption);
   return gapOf({ ...ailment, state: say`has not created a pod for ${node.name}` });
 }
 
 /** The effect concerns the asker's own pod, so it stays readable for someone who may not see the DaemonSet. */
-export function becauseOf({ culprit, state }: DaemonGap, { namespace }: Investigation, effect: Text): Text {
+export function becauseOf({ culprit, state }: DaemonGap, { namespace }: CauseContext, effect: Text): Text {
   return say`${within(namespace, effect)}, because ${kinded(culprit)} ${state}.`;
 }
 

@@ -4,9 +4,9 @@ import { requiredTermsOf, requireOfNodes } from '../../../model/node-affinity.js
 import type { PodSpec, RawNode, Taint } from '../../../model/raw.js';
 import { nodeRef, refOf } from '../../../model/reference.js';
 import { exactToleration, formatTaint, reservesNode } from '../../../model/taints.js';
-import type { AddOn } from '../../addons/add-on.js';
-import { advise, editObject, editTemplate, type Proposal } from '../../proposal.js';
-import { kinded, list, say, type Text } from '../../text.js';
+import { kinded, list, say, type Text } from '../../../model/text.js';
+import type { AddOn } from '../../facts/addons/add-on.js';
+import { advise, editObject, editTemplate, type Proposal } from '../../proposals/proposal.js';
 
 /** What a node plugin is for, in the words that its fixes need. */
 export interface Role {

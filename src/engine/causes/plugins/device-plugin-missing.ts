@@ -3,6 +3,7 @@ import type { Node } from '../../../model/node.js';
 import { refOf } from '../../../model/reference.js';
 import { isExtendedResource } from '../../../model/requests.js';
 import { formatTaint, untolerated } from '../../../model/taints.js';
+import { kinded, list, say } from '../../../model/text.js';
 import {
   type AddOn,
   hasWords,
@@ -10,11 +11,10 @@ import {
   readAddOns,
   withOthersIfFew,
   workloadsLike,
-} from '../../addons/add-on.js';
-import { fitChain } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { kinded, list, say } from '../../text.js';
+} from '../../facts/addons/add-on.js';
+import { fitChain } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { becauseOf, daemonFor, daemonGap, fromGap, labellerGap } from './daemon-gap.js';
 import { advertises, SIGN, type Suspect, suspectsFor } from './hardware.js';
@@ -22,7 +22,7 @@ import { advertises, SIGN, type Suspect, suspectsFor } from './hardware.js';
 const DEVICE_PLUGIN = /device-?plugin|gpu-plugin|sriovdp/;
 const MAX_NODES_EXAMINED = 3;
 
-async function pluginsFor({ snapshot, lookup }: Investigation, resource: string) {
+async function pluginsFor({ snapshot, lookup }: CauseContext, resource: string) {
   const vendor = resource.split('/')[0]?.split('.').at(-2) ?? '';
   const device = resource.split('/')[1] ?? '';
   const words = [vendor, ...(vendor === 'amd' ? ['amdgpu', 'rocm'] : []), ...(device === 'gpu' ? [] : [device])];
@@ -71,20 +71,20 @@ function withoutGap(resource: string, node: Node, daemon: AddOn | undefined, isC
 }
 
 async function explainGap(
-  investigation: Investigation,
+  context: CauseContext,
   resource: string,
   suspect: Suspect,
   daemon: AddOn | undefined,
 ): Promise<Finding | undefined> {
-  const { snapshot, pod, note } = investigation;
+  const { snapshot, pod, note } = context;
   const { node, sign, unmet } = suspect;
   // Without a sign of the hardware, a plugin that stays away from the node is doing the right thing.
   const hasPodThere = daemon && snapshot.podsOn(node.name).some(({ owner }) => owner?.uid === daemon.workload.uid);
   if (sign === SIGN.none && !hasPodThere) return undefined;
   const isSure = sign >= SIGN.looksTheType;
   const role = { assumption: say`${node.name} has the device, and advertises ${resource} once the plugin runs there.` };
-  const own = daemon && (await daemonGap(investigation, daemon, node, role));
-  const gap = own ?? (await labellerGap(investigation, node, unmet, role));
+  const own = daemon && (await daemonGap(context, daemon, node, role));
+  const gap = own ?? (await labellerGap(context, node, unmet, role));
   if (!gap) return undefined;
 
   const taints = untolerated(node.taints, pod.spec.tolerations);
@@ -101,34 +101,34 @@ async function explainGap(
     ...fromGap(gap),
     rank: isSure ? 'root' : 'symptom',
     replaces: ['resource-not-advertised'],
-    summary: becauseOf(gap, investigation, effect),
+    summary: becauseOf(gap, context, effect),
     chain: fitChain([say`The pod requests ${resource}, and ${node.name} advertises none.${doubt}`, link, ...gap.chain]),
   };
 }
 
-async function explain(investigation: Investigation, resource: string): Promise<Finding | undefined> {
-  const suspects = suspectsFor(investigation, resource).slice(0, MAX_NODES_EXAMINED);
+async function explain(context: CauseContext, resource: string): Promise<Finding | undefined> {
+  const suspects = suspectsFor(context, resource).slice(0, MAX_NODES_EXAMINED);
   const [first] = suspects;
   if (!first) return undefined;
-  const { daemons, isCertain } = await pluginsFor(investigation, resource);
+  const { daemons, isCertain } = await pluginsFor(context, resource);
   for (const suspect of suspects) {
-    const finding = await explainGap(investigation, resource, suspect, daemonFor(investigation, daemons, suspect.node));
+    const finding = await explainGap(context, resource, suspect, daemonFor(context, daemons, suspect.node));
     if (finding) return finding;
   }
-  const daemon = daemonFor(investigation, daemons, first.node);
+  const daemon = daemonFor(context, daemons, first.node);
   const isUnexplained = daemon
-    ? investigation.snapshot.lacks('Pod')
-    : investigation.snapshot.nodes.some((node) => advertises(node, resource));
+    ? context.snapshot.lacks('Pod')
+    : context.snapshot.nodes.some((node) => advertises(node, resource));
   return first.sign >= SIGN.looksTheType && !isUnexplained
     ? withoutGap(resource, first.node, daemon, isCertain)
     : undefined;
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const { record, placement } = investigation;
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const { record, placement } = context;
   if (placement.fitting.length > 0) return undefined;
   for (const [resource, amount] of Object.entries(record.footprint.requests)) {
-    const finding = amount > 0n && isExtendedResource(resource) ? await explain(investigation, resource) : undefined;
+    const finding = amount > 0n && isExtendedResource(resource) ? await explain(context, resource) : undefined;
     if (finding) return finding;
   }
   return undefined;

@@ -4,7 +4,7 @@ import type { Node } from '../../../model/node.js';
 import { isExtendedResource } from '../../../model/requests.js';
 import { purposeOf, untolerated } from '../../../model/taints.js';
 import type { Verdict } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { labellerOf } from './daemon-gap.js';
 
 const GPU_LABEL = /gpu|accelerator|pci-(\w+_)?(10de|1002)\b/i;
@@ -38,7 +38,7 @@ function advertisesSimilar(node: Node, resource: string): boolean {
   );
 }
 
-function signOn({ pod }: Investigation, node: Node, resource: string, isSingledOut: boolean): number {
+function signOn({ pod }: CauseContext, node: Node, resource: string, isSingledOut: boolean): number {
   if (resource in node.allocatable || node.taints.some(({ key }) => key === resource)) return SIGN.marked;
   const marks = [...Object.entries(node.labels), ...node.taints.map(({ key, value = '' }) => [key, value] as const)];
   const suggestsGpu = ([key, value]: readonly [string, string]) =>
@@ -51,8 +51,8 @@ function signOn({ pod }: Investigation, node: Node, resource: string, isSingledO
 }
 
 /** The nodes with the strongest sign of the hardware, nearest miss first. None when a device is free for the pod. */
-export function suspectsFor(investigation: Investigation, resource: string): Suspect[] {
-  const { all } = investigation.placement;
+export function suspectsFor(context: CauseContext, resource: string): Suspect[] {
+  const { all } = context.placement;
   const selected = all.filter((verdict) => unmetOn(verdict).every(({ key }) => labellerOf(key)));
   const lacksIt = ({ blockers }: Verdict) =>
     blockers.some((blocker) => blocker.reason === 'insufficient' && blocker.resource === resource);
@@ -63,7 +63,7 @@ export function suspectsFor(investigation: Investigation, resource: string): Sus
     .sort((a, b) => a.blockers.length - b.blockers.length)
     .map((verdict) => ({
       node: verdict.node,
-      sign: signOn(investigation, verdict.node, resource, selected.length < all.length),
+      sign: signOn(context, verdict.node, resource, selected.length < all.length),
       unmet: unmetOn(verdict),
     }));
   const strongest = suspects.reduce((most, { sign }) => Math.max(most, sign), least);

@@ -1,11 +1,11 @@
 import type { Node } from '../../../model/node.js';
 import { conditionOf } from '../../../model/pod.js';
 import { nodeRef } from '../../../model/reference.js';
-import { mountsHostPath, readAddOns, withOthersIfFew, workloadsLike } from '../../addons/add-on.js';
-import { EXPLAINS_OTHERS, fitChain } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { kinded, quote, say, type Text } from '../../text.js';
+import { kinded, quote, say, type Text } from '../../../model/text.js';
+import { mountsHostPath, readAddOns, withOthersIfFew, workloadsLike } from '../../facts/addons/add-on.js';
+import { EXPLAINS_OTHERS, fitChain } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { becauseOf, daemonFor, daemonGap, fromGap } from './daemon-gap.js';
 
@@ -42,7 +42,7 @@ function signOn(node: Node): Sign | undefined {
     : undefined;
 }
 
-function signOf({ stage, pod, events, placement, snapshot }: Investigation): Sign | undefined {
+function signOf({ stage, pod, events, placement, snapshot }: CauseContext): Sign | undefined {
   if (stage === 'unscheduled') {
     if (placement.fitting.length > 0) return undefined;
     const onlyTainted = placement.intended.filter(({ blockers }) =>
@@ -59,10 +59,10 @@ function signOf({ stage, pod, events, placement, snapshot }: Investigation): Sig
   return { node, symptom: say`The pod gets no network on ${node.name}: ${quote(event.message)}.`, unconfigured };
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const sign = signOf(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const sign = signOf(context);
   if (!sign) return undefined;
-  const { snapshot, lookup, workload } = investigation;
+  const { snapshot, lookup, workload } = context;
   const { node, symptom } = sign;
   const likely = workloadsLike(snapshot, NETWORK_PLUGIN, ['DaemonSet']);
   const { addOns: read, complete } = await readAddOns(lookup, withOthersIfFew(snapshot, likely, 'DaemonSet'));
@@ -76,13 +76,13 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
   const failing = addOns.filter((daemon) =>
     snapshot.podsOn(node.name).some(({ owner, ready }) => owner?.uid === daemon.workload.uid && !ready),
   );
-  const daemon = failing[0] ?? daemonFor(investigation, addOns, node);
-  const gap = daemon && (await daemonGap(investigation, daemon, node, ROLE));
+  const daemon = failing[0] ?? daemonFor(context, addOns, node);
+  const gap = daemon && (await daemonGap(context, daemon, node, ROLE));
   if (gap) {
     return {
       ...fromGap(gap),
       replaces: RESTATED,
-      summary: becauseOf(gap, investigation, say`The network plugin is not running on ${node.name}`),
+      summary: becauseOf(gap, context, say`The network plugin is not running on ${node.name}`),
       chain: fitChain([
         symptom,
         say`The network plugin ${kinded(daemon.workload)} has no ready pod there.`,

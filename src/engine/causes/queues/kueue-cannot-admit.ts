@@ -1,12 +1,12 @@
 import { formatSelector, selects } from '../../../model/labels.js';
 import { found } from '../../../model/lookup.js';
 import { nearestMiss } from '../../../model/near-miss.js';
-import { workloadsLike } from '../../addons/add-on.js';
-import { controllerAilment, fitChain } from '../../addons/ailment.js';
-import { conditionIs } from '../../addons/custom-resources.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editObject, type Proposal } from '../../proposal.js';
-import { kinded, list, plain, quote, say, type Text } from '../../text.js';
+import { kinded, list, plain, quote, say, type Text } from '../../../model/text.js';
+import { workloadsLike } from '../../facts/addons/add-on.js';
+import { conditionIs } from '../../facts/addons/custom-resources.js';
+import { controllerAilment, fitChain } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { type KueueTrace, QUEUE_LABEL, traceKueue } from './kueue.js';
 
@@ -16,7 +16,7 @@ type Fault = Pick<Finding, 'root' | 'proposals'> & { readonly reason: Text; read
 const TOO_LARGE = /> maximum capacity|ExceedsMaxQuota|unavailable in ClusterQueue/;
 const isStopped = (stopPolicy: string) => stopPolicy.startsWith('Hold');
 
-function joinQueue({ subject }: Investigation, { held }: KueueTrace, queue: string, isSlip: boolean): Proposal {
+function joinQueue({ subject }: CauseContext, { held }: KueueTrace, queue: string, isSlip: boolean): Proposal {
   const title = say`Label ${kinded(subject)} with ${`${QUEUE_LABEL}=${queue}`}`;
   if (subject.kind !== held.kind) return advise(title);
   const label = editObject(subject, ({ metadata }) => {
@@ -30,10 +30,10 @@ function joinQueue({ subject }: Investigation, { held }: KueueTrace, queue: stri
   };
 }
 
-function withoutLocalQueue(investigation: Investigation, trace: KueueTrace): Fault | undefined {
+function withoutLocalQueue(context: CauseContext, trace: KueueTrace): Fault | undefined {
   const { queueName, localQueue, localQueues } = trace;
   if (localQueue || (queueName && !localQueues.complete)) return undefined;
-  const { namespace } = investigation;
+  const { namespace } = context;
   const names = localQueues.items.map(({ ref }) => ref.name);
   const nearest = queueName ? nearestMiss(queueName, names) : undefined;
   const choice = nearest ?? (names.length === 1 ? names[0] : undefined);
@@ -56,7 +56,7 @@ function withoutLocalQueue(investigation: Investigation, trace: KueueTrace): Fau
         : say`Kueue manages this namespace, even what names no queue, and admits only through a LocalQueue.`,
     ],
     proposals: [
-      choice ? joinQueue(investigation, trace, choice, nearest !== undefined) : advise(byHand),
+      choice ? joinQueue(context, trace, choice, nearest !== undefined) : advise(byHand),
       ...(queueName
         ? []
         : [
@@ -69,7 +69,7 @@ function withoutLocalQueue(investigation: Investigation, trace: KueueTrace): Fau
 }
 
 function brokenQueue(
-  { snapshot, namespace }: Investigation,
+  { snapshot, namespace }: CauseContext,
   { localQueue, clusterQueue, clusterQueueRef }: KueueTrace,
 ): Fault | undefined {
   if (!localQueue) return undefined;
@@ -138,25 +138,25 @@ function refusedWorkload({ workload, clusterQueueRef }: KueueTrace): Fault | und
   };
 }
 
-async function controllerDown(investigation: Investigation): Promise<Fault | undefined> {
-  const controllers = workloadsLike(investigation.snapshot, /kueue(?!.*viz)/, ['Deployment']);
+async function controllerDown(context: CauseContext): Promise<Fault | undefined> {
+  const controllers = workloadsLike(context.snapshot, /kueue(?!.*viz)/, ['Deployment']);
   const down = await controllerAilment(
-    investigation,
+    context,
     controllers,
     say`Once Kueue runs, it admits what its queues have quota for.`,
   );
   return down && { ...down, reason: say`${kinded(down.workload)} ${down.state}` };
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const trace = await traceKueue(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const trace = await traceKueue(context);
   if (!trace) return undefined;
   const { held, workload } = trace;
   const isAdmitted = workload && conditionIs(workload.status.conditions, 'Admitted', 'True');
   const queueFault = isAdmitted
     ? undefined
-    : (withoutLocalQueue(investigation, trace) ?? brokenQueue(investigation, trace) ?? refusedWorkload(trace));
-  const fault = queueFault ?? (await controllerDown(investigation));
+    : (withoutLocalQueue(context, trace) ?? brokenQueue(context, trace) ?? refusedWorkload(trace));
+  const fault = queueFault ?? (await controllerDown(context));
   if (!fault) return undefined;
   const verdict = workload && conditionIs(workload.status.conditions, 'QuotaReserved', 'False');
   return {

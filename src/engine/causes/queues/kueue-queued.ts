@@ -1,7 +1,7 @@
 import { found } from '../../../model/lookup.js';
-import { conditionIs } from '../../addons/custom-resources.js';
-import type { Investigation } from '../../investigation.js';
-import { count, kinded, plain, quote, say, type Text } from '../../text.js';
+import { count, kinded, plain, quote, say, type Text } from '../../../model/text.js';
+import { conditionIs } from '../../facts/addons/custom-resources.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { type KueueTrace, traceKueue } from './kueue.js';
 
@@ -20,8 +20,8 @@ function awaited({ workload, seesWorkloads }: KueueTrace): Text {
   return unreserved?.message ? say`it waits for quota: ${quote(unreserved.message)}` : say`it waits its turn for quota`;
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const trace = await traceKueue(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const trace = await traceKueue(context);
   if (!trace) return undefined;
   const { held, workload, queueName, clusterQueue } = trace;
   const queue = clusterQueue && found(clusterQueue);

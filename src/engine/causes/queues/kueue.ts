@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { labelOf } from '../../../model/labels.js';
 import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
-import { Conditions, getCustom, listCustom, orElse, section, Words } from '../../addons/custom-resources.js';
-import { once } from '../../addons/once.js';
-import type { Investigation } from '../../investigation.js';
+import { memoize } from '../../../util/memo.js';
+import { Conditions, getCustom, listCustom, orElse, section, Words } from '../../facts/addons/custom-resources.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 const API_VERSION = 'kueue.x-k8s.io/*';
 export const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
@@ -39,19 +39,19 @@ export function isKueueGate(name: string): boolean {
 }
 
 /** What Kueue would queue: the pod itself while it is gated, or a Job that it keeps suspended. */
-function heldObject({ stage, pod, record, workload }: Investigation): ObjectRef | undefined {
+function heldObject({ stage, pod, record, workload }: CauseContext): ObjectRef | undefined {
   if (stage === 'not-created') return workload?.kind === 'Job' && workload.suspended ? refOf(workload) : undefined;
   return pod.spec.schedulingGates?.some(({ name }) => isKueueGate(name)) ? podRef(record) : undefined;
 }
 
 /** Follows a held pod or Job to its Workload, LocalQueue and ClusterQueue; undefined if Kueue does not hold it. */
-export const traceKueue = once(async (investigation) => {
-  const held = heldObject(investigation);
+export const traceKueue = memoize(async (context: CauseContext) => {
+  const held = heldObject(context);
   if (!held) return undefined;
-  const { namespace, pod, record, snapshot, workload: owner } = investigation;
+  const { namespace, pod, record, snapshot, workload: owner } = context;
   const [workloads, localQueues] = await Promise.all([
-    listCustom(investigation, { apiVersion: API_VERSION, kind: 'Workload', namespace }, KueueWorkload),
-    listCustom(investigation, { apiVersion: API_VERSION, kind: 'LocalQueue', namespace }, LocalQueue),
+    listCustom(context, { apiVersion: API_VERSION, kind: 'Workload', namespace }, KueueWorkload),
+    listCustom(context, { apiVersion: API_VERSION, kind: 'LocalQueue', namespace }, LocalQueue),
   ]);
   const holders = [held, ...snapshot.ownersOf(record)];
   const group = labelOf(pod.metadata.labels, 'kueue.x-k8s.io/pod-group-name');
@@ -68,7 +68,7 @@ export const traceKueue = once(async (investigation) => {
   const queueName = label || workload?.spec.queueName || undefined;
   const localQueue = localQueues.items.find(({ ref }) => ref.name === queueName);
   const clusterQueueRef = { apiVersion: API_VERSION, kind: 'ClusterQueue', name: localQueue?.spec.clusterQueue ?? '' };
-  const clusterQueue = clusterQueueRef.name ? await getCustom(investigation, clusterQueueRef, ClusterQueue) : undefined;
+  const clusterQueue = clusterQueueRef.name ? await getCustom(context, clusterQueueRef, ClusterQueue) : undefined;
   return {
     held,
     workload,

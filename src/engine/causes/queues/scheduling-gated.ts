@@ -1,11 +1,11 @@
 import type { RawPod } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
+import { agree, kinded, list, say, within } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
-import { hasWords } from '../../addons/add-on.js';
-import { controllerAilment, fitChain } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { agree, kinded, list, say, within } from '../../text.js';
+import { hasWords } from '../../facts/addons/add-on.js';
+import { controllerAilment, fitChain } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { isKueueGate } from './kueue.js';
 
@@ -21,7 +21,7 @@ function setterOf({ metadata }: RawPod): string | undefined {
 }
 
 /** Nothing records who owns a gate, but a controller is usually named after the gate, or after its domain. */
-function controllersOf({ snapshot, workload }: Investigation, gate: string): Workload[] {
+function controllersOf({ snapshot, workload }: CauseContext, gate: string): Workload[] {
   const [domain = '', name = ''] = gate.includes('/') ? gate.split('/') : ['', gate];
   const word = domain.split('.').find((part) => !COMMON_WORDS.test(part)) ?? '';
   const others = snapshot.tables.workloads.by('kind', 'Deployment').filter(({ uid }) => uid !== workload?.uid);
@@ -33,8 +33,8 @@ function controllersOf({ snapshot, workload }: Investigation, gate: string): Wor
   );
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const { pod, record, now } = investigation;
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const { pod, record, now } = context;
   const gates = (pod.spec.schedulingGates ?? []).map(({ name }) => name).filter((name) => !isKueueGate(name));
   const [gate] = gates;
   if (!gate) return undefined;
@@ -49,9 +49,9 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     ...(setter ? [say`The gate was set through ${setter}.`] : []),
   ];
   const base = { rank: 'overriding', holdsPod: true, sparesTemplate: true } as const;
-  const controllers = controllersOf(investigation, gate);
+  const controllers = controllersOf(context, gate);
   const down = await controllerAilment(
-    investigation,
+    context,
     controllers,
     say`That controller owns the gate, and removes it once it runs.`,
   );

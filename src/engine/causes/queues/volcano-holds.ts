@@ -3,6 +3,7 @@ import { labelOf } from '../../../model/labels.js';
 import { found } from '../../../model/lookup.js';
 import { isActive } from '../../../model/pod.js';
 import { formatTogether, toAmount, tryParseQuantity } from '../../../model/quantity.js';
+import { agree, count, kinded, plain, quote, say } from '../../../model/text.js';
 import {
   Conditions,
   type Custom,
@@ -12,10 +13,9 @@ import {
   Quantities,
   section,
   Words,
-} from '../../addons/custom-resources.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { agree, count, kinded, plain, quote, say } from '../../text.js';
+} from '../../facts/addons/custom-resources.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 
 const API_VERSION = 'scheduling.volcano.sh/*';
@@ -39,9 +39,9 @@ function amountIn(quantities: Record<string, string | number>, resource: string)
   return nanos === undefined ? undefined : toAmount(resource, nanos);
 }
 
-async function heldByQueue(investigation: Investigation, { spec, status }: PodGroup): Promise<Hold | undefined> {
+async function heldByQueue(context: CauseContext, { spec, status }: PodGroup): Promise<Hold | undefined> {
   const root = { apiVersion: API_VERSION, kind: 'Queue', name: spec.queue || 'default' };
-  const read = await getCustom(investigation, root, Queue);
+  const read = await getCustom(context, root, Queue);
   const name = kinded(root);
   if (read.status === 'missing' && spec.queue) {
     return {
@@ -60,7 +60,7 @@ async function heldByQueue(investigation: Investigation, { spec, status }: PodGr
     };
   }
   for (const resource of Object.keys(queue.spec.capability)) {
-    const own = investigation.record.footprint.requests[resource] ?? 0n;
+    const own = context.record.footprint.requests[resource] ?? 0n;
     const needed =
       status.phase === 'Running'
         ? own
@@ -88,7 +88,7 @@ async function heldByQueue(investigation: Investigation, { spec, status }: PodGr
 }
 
 /** Annotations are not kept for other pods, so the group's members are taken to be the pods of the same owner. */
-function shortOfMembers({ snapshot, record }: Investigation, group: PodGroup): Hold | undefined {
+function shortOfMembers({ snapshot, record }: CauseContext, group: PodGroup): Hold | undefined {
   const { minMember } = group.spec;
   const members = record.owner ? snapshot.podsOf(record.owner).filter(isActive).length : 1;
   const peers = snapshot.podsIn(record.namespace).filter((pod) => !pod.nodeName && isActive(pod)).length;
@@ -101,12 +101,12 @@ function shortOfMembers({ snapshot, record }: Investigation, group: PodGroup): H
   };
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const { pod, namespace, placement } = investigation;
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const { pod, namespace, placement } = context;
   const name = GROUP_ANNOTATIONS.map((key) => labelOf(pod.metadata.annotations, key)).find(Boolean);
   if (!name || pod.spec.schedulerName === 'default-scheduler') return undefined;
   const ref = { apiVersion: API_VERSION, kind: 'PodGroup', namespace, name };
-  const read = await getCustom(investigation, ref, PodGroup);
+  const read = await getCustom(context, ref, PodGroup);
   const base = { replaces: ['scheduler-silent'], holdsPod: true };
   if (read.status === 'missing' && pod.spec.schedulerName?.includes('volcano')) {
     return {
@@ -126,7 +126,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     say`The pod belongs to ${kinded(group.ref)}, in the queue ${group.spec.queue || 'default'}${group.status.phase ? say`, whose phase is ${group.status.phase}` : say``}.`,
     ...(verdict ? [say`Volcano says ${quote(verdict.message || verdict.reason)}.`] : []),
   ];
-  const hold = (await heldByQueue(investigation, group)) ?? shortOfMembers(investigation, group);
+  const hold = (await heldByQueue(context, group)) ?? shortOfMembers(context, group);
   if (hold) return { ...base, ...hold, rank: 'root', weight: placement.all.length + 1, chain, sparesTemplate: true };
   if (!verdict && group.status.phase !== 'Pending') return undefined;
   const isGang = group.spec.minMember > 1;

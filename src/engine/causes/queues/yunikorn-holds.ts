@@ -1,14 +1,14 @@
 import { conditionOf } from '../../../model/pod.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { quote, say } from '../../text.js';
+import { quote, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 
 const REJECTED = /application .*rejected|failed to place application|no placement rule/i;
 const OUT_OF_QUOTA = /does not fit in queue|exceeds the available user quota|queue quota|headroom/i;
 const RESUMED = /has become schedulable|is now within/i;
 
-function find({ pod, events }: Investigation): Finding | undefined {
+function find({ pod, events }: CauseContext): Finding | undefined {
   if (pod.spec.schedulerName !== 'yunikorn') return undefined;
   const messages = [...events.map(({ message }) => message), conditionOf(pod, 'PodScheduled')?.message ?? ''];
   const message = messages.find((text) => [REJECTED, OUT_OF_QUOTA, RESUMED].some((pattern) => pattern.test(text)));

@@ -1,8 +1,8 @@
 import { found } from '../../../model/lookup.js';
 import { timeOf } from '../../../model/raw.js';
 import { nodeRef, podRef } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { duration, named, say } from '../../text.js';
+import { duration, named, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { freedBy } from './without-pods.js';
 
@@ -14,12 +14,12 @@ export const heldByTerminatingPod: CauseDefinition = {
   meaning: 'A pod that is being deleted still holds the room, port or place that this one needs.',
   cure: 'Wait for its grace period. If that is long past, find out what keeps it: a finalizer, or its kubelet.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const { placement, snapshot, lookup, now, record, follow } = investigation;
+  async find(context) {
+    const { placement, snapshot, lookup, now, record, follow } = context;
     if (record.nominatedNodeName || placement.fitting.length > 0) return undefined;
     const near = new Set(snapshot.terminatingPods.length > 0 ? placement.nearest.map(({ node }) => node.name) : []);
     const leaving = snapshot.terminatingPods.filter(({ nodeName = '' }) => near.has(nodeName));
-    const freed = freedBy(leaving, investigation);
+    const freed = freedBy(leaving, context);
     const holder = leaving.find((pod) => pod.nodeName === freed?.node.name) ?? leaving[0];
     if (!freed || !holder) return undefined;
     const deadline = timeOf(found(await lookup.get(podRef(holder)))?.metadata.deletionTimestamp) ?? now;

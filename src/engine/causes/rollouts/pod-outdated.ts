@@ -1,14 +1,14 @@
 import { found } from '../../../model/lookup.js';
 import type { PodTemplate } from '../../../model/raw.js';
 import { podRef } from '../../../model/reference.js';
+import { kinded, list, named, plain, say, type Text } from '../../../model/text.js';
 import { type RawWorkload, templateOf } from '../../../model/workload.js';
 import { identityOfPod } from '../../admission/identity.js';
 import { admissionIn, podFromTemplate } from '../../admission/pod-from-template.js';
+import { revisionOfPod } from '../../facts/revisions.js';
+import { describeTemplateChanges } from '../../facts/template-changes.js';
 import { prepareFilters } from '../../filters/index.js';
-import type { Investigation } from '../../investigation.js';
-import { revisionOfPod } from '../../revisions.js';
-import { describeTemplateChanges } from '../../template-changes.js';
-import { kinded, list, named, plain, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import type { CauseDefinition } from '../cause.js';
 
 /** Why the controller leaves a stuck pod of an earlier revision alone; undefined if it would not, or is meant to. */
@@ -25,7 +25,7 @@ function whyNotReplaced(owner: RawWorkload, podName: string): Text | undefined {
 async function successorFits(
   owner: RawWorkload,
   template: PodTemplate,
-  { pod, snapshot, lookup, namespace }: Investigation,
+  { pod, snapshot, lookup, namespace }: CauseContext,
 ): Promise<boolean> {
   const successor = podFromTemplate(
     template,
@@ -42,8 +42,8 @@ export const podOutdated: CauseDefinition = {
     "The StatefulSet's or DaemonSet's template has been changed, but the stuck pod is of the old revision and its controller will not replace it.",
   cure: 'Delete the pod; it comes back from the current template.',
   stages: ['unscheduled', 'starting', 'unhealthy'],
-  async find(investigation) {
-    const { workload, record, snapshot, lookup, stage } = investigation;
+  async find(context) {
+    const { workload, record, snapshot, lookup, stage } = context;
     if (workload?.kind !== 'StatefulSet' && workload?.kind !== 'DaemonSet') return undefined;
     const owner = found(await lookup.get<RawWorkload>(workload));
     const why = owner && whyNotReplaced(owner, record.name);
@@ -51,7 +51,7 @@ export const podOutdated: CauseDefinition = {
     const revision = template && (await revisionOfPod(record, snapshot, lookup));
     const changes = revision ? describeTemplateChanges(revision.template, template) : [];
     if (!owner || !why || !template || changes.length === 0) return undefined;
-    const isMended = stage !== 'unscheduled' || (await successorFits(owner, template, investigation));
+    const isMended = stage !== 'unscheduled' || (await successorFits(owner, template, context));
     const pod = named(podRef(record));
     return {
       rank: isMended ? 'overriding' : 'secondary',

@@ -1,9 +1,9 @@
+import { concernsPlacement, differences } from '../../../model/difference.js';
 import { isPending } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
-import { concernsPlacement, differences } from '../../difference.js';
-import { revisionInReplicaSet, revisionOfPod } from '../../revisions.js';
-import { replicaSetsOf } from '../../rollout.js';
-import { named, say } from '../../text.js';
+import { named, say } from '../../../model/text.js';
+import { revisionInReplicaSet, revisionOfPod } from '../../facts/revisions.js';
+import { replicaSetsOf } from '../../facts/rollout.js';
 import type { CauseDefinition } from '../cause.js';
 
 export const podSuperseded: CauseDefinition = {

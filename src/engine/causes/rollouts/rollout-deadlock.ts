@@ -1,9 +1,9 @@
 import { nodeRef } from '../../../model/reference.js';
+import { named, say, type Text } from '../../../model/text.js';
 import type { Blocker } from '../../filters/blocker.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { advise } from '../../proposal.js';
-import { strategyProposals } from '../../strategy.js';
-import { named, say, type Text } from '../../text.js';
+import { describeBlocker } from '../../node-report/index.js';
+import { advise } from '../../proposals/proposal.js';
+import { strategyProposals } from '../../proposals/strategy.js';
 import type { CauseDefinition } from '../cause.js';
 import { waitingRollout, whyOldPodsStay } from './strategy.js';
 import { freedBy } from './without-pods.js';
@@ -29,10 +29,10 @@ export const rolloutDeadlock: CauseDefinition = {
     'A rolling update blocks itself: the new pod needs what an old pod holds (a place under anti-affinity, a host port, a GPU, a volume or plain room), and no old pod goes until the new one is ready.',
   cure: 'Let an old pod go first: `maxUnavailable: 1` with `maxSurge: 0`, or `Recreate`. Or add a node for the surge pod.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const { placement, subject } = investigation;
-    const rollout = placement.fitting.length === 0 && (await waitingRollout(investigation));
-    const freed = rollout && freedBy(rollout.oldPods, investigation);
+  async find(context) {
+    const { placement, subject } = context;
+    const rollout = placement.fitting.length === 0 && (await waitingRollout(context));
+    const freed = rollout && freedBy(rollout.oldPods, context);
     const blocker = freed ? freed.blockers[0] : undefined;
     if (!rollout || !freed || !blocker) return undefined;
     return {

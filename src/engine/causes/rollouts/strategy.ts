@@ -1,10 +1,10 @@
 import { found } from '../../../model/lookup.js';
 import type { Pod } from '../../../model/pod.js';
 import type { RawDeployment } from '../../../model/raw.js';
+import { count, say, type Text } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
-import type { Investigation } from '../../investigation.js';
-import { oldPodsOf, type RolloutLimits, rolloutLimitsOf } from '../../rollout.js';
-import { count, say, type Text } from '../../text.js';
+import { oldPodsOf, type RolloutLimits, rolloutLimitsOf } from '../../facts/rollout.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 export interface WaitingRollout extends RolloutLimits {
   readonly deployment: Workload;
@@ -18,7 +18,7 @@ export async function waitingRollout({
   record,
   snapshot,
   lookup,
-}: Investigation): Promise<WaitingRollout | undefined> {
+}: CauseContext): Promise<WaitingRollout | undefined> {
   if (workload?.kind !== 'Deployment') return undefined;
   const allOld = oldPodsOf(workload, snapshot);
   const oldPods = allOld.filter((pod) => pod.nodeName);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { orElse, section, Words } from '../../addons/custom-resources.js';
+import { orElse, section, Words } from '../../facts/addons/custom-resources.js';
 
 export const DEFAULT_SCHEDULER = 'default-scheduler';
 

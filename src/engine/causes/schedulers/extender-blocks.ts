@@ -2,11 +2,11 @@ import type { V1Service } from '@kubernetes/client-node';
 import { conditionOf, isActive } from '../../../model/pod.js';
 import type { Stored } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
-import { workloadsLike } from '../../addons/add-on.js';
-import { type Ailment, controllerAilment, fitChain } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { agree, count, kinded, quote, say, type Text, within } from '../../text.js';
+import { agree, count, kinded, quote, say, type Text, within } from '../../../model/text.js';
+import { workloadsLike } from '../../facts/addons/add-on.js';
+import { type Ailment, controllerAilment, fitChain } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { DEFAULT_SCHEDULER, type Extender } from './config.js';
 import { findSchedulers, isHeldBack, schedulerNameOf } from './schedulers.js';
@@ -28,8 +28,8 @@ function serviceAt(url: string, namespace: string): (ObjectRef & { namespace: st
   return { apiVersion: 'v1', kind: 'Service', namespace: ownNamespace ?? namespace, name };
 }
 
-async function outageAt(investigation: Investigation, url: string, namespace: string): Promise<Outage | undefined> {
-  const { lookup, snapshot } = investigation;
+async function outageAt(context: CauseContext, url: string, namespace: string): Promise<Outage | undefined> {
+  const { lookup, snapshot } = context;
   const ref = serviceAt(url, namespace);
   if (!ref || !snapshot.tables.namespaces.get(ref.namespace)) return undefined;
   const read = await lookup.get<Stored<V1Service>>(ref);
@@ -41,7 +41,7 @@ async function outageAt(investigation: Investigation, url: string, namespace: st
     root: ref,
   });
   // An extender that has just answered is reached somehow, whatever its URL looks like.
-  if (read.status === 'missing' && !extenderRefused(investigation)) return broken(say`does not exist`);
+  if (read.status === 'missing' && !extenderRefused(context)) return broken(say`does not exist`);
   const matchLabels = read.status === 'found' ? read.value.spec?.selector : undefined;
   if (!matchLabels || snapshot.lacks('Pod')) return undefined;
   const pods = snapshot.podsMatching(ref.namespace, { matchLabels }).filter(isActive);
@@ -52,47 +52,47 @@ async function outageAt(investigation: Investigation, url: string, namespace: st
   const namesakes = workloadsLike(snapshot, /stork|extender|schedul/).filter(
     (workload) => workload.namespace === ref.namespace && names.includes(workload.name),
   );
-  const ailment = await controllerAilment(investigation, owners.length > 0 ? owners : namesakes, ASSUMPTION);
+  const ailment = await controllerAilment(context, owners.length > 0 ? owners : namesakes, ASSUMPTION);
   if (!ailment) return broken(say`has no ready pod behind it`);
   const link = say`The extender's ${kinded(ref)} has no ready pod; ${kinded(ailment.workload)} should provide one.`;
   return { ...ailment, subject: kinded(ailment.workload), chain: [link, ...ailment.chain] };
 }
 
-function mustAnswer({ filterVerb, ignorable, managedResources }: Extender, { record }: Investigation): boolean {
+function mustAnswer({ filterVerb, ignorable, managedResources }: Extender, { record }: CauseContext): boolean {
   const concerned =
     managedResources.length === 0 || managedResources.some(({ name }) => record.footprint.requests[name]);
   return filterVerb !== '' && !ignorable && concerned;
 }
 
-async function findOutage(investigation: Investigation, message: string): Promise<Outage | undefined> {
-  const scheduler = (await findSchedulers(investigation)).serving[0];
-  const configured = scheduler?.config?.extenders.filter((extender) => mustAnswer(extender, investigation)) ?? [];
+async function findOutage(context: CauseContext, message: string): Promise<Outage | undefined> {
+  const scheduler = (await findSchedulers(context)).serving[0];
+  const configured = scheduler?.config?.extenders.filter((extender) => mustAnswer(extender, context)) ?? [];
   const urls = [...configured.map(({ urlPrefix }) => urlPrefix), ...(/https?:\/\/[^\s",]+/.exec(message) ?? [])];
   const namespace = scheduler?.ref.namespace ?? 'kube-system';
-  return (await Promise.all(urls.map((url) => outageAt(investigation, url, namespace)))).find(Boolean);
+  return (await Promise.all(urls.map((url) => outageAt(context, url, namespace)))).find(Boolean);
 }
 
 /** An extender's reason for dropping a node appears in the scheduler's tally, among those of the usual rules. */
-async function hasExtendersReason(investigation: Investigation, message: string): Promise<boolean> {
+async function hasExtendersReason(context: CauseContext, message: string): Promise<boolean> {
   const tally = /^0\/\d+ nodes are available: (\d.*?)\.( |$)/.exec(message)?.[1];
   if (!tally || tally.split(/(?:^|, )\d+ /).every((reason) => reason === '' || USUAL_REASON.test(reason))) return false;
-  const scheduler = (await findSchedulers(investigation)).serving[0];
+  const scheduler = (await findSchedulers(context)).serving[0];
   return scheduler?.config?.extenders.some(({ filterVerb }) => filterVerb !== '') ?? false;
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const { pod, placement } = investigation;
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const { pod, placement } = context;
   const name = schedulerNameOf(pod);
   const condition = conditionOf(pod, 'PodScheduled');
-  const latest = investigation.events.find(({ reason }) => reason === 'FailedScheduling');
+  const latest = context.events.find(({ reason }) => reason === 'FailedScheduling');
   const message = condition?.message ?? latest?.message ?? '';
   // A failed binding is reported in the same words as a failed call, but is a call to the API server.
   const unreachable = CALL_FAILED.test(message) && !/\/api\/v1\/|webhook/.test(message);
   const blamed =
     unreachable ||
     REJECTED.test(message) ||
-    (name !== DEFAULT_SCHEDULER && (await hasExtendersReason(investigation, message)));
-  if (isHeldBack(investigation) || (name === DEFAULT_SCHEDULER && !blamed)) return undefined;
+    (name !== DEFAULT_SCHEDULER && (await hasExtendersReason(context, message)));
+  if (isHeldBack(context) || (name === DEFAULT_SCHEDULER && !blamed)) return undefined;
 
   const fitting = placement.fitting.length;
   const passes = say`${count(fitting, 'node')} ${agree(fitting, 'passes', 'pass')} the usual rules, and the scheduler ${name} must then ask its extender.`;
@@ -101,20 +101,20 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     evidence: blamed ? [say`The scheduler says ${quote(message)}.`] : [],
     holdsPod: true,
   };
-  const outage = await findOutage(investigation, blamed ? message : '');
+  const outage = await findOutage(context, blamed ? message : '');
   if (outage) {
     return {
       ...base,
       rank: fitting > 0 ? 'root' : 'secondary',
       weight: 2,
-      summary: say`The scheduler ${within(investigation.namespace, say`${name}`)} cannot place any pod while its extender is down: ${outage.subject} ${outage.state}.`,
+      summary: say`The scheduler ${within(context.namespace, say`${name}`)} cannot place any pod while its extender is down: ${outage.subject} ${outage.state}.`,
       chain: fitChain([...base.chain, ...outage.chain]),
       root: outage.root,
       proposals: outage.proposals,
       replaces: ['scheduler-silent'],
     };
   }
-  const rejection = unreachable ? undefined : storkRejection(investigation);
+  const rejection = unreachable ? undefined : storkRejection(context);
   if (fitting === 0 || !(blamed || rejection)) return undefined;
   const trouble = unreachable ? say`cannot be reached` : say`rejects every node that would fit`;
   return {

@@ -2,8 +2,8 @@ import type { V1Lease } from '@kubernetes/client-node';
 import { found } from '../../../model/lookup.js';
 import { type Stored, timeOf } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
-import { flagValue } from '../../addons/flags.js';
-import type { Investigation } from '../../investigation.js';
+import { flagValue } from '../../facts/addons/flags.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import type { Scheduler } from './schedulers.js';
 
 export interface Lease {
@@ -37,10 +37,7 @@ export function leaseRefOf({ container, config, stock, opaque, names, ref }: Sch
 }
 
 /** Undefined when there is no such Lease, which proves nothing. */
-export async function readLease(
-  { lookup, now }: Investigation,
-  ref: ObjectRef | undefined,
-): Promise<Lease | undefined> {
+export async function readLease({ lookup, now }: CauseContext, ref: ObjectRef | undefined): Promise<Lease | undefined> {
   const spec = ref && found(await lookup.get<Stored<V1Lease>>(ref))?.spec;
   const renewedAt = timeOf(spec?.renewTime ?? spec?.acquireTime);
   if (!ref || !spec || renewedAt === undefined) return undefined;

@@ -2,10 +2,10 @@ import { labelOf } from '../../../model/labels.js';
 import { found } from '../../../model/lookup.js';
 import { containersOf, type PodTemplate, type RawPod } from '../../../model/raw.js';
 import { podRef } from '../../../model/reference.js';
-import type { Ailment } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { editTemplate } from '../../proposal.js';
-import { count, kinded, named, plain, say, type Text, within } from '../../text.js';
+import { count, kinded, named, plain, say, type Text, within } from '../../../model/text.js';
+import type { Ailment } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { editTemplate } from '../../proposals/proposal.js';
 import type { Scheduler } from './schedulers.js';
 
 const ISTIO_INJECT = 'sidecar.istio.io/inject';
@@ -51,8 +51,8 @@ function symptomOf(pod: RawPod): Text | undefined {
 }
 
 /** For a scheduler that is known not to work: an injected proxy, as the likely reason. */
-export async function meshSidecar(investigation: Investigation, scheduler: Scheduler): Promise<Ailment | undefined> {
-  const { lookup, snapshot } = investigation;
+export async function meshSidecar(context: CauseContext, scheduler: Scheduler): Promise<Ailment | undefined> {
+  const { lookup, snapshot } = context;
   const { ref, template, container } = scheduler;
   const record = scheduler.pods.find(({ nodeName }) => nodeName);
   const pod = record && scheduler.workload && found(await lookup.get<RawPod>(podRef(record)));

@@ -1,10 +1,10 @@
 import { type AccessQuery, found } from '../../../model/lookup.js';
-import { isBefore, releaseOf } from '../../addons/add-on.js';
-import type { Ailment } from '../../addons/ailment.js';
-import { flagValue } from '../../addons/flags.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { kinded, list, named, plain, say, type Text } from '../../text.js';
+import { kinded, list, named, plain, say, type Text } from '../../../model/text.js';
+import { isBefore, releaseOf } from '../../facts/addons/add-on.js';
+import { flagValue } from '../../facts/addons/flags.js';
+import type { Ailment } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import { leaseRefOf } from './lease.js';
 import type { Scheduler } from './schedulers.js';
 
@@ -41,8 +41,8 @@ function describeRight({ verb, group, resource, subresource }: Right): Text {
 }
 
 /** Asks the API server whether the scheduler's service account may do what a scheduler must. */
-export async function lackingRights(investigation: Investigation, scheduler: Scheduler): Promise<Ailment | undefined> {
-  const { lookup, snapshot, namespace } = investigation;
+export async function lackingRights(context: CauseContext, scheduler: Scheduler): Promise<Ailment | undefined> {
+  const { lookup, snapshot, namespace } = context;
   const { container, config, template, opaque, workload } = scheduler;
   if (!workload || opaque || config?.clientConnection.kubeconfig || flagValue(container, 'kubeconfig'))
     return undefined;

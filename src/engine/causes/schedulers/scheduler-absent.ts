@@ -1,7 +1,7 @@
 import { nearestMiss } from '../../../model/near-miss.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { kinded, list, say } from '../../text.js';
+import { kinded, list, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { DEFAULT_SCHEDULER } from './config.js';
 import { leaseRef, readLease } from './lease.js';
@@ -43,21 +43,21 @@ function useScheduler(name: string, written: string, isSlip: boolean): Proposal 
   };
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const name = schedulerNameOf(investigation.pod);
-  if (name === DEFAULT_SCHEDULER || HOSTED.test(name) || isHeldBack(investigation) || wasConsidered(investigation)) {
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const name = schedulerNameOf(context.pod);
+  if (name === DEFAULT_SCHEDULER || HOSTED.test(name) || isHeldBack(context) || wasConsidered(context)) {
     return undefined;
   }
-  const { all, serving, complete } = await findSchedulers(investigation);
+  const { all, serving, complete } = await findSchedulers(context);
   if (serving.length > 0) return undefined;
-  const lease = await readLease(investigation, leaseRef('kube-system', name));
+  const lease = await readLease(context, leaseRef('kube-system', name));
   if (lease && !lease.expired && name !== 'kube-scheduler') return undefined;
 
   const nearest = nearestName(name, all);
   const host = all.find(({ names }) => nearest && names.includes(nearest));
   const opaque = all.filter((scheduler) => scheduler.opaque);
   for (const { ref } of opaque)
-    investigation.notChecked(say`Which names ${kinded(ref)} serves: its config was not readable.`);
+    context.notChecked(say`Which names ${kinded(ref)} serves: its config was not readable.`);
   const isCertain = complete && opaque.length === 0;
   const served = [...new Set([DEFAULT_SCHEDULER, ...all.flatMap(({ names }) => names)])];
   const verdict = isCertain ? say`which nothing in the cluster runs` : say`which was not found in what could be read`;

@@ -1,9 +1,9 @@
 import { conditionOf } from '../../../model/pod.js';
 import { identityOf } from '../../../model/reference.js';
-import { type Ailment, fitChain, podAilment, workloadAilment } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editTemplate } from '../../proposal.js';
-import { duration, kinded, say, type Text, within } from '../../text.js';
+import { duration, kinded, say, type Text, within } from '../../../model/text.js';
+import { type Ailment, fitChain, podAilment, workloadAilment } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { DEFAULT_SCHEDULER } from './config.js';
 import { DEFAULT_LEASE, isHeldBy, type Lease, leaseRefOf, readLease } from './lease.js';
@@ -57,57 +57,51 @@ function waitsForItself({ ref, template }: Scheduler): Ailment {
   };
 }
 
-function notRunning(investigation: Investigation, scheduler: Scheduler) {
+function notRunning(context: CauseContext, scheduler: Scheduler) {
   const { workload, pods, template } = scheduler;
   const [pod] = pods;
-  const name = schedulerNameOf(investigation.pod);
+  const name = schedulerNameOf(context.pod);
   const isUnplaced = pod !== undefined && pods.every(({ nodeName }) => !nodeName);
   if (isUnplaced && name !== DEFAULT_SCHEDULER && template.spec.schedulerName === name)
     return waitsForItself(scheduler);
-  if (workload) return workloadAilment(investigation, workload, ASSUMPTION);
-  return pod && !pod.ready ? podAilment(investigation, pod, ASSUMPTION) : undefined;
+  if (workload) return workloadAilment(context, workload, ASSUMPTION);
+  return pod && !pod.ready ? podAilment(context, pod, ASSUMPTION) : undefined;
 }
 
 /** All that is wrong with one scheduler, the likeliest reason first. */
-async function ailmentsOf(investigation: Investigation, scheduler: Scheduler): Promise<Ailment[]> {
-  const { pod } = investigation;
+async function ailmentsOf(context: CauseContext, scheduler: Scheduler): Promise<Ailment[]> {
+  const { pod } = context;
   const isDefault = schedulerNameOf(pod) === DEFAULT_SCHEDULER;
-  const considered = wasConsidered(investigation);
-  const lease = await readLease(investigation, isDefault ? DEFAULT_LEASE : leaseRefOf(scheduler));
+  const considered = wasConsidered(context);
+  const lease = await readLease(context, isDefault ? DEFAULT_LEASE : leaseRefOf(scheduler));
   const isShared = !isDefault && lease !== undefined && identityOf(lease.ref) === identityOf(DEFAULT_LEASE);
   const borrowed = isShared && !lease.expired && !isHeldBy(lease, scheduler);
   const leads = lease !== undefined && !lease.expired && !borrowed;
   // A fresh lease outweighs a pod's readiness: a scheduler needs no Service to do its work.
-  const trusted = leads && (isDefault || considered || isNew(investigation));
-  const down = trusted ? undefined : await notRunning(investigation, scheduler);
+  const trusted = leads && (isDefault || considered || isNew(context));
+  const down = trusted ? undefined : await notRunning(context, scheduler);
   if (down && !scheduler.pods.some(({ nodeName }) => nodeName)) return [down];
 
   const expired = lease?.expired && !isShared ? expiredLease(lease, kinded(scheduler.ref)) : undefined;
   const suspect = !considered || down || expired || conditionOf(pod, 'PodScheduled')?.reason === 'SchedulerError';
   if (!suspect) return [];
-  const rights = await lackingRights(investigation, scheduler);
+  const rights = await lackingRights(context, scheduler);
   const election = borrowed && scheduler.config && !considered ? borrowedLease(scheduler) : undefined;
   const unexplained = !considered && !leads && !rights && !election;
-  const mesh = down || expired || unexplained ? await meshSidecar(investigation, scheduler) : undefined;
+  const mesh = down || expired || unexplained ? await meshSidecar(context, scheduler) : undefined;
   const ailments = down ? [mesh ?? down, rights, expired] : [rights, election, mesh, expired];
   return ailments.filter((ailment) => ailment !== undefined);
 }
 
-function findingOf(
-  investigation: Investigation,
-  scheduler: Scheduler | undefined,
-  ailments: Ailment[],
-): Finding | undefined {
+function findingOf(context: CauseContext, scheduler: Scheduler | undefined, ailments: Ailment[]): Finding | undefined {
   const [first] = ailments;
   if (!first) return undefined;
-  const name = schedulerNameOf(investigation.pod);
+  const name = schedulerNameOf(context.pod);
   const host = scheduler ? kinded(scheduler.ref) : say`it`;
-  const silence = wasConsidered(investigation)
-    ? say`, which has stopped retrying it`
-    : say`, which has not looked at it`;
+  const silence = wasConsidered(context) ? say`, which has stopped retrying it` : say`, which has not looked at it`;
   return {
     rank: 'overriding',
-    summary: say`The scheduler ${within(investigation.namespace, say`${name}`)} is not scheduling: ${host} ${first.state}.`,
+    summary: say`The scheduler ${within(context.namespace, say`${name}`)} is not scheduling: ${host} ${first.state}.`,
     chain: fitChain([
       say`The pod is left to the scheduler ${name}${silence}.`,
       ...(scheduler?.workload ? [say`That scheduler is run by ${host}.`] : []),
@@ -121,26 +115,22 @@ function findingOf(
   };
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const { pod, placement } = investigation;
-  if (isHeldBack(investigation)) return undefined;
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const { pod, placement } = context;
+  if (isHeldBack(context)) return undefined;
   const isDefault = schedulerNameOf(pod) === DEFAULT_SCHEDULER;
-  if (isDefault && wasConsidered(investigation) && placement.fitting.length === 0) return undefined;
-  const lease = isDefault ? await readLease(investigation, DEFAULT_LEASE) : undefined;
+  if (isDefault && wasConsidered(context) && placement.fitting.length === 0) return undefined;
+  const lease = isDefault ? await readLease(context, DEFAULT_LEASE) : undefined;
   if (lease && !lease.expired) return undefined;
 
-  const { serving } = await findSchedulers(investigation);
+  const { serving } = await findSchedulers(context);
   const examined = await Promise.all(
-    serving.map(async (scheduler) => ({ scheduler, ailments: await ailmentsOf(investigation, scheduler) })),
+    serving.map(async (scheduler) => ({ scheduler, ailments: await ailmentsOf(context, scheduler) })),
   );
   if (examined.some(({ ailments }) => ailments.length === 0)) return undefined;
   const chosen = examined.find(({ scheduler }) => scheduler.pods.some(({ ready }) => !ready)) ?? examined[0];
-  if (chosen) return findingOf(investigation, chosen.scheduler, chosen.ailments);
-  return findingOf(
-    investigation,
-    undefined,
-    lease ? [expiredLease(lease, say`kube-scheduler on the control plane`)] : [],
-  );
+  if (chosen) return findingOf(context, chosen.scheduler, chosen.ailments);
+  return findingOf(context, undefined, lease ? [expiredLease(lease, say`kube-scheduler on the control plane`)] : []);
 }
 
 export const schedulerDown: CauseDefinition = {

@@ -1,12 +1,12 @@
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { kinded, list, say } from '../../text.js';
+import { kinded, list, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { DEFAULT_SCHEDULER } from './config.js';
 import { findSchedulers, isHeldBack, isNew, type Scheduler, schedulerNameOf, wasConsidered } from './schedulers.js';
 
 /** Our verdicts are those of the default profile, so say where this scheduler departs from it. */
-function noteUnmodelledRules({ notChecked }: Investigation, name: string, scheduler: Scheduler | undefined): void {
+function noteUnmodelledRules({ notChecked }: CauseContext, name: string, scheduler: Scheduler | undefined): void {
   if (!scheduler?.config) {
     notChecked(say`The rules of the scheduler ${name}; nodes were judged by those of the default scheduler.`);
     return;
@@ -27,12 +27,12 @@ function noteUnmodelledRules({ notChecked }: Investigation, name: string, schedu
   }
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const name = schedulerNameOf(investigation.pod);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const name = schedulerNameOf(context.pod);
   if (name === DEFAULT_SCHEDULER) return undefined;
-  const scheduler = (await findSchedulers(investigation)).serving[0];
-  noteUnmodelledRules(investigation, name, scheduler);
-  if (isHeldBack(investigation) || wasConsidered(investigation) || isNew(investigation)) return undefined;
+  const scheduler = (await findSchedulers(context)).serving[0];
+  noteUnmodelledRules(context, name, scheduler);
+  if (isHeldBack(context) || wasConsidered(context) || isNew(context)) return undefined;
 
   const host = scheduler ? kinded(scheduler.ref) : say`the scheduler ${name}`;
   return {

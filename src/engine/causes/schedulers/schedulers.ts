@@ -2,13 +2,20 @@ import { found } from '../../../model/lookup.js';
 import { conditionOf, isActive, type Pod } from '../../../model/pod.js';
 import type { Container, PodSpec, PodTemplate, RawPod } from '../../../model/raw.js';
 import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
+import { kinded, say } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
-import { hasWords, readAddOns, runs, SERVICE_KINDS, withOthersIfFew, workloadsLike } from '../../addons/add-on.js';
-import { mountedFiles, parseConfig, pickFile } from '../../addons/config-file.js';
-import { envValue, flagValue, flagValues } from '../../addons/flags.js';
-import { once } from '../../addons/once.js';
-import type { Investigation } from '../../investigation.js';
-import { kinded, say } from '../../text.js';
+import { memoize } from '../../../util/memo.js';
+import {
+  hasWords,
+  readAddOns,
+  runs,
+  SERVICE_KINDS,
+  withOthersIfFew,
+  workloadsLike,
+} from '../../facts/addons/add-on.js';
+import { mountedFiles, parseConfig, pickFile } from '../../facts/addons/config-file.js';
+import { envValue, flagValue, flagValues } from '../../facts/addons/flags.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { DEFAULT_SCHEDULER, SchedulerConfig } from './config.js';
 
 /** Something in the cluster that runs a scheduler: a workload, or a static or bare pod. */
@@ -57,7 +64,7 @@ function namesOf(container: Container, config: SchedulerConfig | undefined): str
 }
 
 async function describe(
-  { lookup, notChecked }: Investigation,
+  { lookup, notChecked }: CauseContext,
   host: Pick<Scheduler, 'ref' | 'workload' | 'template' | 'pods'>,
 ): Promise<Scheduler[]> {
   const container = mainContainer(host.template.spec);
@@ -88,20 +95,20 @@ export function isNamedFor(workloadName: string, schedulerName: string): boolean
   return stem(shorter) !== '' && workloadName.includes('scheduler') && hasWords(longer, shorter);
 }
 
-async function staticSchedulers(investigation: Investigation): Promise<Scheduler[]> {
-  const { snapshot, lookup } = investigation;
+async function staticSchedulers(context: CauseContext): Promise<Scheduler[]> {
+  const { snapshot, lookup } = context;
   const pods = snapshot
     .podsIn('kube-system')
     .filter((pod) => (!pod.owner || pod.owner.kind === 'Node') && isActive(pod) && SCHEDULER_LIKE.test(pod.name));
   const described = pods.map(async (pod) => {
     const template = found(await lookup.get<RawPod>(podRef(pod)));
     const ref = { ...podRef(pod), namespace: pod.namespace };
-    return template ? describe(investigation, { ref, workload: undefined, template, pods: [pod] }) : [];
+    return template ? describe(context, { ref, workload: undefined, template, pods: [pod] }) : [];
   });
   return (await Promise.all(described)).flat();
 }
 
-function candidatesFor({ snapshot }: Investigation, name: string): Workload[] {
+function candidatesFor({ snapshot }: CauseContext, name: string): Workload[] {
   const likely = workloadsLike(snapshot, SCHEDULER_LIKE);
   if (name === DEFAULT_SCHEDULER) return likely.filter((workload) => runs(workload, STOCK));
   const sameName = snapshot.tables.workloads.by('kind', 'Deployment').filter((workload) => workload.name === name);
@@ -117,32 +124,29 @@ function serves(scheduler: Scheduler, name: string): boolean {
   return isNamedFor(workload ? ref.name : ref.name.replace(`-${pods[0]?.nodeName}`, ''), name);
 }
 
-async function hostedBy(investigation: Investigation, candidates: readonly Workload[]) {
-  const { snapshot, lookup } = investigation;
+async function hostedBy(context: CauseContext, candidates: readonly Workload[]) {
+  const { snapshot, lookup } = context;
   const { addOns, complete } = await readAddOns(lookup, candidates);
   const described = addOns.map(({ workload, template }) => {
     const ref = { ...refOf(workload), namespace: workload.namespace };
-    return describe(investigation, { ref, workload, template, pods: snapshot.podsOf(workload).filter(isActive) });
+    return describe(context, { ref, workload, template, pods: snapshot.podsOf(workload).filter(isActive) });
   });
   return { hosted: (await Promise.all(described)).flat(), complete };
 }
 
 /** There is no registry of schedulers, so they are recognised by what they run. */
-export const findSchedulers = once(async (investigation) => {
-  const { snapshot, pod, workload } = investigation;
+export const findSchedulers = memoize(async (context: CauseContext) => {
+  const { snapshot, pod, workload } = context;
   const name = schedulerNameOf(pod);
-  const likely = candidatesFor(investigation, name);
-  const [{ hosted, complete }, statics] = await Promise.all([
-    hostedBy(investigation, likely),
-    staticSchedulers(investigation),
-  ]);
+  const likely = candidatesFor(context, name);
+  const [{ hosted, complete }, statics] = await Promise.all([hostedBy(context, likely), staticSchedulers(context)]);
   const all = [...hosted, ...statics];
   if (name !== DEFAULT_SCHEDULER && !all.some((scheduler) => serves(scheduler, name))) {
     const others = withOthersIfFew(snapshot, likely, 'Deployment').filter(
       (other) => !likely.includes(other) && other !== workload,
     );
     const declaresItself = ({ config, container }: Scheduler) => config || flagValue(container, 'scheduler-name');
-    all.push(...(await hostedBy(investigation, others)).hosted.filter(declaresItself));
+    all.push(...(await hostedBy(context, others)).hosted.filter(declaresItself));
   }
   const matching = all.filter((scheduler) => serves(scheduler, name));
   const declared = matching.filter(({ names }) => names.length > 0);
@@ -154,14 +158,14 @@ export const findSchedulers = once(async (investigation) => {
 });
 
 /** Whether a scheduler has given any verdict on the pod. Gates are set by the API server, not by a scheduler. */
-export function wasConsidered({ pod, events }: Investigation): boolean {
+export function wasConsidered({ pod, events }: CauseContext): boolean {
   const condition = conditionOf(pod, 'PodScheduled');
   if (condition && condition.reason !== 'SchedulingGated') return true;
   return events.some(({ reason, source }) => reason === 'FailedScheduling' && !source.includes('karpenter'));
 }
 
 /** Whether the pod is kept from the scheduler's queue by something of its own. */
-export function isHeldBack({ pod, placement }: Investigation): boolean {
+export function isHeldBack({ pod, placement }: CauseContext): boolean {
   const lacksClaim = placement.all[0]?.blockers.some(
     ({ plugin, reason }) => plugin === 'DynamicResources' && reason.endsWith('-missing'),
   );
@@ -169,6 +173,6 @@ export function isHeldBack({ pod, placement }: Investigation): boolean {
 }
 
 /** A working scheduler takes well under a second; this allows for a burst, or for a change of leader. */
-export function isNew({ now, record }: Investigation): boolean {
+export function isNew({ now, record }: CauseContext): boolean {
   return now - record.createdAt < 30_000;
 }

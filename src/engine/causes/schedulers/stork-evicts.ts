@@ -1,10 +1,10 @@
 import { refOf } from '../../../model/reference.js';
-import { isBefore } from '../../addons/add-on.js';
-import { listNames } from '../../addons/names.js';
-import { predecessorEvents } from '../../addons/predecessors.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { duration, quote, say } from '../../text.js';
+import { duration, quote, say } from '../../../model/text.js';
+import { isBefore } from '../../facts/addons/add-on.js';
+import { listNames } from '../../facts/addons/names.js';
+import { predecessorEvents } from '../../facts/addons/predecessors.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { installedStork, portworxClaims, readStorageOutages, usesStork } from './stork.js';
 
@@ -12,7 +12,7 @@ const FIXED_IN = '24.4.0';
 const EVICTION = /Deleting Pod from Node (\S+) due to volume driver status/i;
 
 function noteHarmlessWarnings(
-  { events, record, snapshot, note }: Investigation,
+  { events, record, snapshot, note }: CauseContext,
   direct: boolean,
   isFixed: boolean,
 ): void {
@@ -32,20 +32,20 @@ function noteHarmlessWarnings(
   }
 }
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  if (!usesStork(investigation)) return undefined;
-  const { snapshot, record, stage, now } = investigation;
-  const direct = portworxClaims(investigation).filter((claim) => claim.direct);
-  const { workload, release } = installedStork(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  if (!usesStork(context)) return undefined;
+  const { snapshot, record, stage, now } = context;
+  const direct = portworxClaims(context).filter((claim) => claim.direct);
+  const { workload, release } = installedStork(context);
   const isFixed = release !== undefined && !isBefore(release, FIXED_IN);
-  noteHarmlessWarnings(investigation, direct.length > 0, isFixed);
+  noteHarmlessWarnings(context, direct.length > 0, isFixed);
   if (direct.length === 0 || isFixed) return undefined;
 
-  const eviction = (await predecessorEvents(investigation)).find(
+  const eviction = (await predecessorEvents(context)).find(
     ({ reason, message }) => reason === 'StorageDriverOffline' || EVICTION.test(message),
   );
   const node = snapshot.node(record.nodeName ?? '');
-  const outage = node && release && !eviction ? (await readStorageOutages(investigation))(node) : undefined;
+  const outage = node && release && !eviction ? (await readStorageOutages(context))(node) : undefined;
   if (!eviction && !outage) return undefined;
 
   const stork = release ? say`Stork ${release}` : say`Stork`;

@@ -1,19 +1,19 @@
 import { labelOf } from '../../../model/labels.js';
-import { listNames } from '../../addons/names.js';
-import type { Investigation } from '../../investigation.js';
-import { editTemplate } from '../../proposal.js';
-import { quote, say } from '../../text.js';
+import { quote, say } from '../../../model/text.js';
+import { listNames } from '../../facts/addons/names.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { editTemplate } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { extenderRefused, portworxClaims, storkRejection, usesStork } from './stork.js';
 
 const LOCAL_ONLY = 'stork.libopenstorage.org/preferLocalNodeOnly';
 
-function find(investigation: Investigation): Finding | undefined {
-  const { pod, placement } = investigation;
-  if (!/^(true|t|1)$/i.test(labelOf(pod.metadata.annotations, LOCAL_ONLY) ?? '') || !usesStork(investigation))
+function find(context: CauseContext): Finding | undefined {
+  const { pod, placement } = context;
+  if (!/^(true|t|1)$/i.test(labelOf(pod.metadata.annotations, LOCAL_ONLY) ?? '') || !usesStork(context))
     return undefined;
-  const direct = portworxClaims(investigation).filter((claim) => claim.direct);
-  const rejection = storkRejection(investigation);
+  const direct = portworxClaims(context).filter((claim) => claim.direct);
+  const rejection = storkRejection(context);
   const refused = rejection?.message.includes('No nodes with volume replica') ? rejection : undefined;
   if (direct.length === 0 && !refused) return undefined;
 
@@ -40,7 +40,7 @@ function find(investigation: Investigation): Finding | undefined {
         warnings: impossible ? [] : [say`The pod may then reach its data over the network, which is slower.`],
       },
     ],
-    replaces: ['scheduler-silent', ...(extenderRefused(investigation) ? ['extender-blocks'] : [])],
+    replaces: ['scheduler-silent', ...(extenderRefused(context) ? ['extender-blocks'] : [])],
     holdsPod: true,
   };
 }

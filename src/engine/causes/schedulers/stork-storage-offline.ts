@@ -1,24 +1,24 @@
-import { listNames } from '../../addons/names.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { agree, count, quote, say } from '../../text.js';
+import { agree, count, quote, say } from '../../../model/text.js';
+import { listNames } from '../../facts/addons/names.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { isHeldBack } from './schedulers.js';
 import { extenderRefused, portworxClaims, readStorageOutages, storkRejection, usesStork } from './stork.js';
 
-async function find(investigation: Investigation): Promise<Finding | undefined> {
-  const nodes = investigation.placement.fitting.map(({ node }) => node);
-  if (nodes.length === 0 || !usesStork(investigation) || isHeldBack(investigation)) return undefined;
-  const claims = portworxClaims(investigation);
+async function find(context: CauseContext): Promise<Finding | undefined> {
+  const nodes = context.placement.fitting.map(({ node }) => node);
+  if (nodes.length === 0 || !usesStork(context) || isHeldBack(context)) return undefined;
+  const claims = portworxClaims(context);
   if (claims.length === 0) return undefined;
-  const outageOf = await readStorageOutages(investigation);
+  const outageOf = await readStorageOutages(context);
   const outages = nodes.flatMap((node) => outageOf(node) ?? []);
   const [first] = outages;
   if (!first || outages.length < nodes.length) return undefined;
 
   const names = listNames(nodes);
   const only = nodes.length === 1 ? say`the only node that fits` : say`the ${count(nodes.length, 'node')} that fit`;
-  const rejection = storkRejection(investigation);
+  const rejection = storkRejection(context);
   const needs = claims.every(({ direct }) => direct) ? say`, even for a direct-access volume` : say``;
   return {
     rank: 'root',
@@ -32,7 +32,7 @@ async function find(investigation: Investigation): Promise<Finding | undefined> 
     evidence: rejection ? [say`Stork says ${quote(rejection.message)}.`] : [],
     root: first.root,
     proposals: [advise(say`Bring Portworx online on ${listNames(nodes, 3, 'or')}, and remove any label that stops it`)],
-    replaces: ['scheduler-silent', ...(extenderRefused(investigation) ? ['extender-blocks'] : [])],
+    replaces: ['scheduler-silent', ...(extenderRefused(context) ? ['extender-blocks'] : [])],
     holdsPod: true,
   };
 }

@@ -3,17 +3,17 @@ import { labelOf } from '../../../model/labels.js';
 import type { Node } from '../../../model/node.js';
 import { conditionOf } from '../../../model/pod.js';
 import { nodeRef, type ObjectRef } from '../../../model/reference.js';
-import { releaseOf, workloadsLike } from '../../addons/add-on.js';
-import { listCustom, section, Words } from '../../addons/custom-resources.js';
-import type { Investigation } from '../../investigation.js';
-import { kinded, say, type Text } from '../../text.js';
+import { kinded, say, type Text } from '../../../model/text.js';
+import { releaseOf, workloadsLike } from '../../facts/addons/add-on.js';
+import { listCustom, section, Words } from '../../facts/addons/custom-resources.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { schedulerNameOf } from './schedulers.js';
 
 const PORTWORX = ['pxd.portworx.com', 'kubernetes.io/portworx-volume'];
 const DIRECT_ACCESS = /^pure_(block|file|fa_file)$/;
 const STORK_IMAGE = /(^|\/)stork[:@]/;
 
-export function usesStork({ pod, events }: Investigation): boolean {
+export function usesStork({ pod, events }: CauseContext): boolean {
   return (
     [schedulerNameOf(pod), conditionOf(pod, 'PodScheduled')?.message].join().includes('stork') ||
     events.some(({ source }) => source === 'stork')
@@ -21,7 +21,7 @@ export function usesStork({ pod, events }: Investigation): boolean {
 }
 
 /** The pod's Portworx claims. A direct-access volume lives on an array, and has no replica on any node. */
-export function portworxClaims({ snapshot, record }: Investigation): { name: string; direct: boolean }[] {
+export function portworxClaims({ snapshot, record }: CauseContext): { name: string; direct: boolean }[] {
   return record.claims.flatMap(({ name }) => {
     const claim = snapshot.claim(record.namespace, name)?.spec;
     const volume = snapshot.tables.volumes.get(claim?.volumeName ?? '')?.spec;
@@ -33,7 +33,7 @@ export function portworxClaims({ snapshot, record }: Investigation): { name: str
   });
 }
 
-export function installedStork({ snapshot }: Investigation) {
+export function installedStork({ snapshot }: CauseContext) {
   const workload = workloadsLike(snapshot, STORK_IMAGE, ['Deployment'])[0];
   return { workload, release: releaseOf(workload?.programs.find((program) => STORK_IMAGE.test(program))) };
 }
@@ -68,7 +68,7 @@ const REJECTIONS: [RegExp, meaning: Text, cure: Text][] = [
 ];
 
 /** Stork's own latest reason for refusing the pod, unless the scheduler has since given another verdict. */
-export function storkRejection({ pod, events }: Investigation) {
+export function storkRejection({ pod, events }: CauseContext) {
   if (/^0\/\d+ nodes/.test(conditionOf(pod, 'PodScheduled')?.message ?? '') && events[0]?.message.startsWith('0/')) {
     return undefined;
   }
@@ -80,9 +80,9 @@ export function storkRejection({ pod, events }: Investigation) {
 }
 
 /** Whether the extender's last answer was a refusal, as opposed to no answer at all. */
-export function extenderRefused(investigation: Investigation): boolean {
-  const message = conditionOf(investigation.pod, 'PodScheduled')?.message;
-  return message ? /extender.*code 400/.test(message) : storkRejection(investigation) !== undefined;
+export function extenderRefused(context: CauseContext): boolean {
+  const message = conditionOf(context.pod, 'PodScheduled')?.message;
+  return message ? /extender.*code 400/.test(message) : storkRejection(context) !== undefined;
 }
 
 const StorageNode = z.object({ status: section({ phase: Words }) });
@@ -95,15 +95,11 @@ export interface StorageOutage {
 }
 
 /** Gives, for a node, why Stork would not use it; undefined where storage is online, or its state is unknown. */
-export async function readStorageOutages(investigation: Investigation) {
-  const hosts = workloadsLike(investigation.snapshot, /stork|portworx/).map(({ namespace }) => namespace);
+export async function readStorageOutages(context: CauseContext) {
+  const hosts = workloadsLike(context.snapshot, /stork|portworx/).map(({ namespace }) => namespace);
   const lists = await Promise.all(
     [...new Set(hosts.length > 0 ? hosts : ['portworx', 'kube-system'])].map((namespace) =>
-      listCustom(
-        investigation,
-        { apiVersion: 'core.libopenstorage.org/*', kind: 'StorageNode', namespace },
-        StorageNode,
-      ),
+      listCustom(context, { apiVersion: 'core.libopenstorage.org/*', kind: 'StorageNode', namespace }, StorageNode),
     ),
   );
   const byName = new Map(lists.flatMap(({ items }) => items).map((item) => [item.ref.name, item]));

@@ -1,6 +1,6 @@
 import { formatRequirement } from '../../../model/labels.js';
-import { advise } from '../../proposal.js';
-import { agree, count, list, say } from '../../text.js';
+import { agree, count, list, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { dropRequirements } from './node-selector-unmatched.js';
 import { isMetBy, unmatchedSelector } from './unmatched.js';
@@ -12,10 +12,10 @@ export const nodeSelectorConflict: CauseDefinition = {
   cure: 'Drop one of the requirements, or add a node that meets them all.',
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const unmatched = unmatchedSelector(investigation);
+  find(context) {
+    const unmatched = unmatchedSelector(context);
     if (!unmatched || unmatched.impossible.length > 0) return undefined;
-    const { snapshot, subject } = investigation;
+    const { snapshot, subject } = context;
     const { requirements } = unmatched;
     if (requirements.length === 0) {
       const summary = say`The pod's required node affinity has only empty terms, and an empty term matches no node.`;
@@ -51,7 +51,7 @@ export const nodeSelectorConflict: CauseDefinition = {
         say`None meets them all.`,
       ],
       proposals: [
-        ...decisive.slice(0, 3).flatMap((requirement) => dropRequirements([requirement], investigation)),
+        ...decisive.slice(0, 3).flatMap((requirement) => dropRequirements([requirement], context)),
         ...(contradictory ? [] : [advise(say`Add a node with ${all}`)]),
       ],
     };

@@ -1,10 +1,10 @@
 import { formatRequirement, type Requirement } from '../../../model/labels.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
 import { formatTaint } from '../../../model/taints.js';
-import type { Investigation } from '../../investigation.js';
-import { blockedBy, hasBlocker } from '../../placement.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { agree, count, every, list, NOTHING, plain, say, type Text } from '../../text.js';
+import { agree, count, every, list, NOTHING, plain, say, type Text } from '../../../model/text.js';
+import { blockedBy, hasBlocker } from '../../facts/placement.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { isInNodeSelector, replaceRequirement } from './edit-requirement.js';
 import type { Correction, LabelCensus } from './label-slips.js';
@@ -21,7 +21,7 @@ function whatExists({ key }: Requirement, census: LabelCensus): Text {
   )}.`;
 }
 
-function hint({ written, corrected, kind }: Correction, { snapshot }: Investigation): Text {
+function hint({ written, corrected, kind }: Correction, { snapshot }: CauseContext): Text {
   const nodes = snapshot.nodes.filter((node) => isMetBy(node, corrected)).length;
   const have = say`${count(nodes, 'node')} ${agree(nodes, 'has', 'have')}`;
   return kind === 'renamed'
@@ -32,7 +32,7 @@ function hint({ written, corrected, kind }: Correction, { snapshot }: Investigat
 /** Mending the selector alone would change nothing if the nodes that it then picks are all tainted. */
 function secondBlocker(
   { requirements, corrections }: UnmatchedSelector,
-  { placement }: Investigation,
+  { placement }: CauseContext,
 ): Text | undefined {
   const mended = requirements.map(
     (written) => corrections.find((correction) => correction.written === written)?.corrected ?? written,
@@ -62,7 +62,7 @@ function correct(corrections: readonly Correction[]): Proposal {
 /** A pod built for another processor or operating system would be placed, and then fail to run. */
 const ESSENTIAL = /kubernetes\.io\/(arch|os)$|^node\.kubernetes\.io\/windows-build$/;
 
-export function dropRequirements(requirements: readonly Requirement[], { pod }: Investigation): Proposal[] {
+export function dropRequirements(requirements: readonly Requirement[], { pod }: CauseContext): Proposal[] {
   // A pod that is pinned to a node for the files on it would start elsewhere without them.
   const isPinnedToData = (key: string) => key === HOSTNAME_LABEL && pod.spec.volumes?.some(({ hostPath }) => hostPath);
   if (requirements.some(({ key }) => ESSENTIAL.test(key) || isPinnedToData(key))) return [];
@@ -102,16 +102,16 @@ export const nodeSelectorUnmatched: CauseDefinition = {
   cure: 'Correct the selector to the near match, or add or label a node.',
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const unmatched = unmatchedSelector(investigation);
+  find(context) {
+    const unmatched = unmatchedSelector(context);
     const [first] = unmatched?.impossible ?? [];
     if (!unmatched || !first) return undefined;
     const { impossible, corrections, census } = unmatched;
-    const { pod, placement, subject } = investigation;
+    const { pod, placement, subject } = context;
     const field = plain(isInNodeSelector(pod.spec, first) ? 'nodeSelector' : 'node affinity');
     const correctable = corrections.length === impossible.length;
-    const hints = corrections.map((correction) => hint(correction, investigation));
-    const second = correctable ? secondBlocker(unmatched, investigation) : undefined;
+    const hints = corrections.map((correction) => hint(correction, context));
+    const second = correctable ? secondBlocker(unmatched, context) : undefined;
     const uncorrected = impossible.filter((requirement) => !corrections.some(({ written }) => written === requirement));
     return {
       rank: corrections.some(({ kind }) => kind !== 'similar') ? 'mistake' : 'symptom',
@@ -127,7 +127,7 @@ export const nodeSelectorUnmatched: CauseDefinition = {
         ...(corrections.length > 0 ? [correct(corrections)] : []),
         ...(correctable && corrections.every(({ kind }) => kind !== 'similar')
           ? []
-          : dropRequirements(correctable ? impossible : uncorrected, investigation)),
+          : dropRequirements(correctable ? impossible : uncorrected, context)),
         ...(correctable ? [] : [advise(say`Add a node with ${formatAll(uncorrected)}, or label one`)]),
         ...(correctable || impossible.length > 1 ? [] : askForValue(first, census)),
       ],

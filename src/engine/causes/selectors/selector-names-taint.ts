@@ -2,8 +2,8 @@ import { formatRequirement, meets } from '../../../model/labels.js';
 import type { RawNode } from '../../../model/raw.js';
 import { nodeRef } from '../../../model/reference.js';
 import { reservesNode } from '../../../model/taints.js';
-import { advise, editObject } from '../../proposal.js';
-import { agree, say } from '../../text.js';
+import { agree, say } from '../../../model/text.js';
+import { advise, editObject } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { unmatchedSelector } from './unmatched.js';
@@ -16,11 +16,11 @@ export const selectorNamesTaint: CauseDefinition = {
     'The pod selects a key and value that its nodes carry only as a taint. Selectors match labels, never taints.',
   cure: 'Give those nodes the label as well.',
   stages: ['unscheduled'],
-  find(investigation) {
-    const { impossible = [], corrections = [] } = unmatchedSelector(investigation) ?? {};
+  find(context) {
+    const { impossible = [], corrections = [] } = unmatchedSelector(context) ?? {};
     const [wanted] = impossible;
     if (!wanted || corrections.length > 0) return undefined;
-    const tainted = investigation.snapshot.nodes.flatMap((node) => {
+    const tainted = context.snapshot.nodes.flatMap((node) => {
       const taint = node.taints.find((candidate) => candidate.key === wanted.key && reservesNode(candidate));
       const label = { [wanted.key]: taint?.value ?? '' };
       return taint && meets(label, wanted) ? [{ node, label }] : [];
@@ -38,7 +38,7 @@ export const selectorNamesTaint: CauseDefinition = {
     const warnings = [say`A node that replaces one of these gets the label only if its pool sets it.`];
     return {
       rank: 'mistake',
-      root: investigation.subject,
+      root: context.subject,
       summary: say`No node has the label ${requirement}, which the pod selects. ${nodes} ${have} it only as a taint, and selectors match labels.`,
       chain: [
         say`The pod requires the label ${requirement}, and no node has it.`,

@@ -3,12 +3,12 @@ import type { Taint, Toleration } from '../../../model/raw.js';
 import { nodeRef } from '../../../model/reference.js';
 import { isExtendedResource } from '../../../model/requests.js';
 import { exactToleration, formatTaint, purposeOf, reservesNode, tolerates } from '../../../model/taints.js';
-import { wantsControlPlane } from '../../control-plane-intent.js';
+import { agree, count, list, named, say, type Text } from '../../../model/text.js';
+import { wantsControlPlane } from '../../facts/control-plane-intent.js';
+import { blockedBy, hasBlocker } from '../../facts/placement.js';
 import type { Verdict } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
-import { blockedBy, hasBlocker } from '../../placement.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { agree, count, list, named, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { slipFor } from './label-slips.js';
 import { successorOf } from './renames.js';
@@ -50,7 +50,7 @@ function howItMisses(toleration: Toleration, taint: Taint, isSelected: boolean):
   return say`The pod's toleration for ${key} has the value ${value}, where the taint has ${taint.value ?? ''}.`;
 }
 
-function nearMiss({ taints }: Reserved, { pod, placement }: Investigation, isSelected: boolean): Text | undefined {
+function nearMiss({ taints }: Reserved, { pod, placement }: CauseContext, isSelected: boolean): Text | undefined {
   const idle = (toleration: Toleration) =>
     !placement.intended.some(({ node }) => node.taints.some((taint) => tolerates(toleration, taint)));
   for (const taint of taints) {
@@ -62,7 +62,7 @@ function nearMiss({ taints }: Reserved, { pod, placement }: Investigation, isSel
   return undefined;
 }
 
-function whyTheseNodes({ placement: { all, intended }, record }: Investigation): Text[] {
+function whyTheseNodes({ placement: { all, intended }, record }: CauseContext): Text[] {
   const devices = Object.keys(record.footprint.requests).filter(isExtendedResource);
   const limits = [
     ...(all.some((verdict) => hasBlocker(verdict, 'NodeAffinity')) ? [say`its selectors`] : []),
@@ -96,14 +96,14 @@ export const taintUntolerated: CauseDefinition = {
   cure: 'Add the exact toleration. Control-plane taints are offered only to a workload that already asks for those nodes.',
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const { placement, pod, subject } = investigation;
+  find(context) {
+    const { placement, pod, subject } = context;
     if (placement.fitting.length > 0) return undefined;
     const meant = byTaints(placement.nearest);
     const otherwiseFitting =
       meant.length > 0 ? meant : byTaints(placement.all.filter(({ blockers }) => blockers.length === 1));
     const missed = otherwiseFitting
-      .map((group) => ({ group, miss: nearMiss(group, investigation, meant.length === 1) }))
+      .map((group) => ({ group, miss: nearMiss(group, context, meant.length === 1) }))
       .find(({ miss }) => miss);
     const group = missed?.group ?? meant[0];
     if (!group) return undefined;
@@ -126,7 +126,7 @@ export const taintUntolerated: CauseDefinition = {
       root: subject,
       summary: missed?.miss ? say`${lead}. ${missed.miss}` : say`${lead}, which it does not tolerate.`,
       chain: [
-        ...whyTheseNodes(investigation),
+        ...whyTheseNodes(context),
         say`${nodes} ${have}.`,
         ...meant
           .filter((other) => other !== group)

@@ -1,8 +1,8 @@
 import { equalities, formatRequirement, meets, type Requirement } from '../../../model/labels.js';
 import type { Node } from '../../../model/node.js';
 import { NODE_NAME_FIELD, requiredTermsOf } from '../../../model/node-affinity.js';
-import type { Investigation } from '../../investigation.js';
-import { hasBlocker } from '../../placement.js';
+import { hasBlocker } from '../../facts/placement.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { type Correction, censusOf, correctionOf, type LabelCensus, mayBeMeantBy } from './label-slips.js';
 
 export interface UnmatchedSelector {
@@ -19,7 +19,7 @@ export function isMetBy(node: Node, requirement: Requirement): boolean {
 }
 
 /** Set when the pod's nodeSelector and node affinity leave it no node at all. */
-export function unmatchedSelector({ placement, pod, snapshot }: Investigation): UnmatchedSelector | undefined {
+export function unmatchedSelector({ placement, pod, snapshot }: CauseContext): UnmatchedSelector | undefined {
   if (placement.all.length === 0 || placement.all.some((verdict) => !hasBlocker(verdict, 'NodeAffinity')))
     return undefined;
   const selector = equalities(pod.spec.nodeSelector);

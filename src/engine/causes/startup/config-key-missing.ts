@@ -1,5 +1,5 @@
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { kinded, list, NOTHING, say } from '../../text.js';
+import { kinded, list, NOTHING, say } from '../../../model/text.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { unresolvedFinding } from './missing-object.js';
 import { similarNames } from './names.js';
@@ -40,16 +40,16 @@ export const configKeyMissing: CauseDefinition = {
   meaning: 'The ConfigMap or Secret exists, but lacks a key that the pod reads.',
   cure: 'Add the key, or read the one that was meant. The keys of a Secret are never read, so none is suggested.',
   stages: ['starting', 'unhealthy'],
-  async find(investigation) {
-    const unresolved = (await unresolvedReferences(investigation)).find(({ key }) => key);
+  async find(context) {
+    const unresolved = (await unresolvedReferences(context)).find(({ key }) => key);
     if (!unresolved?.key) return undefined;
     const { reference, key } = unresolved;
-    const target = targetOf(reference, investigation.namespace);
-    const keys = reference.kind === 'ConfigMap' ? await configMapKeys(investigation, reference.name) : undefined;
+    const target = targetOf(reference, context.namespace);
+    const keys = reference.kind === 'ConfigMap' ? await configMapKeys(context, reference.name) : undefined;
     const { likeliest } = similarNames(key, keys ?? []);
     const hint = likeliest ? say` It has the similar ${likeliest}.` : NOTHING;
     const held = keys?.length ? say`; its keys are ${list(keys)}` : NOTHING;
-    const { symptom, ...common } = unresolvedFinding(investigation, unresolved);
+    const { symptom, ...common } = unresolvedFinding(context, unresolved);
     return {
       ...common,
       summary: say`${kinded(target)} has no key ${key}, which the pod needs.${hint}`,

@@ -6,5 +6,5 @@ export const configMapMissing: CauseDefinition = {
   meaning: "A volume or a container's environment refers to a ConfigMap that is not in the pod's namespace.",
   cure: 'Create it, or point the reference at the ConfigMap that was meant. The kubelet tries again by itself.',
   stages: ['starting', 'unhealthy'],
-  find: (investigation) => findMissing(investigation, 'ConfigMap'),
+  find: (context) => findMissing(context, 'ConfigMap'),
 };

@@ -1,4 +1,4 @@
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
 import type { CauseDefinition } from '../cause.js';
 import { containerWords, gist, isUntouched, nodeWords, statesOf } from './kubelet.js';
 import { complaintsOf } from './references.js';
@@ -11,9 +11,9 @@ export const containerNotCreated: CauseDefinition = {
   meaning: 'The kubelet or the runtime cannot create or run a container, for a reason that has no code of its own.',
   cure: 'Act on the quoted message. It usually names a command, a mount or a security setting.',
   stages: ['starting', 'unhealthy'],
-  find(investigation) {
-    const { pod, events } = investigation;
-    const explained = complaintsOf(investigation).map(({ message }) => message);
+  find(context) {
+    const { pod, events } = context;
+    const explained = complaintsOf(context).map(({ message }) => message);
     for (const state of statesOf(pod)) {
       const { reason, message: said } = state.status.state?.waiting ?? {};
       if (!reason || isUntouched(state) || HAS_OWN_CAUSE.test(reason)) continue;

@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { plain, say } from '../../text.js';
+import { plain, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventEvidence, nodeWords, volumeFailures, volumeNamedIn } from './kubelet.js';
 
@@ -8,9 +8,9 @@ export const hostPathMissing: CauseDefinition = {
   meaning: 'A `hostPath` or local volume names a path that the node does not have, or has as another type.',
   cure: 'Create the path on the node, correct it, or keep the pod to the nodes that have it.',
   stages: ['starting'],
-  find(investigation) {
-    const { pod } = investigation;
-    for (const event of volumeFailures(investigation)) {
+  find(context) {
+    const { pod } = context;
+    for (const event of volumeFailures(context)) {
       const [, checked, type = 'directory'] =
         /hostPath type check failed: (.+) is not a ([a-z ]+)/.exec(event.message) ?? [];
       const path = checked ?? /NewMounter .* path "([^"]+)" does not exist/.exec(event.message)?.[1];

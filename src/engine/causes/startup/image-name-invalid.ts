@@ -1,4 +1,4 @@
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
 import type { CauseDefinition } from '../cause.js';
 import { containerWords, gist, waitingFor } from './kubelet.js';
 import { otherImages, parseImage } from './pull.js';
@@ -19,8 +19,8 @@ export const imageNameInvalid: CauseDefinition = {
   meaning: 'The `image` field is not an image reference, often because a template variable was left empty.',
   cure: 'Correct the `image` field.',
   stages: ['starting', 'unhealthy'],
-  async find(investigation) {
-    const [state] = waitingFor(investigation.pod, 'InvalidImageName');
+  async find(context) {
+    const [state] = waitingFor(context.pod, 'InvalidImageName');
     if (!state) return undefined;
     const image = state.container.image ?? '';
     const message = state.status.state?.waiting?.message;
@@ -33,7 +33,7 @@ export const imageNameInvalid: CauseDefinition = {
         say`${image} is invalid: ${flawOf(image)}.`,
       ],
       evidence: message ? [say`The kubelet says ${gist(message)}`] : [],
-      proposals: await otherImages(investigation, state),
+      proposals: await otherImages(context, state),
     };
   },
 };

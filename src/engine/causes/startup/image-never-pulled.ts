@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { containerWords, nodeWords, waitingFor } from './kubelet.js';
 import { editContainer } from './siblings.js';

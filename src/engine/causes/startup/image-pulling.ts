@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { duration, say } from '../../text.js';
+import { duration, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventEvidence, isUntouched, nodeWords, QUIET_START, statesOf } from './kubelet.js';
 

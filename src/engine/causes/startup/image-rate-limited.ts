@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeWords } from './kubelet.js';
 import { failedPull, pullFinding } from './pull.js';
@@ -9,18 +9,18 @@ export const imageRateLimited: CauseDefinition = {
   meaning: 'The registry, or the kubelet itself, has had too many pulls and turns this one away.',
   cure: 'Pull with credentials or through a mirror. The kubelet keeps trying, and succeeds when the limit resets.',
   stages: ['starting', 'unhealthy'],
-  find(investigation) {
-    const pull = failedPull(investigation, 'rate-limit');
+  find(context) {
+    const pull = failedPull(context, 'rate-limit');
     if (!pull) return undefined;
     if (/QPS exceeded/i.test(pull.message ?? '')) {
-      return pullFinding(investigation, pull, {
-        summary: say`The kubelet on ${nodeWords(investigation.pod)} has hit its own rate limit for image pulls, and will try ${pull.image} again shortly.`,
+      return pullFinding(context, pull, {
+        summary: say`The kubelet on ${nodeWords(context.pod)} has hit its own rate limit for image pulls, and will try ${pull.image} again shortly.`,
         links: [say`The kubelet's ${'registryPullQPS'} limits how many pulls start at once.`],
         waiting: 'image-pull',
       });
     }
-    const anonymous = !investigation.pod.spec.imagePullSecrets?.length;
-    return pullFinding(investigation, pull, {
+    const anonymous = !context.pod.spec.imagePullSecrets?.length;
+    return pullFinding(context, pull, {
       summary: say`Registry ${pull.registry} refuses image ${pull.image} because its pull rate limit has been reached. The pull succeeds once the limit resets, which can take hours.`,
       links: [
         anonymous

@@ -1,4 +1,4 @@
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeWords } from './kubelet.js';
 import { wrongPlatform } from './platform.js';
@@ -9,12 +9,12 @@ export const imageWrongPlatform: CauseDefinition = {
   meaning: "The image exists, but not for the architecture or operating system of the pod's node.",
   cure: 'Select nodes of a platform that the image is built for, or publish a multi-platform image.',
   stages: ['starting', 'unhealthy'],
-  find(investigation) {
-    const pull = failedPull(investigation, 'platform');
+  find(context) {
+    const pull = failedPull(context, 'platform');
     if (!pull) return undefined;
-    const { platform, proposals } = wrongPlatform(investigation, pull.image);
-    const node = nodeWords(investigation.pod);
-    return pullFinding(investigation, pull, {
+    const { platform, proposals } = wrongPlatform(context, pull.image);
+    const node = nodeWords(context.pod);
+    return pullFinding(context, pull, {
       summary: say`Image ${pull.image} is not built for the platform of ${node} (${platform}).`,
       links: [say`The image's manifest lists no build for ${platform}, and the scheduler does not look at images.`],
       proposals,

@@ -1,4 +1,4 @@
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
 import type { CauseDefinition } from '../cause.js';
 import { crashesOf, crashFinding } from '../health/crash.js';
 
@@ -7,10 +7,10 @@ export const initContainerFailing: CauseDefinition = {
   meaning: 'An init container or a sidecar keeps failing, so the containers after it never start.',
   cure: 'Read its log, and mend what it complains of.',
   stages: ['starting'],
-  async find(investigation) {
-    const crash = crashesOf(investigation).find(({ role }) => role !== 'container');
+  async find(context) {
+    const crash = crashesOf(context).find(({ role }) => role !== 'container');
     if (!crash) return undefined;
-    const finding = await crashFinding(investigation, crash);
+    const finding = await crashFinding(context, crash);
     return {
       ...finding,
       summary: say`${finding.summary} The main containers cannot start before it.`,

@@ -1,7 +1,7 @@
 import { timeOf } from '../../../model/raw.js';
-import { fitChain } from '../../addons/ailment.js';
-import { advise } from '../../proposal.js';
-import { duration, kinded, say } from '../../text.js';
+import { duration, kinded, say } from '../../../model/text.js';
+import { fitChain } from '../../facts/addons/health.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { crashesOf, logCommand, logEvidence } from '../health/crash.js';
 import { statesOf } from './kubelet.js';
@@ -15,10 +15,10 @@ export const initContainerRunning: CauseDefinition = {
     'An init container has not finished. Where it names a Service without a ready pod, that one is diagnosed too.',
   cure: 'Wait, or read its log to see what it waits for.',
   stages: ['starting'],
-  async find(investigation) {
-    const { pod, now } = investigation;
+  async find(context) {
+    const { pod, now } = context;
     const state = statesOf(pod).find(({ role, status }) => role === 'init container' && status.state?.running);
-    if (!state || crashesOf(investigation).length > 0) return undefined;
+    if (!state || crashesOf(context).length > 0) return undefined;
     const { name } = state.container;
     const elapsed = now - (timeOf(state.status.state?.running?.startedAt) ?? now);
     const slow = elapsed > PATIENCE;
@@ -26,7 +26,7 @@ export const initContainerRunning: CauseDefinition = {
       say`The pod stays Pending until its init containers are done.`,
       say`Init container ${name} has been running for ${duration(elapsed)}.`,
     ];
-    const awaited = await awaitedService(investigation, state.container);
+    const awaited = await awaitedService(context, state.container);
     if (awaited) {
       const { service, ailment } = awaited;
       return {
@@ -55,7 +55,7 @@ export const initContainerRunning: CauseDefinition = {
             ]
           : []),
       ],
-      evidence: await logEvidence(investigation, name),
+      evidence: await logEvidence(context, name),
       proposals: slow ? [advise(say`Read its log: ${logCommand(pod, name)}`)] : [],
     };
   },

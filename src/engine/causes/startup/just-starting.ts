@@ -1,4 +1,4 @@
-import { duration, say } from '../../text.js';
+import { duration, say } from '../../../model/text.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeWords, timeOnNode } from './kubelet.js';
 import { isQuiet, USUAL_START } from './quiet.js';
@@ -8,10 +8,10 @@ export const justStarting: CauseDefinition = {
   meaning: 'The pod got its node less than five minutes ago, and nothing has failed.',
   cure: 'Wait.',
   stages: ['starting'],
-  find(investigation) {
-    const elapsed = timeOnNode(investigation);
-    if (elapsed > USUAL_START || !isQuiet(investigation)) return undefined;
-    const node = nodeWords(investigation.pod);
+  find(context) {
+    const elapsed = timeOnNode(context);
+    if (elapsed > USUAL_START || !isQuiet(context)) return undefined;
+    const node = nodeWords(context.pod);
     return {
       rank: 'secondary',
       weight: -1,

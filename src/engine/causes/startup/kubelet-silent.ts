@@ -1,6 +1,6 @@
 import { nodeRef } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { duration, NOTHING, quote, say } from '../../text.js';
+import { duration, NOTHING, quote, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeWords, QUIET_START, statesOf, timeOnNode } from './kubelet.js';
 
@@ -11,8 +11,8 @@ export const kubeletSilent: CauseDefinition = {
   meaning: "The pod's node is not Ready, or its kubelet has not taken up the pod.",
   cure: 'Bring the node back, or delete the Node once its machine is known to be off, so that its pods are replaced.',
   stages: ['starting', 'unhealthy', 'terminating'],
-  find(investigation) {
-    const { pod, snapshot, now, stage, events } = investigation;
+  find(context) {
+    const { pod, snapshot, now, stage, events } = context;
     const node = snapshot.node(pod.spec.nodeName ?? '');
     if (!node) return undefined;
     const common = { holdsPod: true, replaces: QUIET_START, root: nodeRef(node.name) };
@@ -20,13 +20,13 @@ export const kubeletSilent: CauseDefinition = {
     if (!trouble) {
       const heard =
         pod.status?.startTime || statesOf(pod).length > 0 || events.some(({ source }) => source === 'kubelet');
-      if (stage !== 'starting' || heard || timeOnNode(investigation) < PATIENCE) return undefined;
+      if (stage !== 'starting' || heard || timeOnNode(context) < PATIENCE) return undefined;
       return {
         ...common,
         rank: 'symptom',
         summary: say`The kubelet on ${nodeWords(pod)} has not taken up the pod, although the node does not report a fault.`,
         chain: [
-          say`The pod was assigned to ${nodeWords(pod)} ${duration(timeOnNode(investigation))} ago.`,
+          say`The pod was assigned to ${nodeWords(pod)} ${duration(timeOnNode(context))} ago.`,
           say`Its kubelet has written no status and no event for it.`,
         ],
         proposals: [advise(say`Check or restart the kubelet on ${nodeWords(pod)}`)],

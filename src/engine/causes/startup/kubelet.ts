@@ -1,8 +1,8 @@
 import type { ClusterEvent } from '../../../model/event.js';
 import { conditionOf } from '../../../model/pod.js';
 import { type Container, type ContainerStatus, isSidecar, type RawPod, timeOf } from '../../../model/raw.js';
-import type { Investigation } from '../../investigation.js';
-import { count, NOTHING, plain, quote, say, type Text } from '../../text.js';
+import { count, NOTHING, plain, quote, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 export interface ContainerState {
   readonly container: Container;
@@ -63,13 +63,13 @@ export function reachedContainers(pod: RawPod): boolean {
   return !statesOf(pod).every(isUntouched) || conditionOf(pod, 'PodReadyToStartContainers')?.status === 'True';
 }
 
-function standing({ pod, events }: Investigation, reasons: string[], later: string[]): ClusterEvent[] {
+function standing({ pod, events }: CauseContext, reasons: string[], later: string[]): ClusterEvent[] {
   if (reachedContainers(pod)) return [];
   const movedOnAt = events.find(({ reason }) => later.includes(reason))?.lastAt ?? Number.NEGATIVE_INFINITY;
   return events.filter(({ reason, lastAt }) => reasons.includes(reason) && lastAt > movedOnAt);
 }
 
-function isAttachedSince({ events, snapshot, record }: Investigation, failure: ClusterEvent): boolean {
+function isAttachedSince({ events, snapshot, record }: CauseContext, failure: ClusterEvent): boolean {
   const volume = volumeNamedIn(failure.message);
   const isSuccess = ({ reason, lastAt, message }: ClusterEvent) =>
     reason === 'SuccessfulAttachVolume' && lastAt >= failure.lastAt && volumeNamedIn(message) === volume;
@@ -81,9 +81,9 @@ function isAttachedSince({ events, snapshot, record }: Investigation, failure: C
 }
 
 /** Attach and mount failures that the pod has not got past, newest first. */
-export function volumeFailures(investigation: Investigation): ClusterEvent[] {
-  return standing(investigation, STEPS.volumes, [...STEPS.sandbox, ...STEPS.containers]).filter(
-    (failure) => failure.reason !== 'FailedAttachVolume' || !isAttachedSince(investigation, failure),
+export function volumeFailures(context: CauseContext): ClusterEvent[] {
+  return standing(context, STEPS.volumes, [...STEPS.sandbox, ...STEPS.containers]).filter(
+    (failure) => failure.reason !== 'FailedAttachVolume' || !isAttachedSince(context, failure),
   );
 }
 
@@ -93,15 +93,15 @@ export function volumeNamedIn(message: string): string | undefined {
 }
 
 /** Sandbox failures that the pod has not got past, newest first. */
-export function sandboxFailures(investigation: Investigation): ClusterEvent[] {
-  const failures = standing(investigation, SANDBOX_FAILURES, STEPS.containers);
+export function sandboxFailures(context: CauseContext): ClusterEvent[] {
+  const failures = standing(context, SANDBOX_FAILURES, STEPS.containers);
   // The kubelet checks the network before anything else, and only then turns to the volumes.
-  const volumesAt = volumeFailures(investigation).find(({ reason }) => reason !== 'FailedAttachVolume')?.lastAt ?? 0;
+  const volumesAt = volumeFailures(context).find(({ reason }) => reason !== 'FailedAttachVolume')?.lastAt ?? 0;
   return failures.filter(({ reason, lastAt }) => reason !== 'NetworkNotReady' || lastAt >= volumesAt);
 }
 
 /** How long the pod has had its node. */
-export function timeOnNode({ pod, record, now }: Investigation): number {
+export function timeOnNode({ pod, record, now }: CauseContext): number {
   return now - (timeOf(conditionOf(pod, 'PodScheduled')?.lastTransitionTime) ?? record.createdAt);
 }
 

@@ -1,6 +1,6 @@
-import type { Investigation } from '../../investigation.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { agree, kinded, list, NOTHING, named, plain, quote, say, type Text } from '../../text.js';
+import { agree, kinded, list, NOTHING, named, plain, quote, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { Finding } from '../cause.js';
 import { gist, nodeWords, QUIET_START } from './kubelet.js';
 import { namesakeWords, namesOf, type SimilarNames, similarNames } from './names.js';
@@ -9,7 +9,7 @@ import { producerOf } from './secret-producer.js';
 import { configMapKeys, type Unresolved, unresolvedReferences } from './unresolved.js';
 
 /** The link that every unresolved reference starts with. */
-export function unresolvedFinding({ pod }: Investigation, { reference, message }: Unresolved) {
+export function unresolvedFinding({ pod }: CauseContext, { reference, message }: Unresolved) {
   const step = reference.volume ? say`mount volume ${reference.volume}` : say`set up a container's environment`;
   return {
     rank: message ? 'mistake' : 'secondary',
@@ -21,10 +21,10 @@ export function unresolvedFinding({ pod }: Investigation, { reference, message }
   } satisfies Partial<Finding> & { symptom: Text };
 }
 
-async function repoint(investigation: Investigation, reference: Reference, to: string): Promise<Proposal[]> {
+async function repoint(context: CauseContext, reference: Reference, to: string): Promise<Proposal[]> {
   const { kind, name } = reference;
-  const needed = referencesTo(investigation.pod.spec, reference).flatMap(({ keys }) => keys);
-  const keys = kind === 'ConfigMap' ? await configMapKeys(investigation, to) : undefined;
+  const needed = referencesTo(context.pod.spec, reference).flatMap(({ keys }) => keys);
+  const keys = kind === 'ConfigMap' ? await configMapKeys(context, to) : undefined;
   if (keys && !needed.every((key) => keys.includes(key))) return [];
   const unread = keys || needed.length === 0 ? NOTHING : say` and holds ${list([...new Set(needed)])}`;
   return [
@@ -49,9 +49,9 @@ function similarWords({ all, likeliest, hashed }: SimilarNames): Text {
     : say`The similar ${list(names, 3)} ${exist}.`;
 }
 
-async function explainAbsence(investigation: Investigation, reference: Reference) {
-  const target = targetOf(reference, investigation.namespace);
-  const source = reference.kind === 'Secret' ? await producerOf(investigation, reference.name) : undefined;
+async function explainAbsence(context: CauseContext, reference: Reference) {
+  const target = targetOf(reference, context.namespace);
+  const source = reference.kind === 'Secret' ? await producerOf(context, reference.name) : undefined;
   if (source) {
     const { producer, problem } = source;
     return {
@@ -62,24 +62,24 @@ async function explainAbsence(investigation: Investigation, reference: Reference
     };
   }
   const create = advise(say`Create ${kinded(target)}`);
-  const existing = await namesOf(investigation, reference.kind);
+  const existing = await namesOf(context, reference.kind);
   const similar = similarNames(reference.name, existing ?? []);
   if (similar.all.length > 0) {
-    const repointed = similar.likeliest ? await repoint(investigation, reference, similar.likeliest) : [];
+    const repointed = similar.likeliest ? await repoint(context, reference, similar.likeliest) : [];
     return { hint: similarWords(similar), root: target, proposals: [...repointed, create] };
   }
-  const hint = existing && (await namesakeWords(investigation, target));
+  const hint = existing && (await namesakeWords(context, target));
   return { hint, root: target, proposals: [create] };
 }
 
-export async function findMissing(investigation: Investigation, kind: ConfigKind): Promise<Finding | undefined> {
-  const unresolved = await unresolvedReferences(investigation);
+export async function findMissing(context: CauseContext, kind: ConfigKind): Promise<Finding | undefined> {
+  const unresolved = await unresolvedReferences(context);
   const [first, ...rest] = unresolved.filter(({ reference, key }) => reference.kind === kind && !key);
   if (!first) return undefined;
   const { reference } = first;
-  const target = targetOf(reference, investigation.namespace);
-  const { symptom, ...common } = unresolvedFinding(investigation, first);
-  const { hint, more = [], root, proposals } = await explainAbsence(investigation, reference);
+  const target = targetOf(reference, context.namespace);
+  const { symptom, ...common } = unresolvedFinding(context, first);
+  const { hint, more = [], root, proposals } = await explainAbsence(context, reference);
   const others = [...new Set(rest.map((other) => other.reference.name))].filter((name) => name !== reference.name);
   return {
     ...common,

@@ -1,30 +1,30 @@
 import { found } from '../../../model/lookup.js';
 import { nearestMiss, nearMisses } from '../../../model/near-miss.js';
 import type { ObjectRef } from '../../../model/reference.js';
-import type { Investigation } from '../../investigation.js';
-import { kinded, onlyFor, say, type Text } from '../../text.js';
+import { kinded, onlyFor, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 const FEW_NAMESPACES = 12;
 
 /** The names of a core kind in a namespace; undefined where they cannot be listed. */
 export async function namesOf(
-  investigation: Investigation,
+  context: CauseContext,
   kind: string,
-  namespace = investigation.namespace,
+  namespace = context.namespace,
 ): Promise<string[] | undefined> {
-  const objects = found(await investigation.lookup.list({ apiVersion: 'v1', kind, namespace, metadataOnly: true }));
+  const objects = found(await context.lookup.list({ apiVersion: 'v1', kind, namespace, metadataOnly: true }));
   return objects?.map(({ metadata }) => metadata.name);
 }
 
 /** A forgotten `--namespace` leaves an object in `default`. Other namespaces are tried only where they are few. */
-export async function namesakeWords(investigation: Investigation, missing: ObjectRef): Promise<Text | undefined> {
-  const { snapshot } = investigation;
+export async function namesakeWords(context: CauseContext, missing: ObjectRef): Promise<Text | undefined> {
+  const { snapshot } = context;
   if (snapshot.lacks('Namespace')) return undefined;
   const all = snapshot.tables.namespaces.all().map(({ name }) => name);
   const others = all.filter(
     (name) => name !== missing.namespace && (all.length <= FEW_NAMESPACES || name === 'default'),
   );
-  const lists = await Promise.all(others.map((other) => namesOf(investigation, missing.kind, other)));
+  const lists = await Promise.all(others.map((other) => namesOf(context, missing.kind, other)));
   const namespace = others.find((_, index) => lists[index]?.includes(missing.name));
   return namespace
     ? onlyFor(

@@ -1,6 +1,6 @@
 import { nodeRef } from '../../../model/reference.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { NOTHING, say } from '../../text.js';
+import { NOTHING, say } from '../../../model/text.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { QUIET_START } from './kubelet.js';
 import { similarNames } from './names.js';
@@ -26,13 +26,13 @@ export const nodeGone: CauseDefinition = {
   meaning: 'The pod is assigned to a node that does not exist: it was removed, or `nodeName` is wrong.',
   cure: 'Correct or remove a `nodeName` in the template. Otherwise Kubernetes deletes the pod within about a minute.',
   stages: ['starting', 'unhealthy', 'terminating'],
-  async find(investigation) {
-    const { pod, snapshot, workload, stage } = investigation;
+  async find(context) {
+    const { pod, snapshot, workload, stage } = context;
     const name = pod.spec.nodeName;
     if (!name || snapshot.node(name) || snapshot.lacks('Node')) return undefined;
     const common = { rank: 'overriding', holdsPod: true, replaces: QUIET_START } as const;
     const symptom = say`The pod is assigned to node ${name}, so the scheduler does not look at it.`;
-    const pinned = workload ? (await authoredTemplate(investigation))?.spec.nodeName === name : !pod.status?.startTime;
+    const pinned = workload ? (await authoredTemplate(context))?.spec.nodeName === name : !pod.status?.startTime;
     if (pinned && stage === 'starting') {
       const { likeliest } = similarNames(
         name,

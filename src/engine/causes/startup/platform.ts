@@ -1,15 +1,15 @@
 import { labelOf } from '../../../model/labels.js';
 import { untolerated } from '../../../model/taints.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { plain, say, type Text } from '../../text.js';
+import { plain, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 
 const OS = 'kubernetes.io/os';
 const ARCH = 'kubernetes.io/arch';
 
 /** The platform of the pod's node, and what to do about an image that was not built for it. */
 export function wrongPlatform(
-  { pod, snapshot }: Investigation,
+  { pod, snapshot }: CauseContext,
   image: string,
 ): { platform: Text; proposals: Proposal[] } {
   const labels = snapshot.node(pod.spec.nodeName ?? '')?.labels;

@@ -1,8 +1,8 @@
 import { labelOf } from '../../../model/labels.js';
 import { ZONE_LABEL } from '../../../model/node.js';
 import { nodeRef } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { count, NOTHING, say, type Text } from '../../text.js';
+import { count, NOTHING, say, type Text } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventEvidence, gist, nodeWords, sandboxFailures } from './kubelet.js';
 
@@ -30,9 +30,9 @@ export const podAddressesExhausted: CauseDefinition = {
   meaning: 'The network plugin has no IP address left for the pod. The scheduler does not count addresses.',
   cure: 'Enlarge the subnet or pool, release leaked addresses, or lower the maximum pods of the node.',
   stages: ['starting'],
-  find(investigation) {
-    const { pod, snapshot } = investigation;
-    const [event] = sandboxFailures(investigation);
+  find(context) {
+    const { pod, snapshot } = context;
+    const [event] = sandboxFailures(context);
     const kind = event && EXHAUSTION.find(({ pattern }) => pattern.test(event.message));
     if (!event || !kind) return undefined;
     const name = pod.spec.nodeName ?? '';

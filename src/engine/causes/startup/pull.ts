@@ -1,7 +1,7 @@
 import type { ClusterEvent } from '../../../model/event.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { say, type Text } from '../../text.js';
+import { say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { Finding } from '../cause.js';
 import { type ContainerState, containerWords, eventEvidence, gist, nodeWords, waitingFor } from './kubelet.js';
 import { containerNamed, editContainer, readySibling } from './siblings.js';
@@ -44,7 +44,7 @@ function problemOf({ message = '', image }: FailedPull): PullProblem {
 }
 
 /** The first container whose pull fails in this way. */
-export function failedPull({ pod, events }: Investigation, problem: PullProblem): FailedPull | undefined {
+export function failedPull({ pod, events }: CauseContext, problem: PullProblem): FailedPull | undefined {
   const failing = waitingFor(pod, 'ErrImagePull', 'ImagePullBackOff', 'RegistryUnavailable', 'ImageInspectError');
   const failures = events.filter(({ message }) => /^Failed to (pull|inspect) image/i.test(message));
   return failing
@@ -60,7 +60,7 @@ export function failedPull({ pod, events }: Investigation, problem: PullProblem)
 
 /** What all failed pulls share; `links` lead on from the runtime's answer to the root. */
 export function pullFinding(
-  { pod }: Investigation,
+  { pod }: CauseContext,
   pull: FailedPull,
   { links = [], ...finding }: Pick<Finding, 'summary'> & Partial<Finding> & { links?: Text[] },
 ): Finding {
@@ -93,9 +93,9 @@ function useImage(name: string, image: string, assumption: Text): Proposal {
 const IMAGE_REFERENCE = /^([\w.-]+(:\d+)?\/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]{0,127})?(@[a-z0-9]+:[a-f0-9]{32,})?$/;
 
 /** The image that the workload's ready pods run, where that differs, and else the person's own entry. */
-export async function otherImages(investigation: Investigation, { container }: ContainerState): Promise<Proposal[]> {
+export async function otherImages(context: CauseContext, { container }: ContainerState): Promise<Proposal[]> {
   const { name, image = '' } = container;
-  const sibling = await readySibling(investigation);
+  const sibling = await readySibling(context);
   const working = sibling && containerNamed(sibling, name)?.image;
   const goBack = (previous: string): Proposal => ({
     ...useImage(name, previous, say`Assumes that ${previous}, which the ready pods run, can still be pulled.`),

@@ -1,4 +1,4 @@
-import { kinded, say } from '../../text.js';
+import { kinded, say } from '../../../model/text.js';
 import type { CauseDefinition } from '../cause.js';
 import { gist, QUIET_START } from './kubelet.js';
 import { complaintsOf, targetOf } from './references.js';
@@ -9,10 +9,10 @@ export const referenceRestored: CauseDefinition = {
   meaning: 'The ConfigMap, Secret or key that the kubelet last missed exists now.',
   cure: 'Wait: the kubelet tries again within about two minutes.',
   stages: ['starting', 'unhealthy'],
-  async find(investigation) {
-    const [complaint] = complaintsOf(investigation);
-    if (!complaint || (await unresolvedReferences(investigation)).length > 0) return undefined;
-    const target = kinded(targetOf(complaint.reference, investigation.namespace));
+  async find(context) {
+    const [complaint] = complaintsOf(context);
+    if (!complaint || (await unresolvedReferences(context)).length > 0) return undefined;
+    const target = kinded(targetOf(complaint.reference, context.namespace));
     const thing = complaint.key ? say`Key ${complaint.key} of ${target}` : target;
     return {
       rank: 'secondary',

@@ -1,7 +1,7 @@
 import { containersOf, type PodSpec, type PodVolume } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
-import type { Investigation } from '../../investigation.js';
-import { say, type Text } from '../../text.js';
+import { say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { volumeFailures, waitingFor } from './kubelet.js';
 
 export type ConfigKind = 'ConfigMap' | 'Secret';
@@ -118,11 +118,11 @@ function complaintsIn(message: string, references: Reference[]): Complaint[] {
   ];
 }
 
-export function complaintsOf(investigation: Investigation): Complaint[] {
-  const { pod, events } = investigation;
+export function complaintsOf(context: CauseContext): Complaint[] {
+  const { pod, events } = context;
   const lastFailure = events.find(({ reason, message }) => reason === 'Failed' && message.startsWith('Error: '));
   const messages = [
-    ...volumeFailures(investigation).map(({ message }) => message),
+    ...volumeFailures(context).map(({ message }) => message),
     ...waitingFor(pod, 'CreateContainerConfigError').flatMap(
       ({ status }) => status.state?.waiting?.message ?? lastFailure?.message ?? [],
     ),

@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeWords } from './kubelet.js';
 import { failedPull, otherImages, pullFinding } from './pull.js';
@@ -17,17 +17,17 @@ export const registryUnreachable: CauseDefinition = {
   meaning: "The node gets no answer from the image's registry.",
   cure: "Check the registry's name and health, and the node's DNS, proxy, firewall and route to it.",
   stages: ['starting', 'unhealthy'],
-  async find(investigation) {
-    const pull = failedPull(investigation, 'unreachable');
+  async find(context) {
+    const pull = failedPull(context, 'unreachable');
     if (!pull) return undefined;
-    const node = nodeWords(investigation.pod);
+    const node = nodeWords(context.pod);
     const obstacle = obstacleIn(pull.message ?? '');
-    return pullFinding(investigation, pull, {
+    return pullFinding(context, pull, {
       summary: say`Image ${pull.image} cannot be pulled because ${node} cannot reach registry ${pull.registry}: ${obstacle}.`,
       links: [say`The node itself makes this connection, so the pod's DNS settings and NetworkPolicies play no part.`],
       proposals: [
         advise(say`Restore the way from ${node} to ${pull.registry}: DNS, proxy, firewall or NAT`),
-        ...(await otherImages(investigation, pull)),
+        ...(await otherImages(context, pull)),
       ],
     });
   },

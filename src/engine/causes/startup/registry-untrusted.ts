@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeWords } from './kubelet.js';
 import { failedPull, pullFinding } from './pull.js';
@@ -31,12 +31,12 @@ export const registryUntrusted: CauseDefinition = {
   meaning: "The node does not accept the registry's TLS certificate, or the registry has no TLS.",
   cure: "Renew the certificate, or have the nodes' container runtime trust its authority.",
   stages: ['starting', 'unhealthy'],
-  find(investigation) {
-    const pull = failedPull(investigation, 'certificate');
+  find(context) {
+    const pull = failedPull(context, 'certificate');
     if (!pull) return undefined;
     const [flaw, cure] = flawIn(pull.message ?? '', pull.registry);
-    return pullFinding(investigation, pull, {
-      summary: say`Image ${pull.image} cannot be pulled because ${nodeWords(investigation.pod)} does not trust registry ${pull.registry}: ${flaw}.`,
+    return pullFinding(context, pull, {
+      summary: say`Image ${pull.image} cannot be pulled because ${nodeWords(context.pod)} does not trust registry ${pull.registry}: ${flaw}.`,
       links: [say`Trust is set in the node's container runtime; a pull secret does not change it.`],
       proposals: [advise(cure)],
     });

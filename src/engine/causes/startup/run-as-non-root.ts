@@ -1,5 +1,5 @@
-import { advise, type Proposal } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { containerWords, gist, waitingFor } from './kubelet.js';
 import { editContainer } from './siblings.js';

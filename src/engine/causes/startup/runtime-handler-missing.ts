@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { kinded, say } from '../../text.js';
+import { kinded, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventEvidence, nodeWords, sandboxFailures } from './kubelet.js';
 
@@ -11,9 +11,9 @@ export const runtimeHandlerMissing: CauseDefinition = {
   meaning: "The pod's RuntimeClass names a handler that the container runtime on its node does not have.",
   cure: 'Install the handler there, or give the RuntimeClass a `scheduling.nodeSelector` for the nodes that have it.',
   stages: ['starting'],
-  find(investigation) {
-    const { pod } = investigation;
-    const [event] = sandboxFailures(investigation);
+  find(context) {
+    const { pod } = context;
+    const [event] = sandboxFailures(context);
     const handler = WORDINGS.exec(event?.message ?? '')
       ?.slice(1)
       .find(Boolean);

@@ -1,6 +1,6 @@
 import { nodeRef } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { say } from '../../text.js';
+import { say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventEvidence, gist, nodeWords, sandboxFailures } from './kubelet.js';
 
@@ -9,9 +9,9 @@ export const sandboxFailed: CauseDefinition = {
   meaning: "The node cannot create the pod's sandbox or set up its network, and nothing deeper is known.",
   cure: 'Act on the quoted message; it comes from the container runtime or the network plugin.',
   stages: ['starting'],
-  find(investigation) {
-    const { pod } = investigation;
-    const [event] = sandboxFailures(investigation);
+  find(context) {
+    const { pod } = context;
+    const [event] = sandboxFailures(context);
     if (!event) return undefined;
     const node = nodeWords(pod);
     const pauseImage = /sandbox image "([^"]+)"/.exec(event.message)?.[1];

@@ -6,5 +6,5 @@ export const secretMissing: CauseDefinition = {
   meaning: "A volume or a container's environment refers to a Secret that is not in the pod's namespace.",
   cure: 'Create it, mend the ExternalSecret, Certificate or SealedSecret that should, or point the reference at the Secret that was meant. Similar names are given only to an identity that may list Secrets.',
   stages: ['starting', 'unhealthy'],
-  find: (investigation) => findMissing(investigation, 'Secret'),
+  find: (context) => findMissing(context, 'Secret'),
 };

@@ -1,6 +1,6 @@
 import { found } from '../../../model/lookup.js';
 import type { RawObject } from '../../../model/raw.js';
-import type { Investigation } from '../../investigation.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 interface Producer extends RawObject {
   spec?: { secretName?: string; target?: { name?: string } };
@@ -15,7 +15,7 @@ const PRODUCERS = [
 
 /** The custom resource that is meant to write a Secret, with its own account of why it has not. */
 export async function producerOf(
-  { lookup, namespace }: Investigation,
+  { lookup, namespace }: CauseContext,
   secret: string,
 ): Promise<{ producer: RawObject; problem: string | undefined } | undefined> {
   const lists = await Promise.all(PRODUCERS.map((type) => lookup.list<Producer>({ ...type, namespace })));

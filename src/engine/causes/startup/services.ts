@@ -2,17 +2,17 @@ import type { V1Service } from '@kubernetes/client-node';
 import { selects } from '../../../model/labels.js';
 import { found } from '../../../model/lookup.js';
 import type { Container, Stored } from '../../../model/raw.js';
+import { say } from '../../../model/text.js';
 import { type RawWorkload, templateOf, type Workload } from '../../../model/workload.js';
-import { controllerAilment } from '../../addons/ailment.js';
-import type { Investigation } from '../../investigation.js';
-import { say } from '../../text.js';
+import { controllerAilment } from '../../facts/addons/health.js';
+import type { CauseContext } from '../../pipeline/context.js';
 
 const MAX_WORKLOADS_READ = 12;
 const MAX_SERVICES_FOLLOWED = 3;
 
 /** The workloads whose pods a Service selects, or would if they had any. */
 export async function workloadsBehind(
-  { snapshot, lookup }: Investigation,
+  { snapshot, lookup }: CauseContext,
   service: Stored<V1Service>,
 ): Promise<Workload[]> {
   const namespace = service.metadata.namespace ?? '';
@@ -28,14 +28,14 @@ export async function workloadsBehind(
 }
 
 /** A Service of the namespace that the container's command or environment names, and that no ready pod serves. */
-export async function awaitedService(investigation: Investigation, { command = [], args = [], env = [] }: Container) {
-  const { lookup, namespace, workload } = investigation;
+export async function awaitedService(context: CauseContext, { command = [], args = [], env = [] }: Container) {
+  const { lookup, namespace, workload } = context;
   const words = new Set([...command, ...args, ...env.map(({ value }) => value)].join(' ').split(/[^a-z0-9-]+/));
   const services = found(await lookup.list<Stored<V1Service>>({ apiVersion: 'v1', kind: 'Service', namespace })) ?? [];
   for (const service of services.filter(({ metadata }) => words.has(metadata.name)).slice(0, MAX_SERVICES_FOLLOWED)) {
-    const backends = (await workloadsBehind(investigation, service)).filter(({ uid }) => uid !== workload?.uid);
+    const backends = (await workloadsBehind(context, service)).filter(({ uid }) => uid !== workload?.uid);
     const assumption = say`Assumes that the init container waits for ${service.metadata.name}, and ends once that answers.`;
-    const ailment = await controllerAilment(investigation, backends, assumption);
+    const ailment = await controllerAilment(context, backends, assumption);
     if (ailment) return { service, ailment };
   }
   return undefined;

@@ -1,6 +1,6 @@
 import { timeOf } from '../../../model/raw.js';
-import { advise } from '../../proposal.js';
-import { duration, say } from '../../text.js';
+import { duration, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { logCommand, logEvidence } from '../health/crash.js';
 import { eventEvidence, statesOf } from './kubelet.js';
@@ -12,8 +12,8 @@ export const sidecarNotStarted: CauseDefinition = {
   meaning: 'A native sidecar runs, but has not passed its startup probe or hook, so the containers after it wait.',
   cure: 'Read its log. A mesh proxy usually waits for its control plane.',
   stages: ['starting'],
-  async find(investigation) {
-    const { pod, events, now } = investigation;
+  async find(context) {
+    const { pod, events, now } = context;
     const state = statesOf(pod).find(
       ({ role, status }) => role === 'sidecar' && status.state?.running && !status.started,
     );
@@ -33,7 +33,7 @@ export const sidecarNotStarted: CauseDefinition = {
         say`The kubelet starts the main containers only after every sidecar has started.`,
         say`Sidecar ${name} has run for ${duration(elapsed)} and has not ${check}.`,
       ],
-      evidence: [...(probe ? [eventEvidence(probe)] : []), ...(await logEvidence(investigation, name))],
+      evidence: [...(probe ? [eventEvidence(probe)] : []), ...(await logEvidence(context, name))],
       proposals: stuck ? [advise(say`Read its log: ${logCommand(pod, name)}`)] : [],
     };
   },

@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { duration, say } from '../../text.js';
+import { duration, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventEvidence, nodeWords, timeOnNode } from './kubelet.js';
 import { isQuiet, USUAL_START } from './quiet.js';
@@ -9,10 +9,10 @@ export const startStalled: CauseDefinition = {
   meaning: 'The pod has had its node for over five minutes, and the kubelet gives no reason for the delay.',
   cure: "Read the kubelet's log on that node.",
   stages: ['starting'],
-  find(investigation) {
-    const { pod, events } = investigation;
-    const elapsed = timeOnNode(investigation);
-    if (elapsed <= USUAL_START || !isQuiet(investigation)) return undefined;
+  find(context) {
+    const { pod, events } = context;
+    const elapsed = timeOnNode(context);
+    if (elapsed <= USUAL_START || !isQuiet(context)) return undefined;
     return {
       rank: 'secondary',
       weight: -1,

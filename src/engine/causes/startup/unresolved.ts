@@ -1,6 +1,6 @@
 import { found } from '../../../model/lookup.js';
 import type { ConfigMap } from '../../../model/raw.js';
-import type { Investigation } from '../../investigation.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { reachedContainers, statesOf } from './kubelet.js';
 import { namesOf } from './names.js';
 import { complaintsOf, type Reference, referencesIn, targetOf } from './references.js';
@@ -19,13 +19,13 @@ function keysOf(configMap: ConfigMap): string[] {
   return Object.keys({ ...configMap.data, ...configMap.binaryData });
 }
 
-export async function configMapKeys({ lookup, namespace }: Investigation, name: string): Promise<string[] | undefined> {
+export async function configMapKeys({ lookup, namespace }: CauseContext, name: string): Promise<string[] | undefined> {
   const configMap = found(await lookup.get<ConfigMap>(targetOf({ kind: 'ConfigMap', name }, namespace)));
   return configMap && keysOf(configMap);
 }
 
 /** What is wrong with a reference to a ConfigMap now; `fallback` where that cannot be read. */
-async function checkConfigMap({ lookup, namespace }: Investigation, suspect: Unresolved, fallback: Unresolved[]) {
+async function checkConfigMap({ lookup, namespace }: CauseContext, suspect: Unresolved, fallback: Unresolved[]) {
   const { reference, key: reported } = suspect;
   const read = await lookup.get<ConfigMap>(targetOf(reference, namespace));
   if (read.status === 'unknown') return fallback;
@@ -34,17 +34,17 @@ async function checkConfigMap({ lookup, namespace }: Investigation, suspect: Unr
   return absent.map((key) => (key === reported ? suspect : { reference, key }));
 }
 
-async function recheck(investigation: Investigation, complaint: Unresolved): Promise<Unresolved[]> {
-  if (complaint.reference.kind === 'ConfigMap') return checkConfigMap(investigation, complaint, [complaint]);
+async function recheck(context: CauseContext, complaint: Unresolved): Promise<Unresolved[]> {
+  if (complaint.reference.kind === 'ConfigMap') return checkConfigMap(context, complaint, [complaint]);
   if (complaint.key) return [complaint];
-  return (await namesOf(investigation, 'Secret'))?.includes(complaint.reference.name) ? [] : [complaint];
+  return (await namesOf(context, 'Secret'))?.includes(complaint.reference.name) ? [] : [complaint];
 }
 
 /** The kubelet's complaints that still hold; without any, the ConfigMaps that it will not find when it looks. */
-export async function unresolvedReferences(investigation: Investigation): Promise<Unresolved[]> {
-  const { pod, stage } = investigation;
-  const complaints = complaintsOf(investigation);
-  const standing = (await Promise.all(complaints.map((complaint) => recheck(investigation, complaint)))).flat();
+export async function unresolvedReferences(context: CauseContext): Promise<Unresolved[]> {
+  const { pod, stage } = context;
+  const complaints = complaintsOf(context);
+  const standing = (await Promise.all(complaints.map((complaint) => recheck(context, complaint)))).flat();
   if (standing.length > 0 || stage !== 'starting') return standing;
   const mounted = reachedContainers(pod);
   const started = statesOf(pod).some(({ status, role }) => role === 'container' && !status.state?.waiting);
@@ -54,5 +54,5 @@ export async function unresolvedReferences(investigation: Investigation): Promis
   );
   const names = [...new Set(needed.map(({ name }) => name))].slice(0, MAX_CONFIG_MAPS);
   const checked = needed.filter(({ name }) => names.includes(name));
-  return (await Promise.all(checked.map((reference) => checkConfigMap(investigation, { reference }, [])))).flat();
+  return (await Promise.all(checked.map((reference) => checkConfigMap(context, { reference }, [])))).flat();
 }

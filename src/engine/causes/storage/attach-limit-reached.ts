@@ -1,6 +1,6 @@
-import { blockedBy } from '../../placement.js';
-import { advise } from '../../proposal.js';
-import { count, say } from '../../text.js';
+import { count, say } from '../../../model/text.js';
+import { blockedBy } from '../../facts/placement.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
 export const attachLimitReached: CauseDefinition = {

@@ -1,9 +1,9 @@
 import type { ClusterEvent } from '../../../model/event.js';
 import { isFinished, type Pod } from '../../../model/pod.js';
 import type { Claim, Volume } from '../../../model/raw.js';
-import { once } from '../../addons/once.js';
-import type { Investigation } from '../../investigation.js';
-import { named, say, type Text } from '../../text.js';
+import { named, say, type Text } from '../../../model/text.js';
+import { memoize } from '../../../util/memo.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../cause.js';
 import {
   eventEvidence,
@@ -29,14 +29,14 @@ export interface Contention {
   readonly event: ClusterEvent | undefined;
 }
 
-function contentionFor(investigation: Investigation, claim: Claim, volume: Volume): Contention | undefined {
-  const { snapshot, namespace, record } = investigation;
+function contentionFor(context: CauseContext, claim: Claim, volume: Volume): Contention | undefined {
+  const { snapshot, namespace, record } = context;
   const attachedTo = snapshot.tables.volumeAttachments
     .by('volume', volume.metadata.name)
     .filter(({ status }) => status?.attached)
     .map(({ spec }) => spec.nodeName);
   if (attachedTo.includes(record.nodeName ?? '')) return undefined;
-  const event = volumeFailures(investigation).find(
+  const event = volumeFailures(context).find(
     ({ message }) =>
       HELD_ELSEWHERE.test(message) && (record.claims.length === 1 || volumeNamedIn(message) === volume.metadata.name),
   );
@@ -56,18 +56,18 @@ function contentionFor(investigation: Investigation, claim: Claim, volume: Volum
   return { claim, volume, nodeName, holder, nodeIsDead, event };
 }
 
-export const contentionOf = once(async (investigation): Promise<Contention | undefined> => {
-  const { snapshot, namespace, record, pod } = investigation;
+export const contentionOf = memoize(async (context: CauseContext): Promise<Contention | undefined> => {
+  const { snapshot, namespace, record, pod } = context;
   if (reachedContainers(pod)) return undefined;
   return record.claims.flatMap(({ name }) => {
     const claim = snapshot.claim(namespace, name);
     const volume = snapshot.tables.volumes.get(claim?.spec?.volumeName ?? '');
-    return (claim && volume && contentionFor(investigation, claim, volume)) ?? [];
+    return (claim && volume && contentionFor(context, claim, volume)) ?? [];
   })[0];
 });
 
 export function contentionFinding(
-  { pod }: Investigation,
+  { pod }: CauseContext,
   { claim, volume, event }: Contention,
   { links, ...finding }: Pick<Finding, 'summary'> & Partial<Finding> & { links: Text[] },
 ): Finding {

@@ -1,7 +1,7 @@
 import { isFinished } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { agree, list, NOTHING, named, say } from '../../text.js';
+import { agree, list, NOTHING, named, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { troubles } from './troubles.js';
 import { claimFinding } from './words.js';
@@ -11,10 +11,10 @@ export const claimDeleting: CauseDefinition = {
   meaning: 'The claim has been deleted, and lingers while a pod or a finalizer holds it. No new pod may use it.',
   cure: "Set the volume's reclaim policy to `Retain` if its data matters, let the claim go, and create it again.",
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const [trouble] = await troubles(investigation, 'deleting');
+  async find(context) {
+    const [trouble] = await troubles(context, 'deleting');
     if (!trouble) return undefined;
-    const { snapshot, namespace } = investigation;
+    const { snapshot, namespace } = context;
     const { claim, name } = trouble;
     const users = snapshot.podsUsingClaim(namespace, name).filter((pod) => pod.nodeName);
     const holders = list(
@@ -27,7 +27,7 @@ export const claimDeleting: CauseDefinition = {
         : say`it has the finalizers ${list(claim.metadata.finalizers ?? ['none'])}`;
     const volume = snapshot.tables.volumes.get(claim.spec?.volumeName ?? '');
     const doomed = volume?.spec?.persistentVolumeReclaimPolicy === 'Delete' ? volume : undefined;
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       rank: 'root',
       // A rollout would take down the holder, and the data with it.
       sparesTemplate: true,

@@ -1,8 +1,8 @@
 import { isFinished } from '../../../model/pod.js';
 import { namespaceOf } from '../../../model/reference.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { kinded, NOTHING, named, onlyFor, quote, say } from '../../text.js';
+import { kinded, NOTHING, named, onlyFor, quote, say } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { similarNames } from '../startup/names.js';
 import { claimTemplateOf } from './reclass.js';
@@ -25,20 +25,20 @@ function repoint(from: string, to: string): Proposal {
 }
 
 /** A claim that another workload uses holds that workload's data. */
-function isSpare({ snapshot, namespace, workload }: Investigation, name: string): boolean {
+function isSpare({ snapshot, namespace, workload }: CauseContext, name: string): boolean {
   const users = snapshot.podsUsingClaim(namespace, name).filter((pod) => !isFinished(pod));
   const ours = users.every((pod) => workload && snapshot.workloadOf(pod)?.uid === workload.uid);
   return ours || (snapshot.claim(namespace, name)?.spec?.accessModes ?? []).some((mode) => mode.endsWith('Many'));
 }
 
 /** A controller makes this claim, so its name is no mistake. */
-function notMadeYet(investigation: Investigation, name: string, ephemeral: boolean): Finding {
-  const { events, namespace, subject } = investigation;
+function notMadeYet(context: CauseContext, name: string, ephemeral: boolean): Finding {
+  const { events, namespace, subject } = context;
   const claim = claimRef(namespace, name);
   const failure = events.find(({ reason }) => reason === 'FailedBinding');
   const maker = ephemeral ? say`The ephemeral volume controller` : kinded(subject);
   const why = failure ? say`: ${quote(failure.message)}` : NOTHING;
-  return claimFinding(investigation, claim, {
+  return claimFinding(context, claim, {
     summary: say`Claim ${named(claim)} does not exist. ${maker} should create it, and has not${why}.`,
     links: [say`${maker} creates it from a template, and has not${why}.`],
     proposals: [
@@ -56,12 +56,12 @@ export const claimMissing: CauseDefinition = {
   meaning: 'The pod mounts a PersistentVolumeClaim that is not in its namespace.',
   cure: 'Create the claim, or point the volume at the one that was meant.',
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const [trouble] = await troubles(investigation, 'missing');
+  async find(context) {
+    const [trouble] = await troubles(context, 'missing');
     if (!trouble) return undefined;
-    const { snapshot, namespace, record } = investigation;
+    const { snapshot, namespace, record } = context;
     const { name, ephemeral } = trouble;
-    if (ephemeral || (await claimTemplateOf(investigation, name))) return notMadeYet(investigation, name, ephemeral);
+    if (ephemeral || (await claimTemplateOf(context, name))) return notMadeYet(context, name, ephemeral);
     const claim = claimRef(namespace, name);
     const existing = snapshot.tables.claims
       .by('namespace', namespace)
@@ -80,11 +80,11 @@ export const claimMissing: CauseDefinition = {
           namespaceOf(namesake),
           say`There is ${kinded(namesake)}, but a pod can only use claims in its own namespace.`,
         );
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       summary: say`The pod mounts ${kinded(claim)}, which does not exist.${hint ? say` ${hint}` : NOTHING}`,
       links: [say`No claim of that name exists in the namespace.`, ...(hint ? [hint] : [])],
       proposals: [
-        ...(likeliest && isSpare(investigation, likeliest) ? [repoint(name, likeliest)] : []),
+        ...(likeliest && isSpare(context, likeliest) ? [repoint(name, likeliest)] : []),
         advise(say`Create ${kinded(claim)}`),
       ],
     });

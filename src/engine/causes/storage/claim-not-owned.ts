@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { named, say } from '../../text.js';
+import { named, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { troubles } from './troubles.js';
 import { claimFinding } from './words.js';
@@ -9,11 +9,11 @@ export const claimNotOwned: CauseDefinition = {
   meaning: "The name that an ephemeral volume's claim must have is taken by a claim that the pod does not own.",
   cure: "Rename the pod's volume, or remove the other claim once its data is not needed.",
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const [trouble] = await troubles(investigation, 'foreign');
+  async find(context) {
+    const [trouble] = await troubles(context, 'foreign');
     if (!trouble) return undefined;
     const { claim } = trouble;
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       summary: say`The pod's ephemeral volume needs a claim named ${named(claim)}, and one of that name exists that was not created for this pod.`,
       links: [
         say`An ephemeral volume's claim is named after the pod and the volume, and must be owned by that very pod.`,

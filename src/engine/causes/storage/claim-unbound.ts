@@ -1,7 +1,7 @@
 import type { Claim } from '../../../model/raw.js';
 import type { Snapshot } from '../../../model/snapshot.js';
+import { named, quote, say, type Text } from '../../../model/text.js';
 import { classNameOf, classOf } from '../../filters/claims.js';
-import { named, quote, say, type Text } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventsAbout } from './provisioning.js';
 import { troubles } from './troubles.js';
@@ -21,14 +21,14 @@ export const claimUnbound: CauseDefinition = {
   meaning: 'The claim has no volume, and the identity in use may not read the volumes or classes that would say why.',
   cure: "Act on the claim's quoted event, or ask again with the right to list PersistentVolumes and StorageClasses.",
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    for (const { claim } of await troubles(investigation, 'unreadable')) {
-      const events = await eventsAbout(investigation, claim);
+  async find(context) {
+    for (const { claim } of await troubles(context, 'unreadable')) {
+      const events = await eventsAbout(context, claim);
       const event = events.find(({ warning }) => warning) ?? events[0];
-      if (WAITS_FOR_ITS_POD.includes(events[0]?.reason ?? '') && investigation.stage === 'unscheduled') continue;
+      if (WAITS_FOR_ITS_POD.includes(events[0]?.reason ?? '') && context.stage === 'unscheduled') continue;
       const said = event ? say`Kubernetes says ${quote(event.message)}.` : say`No event was found that says why.`;
-      const absent = absentClassOf(claim, investigation.snapshot);
-      return claimFinding(investigation, claim, {
+      const absent = absentClassOf(claim, context.snapshot);
+      return claimFinding(context, claim, {
         rank: event ? 'symptom' : 'secondary',
         summary: say`Claim ${named(claim)} is not bound to a volume. ${absent ?? said}`,
         links: [...(absent ? [absent] : []), said, say`The volumes or classes that would tell more could not be read.`],

@@ -1,17 +1,17 @@
 import { isPending } from '../../../model/pod.js';
 import type { Claim, StorageClass, Volume } from '../../../model/raw.js';
 import { podRef, refOf } from '../../../model/reference.js';
-import { defaultClass } from '../../claim-binding.js';
+import { list, named, say } from '../../../model/text.js';
+import { defaultClass } from '../../facts/claim-binding.js';
 import { classNameOf, mismatchesWith } from '../../filters/claims.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, type Change, type Proposal } from '../../proposal.js';
-import { list, named, say } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, type Change, type Proposal } from '../../proposals/proposal.js';
 import { usableClasses } from './classes.js';
 import { claimTemplateOf, reclass, withPeers } from './reclass.js';
 import { settlement } from './settle.js';
 
 /** A free volume that would serve the claim if their classes were the same; none if such volumes differ in class. */
-export function volumeOfOtherClass({ snapshot }: Investigation, claim: Claim): Volume | undefined {
+export function volumeOfOtherClass({ snapshot }: CauseContext, claim: Claim): Volume | undefined {
   const mismatchesOf = mismatchesWith(claim);
   const volumes = snapshot.tables.volumes
     .all()
@@ -20,7 +20,7 @@ export function volumeOfOtherClass({ snapshot }: Investigation, claim: Claim): V
 }
 
 /** The default class, or the only one. */
-export function obviousClass({ snapshot }: Investigation, claim: Claim): StorageClass | undefined {
+export function obviousClass({ snapshot }: CauseContext, claim: Claim): StorageClass | undefined {
   const usable = usableClasses(snapshot, claim);
   const standard = defaultClass(snapshot);
   if (standard && usable.includes(standard)) return standard;
@@ -28,11 +28,11 @@ export function obviousClass({ snapshot }: Investigation, claim: Claim): Storage
 }
 
 /** Leaves the class to a person, where there is a choice. */
-async function askForClass(investigation: Investigation, claim: Claim, suggested?: string): Promise<Proposal[]> {
-  const names = usableClasses(investigation.snapshot, claim)
+async function askForClass(context: CauseContext, claim: Claim, suggested?: string): Promise<Proposal[]> {
+  const names = usableClasses(context.snapshot, claim)
     .map(({ metadata }) => metadata.name)
     .filter((name) => name !== classNameOf(claim));
-  const moveTo = await reclass(investigation, claim);
+  const moveTo = await reclass(context, claim);
   const [initial] = names.filter((name) => name !== suggested);
   if (!initial) return [];
   const sample = moveTo(initial, 'relaxes');
@@ -54,13 +54,13 @@ async function askForClass(investigation: Investigation, claim: Claim, suggested
 }
 
 /** A StatefulSet that was recreated with another class keeps the claims that it made before. */
-async function renewFromTemplate(investigation: Investigation, claim: Claim): Promise<Proposal[]> {
-  const { snapshot, namespace } = investigation;
-  const template = await claimTemplateOf(investigation, claim.metadata.name);
+async function renewFromTemplate(context: CauseContext, claim: Claim): Promise<Proposal[]> {
+  const { snapshot, namespace } = context;
+  const template = await claimTemplateOf(context, claim.metadata.name);
   const storageClassName = template?.spec?.storageClassName ?? defaultClass(snapshot)?.metadata.name;
   const usable = usableClasses(snapshot, claim).some(({ metadata }) => metadata.name === storageClassName);
   if (!template || !storageClassName || !usable || storageClassName === classNameOf(claim)) return [];
-  const claims = withPeers(investigation, claim).filter(({ metadata }) =>
+  const claims = withPeers(context, claim).filter(({ metadata }) =>
     metadata.name.startsWith(`${template.metadata?.name}-`),
   );
   const pods = claims.flatMap(({ metadata }) => snapshot.podsUsingClaim(namespace, metadata.name));
@@ -78,23 +78,20 @@ async function renewFromTemplate(investigation: Investigation, claim: Claim): Pr
 
 /** The class that was probably meant, then a choice of the others. */
 export async function classProposals(
-  investigation: Investigation,
+  context: CauseContext,
   claim: Claim,
   meant: { name: string; fidelity: Proposal['fidelity'] } | undefined,
 ): Promise<Proposal[]> {
-  const renewal = await renewFromTemplate(investigation, claim);
+  const renewal = await renewFromTemplate(context, claim);
   if (renewal.length > 0) return renewal;
-  const moveTo = await reclass(investigation, claim);
-  return [
-    ...(meant ? [moveTo(meant.name, meant.fidelity)] : []),
-    ...(await askForClass(investigation, claim, meant?.name)),
-  ];
+  const moveTo = await reclass(context, claim);
+  return [...(meant ? [moveTo(meant.name, meant.fidelity)] : []), ...(await askForClass(context, claim, meant?.name))];
 }
 
 /** For a claim without a usable class: the obvious one, or else that of a free volume that fits. */
-export function fallbackClass(investigation: Investigation, claim: Claim, fidelity: Proposal['fidelity']) {
-  const volume = volumeOfOtherClass(investigation, claim);
-  const name = obviousClass(investigation, claim)?.metadata.name ?? (volume && classNameOf(volume));
+export function fallbackClass(context: CauseContext, claim: Claim, fidelity: Proposal['fidelity']) {
+  const volume = volumeOfOtherClass(context, claim);
+  const name = obviousClass(context, claim)?.metadata.name ?? (volume && classNameOf(volume));
   const links = volume
     ? [
         say`The free volume ${named(volume)} would fit, but ${classNameOf(volume) ? say`its class is ${classNameOf(volume)}` : say`it has no class`}.`,

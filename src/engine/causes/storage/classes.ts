@@ -1,9 +1,9 @@
 import type { Claim, StorageClass } from '../../../model/raw.js';
 import type { Snapshot } from '../../../model/snapshot.js';
-import { defaultClass } from '../../claim-binding.js';
+import { list, say, type Text } from '../../../model/text.js';
+import { defaultClass } from '../../facts/claim-binding.js';
 import { canProvision } from '../../filters/claims.js';
 import { driverOfProvisioner } from '../../filters/in-tree.js';
-import { list, say, type Text } from '../../text.js';
 
 /** Drivers of disks that one node at a time can mount. */
 const SINGLE_NODE_DRIVERS = /^(ebs|pd|disk|cinder|dobs)\.csi\.|rbd\.csi|hetzner|local-path|topolvm|local\.csi/;

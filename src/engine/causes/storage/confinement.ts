@@ -1,9 +1,9 @@
 import { labelOf, type Requirement } from '../../../model/labels.js';
 import type { Node } from '../../../model/node.js';
-import { once } from '../../addons/once.js';
+import { agree, list, named, say, type Text } from '../../../model/text.js';
+import { memoize } from '../../../util/memo.js';
 import type { Blocker, Verdict } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
-import { agree, list, named, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { claimRef, placeWords } from './words.js';
 
 const REASONS = [
@@ -29,7 +29,7 @@ interface Confinement {
 }
 
 /** None while a node fits. */
-export const confinementsOf = once(async ({ record, placement }): Promise<Confinement[]> => {
+export const confinementsOf = memoize(async ({ record, placement }: CauseContext): Promise<Confinement[]> => {
   if (record.claims.length === 0 || placement.fitting.length > 0) return [];
   return [...new Set(record.claims.map(({ name }) => name))].flatMap((claim) => {
     const objection = ({ blockers }: Verdict) =>
@@ -59,7 +59,7 @@ export function whereWords({ blocker, within }: Confinement): Text {
   )}`;
 }
 
-function tieWords({ namespace }: Investigation, confinement: Confinement): Text {
+function tieWords({ namespace }: CauseContext, confinement: Confinement): Text {
   const claim = named(claimRef(namespace, confinement.claim));
   const where = whereWords(confinement);
   switch (confinement.blocker.reason) {
@@ -75,9 +75,9 @@ function tieWords({ namespace }: Investigation, confinement: Confinement): Text 
 }
 
 /** The claim that leaves the pod the fewest nodes, with a sentence that says so and lacks its full stop. */
-export async function tieOf(investigation: Investigation) {
-  const [confinement] = (await confinementsOf(investigation))
+export async function tieOf(context: CauseContext) {
+  const [confinement] = (await confinementsOf(context))
     .filter(({ blocker, within }) => blocker.reason !== 'claim-selected-other-node' && within.length > 0)
     .sort((a, b) => a.within.length - b.within.length);
-  return confinement && { confinement, words: tieWords(investigation, confinement) };
+  return confinement && { confinement, words: tieWords(context, confinement) };
 }

@@ -1,9 +1,9 @@
 import type { Claim, StorageClass } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
-import { DEFAULT_CLASS_ANNOTATION, defaultClass } from '../../claim-binding.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editObject, type Proposal } from '../../proposal.js';
-import { named, say } from '../../text.js';
+import { named, say } from '../../../model/text.js';
+import { DEFAULT_CLASS_ANNOTATION, defaultClass } from '../../facts/claim-binding.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { classProposals, fallbackClass, obviousClass } from './class-choice.js';
 import { classesLink } from './classes.js';
@@ -12,9 +12,9 @@ import { settlement } from './settle.js';
 import { troubles } from './troubles.js';
 import { claimFinding } from './words.js';
 
-function makeDefault(investigation: Investigation, claim: Claim, storageClass: StorageClass): Proposal {
+function makeDefault(context: CauseContext, claim: Claim, storageClass: StorageClass): Proposal {
   const storageClassName = storageClass.metadata.name;
-  const claims = withPeers(investigation, claim).map((each) => ({ ...each, spec: { ...each.spec, storageClassName } }));
+  const claims = withPeers(context, claim).map((each) => ({ ...each, spec: { ...each.spec, storageClassName } }));
   return {
     title: say`Make ${storageClassName} the default StorageClass`,
     fidelity: 'adds',
@@ -24,7 +24,7 @@ function makeDefault(investigation: Investigation, claim: Claim, storageClass: S
       }),
     ],
     warnings: [say`Every unbound claim without a class, in any namespace, gets this class and keeps it.`],
-    ...settlement(claims, investigation.snapshot),
+    ...settlement(claims, context.snapshot),
   };
 }
 
@@ -33,22 +33,22 @@ export const noDefaultClass: CauseDefinition = {
   meaning: 'The claim names no StorageClass, the cluster has no default, and no classless volume is free.',
   cure: "Set the claim's class, which is allowed once, or mark a class as the default.",
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const [trouble] = await troubles(investigation, 'class-unset');
+  async find(context) {
+    const [trouble] = await troubles(context, 'class-unset');
     if (!trouble) return undefined;
-    const { snapshot } = investigation;
+    const { snapshot } = context;
     const { claim } = trouble;
     const standard = defaultClass(snapshot);
     if (standard) {
-      return claimFinding(investigation, claim, {
+      return claimFinding(context, claim, {
         waiting: 'provisioning',
         summary: say`Claim ${named(claim)} was created while the cluster had no default StorageClass. Kubernetes is about to give it ${standard.metadata.name}.`,
         links: [say`It names no class, and an unbound claim gets a new default within seconds.`],
       });
     }
-    const { meant, links } = fallbackClass(investigation, claim, 'adds');
-    const obvious = obviousClass(investigation, claim);
-    return claimFinding(investigation, claim, {
+    const { meant, links } = fallbackClass(context, claim, 'adds');
+    const obvious = obviousClass(context, claim);
+    return claimFinding(context, claim, {
       summary: say`Claim ${named(claim)} names no StorageClass and the cluster has no default one, so nothing provisions a volume for it.`,
       links: [
         say`It has no ${'storageClassName'}, no class is marked as the default, and no classless volume is free.`,
@@ -56,9 +56,9 @@ export const noDefaultClass: CauseDefinition = {
         classesLink(snapshot),
       ],
       proposals: [
-        ...(await classProposals(investigation, claim, meant)),
+        ...(await classProposals(context, claim, meant)),
         obvious
-          ? makeDefault(investigation, claim, obvious)
+          ? makeDefault(context, claim, obvious)
           : advise(say`Provide a default StorageClass whose driver is installed, or create a PersistentVolume`),
       ],
     });

@@ -1,9 +1,9 @@
 import { formatSelector } from '../../../model/labels.js';
 import type { Claim, Volume } from '../../../model/raw.js';
+import { list, NOTHING, named, say, type Text } from '../../../model/text.js';
 import { classNameOf, type Mismatch, mismatchesWith, sizeOf, sizeWanted } from '../../filters/claims.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { list, NOTHING, named, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { volumeOfOtherClass } from './class-choice.js';
 import { reclass } from './reclass.js';
@@ -41,7 +41,7 @@ function failingWords(volume: Volume, claim: Claim): Text {
 }
 
 /** Who took a volume that would have served, and whether a smaller one would have done for them. */
-function takenWords({ snapshot }: Investigation, volume: Volume): Text {
+function takenWords({ snapshot }: CauseContext, volume: Volume): Text {
   const holder = holderOf(volume);
   const taker = snapshot.claim(holder.namespace ?? '', holder.name);
   const modest =
@@ -49,13 +49,9 @@ function takenWords({ snapshot }: Investigation, volume: Volume): Text {
   return say`${named(volume)} (${sizeWords(sizeOf(volume))}) would fit, but is taken by ${say`claim ${named(holder)}${modest}`}`;
 }
 
-async function takeItsClass(
-  investigation: Investigation,
-  claim: Claim,
-  volume: Volume | undefined,
-): Promise<Proposal[]> {
+async function takeItsClass(context: CauseContext, claim: Claim, volume: Volume | undefined): Promise<Proposal[]> {
   if (!volume || mismatchesWith(claim)(volume).join() !== 'class') return [];
-  const proposal = (await reclass(investigation, claim))(
+  const proposal = (await reclass(context, claim))(
     classNameOf(volume),
     claim.spec?.volumeName ? 'corrects' : 'relaxes',
   );
@@ -69,13 +65,13 @@ export const noMatchingVolume: CauseDefinition = {
   meaning: 'No provisioner serves the claim, and no free volume matches it. The answer says which property fails.',
   cure: 'Create a PersistentVolume that matches, or recreate the claim to match one that is free.',
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const [trouble] = await troubles(investigation, 'unmatched');
+  async find(context) {
+    const [trouble] = await troubles(context, 'unmatched');
     if (!trouble) return undefined;
     const { claim, volumes } = trouble;
     const pinned = Boolean(claim.spec?.volumeName);
     const mismatchesOf = mismatchesWith(claim);
-    const otherClass = pinned ? volumes[0] : volumeOfOtherClass(investigation, claim);
+    const otherClass = pinned ? volumes[0] : volumeOfOtherClass(context, claim);
     const free = [
       ...new Set([
         ...volumes.filter((volume) => pinned || volume.status?.phase !== 'Bound'),
@@ -89,11 +85,11 @@ export const noMatchingVolume: CauseDefinition = {
       .filter((volume) => volume.status?.phase === 'Bound')
       .filter(wouldServe(claim))
       .slice(0, 2)
-      .map((volume) => takenWords(investigation, volume));
+      .map((volume) => takenWords(context, volume));
     const reasons = [...free.slice(0, 1), ...taken.slice(0, 1)].map((words) => say` Volume ${words}.`);
     const size = sizeWords(sizeWanted(claim));
     const noneFree = say` No volume with ${classWords(claim)} is free, and nothing provisions one.`;
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       summary: say`No PersistentVolume matches claim ${named(claim)} (${size}).${reasons[0] ?? noneFree}${reasons[1] ?? NOTHING}`,
       links: [
         pinned
@@ -102,7 +98,7 @@ export const noMatchingVolume: CauseDefinition = {
         ...[...free, ...taken].map((words) => say`Volume ${words}.`),
       ],
       proposals: [
-        ...(await takeItsClass(investigation, claim, otherClass)),
+        ...(await takeItsClass(context, claim, otherClass)),
         advise(
           pinned
             ? say`Make the claim and its volume agree; a claim must be created again to change`

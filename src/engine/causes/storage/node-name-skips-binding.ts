@@ -2,10 +2,10 @@ import { labelOf } from '../../../model/labels.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
 import type { Claim } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
+import { agree, list, named, say } from '../../../model/text.js';
 import { canProvision, classNameOf, classOf, SELECTED_NODE_ANNOTATION } from '../../filters/claims.js';
 import { reaches, reachOfClass } from '../../filters/volume-topology.js';
-import { editObject, editTemplate, type Proposal } from '../../proposal.js';
-import { agree, list, named, say } from '../../text.js';
+import { editObject, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { troubles } from './troubles.js';
 import { claimFinding } from './words.js';
@@ -42,9 +42,9 @@ export const nodeNameSkipsBinding: CauseDefinition = {
   meaning: 'The pod sets `nodeName` and so skips the scheduler, for which its `WaitForFirstConsumer` claim waits.',
   cure: 'Pin the pod with a `nodeSelector` on `kubernetes.io/hostname` instead.',
   stages: ['starting'],
-  async find(investigation) {
-    const { snapshot, pod } = investigation;
-    const claims = (await troubles(investigation, 'scheduler-skipped')).map(({ claim }) => claim);
+  async find(context) {
+    const { snapshot, pod } = context;
+    const claims = (await troubles(context, 'scheduler-skipped')).map(({ claim }) => claim);
     const [claim] = claims;
     if (!claim) return undefined;
     const nodeName = pod.spec.nodeName ?? '';
@@ -53,7 +53,7 @@ export const nodeNameSkipsBinding: CauseDefinition = {
     const provisionable = claims
       .map((each) => classOf(each, snapshot))
       .every((each) => each && labels && canProvision(each) && reaches(reachOfClass(each), labels));
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       root: undefined,
       summary: say`The pod sets ${'nodeName'} and so skips the scheduler, but claim ${named(claim)} is ${'WaitForFirstConsumer'}: it gets a volume only when the scheduler picks a node.`,
       links: [

@@ -1,6 +1,6 @@
 import { refOf } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { kinded, list, named, say } from '../../text.js';
+import { kinded, list, named, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { classProposals, fallbackClass } from './class-choice.js';
 import { provisioning } from './provisioning.js';
@@ -11,14 +11,14 @@ export const provisionerAbsent: CauseDefinition = {
   meaning: "The class's provisioner, or the CSI driver that took over an in-tree one, is not installed.",
   cure: 'Install the driver, or move the claim to a class whose driver is there.',
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const state = await provisioning(investigation, 'absent');
+  async find(context) {
+    const state = await provisioning(context, 'absent');
     if (!state) return undefined;
     const { claim, storageClass, driver, links } = state;
-    const installed = investigation.snapshot.tables.csiDrivers.all().map(({ metadata }) => metadata.name);
-    const { meant } = fallbackClass(investigation, claim, 'drops');
+    const installed = context.snapshot.tables.csiDrivers.all().map(({ metadata }) => metadata.name);
+    const { meant } = fallbackClass(context, claim, 'drops');
     const other = meant?.name === storageClass.metadata.name ? undefined : meant;
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       rank: 'root',
       holdsPod: true,
       summary: say`Claim ${named(claim)} waits for ${driver} to provision its volume, and that provisioner is not installed. ${kinded(storageClass)} depends on it.`,
@@ -28,7 +28,7 @@ export const provisionerAbsent: CauseDefinition = {
         ...(installed.length > 0 ? [say`The installed CSI drivers: ${list(installed)}.`] : []),
       ],
       root: refOf(storageClass),
-      proposals: [advise(say`Install ${driver}`), ...(await classProposals(investigation, claim, other))],
+      proposals: [advise(say`Install ${driver}`), ...(await classProposals(context, claim, other))],
     });
   },
 };

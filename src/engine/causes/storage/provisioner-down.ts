@@ -1,5 +1,5 @@
-import { fitChain } from '../../addons/ailment.js';
-import { kinded, named, say } from '../../text.js';
+import { kinded, named, say } from '../../../model/text.js';
+import { fitChain } from '../../facts/addons/health.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventEvidence } from '../startup/kubelet.js';
 import { provisioning } from './provisioning.js';
@@ -11,12 +11,12 @@ export const provisionerDown: CauseDefinition = {
   meaning: "The controller that provisions the class's volumes has no ready pod. It is diagnosed too.",
   cure: 'Mend that controller; the claim is then provisioned by itself.',
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const state = await provisioning(investigation, 'down');
+  async find(context) {
+    const state = await provisioning(context, 'down');
     if (!state?.ailment) return undefined;
     const { claim, driver, links, ailment, failure } = state;
-    const { settlesTo } = settlement([claim], investigation.snapshot);
-    const finding = claimFinding(investigation, claim, {
+    const { settlesTo } = settlement([claim], context.snapshot);
+    const finding = claimFinding(context, claim, {
       rank: 'root',
       holdsPod: true,
       waiting: ailment.waiting,

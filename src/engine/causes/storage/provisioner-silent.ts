@@ -1,6 +1,6 @@
 import { refOf } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { named, say } from '../../text.js';
+import { named, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { provisioning } from './provisioning.js';
 import { claimFinding } from './words.js';
@@ -10,11 +10,11 @@ export const provisionerSilent: CauseDefinition = {
   meaning: 'The provisioner has had time, and has neither created the volume nor reported a failure.',
   cure: "Read the provisioner's log, and check its rights and its leader election.",
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const state = await provisioning(investigation, 'silent');
+  async find(context) {
+    const state = await provisioning(context, 'silent');
     if (!state) return undefined;
     const { claim, storageClass, driver, links } = state;
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       holdsPod: true,
       summary: say`Claim ${named(claim)} waits for provisioner ${driver}, which has neither created its volume nor reported a failure. The reason is unknown.`,
       links: [...links, say`No ailing controller was found for it; on a managed cluster it may run out of sight.`],

@@ -1,6 +1,6 @@
 import { refOf } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { kinded, named, quote, say, type Text } from '../../text.js';
+import { kinded, named, quote, say, type Text } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { eventEvidence } from '../startup/kubelet.js';
 import { classProposals } from './class-choice.js';
@@ -33,15 +33,15 @@ export const provisioningFailed: CauseDefinition = {
   meaning: 'The provisioner runs, and fails to create the volume.',
   cure: "Act on its message: usually credentials, the provider's quota, or an access mode that the class cannot give.",
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const state = await provisioning(investigation, 'failing');
+  async find(context) {
+    const state = await provisioning(context, 'failing');
     if (!state?.failure) return undefined;
     const { claim, storageClass, driver, links, failure } = state;
     const reason = quote(failure.message.replace(WRAPPERS, ''));
     const unshareable =
       cannotShare(storageClass, claim) && /capabilit|access ?mode|multi.?node|ReadWrite/i.test(failure.message);
     const cure = CURES.find(([pattern]) => pattern.test(failure.message))?.[1];
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       rank: 'root',
       holdsPod: true,
       summary: unshareable
@@ -52,7 +52,7 @@ export const provisioningFailed: CauseDefinition = {
       root: refOf(unshareable ? claim : storageClass),
       proposals: unshareable
         ? [
-            ...(await classProposals(investigation, claim, undefined)),
+            ...(await classProposals(context, claim, undefined)),
             advise(say`Create the claim again as ${'ReadWriteOnce'}, if one node is enough`),
           ]
         : [advise(cure ?? say`Read the log of provisioner ${driver}`)],

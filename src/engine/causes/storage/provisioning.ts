@@ -2,12 +2,12 @@ import type { ClusterEvent } from '../../../model/event.js';
 import { labelOf } from '../../../model/labels.js';
 import { found } from '../../../model/lookup.js';
 import { type Claim, type StorageClass, timeOf } from '../../../model/raw.js';
-import { controllerAilment } from '../../addons/ailment.js';
-import { once } from '../../addons/once.js';
+import { kinded, say, type Text } from '../../../model/text.js';
+import { memoize } from '../../../util/memo.js';
+import { controllerAilment } from '../../facts/addons/health.js';
 import { waitsForConsumer } from '../../filters/claims.js';
 import { driverOfProvisioner } from '../../filters/in-tree.js';
-import type { Investigation } from '../../investigation.js';
-import { kinded, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { findCsiWorkloads } from '../plugins/csi-workloads.js';
 import { isRegistered } from './classes.js';
 import { selectedNodeOf, troubles } from './troubles.js';
@@ -29,7 +29,7 @@ interface Provisioning {
 }
 
 export async function eventsAbout(
-  { lookup, namespace }: Investigation,
+  { lookup, namespace }: CauseContext,
   { kind, metadata }: Claim,
 ): Promise<ClusterEvent[]> {
   const events = found(await lookup.events({ namespace, kind, name: metadata.name })) ?? [];
@@ -46,20 +46,20 @@ function linksOf(storageClass: StorageClass, driver: string): Text[] {
 }
 
 async function assess(
-  investigation: Investigation,
+  context: CauseContext,
   claim: Claim,
   storageClass: StorageClass,
 ): Promise<Provisioning | undefined> {
-  const { snapshot, now, record } = investigation;
+  const { snapshot, now, record } = context;
   const driver = driverOfProvisioner(storageClass.provisioner);
   const common = { claim, storageClass, driver, links: linksOf(storageClass, driver) };
   const [events, { controllers, nodePlugins, complete }] = await Promise.all([
-    eventsAbout(investigation, claim),
-    findCsiWorkloads(investigation, driver),
+    eventsAbout(context, claim),
+    findCsiWorkloads(context, driver),
   ]);
   const copies = controllers.map(({ workload }) => workload);
   const ailment = await controllerAilment(
-    investigation,
+    context,
     copies,
     say`Assumes that ${driver} provisions the volume once it runs.`,
   );
@@ -85,12 +85,12 @@ async function assess(
   return { ...common, state: age < (answered ? USUAL_PROVISIONING : FIRST_ANSWER) ? 'under-way' : 'silent' };
 }
 
-const provisioningsOf = once(async (investigation) => {
-  const waiting = await troubles(investigation, 'provisioning');
-  return Promise.all(waiting.map(({ claim, storageClass }) => assess(investigation, claim, storageClass)));
+const provisioningsOf = memoize(async (context: CauseContext) => {
+  const waiting = await troubles(context, 'provisioning');
+  return Promise.all(waiting.map(({ claim, storageClass }) => assess(context, claim, storageClass)));
 });
 
 /** The first claim that waits for a provisioner in this state. */
-export async function provisioning(investigation: Investigation, state: Provisioning['state']) {
-  return (await provisioningsOf(investigation)).find((each) => each?.state === state);
+export async function provisioning(context: CauseContext, state: Provisioning['state']) {
+  return (await provisioningsOf(context)).find((each) => each?.state === state);
 }

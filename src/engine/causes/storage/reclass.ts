@@ -2,10 +2,10 @@ import { found } from '../../../model/lookup.js';
 import { isFinished, isPending } from '../../../model/pod.js';
 import type { Claim, RawStatefulSet } from '../../../model/raw.js';
 import { controllerOf, namespaceOf, refOf } from '../../../model/reference.js';
+import { agree, kinded, list, named, say, type Text } from '../../../model/text.js';
 import { classNameOf, isBound } from '../../filters/claims.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, type Change, editObject, type Proposal } from '../../proposal.js';
-import { agree, kinded, list, named, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, type Change, editObject, type Proposal } from '../../proposals/proposal.js';
 import { settlement } from './settle.js';
 
 /** What Kubernetes and kubectl noted about the old claim. */
@@ -13,7 +13,7 @@ const BOOKKEEPING = /^(pv|volume|volume\.beta|kubectl)\.kubernetes\.io\//;
 const MAX_CLAIMS = 10;
 
 /** The claim, and those of the workload's other stuck pods that lack a volume for the same reason. */
-export function withPeers({ snapshot, workload, record, namespace }: Investigation, claim: Claim): Claim[] {
+export function withPeers({ snapshot, workload, record, namespace }: CauseContext, claim: Claim): Claim[] {
   if (claim.spec?.volumeName) return [claim];
   const pods = [record, ...(workload ? snapshot.podsOf(workload).filter(isPending) : [])];
   const claims = pods.flatMap((pod) => pod.claims.flatMap(({ name }) => snapshot.claim(namespace, name) ?? []));
@@ -28,7 +28,7 @@ export function withPeers({ snapshot, workload, record, namespace }: Investigati
 }
 
 /** The entry of a StatefulSet's `volumeClaimTemplates` that the claim was made from. */
-export async function claimTemplateOf({ workload, record, lookup }: Investigation, claim: string) {
+export async function claimTemplateOf({ workload, record, lookup }: CauseContext, claim: string) {
   const set = workload?.kind === 'StatefulSet' ? found(await lookup.get<RawStatefulSet>(workload)) : undefined;
   return set?.spec?.volumeClaimTemplates?.find(({ metadata }) => `${metadata?.name}-${record.name}` === claim);
 }
@@ -63,13 +63,8 @@ function setUnsetClass(claims: readonly Claim[], className: string) {
 }
 
 /** Why a click cannot recreate the claim, as what a person should do instead. */
-function byHand(
-  investigation: Investigation,
-  claim: Claim,
-  className: string,
-  fromTemplate: boolean,
-): Text | undefined {
-  const { snapshot, subject } = investigation;
+function byHand(context: CauseContext, claim: Claim, className: string, fromTemplate: boolean): Text | undefined {
+  const { snapshot, subject } = context;
   const owner = controllerOf(claim);
   const setting = `storageClassName: ${className || '""'}`;
   if (fromTemplate) {
@@ -88,24 +83,24 @@ function byHand(
 
 /** Moves a claim that was never bound, and its peers, to a class: by a patch if it has none, else by recreating it. */
 export async function reclass(
-  investigation: Investigation,
+  context: CauseContext,
   claim: Claim,
 ): Promise<(className: string, fidelity: Proposal['fidelity']) => Proposal> {
-  const peers = withPeers(investigation, claim);
-  const fromTemplate = (await claimTemplateOf(investigation, claim.metadata.name)) !== undefined;
+  const peers = withPeers(context, claim);
+  const fromTemplate = (await claimTemplateOf(context, claim.metadata.name)) !== undefined;
   return (className, fidelity) => {
     const claims = isClassUnset(claim)
       ? peers
-      : peers.filter((peer) => !byHand(investigation, peer, className, fromTemplate));
+      : peers.filter((peer) => !byHand(context, peer, className, fromTemplate));
     const after = claims.map((each) =>
       isClassUnset(each) ? { ...each, spec: { ...each.spec, storageClassName: className } } : afresh(each, className),
     );
-    const common = { fidelity, ...settlement(after, investigation.snapshot) };
+    const common = { fidelity, ...settlement(after, context.snapshot) };
     if (isClassUnset(claim)) {
       const later = say`Claims for further replicas come from the StatefulSet's template, which still names no class.`;
       return { ...common, ...setUnsetClass(claims, className), warnings: fromTemplate ? [later] : [] };
     }
-    const instead = byHand(investigation, claim, className, fromTemplate);
+    const instead = byHand(context, claim, className, fromTemplate);
     if (instead) return advise(instead);
     return {
       ...common,

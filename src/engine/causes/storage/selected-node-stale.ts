@@ -1,8 +1,8 @@
 import { refOf } from '../../../model/reference.js';
+import { named, say } from '../../../model/text.js';
 import { SELECTED_NODE_ANNOTATION } from '../../filters/claims.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { editObject } from '../../proposal.js';
-import { named, say } from '../../text.js';
+import { describeBlocker } from '../../node-report/index.js';
+import { editObject } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { confinementsOf } from './confinement.js';
 import { claimFinding } from './words.js';
@@ -12,9 +12,9 @@ export const selectedNodeStale: CauseDefinition = {
   meaning: 'The unbound claim is still marked for a node that the scheduler once chose, and that is gone or unusable.',
   cure: "Remove the claim's `volume.kubernetes.io/selected-node` annotation.",
   stages: ['unscheduled'],
-  async find(investigation) {
-    const { snapshot, namespace, placement } = investigation;
-    for (const { blocker, claim: name } of await confinementsOf(investigation)) {
+  async find(context) {
+    const { snapshot, namespace, placement } = context;
+    for (const { blocker, claim: name } of await confinementsOf(context)) {
       const claim = snapshot.claim(namespace, name);
       if (!claim || blocker.reason !== 'claim-selected-other-node') continue;
       const verdict = placement.all.find(({ node }) => node.name === blocker.selected);
@@ -24,7 +24,7 @@ export const selectedNodeStale: CauseDefinition = {
       );
       if (verdict ? !wouldFitElsewhere : snapshot.lacks('Node')) continue;
       const state = obstacle ? describeBlocker(obstacle) : say`no longer exists`;
-      return claimFinding(investigation, claim, {
+      return claimFinding(context, claim, {
         rank: 'root',
         weight: 2,
         replaces: ['volume-on-its-way', 'provisioner-silent', ...(verdict ? [] : ['provisioning-failed'])],

@@ -1,11 +1,11 @@
 import type { Claim, RawObject, Volume } from '../../../model/raw.js';
 import type { Snapshot } from '../../../model/snapshot.js';
-import { boundPair } from '../../claim-binding.js';
+import { say } from '../../../model/text.js';
+import { boundPair } from '../../facts/claim-binding.js';
 import { canProvision, classOf, mismatchesWith, sizeOf, waitsForConsumer } from '../../filters/claims.js';
 import { driverOfProvisioner } from '../../filters/in-tree.js';
 import { reachOfClass } from '../../filters/volume-topology.js';
-import type { Proposal } from '../../proposal.js';
-import { say } from '../../text.js';
+import type { Proposal } from '../../proposals/proposal.js';
 
 function provisionedFor(claim: Claim, snapshot: Snapshot): Volume | undefined {
   const storageClass = classOf(claim, snapshot);

@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { named, say } from '../../text.js';
+import { named, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { classProposals, fallbackClass } from './class-choice.js';
 import { classesLink } from './classes.js';
@@ -11,20 +11,20 @@ export const storageClassEmpty: CauseDefinition = {
   meaning: 'The claim sets `storageClassName: ""`, which rules out the default class, and no classless volume is free.',
   cure: 'Recreate the claim with a class, or create a volume without one.',
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const [trouble] = await troubles(investigation, 'class-empty');
+  async find(context) {
+    const [trouble] = await troubles(context, 'class-empty');
     if (!trouble) return undefined;
     const { claim } = trouble;
-    const { meant, links } = fallbackClass(investigation, claim, 'relaxes');
-    return claimFinding(investigation, claim, {
+    const { meant, links } = fallbackClass(context, claim, 'relaxes');
+    return claimFinding(context, claim, {
       summary: say`Claim ${named(claim)} sets ${'storageClassName'} to the empty string, which turns off the default class and all provisioning, and no volume without a class is free.`,
       links: [
         say`Unlike an absent field, ${'storageClassName: ""'} asks for an existing volume that has no class, and none is free.`,
         ...links,
-        classesLink(investigation.snapshot),
+        classesLink(context.snapshot),
       ],
       proposals: [
-        ...(await classProposals(investigation, claim, meant)),
+        ...(await classProposals(context, claim, meant)),
         advise(say`Create a PersistentVolume without a class for claim ${named(claim)}`),
       ],
     });

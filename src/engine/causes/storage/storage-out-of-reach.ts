@@ -1,24 +1,24 @@
 import { parseAmount } from '../../../model/quantity.js';
 import type { Claim } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
+import { kinded, named, say } from '../../../model/text.js';
 import { classNameOf, classOf, mismatchesWith, sizeWanted } from '../../filters/claims.js';
 import { reaches, reachOfClass, reachOfVolume } from '../../filters/volume-topology.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { kinded, named, say } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { classProposals } from './class-choice.js';
 import { confinementsOf, valuesLink } from './confinement.js';
 import { claimFinding, placeWords, sizeWords } from './words.js';
 
-function outsideTopology(investigation: Investigation, claim: Claim): Finding | undefined {
-  const { snapshot } = investigation;
+function outsideTopology(context: CauseContext, claim: Claim): Finding | undefined {
+  const { snapshot } = context;
   const storageClass = classOf(claim, snapshot);
   const [allowed = []] = storageClass ? reachOfClass(storageClass) : [];
   const place = placeWords(allowed);
   return (
     storageClass &&
-    claimFinding(investigation, claim, {
+    claimFinding(context, claim, {
       summary: say`The ${'allowedTopologies'} of ${kinded(storageClass)} let claim ${named(claim)} be provisioned only in ${place}, and no node matches that.`,
       links: [
         say`Its class provisions only in ${place}.`,
@@ -30,8 +30,8 @@ function outsideTopology(investigation: Investigation, claim: Claim): Finding | 
   );
 }
 
-function withoutCapacity(investigation: Investigation, claim: Claim): Finding {
-  const pools = investigation.snapshot.tables.storageCapacities.by('class', classNameOf(claim));
+function withoutCapacity(context: CauseContext, claim: Claim): Finding {
+  const pools = context.snapshot.tables.storageCapacities.by('class', classNameOf(claim));
   const [largest = 0n] = pools
     .map(({ maximumVolumeSize, capacity }) => parseAmount('storage', maximumVolumeSize ?? capacity ?? 0))
     .sort((a, b) => Number(b - a));
@@ -40,7 +40,7 @@ function withoutCapacity(investigation: Investigation, claim: Claim): Finding {
     pools.length > 0
       ? say`the most that its driver reports in one place is ${sizeWords(largest)}`
       : say`its driver has reported no capacity at all`;
-  return claimFinding(investigation, claim, {
+  return claimFinding(context, claim, {
     summary: say`No node has enough free storage of class ${classNameOf(claim)} for claim ${named(claim)}: it needs ${size}, and ${report}.`,
     links: [say`The scheduler goes by the driver's CSIStorageCapacity objects: ${report}.`],
     proposals: [
@@ -53,8 +53,8 @@ function withoutCapacity(investigation: Investigation, claim: Claim): Finding {
   });
 }
 
-function freeVolumeElsewhere(investigation: Investigation, claim: Claim): Finding | undefined {
-  const { snapshot, record } = investigation;
+function freeVolumeElsewhere(context: CauseContext, claim: Claim): Finding | undefined {
+  const { snapshot, record } = context;
   const mismatchesOf = mismatchesWith(claim);
   const volume = snapshot.tables.volumes
     .by('class', classNameOf(claim))
@@ -63,13 +63,13 @@ function freeVolumeElsewhere(investigation: Investigation, claim: Claim): Findin
   const reach = reachOfVolume(volume);
   const [needs = []] = reach;
   if (record.claims.length > 1 && snapshot.nodes.some(({ labels }) => reaches(reach, labels))) {
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       summary: say`No node has a free volume for each of the pod's claims: ${named(volume)} would fit claim ${named(claim)}, but another of them needs it too.`,
       links: [say`Class ${classNameOf(claim)} provisions nothing, and each volume serves one claim.`],
       proposals: [advise(say`Create another PersistentVolume of class ${classNameOf(claim)} on the same node`)],
     });
   }
-  return claimFinding(investigation, claim, {
+  return claimFinding(context, claim, {
     summary: say`Volume ${named(volume)} would fit claim ${named(claim)}, but its node affinity ties it to ${placeWords(needs)}, and no node matches that.`,
     links: [
       say`The free volume ${named(volume)} can only be used on ${placeWords(needs)}.`,
@@ -88,9 +88,9 @@ export const storageOutOfReach: CauseDefinition = {
     "No node can get a volume for the claim: by the class's `allowedTopologies`, the reported capacity, or the free volumes' node affinity.",
   cure: 'Add a node or storage where it is allowed, correct the volume, or use another class.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const { snapshot, namespace, placement } = investigation;
-    for (const { claim: name, blocker, within } of await confinementsOf(investigation)) {
+  async find(context) {
+    const { snapshot, namespace, placement } = context;
+    for (const { claim: name, blocker, within } of await confinementsOf(context)) {
       const claim = snapshot.claim(namespace, name);
       if (!claim || within.length > 0) continue;
       const lacksRoom = placement.all.some(({ blockers }) =>
@@ -99,9 +99,9 @@ export const storageOutOfReach: CauseDefinition = {
       const explain = { 'no-volume': freeVolumeElsewhere, 'topology-not-allowed': outsideTopology }[
         blocker.reason as string
       ];
-      const finding = (lacksRoom ? withoutCapacity : explain)?.(investigation, claim);
+      const finding = (lacksRoom ? withoutCapacity : explain)?.(context, claim);
       if (!finding) continue;
-      const others = blocker.reason === 'no-volume' ? [] : await classProposals(investigation, claim, undefined);
+      const others = blocker.reason === 'no-volume' ? [] : await classProposals(context, claim, undefined);
       return { ...finding, proposals: [...(finding.proposals ?? []), ...others] };
     }
     return undefined;

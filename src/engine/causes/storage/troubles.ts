@@ -1,7 +1,7 @@
 import { labelOf } from '../../../model/labels.js';
 import type { Claim, StorageClass, Volume } from '../../../model/raw.js';
 import { controllerOf } from '../../../model/reference.js';
-import { once } from '../../addons/once.js';
+import { memoize } from '../../../util/memo.js';
 import {
   canProvision,
   classNameOf,
@@ -14,7 +14,7 @@ import {
 } from '../../filters/claims.js';
 import { mayLack } from '../../filters/filter.js';
 import { reaches, reachOfVolume } from '../../filters/volume-topology.js';
-import type { Investigation } from '../../investigation.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { reachedContainers } from '../startup/kubelet.js';
 
 interface Details {
@@ -53,21 +53,21 @@ export function wouldServe(claim: Claim): (volume: Volume) => boolean {
   return (volume) => mismatchesOf(volume).every((reason) => reason === 'claimed' || reason === 'not-available');
 }
 
-function isAbandoned({ snapshot }: Investigation, { spec, status }: Volume): boolean {
+function isAbandoned({ snapshot }: CauseContext, { spec, status }: Volume): boolean {
   const { namespace = '', name = '', uid } = spec?.claimRef ?? {};
   const unclaimed = status?.phase === 'Released' || status?.phase === 'Failed';
   return unclaimed && uid !== undefined && snapshot.claim(namespace, name)?.metadata.uid !== uid;
 }
 
-function ofNamedVolume(investigation: Investigation, claim: Claim, name: string): Trouble | undefined {
-  const { snapshot } = investigation;
+function ofNamedVolume(context: CauseContext, claim: Claim, name: string): Trouble | undefined {
+  const { snapshot } = context;
   const volume = snapshot.tables.volumes.get(name);
   if (!volume && !snapshot.lacks('PersistentVolume')) return { kind: 'volume-missing', claim };
   if (!volume) return isBound(claim) ? undefined : { kind: 'unreadable', claim };
   const ours = isReservedFor(volume, claim);
   if (isBound(claim)) return claim.status?.phase === 'Lost' ? { kind: 'reserved', claim, volume } : undefined;
   if (ours) return { kind: 'binding', claim, volume };
-  if (volume.spec?.claimRef && !isAbandoned(investigation, volume)) return { kind: 'reserved', claim, volume };
+  if (volume.spec?.claimRef && !isAbandoned(context, volume)) return { kind: 'reserved', claim, volume };
   if (!wouldServe(claim)(volume)) return { kind: 'unmatched', claim, volumes: [volume] };
   return volume.spec?.claimRef ? { kind: 'released', claim, volumes: [volume] } : { kind: 'binding', claim, volume };
 }
@@ -78,14 +78,14 @@ function ofClassless(claim: Claim): Trouble {
 }
 
 /** For a claim that no provisioner will serve. */
-function ofStatic(investigation: Investigation, claim: Claim, volumes: readonly Volume[]): Trouble {
-  const { snapshot, placement } = investigation;
+function ofStatic(context: CauseContext, claim: Claim, volumes: readonly Volume[]): Trouble {
+  const { snapshot, placement } = context;
   if (snapshot.lacks('PersistentVolume')) return { kind: 'unreadable', claim };
   const inReach = (volume: Volume) =>
     placement.intended.length === 0 ||
     placement.intended.some(({ node }) => reaches(reachOfVolume(volume), node.labels));
   const serves = wouldServe(claim);
-  const released = volumes.filter((volume) => isAbandoned(investigation, volume) && serves(volume) && inReach(volume));
+  const released = volumes.filter((volume) => isAbandoned(context, volume) && serves(volume) && inReach(volume));
   if (released.length > 0) return { kind: 'released', claim, volumes: released };
   if (!classOf(claim, snapshot) && snapshot.lacks('StorageClass')) return { kind: 'unreadable', claim };
   const isFree = (volume: Volume) => volume.status?.phase === 'Available';
@@ -94,8 +94,8 @@ function ofStatic(investigation: Investigation, claim: Claim, volumes: readonly 
   return ofClassless(claim);
 }
 
-function ofUnbound(investigation: Investigation, claim: Claim): Trouble | undefined {
-  const { snapshot, stage, placement } = investigation;
+function ofUnbound(context: CauseContext, claim: Claim): Trouble | undefined {
+  const { snapshot, stage, placement } = context;
   const storageClass = classOf(claim, snapshot);
   const provisions = storageClass !== undefined && canProvision(storageClass);
   const volumes = snapshot.tables.volumes.by('class', classNameOf(claim));
@@ -107,37 +107,35 @@ function ofUnbound(investigation: Investigation, claim: Claim): Trouble | undefi
       return reserved ? { kind: 'binding', claim, volume: reserved } : { kind: 'scheduler-skipped', claim };
     // The scheduler has not asked for a volume yet; but a provisioner that gives up withdraws the request.
     if (provisions) return placement.fitting.length > 0 ? { kind: 'provisioning', claim, storageClass } : undefined;
-    return serving.length > 0 ? undefined : ofStatic(investigation, claim, volumes);
+    return serving.length > 0 ? undefined : ofStatic(context, claim, volumes);
   }
   const [volume] = selectedNodeOf(claim) === undefined ? serving : [];
   if (volume) return { kind: 'binding', claim, volume };
   // A selector is meant for existing volumes, and CSI provisioners refuse a claim that has one.
   const picksVolume = claim.spec?.selector && volumes.some(({ metadata }) => !metadata.name.startsWith('pvc-'));
-  return provisions && !picksVolume
-    ? { kind: 'provisioning', claim, storageClass }
-    : ofStatic(investigation, claim, volumes);
+  return provisions && !picksVolume ? { kind: 'provisioning', claim, storageClass } : ofStatic(context, claim, volumes);
 }
 
-function troubleWith(investigation: Investigation, name: string, ephemeral: boolean): Trouble | undefined {
-  const { snapshot, namespace, record } = investigation;
+function troubleWith(context: CauseContext, name: string, ephemeral: boolean): Trouble | undefined {
+  const { snapshot, namespace, record } = context;
   const claim = snapshot.claim(namespace, name);
   if (!claim) return mayLack(snapshot, 'PersistentVolumeClaim', namespace) ? undefined : { kind: 'missing', ephemeral };
   if (claim.metadata.deletionTimestamp) return { kind: 'deleting', claim };
   if (ephemeral && controllerOf(claim)?.uid !== record.uid) return { kind: 'foreign', claim };
   const volumeName = claim.spec?.volumeName;
-  return volumeName ? ofNamedVolume(investigation, claim, volumeName) : ofUnbound(investigation, claim);
+  return volumeName ? ofNamedVolume(context, claim, volumeName) : ofUnbound(context, claim);
 }
 
 /** Each claim that holds the pod up has exactly one trouble, so the causes never contradict each other. */
-const troublesOf = once(async (investigation) => {
-  const { record, pod } = investigation;
+const troublesOf = memoize(async (context: CauseContext) => {
+  const { record, pod } = context;
   return (reachedContainers(pod) ? [] : record.claims).flatMap(({ name, ephemeral }) => {
-    const trouble = troubleWith(investigation, name, ephemeral);
+    const trouble = troubleWith(context, name, ephemeral);
     return trouble ? [{ ...trouble, name }] : [];
   });
 });
 
-export async function troubles<K extends Kind>(investigation: Investigation, kind: K) {
-  const all = await troublesOf(investigation);
+export async function troubles<K extends Kind>(context: CauseContext, kind: K) {
+  const all = await troublesOf(context);
   return all.filter((trouble): trouble is Extract<typeof trouble, { kind: K }> => trouble.kind === kind);
 }

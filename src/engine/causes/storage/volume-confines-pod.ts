@@ -1,10 +1,10 @@
 import { labelOf } from '../../../model/labels.js';
 import { purposeOf } from '../../../model/taints.js';
+import { count, list, say, type Text } from '../../../model/text.js';
 import type { Blocker, Verdict } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { count, list, say, type Text } from '../../text.js';
+import { describeBlocker } from '../../node-report/index.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { confines, tieOf, whereWords } from './confinement.js';
 
@@ -21,7 +21,7 @@ function isOutOfService({ node }: Verdict): boolean {
 }
 
 /** Points the selector at the volume's node; only a plain `nodeSelector` has one obvious correction. */
-function followVolume({ pod }: Investigation, { node, blockers }: Verdict): Proposal[] {
+function followVolume({ pod }: CauseContext, { node, blockers }: Verdict): Proposal[] {
   const keys = blockers.flatMap((blocker) =>
     blocker.reason === 'not-selected' ? blocker.unmet.map(({ key }) => key) : [],
   );
@@ -50,9 +50,9 @@ export const volumeConfinesPod: CauseDefinition = {
     'The pod would fit elsewhere, but its volume ties it to nodes that are full, cordoned, down or not selected.',
   cure: 'Make one of those nodes usable, or add one beside the volume.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const { placement } = investigation;
-    const tie = await tieOf(investigation);
+  async find(context) {
+    const { placement } = context;
+    const tie = await tieOf(context);
     if (!tie) return undefined;
     const { confinement, words: lead } = tie;
     const homes = placement.all
@@ -80,7 +80,7 @@ export const volumeConfinesPod: CauseDefinition = {
         ...homes.slice(0, 3).map((home) => say`Node ${home.node.name} ${obstacleWords(home)}.`),
       ],
       proposals: [
-        ...(selected ? [] : followVolume(investigation, best)),
+        ...(selected ? [] : followVolume(context, best)),
         advise(say`Have a usable node with room where the volume is: ${whereWords(confinement)}`),
       ],
     };

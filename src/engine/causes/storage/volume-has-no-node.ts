@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { named, say } from '../../text.js';
+import { named, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { confinementsOf, valuesLink } from './confinement.js';
 import { claimRef, placeWords } from './words.js';
@@ -9,9 +9,9 @@ export const volumeHasNoNode: CauseDefinition = {
   meaning: "The pod's bound volume is in a zone, or on a node, where the cluster has no node.",
   cure: 'Add a node there, or restore the data to a new volume. No change to the template helps.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const { snapshot, namespace } = investigation;
-    const stranded = (await confinementsOf(investigation)).find(
+  async find(context) {
+    const { snapshot, namespace } = context;
+    const stranded = (await confinementsOf(context)).find(
       ({ blocker, within }) => blocker.reason === 'volume-elsewhere' && within.length === 0,
     );
     if (stranded?.blocker.reason !== 'volume-elsewhere' || snapshot.lacks('Node')) return undefined;

@@ -1,6 +1,6 @@
 import { nodeRef, podRef } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { named, say } from '../../text.js';
+import { named, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { gist, timeOnNode } from '../startup/kubelet.js';
 import { contentionFinding, contentionOf } from './attachment.js';
@@ -14,11 +14,11 @@ export const volumeHeldByNode: CauseDefinition = {
   meaning: 'Multi-Attach: the volume is still attached to a node that is dead, or where its last pod has stopped.',
   cure: 'Wait for the detach. For a machine that is known to be off, taint its Node `node.kubernetes.io/out-of-service`.',
   stages: ['starting'],
-  async find(investigation) {
-    const contention = await contentionOf(investigation);
+  async find(context) {
+    const contention = await contentionOf(context);
     if (!contention || (contention.holder && !contention.holder.terminating && !contention.nodeIsDead))
       return undefined;
-    const { snapshot } = investigation;
+    const { snapshot } = context;
     const { claim, volume, holder, nodeName, nodeIsDead } = contention;
     const where = nodeName ? say`node ${nodeName}` : say`another node`;
     const still = say`The volume of claim ${named(claim)} is still attached to ${where}`;
@@ -27,7 +27,7 @@ export const volumeHeldByNode: CauseDefinition = {
     if (nodeIsDead) {
       const exists = snapshot.node(nodeName ?? '') !== undefined;
       const state = exists ? say`is NotReady` : say`no longer exists`;
-      return contentionFinding(investigation, contention, {
+      return contentionFinding(context, contention, {
         sparesTemplate: true,
         summary: say`${still}, which ${state}, so it cannot be attached to this pod's node.`,
         links: [say`It is attached to ${where}, which ${state} and cannot confirm an unmount.`, ...lingering],
@@ -44,8 +44,8 @@ export const volumeHeldByNode: CauseDefinition = {
     const error = snapshot.tables.volumeAttachments
       .by('volume', volume.metadata.name)
       .find(({ status }) => status?.detachError)?.status?.detachError?.message;
-    const overdue = error !== undefined || timeOnNode(investigation) > USUAL_DETACH;
-    return contentionFinding(investigation, contention, {
+    const overdue = error !== undefined || timeOnNode(context) > USUAL_DETACH;
+    return contentionFinding(context, contention, {
       rank: overdue ? 'mistake' : 'symptom',
       waiting: overdue ? undefined : 'starting',
       summary: overdue

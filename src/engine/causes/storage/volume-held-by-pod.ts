@@ -2,17 +2,17 @@ import { found } from '../../../model/lookup.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
 import type { RawDeployment } from '../../../model/raw.js';
 import { podRef } from '../../../model/reference.js';
+import { count, kinded, named, say } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
-import type { Investigation } from '../../investigation.js';
-import { advise, editTemplate, type Proposal } from '../../proposal.js';
-import { strategyProposals } from '../../strategy.js';
-import { count, kinded, named, say } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
+import { strategyProposals } from '../../proposals/strategy.js';
 import type { CauseDefinition } from '../cause.js';
 import { waitingRollout, whyOldPodsStay } from '../rollouts/strategy.js';
 import { contentionFinding, contentionOf } from './attachment.js';
 
 /** Pods on one node may share a ReadWriteOnce volume. */
-async function runBeside({ lookup }: Investigation, other: Workload | undefined): Promise<Proposal[]> {
+async function runBeside({ lookup }: CauseContext, other: Workload | undefined): Promise<Proposal[]> {
   const labelSelector = other && other.kind !== 'Job' && found(await lookup.get<RawDeployment>(other))?.spec?.selector;
   if (!other || !labelSelector) return [];
   return [
@@ -41,17 +41,17 @@ export const volumeHeldByPod: CauseDefinition = {
     "Multi-Attach: a pod on another node has the `ReadWriteOnce` volume. It may be the rollout's old pod, another replica or another workload.",
   cure: 'Let the old pod go first, give each replica its own claim, run both on one node, or use `ReadWriteMany`.',
   stages: ['starting'],
-  async find(investigation) {
-    const { snapshot, workload } = investigation;
-    const contention = await contentionOf(investigation);
+  async find(context) {
+    const { snapshot, workload } = context;
+    const contention = await contentionOf(context);
     if (!contention?.holder || contention.holder.terminating || contention.nodeIsDead) return undefined;
     const { claim, holder, nodeName = '' } = contention;
     const volume = say`the ${'ReadWriteOnce'} volume of claim ${named(claim)}`;
     const held = say`Pod ${named(podRef(holder))} has it attached to node ${nodeName}.`;
-    const rollout = await waitingRollout(investigation);
+    const rollout = await waitingRollout(context);
     if (rollout?.replicas === 1 && rollout.oldPods.some(({ uid }) => uid === holder.uid)) {
       const assumption = say`Assumes that the volume detaches from ${nodeName} once the old pod has stopped.`;
-      return contentionFinding(investigation, contention, {
+      return contentionFinding(context, contention, {
         summary: say`The rollout is deadlocked: the old pod keeps ${volume} on node ${nodeName} until the new pod is ready, and the new pod, on another node, cannot start without it.`,
         links: [held, whyOldPodsStay(rollout)],
         proposals: strategyProposals(rollout.deployment, rollout.maxUnavailable).map((proposal) => ({
@@ -63,7 +63,7 @@ export const volumeHeldByPod: CauseDefinition = {
     const other = snapshot.workloadOf(holder);
     const shareable = advise(say`Move the data to a ${'ReadWriteMany'} volume`);
     if (workload && other?.uid === workload.uid) {
-      return contentionFinding(investigation, contention, {
+      return contentionFinding(context, contention, {
         summary: say`The replicas share ${volume}, which attaches to one node at a time. It is on node ${nodeName}, so replicas on other nodes cannot start.`,
         links: [
           held,
@@ -75,14 +75,10 @@ export const volumeHeldByPod: CauseDefinition = {
         ],
       });
     }
-    return contentionFinding(investigation, contention, {
+    return contentionFinding(context, contention, {
       summary: say`${kinded(other ?? podRef(holder))} has ${volume} attached to node ${nodeName}, and it attaches to one node at a time.`,
       links: [held, say`The scheduler does not check this, and placed the two pods on different nodes.`],
-      proposals: [
-        ...(await runBeside(investigation, other)),
-        advise(say`Give each workload a claim of its own`),
-        shareable,
-      ],
+      proposals: [...(await runBeside(context, other)), advise(say`Give each workload a claim of its own`), shareable],
     });
   },
 };

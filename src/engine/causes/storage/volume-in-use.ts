@@ -1,7 +1,7 @@
 import { podRef } from '../../../model/reference.js';
-import { blockedBy } from '../../placement.js';
-import { advise } from '../../proposal.js';
-import { NOTHING, named, say } from '../../text.js';
+import { NOTHING, named, say } from '../../../model/text.js';
+import { blockedBy } from '../../facts/placement.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { claimRef } from './words.js';
 

@@ -1,6 +1,6 @@
+import { NOTHING, named, say } from '../../../model/text.js';
 import { isBound } from '../../filters/claims.js';
-import { advise } from '../../proposal.js';
-import { NOTHING, named, say } from '../../text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { similarNames } from '../startup/names.js';
 import { troubles } from './troubles.js';
@@ -11,18 +11,18 @@ export const volumeMissing: CauseDefinition = {
   meaning: "The PersistentVolume in the claim's `volumeName` does not exist: it was deleted, or never created.",
   cure: 'Create the PersistentVolume for the disk that holds the data, or recreate the claim.',
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const [trouble] = await troubles(investigation, 'volume-missing');
+  async find(context) {
+    const [trouble] = await troubles(context, 'volume-missing');
     if (!trouble) return undefined;
     const { claim } = trouble;
     const name = claim.spec?.volumeName ?? '';
-    const free = investigation.snapshot.tables.volumes.all().filter(({ status }) => status?.phase === 'Available');
+    const free = context.snapshot.tables.volumes.all().filter(({ status }) => status?.phase === 'Available');
     const { likeliest } = similarNames(
       name,
       free.map(({ metadata }) => metadata.name),
     );
     const lost = isBound(claim);
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       summary: lost
         ? say`Claim ${named(claim)} is lost: it was bound to PersistentVolume ${name}, which no longer exists.`
         : say`Claim ${named(claim)} names PersistentVolume ${name}, which does not exist.${likeliest ? say` The similar ${likeliest} is free.` : NOTHING}`,

@@ -1,9 +1,9 @@
 import type { ClusterEvent } from '../../../model/event.js';
-import { controllerAilment, fitChain } from '../../addons/ailment.js';
+import { kinded, plain, say, type Text } from '../../../model/text.js';
+import { controllerAilment, fitChain } from '../../facts/addons/health.js';
 import { driverOfSource } from '../../filters/in-tree.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { kinded, plain, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { findCsiWorkloads } from '../plugins/csi-workloads.js';
 import { eventEvidence, gist, nodeWords, volumeFailures, volumeNamedIn } from '../startup/kubelet.js';
@@ -66,16 +66,12 @@ const READINGS: [RegExp, Text, Text][] = [
 /** The kubelet puts the command line first, and the reason last. */
 const pointOf = (message: string) => message.replace(/^.*\bOutput: (?=\S)/s, '');
 
-async function attacherDown(
-  investigation: Investigation,
-  event: ClusterEvent,
-  volume: string,
-): Promise<Finding | undefined> {
-  const driver = driverOfSource(investigation.snapshot.tables.volumes.get(volume)?.spec);
+async function attacherDown(context: CauseContext, event: ClusterEvent, volume: string): Promise<Finding | undefined> {
+  const driver = driverOfSource(context.snapshot.tables.volumes.get(volume)?.spec);
   if (!driver || event.reason !== 'FailedAttachVolume') return undefined;
-  const copies = (await findCsiWorkloads(investigation, driver)).controllers.map(({ workload }) => workload);
+  const copies = (await findCsiWorkloads(context, driver)).controllers.map(({ workload }) => workload);
   const ailment = await controllerAilment(
-    investigation,
+    context,
     copies,
     say`Assumes that ${driver} attaches the volume once it runs.`,
   );
@@ -101,9 +97,9 @@ export const volumeMountFailed: CauseDefinition = {
   meaning: 'A volume cannot be attached to the node or mounted there, for a reason that has no code of its own.',
   cure: "Act on the quoted message. Where the driver's controller is down, it is diagnosed too.",
   stages: ['starting'],
-  async find(investigation) {
-    const failures = volumeFailures(investigation);
-    const explained = complaintsOf(investigation).map(({ message }) => message);
+  async find(context) {
+    const failures = volumeFailures(context);
+    const explained = complaintsOf(context).map(({ message }) => message);
     const specific = failures.filter(({ message }) => !TIME_OUT.test(message));
     const event =
       specific.length > 0
@@ -111,13 +107,13 @@ export const volumeMountFailed: CauseDefinition = {
         : failures[0];
     if (!event) return undefined;
     const volume = volumeNamedIn(event.message) ?? /unmounted volumes=\[([^\]]+)\]/.exec(event.message)?.[1] ?? '';
-    const down = await attacherDown(investigation, event, volume);
+    const down = await attacherDown(context, event, volume);
     if (down) return down;
     const words = gist(pointOf(event.message));
     const [, reading, cure] =
       READINGS.find(([pattern]) => pattern.test(event.message.replace(/^.*?for volume "[^"]*"/, ''))) ?? [];
     const step = plain(event.reason === 'FailedAttachVolume' ? 'attached to' : 'mounted on');
-    const what = say`${volume ? say`Volume ${volume}` : say`A volume`} cannot be ${step} ${nodeWords(investigation.pod)}`;
+    const what = say`${volume ? say`Volume ${volume}` : say`A volume`} cannot be ${step} ${nodeWords(context.pod)}`;
     return {
       rank: 'symptom',
       holdsPod: true,
@@ -125,7 +121,7 @@ export const volumeMountFailed: CauseDefinition = {
       chain: [say`No container can start before its volumes are mounted.`, say`It fails with ${words}.`],
       evidence: [eventEvidence(event)],
       proposals: [
-        advise(cure ?? say`Read the logs of the volume's driver and of the kubelet on ${nodeWords(investigation.pod)}`),
+        advise(cure ?? say`Read the logs of the volume's driver and of the kubelet on ${nodeWords(context.pod)}`),
       ],
     };
   },

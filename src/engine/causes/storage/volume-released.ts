@@ -1,8 +1,8 @@
 import type { Claim, Volume } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
-import { boundPair, reservationFor } from '../../claim-binding.js';
-import { advise, editObject, type Proposal } from '../../proposal.js';
-import { list, named, say } from '../../text.js';
+import { list, named, say } from '../../../model/text.js';
+import { boundPair, reservationFor } from '../../facts/claim-binding.js';
+import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { troubles } from './troubles.js';
 import { claimFinding, claimRef } from './words.js';
@@ -34,8 +34,8 @@ export const volumeReleased: CauseDefinition = {
   meaning: 'The volume that fits is Released: its `claimRef` still points at a claim that was deleted.',
   cure: "Clear the stale `claimRef`. The volume's old data comes with it.",
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const [trouble] = await troubles(investigation, 'released');
+  async find(context) {
+    const [trouble] = await troubles(context, 'released');
     if (!trouble) return undefined;
     const { claim, volumes } = trouble;
     const namesakes = volumes.filter((volume) => hadSameName(volume, claim));
@@ -49,7 +49,7 @@ export const volumeReleased: CauseDefinition = {
     const byHand = retained
       ? say`Pick the volume with the right data, and remove its ${'spec.claimRef'}`
       : say`Let volume ${named(volume)} be reclaimed and provide a new one, or set its reclaim policy to ${'Retain'} to keep it`;
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       summary: say`Volume ${named(volume)} would fit claim ${named(claim)} but is Released: its ${'claimRef'} still points at ${former}, which was deleted.`,
       links: [
         say`Volume ${named(volume)} fits, but is in phase ${volume.status?.phase ?? ''}.`,

@@ -1,6 +1,6 @@
 import { refOf } from '../../../model/reference.js';
-import { advise } from '../../proposal.js';
-import { named, plain, say } from '../../text.js';
+import { named, plain, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { troubles } from './troubles.js';
 import { claimFinding, claimRef } from './words.js';
@@ -10,15 +10,15 @@ export const volumeReserved: CauseDefinition = {
   meaning: 'The claim names a PersistentVolume that is bound to, or reserved for, another claim.',
   cure: 'Use that claim, or give this one a volume of its own. A volume serves one claim, whatever its access mode.',
   stages: ['unscheduled', 'starting'],
-  async find(investigation) {
-    const [trouble] = await troubles(investigation, 'reserved');
+  async find(context) {
+    const [trouble] = await troubles(context, 'reserved');
     if (!trouble) return undefined;
     const { claim, volume } = trouble;
     const { namespace = '', name = '' } = volume.spec?.claimRef ?? {};
     const same = namespace === claim.metadata.namespace && name === claim.metadata.name;
     const holder = same ? say`an earlier claim of the same name` : say`claim ${named(claimRef(namespace, name))}`;
     const state = plain(volume.status?.phase === 'Bound' ? 'already bound to' : 'reserved for');
-    return claimFinding(investigation, claim, {
+    return claimFinding(context, claim, {
       summary: say`Claim ${named(claim)} names volume ${named(volume)}, which is ${state} ${holder}.`,
       links: [
         say`Its ${'volumeName'} is ${volume.metadata.name}, whose ${'claimRef'} points at ${holder}.`,

@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { list, named, say, type Text } from '../../text.js';
+import { list, named, say, type Text } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { confinementsOf, confines, whereWords } from './confinement.js';
 import { claimRef } from './words.js';
@@ -9,9 +9,9 @@ export const volumesApart: CauseDefinition = {
   meaning: "The pod's volumes are in different zones or on different nodes, so no node can have them all.",
   cure: 'Move one of them by a snapshot. A class with `WaitForFirstConsumer` keeps it from happening again.',
   stages: ['unscheduled'],
-  async find(investigation) {
-    const { placement, namespace } = investigation;
-    const confinements = await confinementsOf(investigation);
+  async find(context) {
+    const { placement, namespace } = context;
+    const confinements = await confinementsOf(context);
     if (confinements.length < 2 || confinements.some(({ within }) => within.length === 0)) return undefined;
     if (placement.all.some(({ blockers }) => !blockers.some(confines))) return undefined;
     const places = confinements.map(

@@ -2,8 +2,8 @@ import { formatRequirement, type Requirement } from '../../../model/labels.js';
 import { formatQuantity } from '../../../model/quantity.js';
 import type { Claim } from '../../../model/raw.js';
 import { type ObjectRef, refOf } from '../../../model/reference.js';
-import type { Investigation } from '../../investigation.js';
-import { list, named, plain, say, type Text } from '../../text.js';
+import { list, named, plain, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../cause.js';
 import { QUIET_START } from '../startup/kubelet.js';
 
@@ -28,7 +28,7 @@ export function placeWords(requirements: readonly Requirement[]): Text {
 
 /** What the findings about a claim that cannot be used share; `links` lead on from the claim. */
 export function claimFinding(
-  { stage }: Investigation,
+  { stage }: CauseContext,
   claim: Claim | ObjectRef,
   { links, ...finding }: Pick<Finding, 'summary'> & Partial<Finding> & { links: Text[] },
 ): Finding {

@@ -2,7 +2,7 @@ import { isFinished, type Pod } from '../../../model/pod.js';
 import type { PodAffinityTerm } from '../../../model/raw.js';
 import { termCovers } from '../../filters/affinity-terms.js';
 import type { Blocker } from '../../filters/blocker.js';
-import type { Investigation } from '../../investigation.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { requiredTerms } from './affinity-terms.js';
 
 export interface AffinityTarget {
@@ -17,7 +17,7 @@ export interface AffinityTarget {
 export function matchingPods(
   term: PodAffinityTerm,
   namespaces: readonly string[],
-  { snapshot, record }: Investigation,
+  { snapshot, record }: CauseContext,
 ): Pod[] {
   return namespaces
     .flatMap((namespace) => snapshot.podsMatching(namespace, term.labelSelector))
@@ -25,8 +25,8 @@ export function matchingPods(
 }
 
 /** When pod affinity blocks the nearest nodes: the term to blame, which is one without a placed match if there is one. */
-export function affinityTarget(investigation: Investigation): AffinityTarget | undefined {
-  const { placement, pod, snapshot, namespace } = investigation;
+export function affinityTarget(context: CauseContext): AffinityTarget | undefined {
+  const { placement, pod, snapshot, namespace } = context;
   if (requiredTerms(pod.spec, 'podAffinity').length === 0) return undefined;
   const isAffinity = (found: Blocker) => found.reason === 'affinity';
   const blocker = placement.nearest.find(({ blockers }) => blockers.some(isAffinity))?.blockers.find(isAffinity);
@@ -36,7 +36,7 @@ export function affinityTarget(investigation: Investigation): AffinityTarget | u
     const namespaces = [...new Set([namespace, ...(term.namespaces ?? []), ...known])].filter((name) =>
       termCovers(term, namespace, name, snapshot),
     );
-    return { term, index, namespaces, pods: matchingPods(term, namespaces, investigation) };
+    return { term, index, namespaces, pods: matchingPods(term, namespaces, context) };
   });
   return targets.find(({ pods }) => !pods.some((match) => match.nodeName)) ?? targets[blocker.term];
 }

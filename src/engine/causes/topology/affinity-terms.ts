@@ -1,7 +1,7 @@
 import { formatSelector } from '../../../model/labels.js';
 import type { PodAffinityTerm, PodSpec } from '../../../model/raw.js';
-import { type Change, editTemplate, type Proposal } from '../../proposal.js';
-import { plain, say } from '../../text.js';
+import { plain, say } from '../../../model/text.js';
+import { type Change, editTemplate, type Proposal } from '../../proposals/proposal.js';
 
 export type AffinityKind = 'podAffinity' | 'podAntiAffinity';
 

@@ -1,8 +1,8 @@
 import { formatSelector } from '../../../model/labels.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
+import { agree, count, kinded, list, NOTHING, say, the } from '../../../model/text.js';
 import type { Blocker } from '../../filters/blocker.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { agree, count, kinded, list, NOTHING, say, the } from '../../text.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { valuesOf } from '../selectors/label-slips.js';
@@ -17,8 +17,8 @@ export const antiAffinityExhausted: CauseDefinition = {
   cure: 'Add a node or zone, or make the anti-affinity a preference.',
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const { placement, pod, workload, subject } = investigation;
+  find(context) {
+    const { placement, pod, workload, subject } = context;
     const isOwnRule = (blocker: Blocker) => blocker.reason === 'anti-affinity';
     const blocked = placement.nearest.filter(({ blockers }) => blockers.some(isOwnRule));
     const objections = blocked.slice(0, MAX_EXAMINED).flatMap(({ blockers }) => blockers.find(isOwnRule) ?? []);
@@ -32,7 +32,7 @@ export const antiAffinityExhausted: CauseDefinition = {
     const places = isPerNode ? the(domains.length, 'node') : say`${the(domains.length, 'value')} of ${key}`;
     const { owners, areReplicas } = ownersOfHolders(
       objections.map(({ holder }) => holder),
-      investigation,
+      context,
     );
     const free = placement.intended.filter(
       ({ blockers }) => !blockers.some(({ reason }) => reason === 'anti-affinity'),

@@ -1,7 +1,7 @@
 import { labelOf } from '../../../model/labels.js';
-import { blockedBy } from '../../placement.js';
-import { advise } from '../../proposal.js';
-import { agree, every, kinded, list, plain, say, within } from '../../text.js';
+import { agree, every, kinded, list, plain, say, within } from '../../../model/text.js';
+import { blockedBy } from '../../facts/placement.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { ownersOfHolders } from './holders.js';
@@ -16,18 +16,18 @@ export const hostPortTaken: CauseDefinition = {
     'The pod needs a port on its node (`hostPort`, or any port under `hostNetwork`), and another pod holds it on every node that would do.',
   cure: 'Move one of the two to another port or other nodes, or add a node.',
   stages: ['unscheduled'],
-  find(investigation) {
-    const blocked = blockedBy(investigation.placement.nearest, 'NodePorts');
+  find(context) {
+    const blocked = blockedBy(context.placement.nearest, 'NodePorts');
     const clashes = blocked.flatMap(({ by }) => by);
     const [first] = clashes;
     if (!first) return undefined;
     const numbers = [
       ...new Set(clashes.map(({ port }) => `${port.port}${port.protocol === 'TCP' ? '' : `/${port.protocol}`}`)),
     ];
-    const ports = say`host ${agree(numbers.length, 'port', 'ports')} ${within(investigation.namespace, list(numbers))}`;
+    const ports = say`host ${agree(numbers.length, 'port', 'ports')} ${within(context.namespace, list(numbers))}`;
     const { owners, areReplicas } = ownersOfHolders(
       clashes.map(({ holder }) => holder),
-      investigation,
+      context,
     );
     const holders = areReplicas ? say`its own replicas` : list(owners.map(kinded), 2);
     const nodes = nodeNames(blocked.map(({ node }) => node));
@@ -41,7 +41,7 @@ export const hostPortTaken: CauseDefinition = {
       root: service ?? owners[0],
       summary: say`The pod needs ${ports}, already held by ${holders} on ${blocked.length === 1 ? say`${nodes}, the one node` : every(blocked.length, 'node')} where it would fit.`,
       chain: [
-        say`The pod asks for ${ports}${plain(investigation.pod.spec.hostNetwork ? ', since it uses the host network' : '')}; a node has each port once.`,
+        say`The pod asks for ${ports}${plain(context.pod.spec.hostNetwork ? ', since it uses the host network' : '')}; a node has each port once.`,
         say`On ${nodes} ${agree(numbers.length, 'it is', 'they are')} held by ${holders}.`,
         ...(service
           ? [say`Those are the helper pods of the LoadBalancer ${kinded(service)}, which has the same ports.`]

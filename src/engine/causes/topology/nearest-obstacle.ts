@@ -1,7 +1,7 @@
 import { nodeRef } from '../../../model/reference.js';
+import { named, say, type Text } from '../../../model/text.js';
 import type { Plugin, Verdict } from '../../filters/blocker.js';
-import { describeBlocker } from '../../matrix/index.js';
-import { named, say, type Text } from '../../text.js';
+import { describeBlocker } from '../../node-report/index.js';
 
 /** What else keeps the pod from the most promising of the nodes that a rule sends it to. */
 export function nearestObstacle(verdicts: readonly Verdict[], rule: Plugin): Text | undefined {

@@ -1,7 +1,7 @@
 import { formatSelector, labelOf } from '../../../model/labels.js';
 import { podRef } from '../../../model/reference.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { list, named, say } from '../../text.js';
+import { list, named, say } from '../../../model/text.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { affinityTarget } from './affinity-target.js';
 import { editTerm, softenTerm } from './affinity-terms.js';
@@ -15,11 +15,11 @@ export const podAffinityTargetBlocked: CauseDefinition = {
   cure: 'Make room beside them, correct the topology key, or make the affinity a preference.',
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const target = affinityTarget(investigation);
+  find(context) {
+    const target = affinityTarget(context);
     const placed = target?.pods.filter((pod) => pod.nodeName) ?? [];
     if (!target || placed.length === 0) return undefined;
-    const { snapshot, placement, subject } = investigation;
+    const { snapshot, placement, subject } = context;
     const { term, index } = target;
     const key = term.topologyKey;
     const domains = new Set(placed.map((pod) => labelOf(snapshot.node(pod.nodeName ?? '')?.labels, key)));

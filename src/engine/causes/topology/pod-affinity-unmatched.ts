@@ -1,9 +1,9 @@
 import { formatRequirement, formatSelector, meets, requirementsOf } from '../../../model/labels.js';
 import { isActive } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
-import type { Investigation } from '../../investigation.js';
-import { advise } from '../../proposal.js';
-import { kinded, list, named, say, type Text } from '../../text.js';
+import { kinded, list, named, say, type Text } from '../../../model/text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition, Finding } from '../cause.js';
 import { censusOf, correctionOf, mayBeMeantBy } from '../selectors/label-slips.js';
 import { type AffinityTarget, affinityTarget, matchingPods } from './affinity-target.js';
@@ -15,7 +15,7 @@ const namespaceNamed = (name: string) => named({ apiVersion: 'v1', kind: 'Namesp
 
 async function targetIsStuck(
   { pods: [target] }: AffinityTarget,
-  { follow }: Investigation,
+  { follow }: CauseContext,
 ): Promise<Explanation | undefined> {
   if (!target) return undefined;
   const [cause] = await follow(target);
@@ -34,16 +34,16 @@ async function targetIsStuck(
 
 function targetIsElsewhere(
   { term, index, namespaces }: AffinityTarget,
-  investigation: Investigation,
+  context: CauseContext,
 ): Explanation | undefined {
-  const { snapshot, subject } = investigation;
+  const { snapshot, subject } = context;
   const others = snapshot.tables.namespaces
     .all()
     .map(({ name }) => name)
     .filter((name) => !namespaces.includes(name));
   const homes = [
     ...new Set(
-      matchingPods(term, others, investigation)
+      matchingPods(term, others, context)
         .filter((pod) => pod.nodeName)
         .map((pod) => pod.namespace),
     ),
@@ -75,7 +75,7 @@ function targetIsElsewhere(
 
 function selectorHasSlip(
   { term, index }: AffinityTarget,
-  { snapshot, namespace, subject }: Investigation,
+  { snapshot, namespace, subject }: CauseContext,
 ): Explanation | undefined {
   const pods = snapshot.podsIn(namespace).filter((pod) => pod.nodeName && isActive(pod));
   const written = requirementsOf(term.labelSelector ?? {}).find(
@@ -118,9 +118,9 @@ export const podAffinityUnmatched: CauseDefinition = {
   cure: "Correct the term's namespaces or labels, or get the wanted pods running.",
   stages: ['unscheduled'],
   combines: true,
-  async find(investigation) {
-    const target = affinityTarget(investigation);
-    if (!target || target.pods.some((pod) => pod.nodeName) || investigation.snapshot.lacks('Pod')) return undefined;
+  async find(context) {
+    const target = affinityTarget(context);
+    if (!target || target.pods.some((pod) => pod.nodeName) || context.snapshot.lacks('Pod')) return undefined;
     const { term, index, namespaces } = target;
     const selector = formatSelector(term.labelSelector);
     const {
@@ -128,18 +128,18 @@ export const podAffinityUnmatched: CauseDefinition = {
       deeper = [],
       proposals = [],
       ...standing
-    }: Explanation = (await targetIsStuck(target, investigation)) ??
-      targetIsElsewhere(target, investigation) ??
-      selectorHasSlip(target, investigation) ?? {
+    }: Explanation = (await targetIsStuck(target, context)) ??
+      targetIsElsewhere(target, context) ??
+      selectorHasSlip(target, context) ?? {
         rank: 'symptom',
         why: say`No such pod exists.`,
-        proposals: [advise(say`Start the pods that ${kinded(investigation.subject)} must run beside`)],
+        proposals: [advise(say`Start the pods that ${kinded(context.subject)} must run beside`)],
       };
     const where =
       namespaces.length > 0 ? list(namespaces.map(namespaceNamed), 3) : say`the namespaces that it selects (none)`;
     return {
       ...standing,
-      weight: investigation.placement.intended.length,
+      weight: context.placement.intended.length,
       summary: say`The pod's required affinity wants a pod with ${selector} in ${where}, and none is placed there. ${why}`,
       chain: [
         say`Its pod affinity requires a pod with ${selector} on the same ${term.topologyKey}.`,

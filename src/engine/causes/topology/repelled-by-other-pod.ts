@@ -1,6 +1,6 @@
-import { blockedBy } from '../../placement.js';
-import { advise } from '../../proposal.js';
-import { agree, kinded, list, say, the, within } from '../../text.js';
+import { agree, kinded, list, say, the, within } from '../../../model/text.js';
+import { blockedBy } from '../../facts/placement.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { ownersOfHolders } from './holders.js';
@@ -11,8 +11,8 @@ export const repelledByOtherPod: CauseDefinition = {
     "Other pods' required anti-affinity matches this pod and keeps it off their nodes. Nothing in its own spec shows this.",
   cure: "Narrow the other workload's anti-affinity, change the labels that it matches, or add a node.",
   stages: ['unscheduled'],
-  find(investigation) {
-    const blocked = blockedBy(investigation.placement.nearest, 'InterPodAffinity')
+  find(context) {
+    const blocked = blockedBy(context.placement.nearest, 'InterPodAffinity')
       .filter(({ by }) => !by.some(({ reason }) => reason === 'anti-affinity'))
       .flatMap(({ node, by }) =>
         by
@@ -24,7 +24,7 @@ export const repelledByOtherPod: CauseDefinition = {
     if (!first) return undefined;
     const { owners } = ownersOfHolders(
       blocked.map(({ holder }) => holder),
-      investigation,
+      context,
     );
     const others = list(owners.map(kinded), 2);
     const nodes = nodeNames(blocked.map(({ node }) => node));

@@ -1,7 +1,7 @@
 import { formatTaint, reservesNode } from '../../../model/taints.js';
+import { agree, count, list, say } from '../../../model/text.js';
+import { blockedBy, hasBlocker } from '../../facts/placement.js';
 import type { Verdict } from '../../filters/blocker.js';
-import { blockedBy, hasBlocker } from '../../placement.js';
-import { agree, count, list, say } from '../../text.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { describeCounts, editConstraint, skewOf, softenSpread } from './spread.js';
@@ -16,8 +16,8 @@ export const spreadCountsUnusableDomain: CauseDefinition = {
   cure: 'Set `nodeTaintsPolicy: Honor` (or `nodeAffinityPolicy: Honor`), so that only usable nodes are counted.',
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const skew = skewOf(investigation);
+  find(context) {
+    const skew = skewOf(context);
     if (!skew || skew.lacksDomains) return undefined;
     const { key, constraint, emptiest, fewest } = skew;
     const counted = skew.nodesThere.filter(
@@ -32,7 +32,7 @@ export const spreadCountsUnusableDomain: CauseDefinition = {
     const why = taint ? say`tainted ${formatTaint(taint)}` : say`outside its node selector`;
     return {
       rank: 'mistake',
-      root: investigation.subject,
+      root: context.subject,
       replaces: ['spread-skew'],
       summary: say`The pod's spread over ${key} counts ${domains} as ${agree(emptiest.length, 'a domain', 'domains')}, where it can never run (${why}). That caps every other domain at ${count(fewest + constraint.maxSkew, 'pod')}.`,
       chain: [
@@ -46,7 +46,7 @@ export const spreadCountsUnusableDomain: CauseDefinition = {
           fidelity: 'corrects',
           changes: [editConstraint(key, (edited) => Object.assign(edited, { [policy]: 'Honor' }))],
         },
-        ...softenSpread(key, investigation),
+        ...softenSpread(key, context),
       ],
     };
   },

@@ -1,6 +1,6 @@
 import { labelOf } from '../../../model/labels.js';
-import { advise, type Proposal } from '../../proposal.js';
-import { agree, NOTHING, say, the } from '../../text.js';
+import { agree, NOTHING, say, the } from '../../../model/text.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nodeNames } from '../nodes/outage.js';
 import { editConstraint, softenSpread, spreadBlocker } from './spread.js';
@@ -13,10 +13,10 @@ export const spreadLabelMissing: CauseDefinition = {
   cure: 'Label the nodes, correct the key, or make the constraint a preference.',
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const { blocker, blocked } = spreadBlocker('missing-label', investigation) ?? {};
+  find(context) {
+    const { blocker, blocked } = spreadBlocker('missing-label', context) ?? {};
     if (!blocker || !blocked) return undefined;
-    const { snapshot, subject } = investigation;
+    const { snapshot, subject } = context;
     const key = blocker.topologyKey;
     const isUnheardOf = !snapshot.nodes.some((node) => labelOf(node.labels, key) !== undefined);
     const meant = isUnheardOf ? keyMeantBy(key, snapshot) : undefined;
@@ -44,7 +44,7 @@ export const spreadLabelMissing: CauseDefinition = {
       ],
       proposals: [
         ...correction,
-        ...softenSpread(key, investigation),
+        ...softenSpread(key, context),
         ...(meant ? [] : [advise(say`Label ${nodes} with ${key}`)]),
       ],
     };

@@ -1,6 +1,6 @@
 import { HOSTNAME_LABEL } from '../../../model/node.js';
-import { advise } from '../../proposal.js';
-import { list, NOTHING, say } from '../../text.js';
+import { list, NOTHING, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { nearestObstacle } from './nearest-obstacle.js';
 import { describeCounts, skewOf, softenSpread } from './spread.js';
@@ -12,16 +12,16 @@ export const spreadSkew: CauseDefinition = {
   cure: 'Make room or add a node in that domain, or make the spread a preference.',
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const skew = skewOf(investigation);
+  find(context) {
+    const skew = skewOf(context);
     if (!skew || skew.lacksDomains) return undefined;
     const { key, emptiest } = skew;
     const domains = list(emptiest, 3, 'or');
     const obstacle = nearestObstacle(skew.nodesThere, 'PodTopologySpread');
     return {
       rank: 'symptom',
-      weight: investigation.placement.intended.length,
-      root: investigation.subject,
+      weight: context.placement.intended.length,
+      root: context.subject,
       summary: say`The pod's spread over ${key} sends it to ${domains}, where it does not fit${obstacle ? say`: ${obstacle}` : NOTHING}. Anywhere else it would exceed ${`maxSkew: ${skew.constraint.maxSkew}`}.`,
       chain: [
         describeCounts(skew),
@@ -34,7 +34,7 @@ export const spreadSkew: CauseDefinition = {
             ? say`Make room on ${domains}, or add a node`
             : say`Add a node with ${`${key}=${emptiest[0]}`}`,
         ),
-        ...softenSpread(key, investigation),
+        ...softenSpread(key, context),
       ],
     };
   },

@@ -1,5 +1,5 @@
-import { advise } from '../../proposal.js';
-import { count, say } from '../../text.js';
+import { count, say } from '../../../model/text.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { describeCounts, editConstraint, skewOf } from './spread.js';
 
@@ -9,15 +9,15 @@ export const spreadTooFewDomains: CauseDefinition = {
   cure: 'Add a node in another domain, or lower `minDomains`.',
   stages: ['unscheduled'],
   combines: true,
-  find(investigation) {
-    const skew = skewOf(investigation);
+  find(context) {
+    const skew = skewOf(context);
     if (!skew?.lacksDomains) return undefined;
     const { key, counts, constraint } = skew;
     const wanted = constraint.minDomains ?? 0;
     return {
       rank: 'symptom',
-      weight: investigation.placement.intended.length,
-      root: investigation.subject,
+      weight: context.placement.intended.length,
+      root: context.subject,
       summary: say`The pod's spread wants at least ${wanted} values of ${key} (${'minDomains'}), and its nodes have ${counts.size}. Until there are more, each is capped at ${count(constraint.maxSkew, 'pod')}.`,
       chain: [
         describeCounts(skew),

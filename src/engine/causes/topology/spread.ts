@@ -1,18 +1,18 @@
 import { labelOf } from '../../../model/labels.js';
 import type { SpreadConstraint } from '../../../model/raw.js';
+import { list, say, type Text } from '../../../model/text.js';
+import { memoize } from '../../../util/memo.js';
+import { type BlockerOf, blockedBy } from '../../facts/placement.js';
 import type { Verdict } from '../../filters/blocker.js';
-import { byIdentity } from '../../filters/filter.js';
-import type { Investigation } from '../../investigation.js';
-import { type BlockerOf, blockedBy } from '../../placement.js';
-import { type Change, editTemplate, type Proposal } from '../../proposal.js';
-import { list, say, type Text } from '../../text.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import { type Change, editTemplate, type Proposal } from '../../proposals/proposal.js';
 
 type SpreadBlocker = BlockerOf<'PodTopologySpread'>;
 
 /** The first objection of this kind that a spread constraint has to one of the nearest nodes. */
 export function spreadBlocker<Reason extends SpreadBlocker['reason']>(
   reason: Reason,
-  { placement, pod }: Investigation,
+  { placement, pod }: CauseContext,
 ) {
   const isWanted = (blocker: SpreadBlocker): blocker is SpreadBlocker & { reason: Reason } => blocker.reason === reason;
   const blocked = blockedBy(placement.nearest, 'PodTopologySpread').filter(({ by }) => by.some(isWanted));
@@ -32,12 +32,12 @@ export interface Skew {
   readonly lacksDomains: boolean;
 }
 
-const skews = byIdentity((investigation: Investigation) => ({ skew: findSkew(investigation) }));
+const skews = memoize((context: CauseContext) => ({ skew: findSkew(context) }));
 
-export const skewOf = (investigation: Investigation) => skews(investigation).skew;
+export const skewOf = (context: CauseContext) => skews(context).skew;
 
-function findSkew(investigation: Investigation): Skew | undefined {
-  const { blocker, constraint } = spreadBlocker('skew', investigation) ?? {};
+function findSkew(context: CauseContext): Skew | undefined {
+  const { blocker, constraint } = spreadBlocker('skew', context) ?? {};
   if (!blocker || !constraint) return undefined;
   const { counts, topologyKey: key } = blocker;
   const fewest = [...counts.values()].reduce((least, pods) => Math.min(least, pods), Number.POSITIVE_INFINITY);
@@ -45,7 +45,7 @@ function findSkew(investigation: Investigation): Skew | undefined {
     .filter(([, pods]) => pods === fewest)
     .map(([domain]) => domain)
     .sort();
-  const nodesThere = investigation.placement.all.filter(
+  const nodesThere = context.placement.all.filter(
     ({ node }) => counts.get(labelOf(node.labels, key) ?? '\0') === fewest,
   );
   return { constraint, key, counts, emptiest, fewest, nodesThere, lacksDomains: blocker.minimum < fewest };
@@ -69,7 +69,7 @@ export function editConstraint(key: string, edit: (constraint: SpreadConstraint)
 }
 
 /** None where the pod has a soft constraint on that key already: the API server refuses two alike. */
-export function softenSpread(key: string, { pod }: Investigation): Proposal[] {
+export function softenSpread(key: string, { pod }: CauseContext): Proposal[] {
   if (
     pod.spec.topologySpreadConstraints?.some(
       ({ topologyKey, whenUnsatisfiable }) => topologyKey === key && whenUnsatisfiable !== 'DoNotSchedule',

@@ -1,6 +1,6 @@
 import { conditionOf } from '../../../model/pod.js';
 import { nodeRef } from '../../../model/reference.js';
-import { agree, count, list, named, plain, quote, say } from '../../text.js';
+import { agree, count, list, named, plain, quote, say } from '../../../model/text.js';
 import type { CauseDefinition } from '../cause.js';
 
 /** The scheduler retries a refused pod within ten seconds of a relevant change. */

@@ -1,7 +1,7 @@
 import { conditionOf } from '../../../model/pod.js';
-import type { Stage } from '../../diagnosis.js';
-import { controllersShortOfPods } from '../../subject.js';
-import { plain, quote, say } from '../../text.js';
+import { plain, quote, say } from '../../../model/text.js';
+import type { Stage } from '../../pipeline/diagnosis.js';
+import { controllersShortOfPods } from '../../pipeline/subject.js';
 import type { CauseDefinition } from '../cause.js';
 
 const SYMPTOMS: Partial<Record<Stage, string>> = {

@@ -1,4 +1,4 @@
-import { kindNamed, parseTarget } from '../../../engine/target.js';
+import { kindNamed, parseTarget } from '../../../engine/index.js';
 import { clipPlain } from '../../../slack/mrkdwn.js';
 import type { Query } from '../request.js';
 import { type Flags, readFlags } from './flags.js';

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { connect } from '../../../../src/cluster/api/client.js';
 import { loadCluster } from '../../../../src/cluster/live/load.js';
-import { diagnose } from '../../../../src/engine/diagnose.js';
+import { diagnose } from '../../../../src/engine/pipeline/diagnose.js';
 import { startControlPlane } from '../../../support/control-plane.js';
 
 const NAMESPACE = 'ops';

@@ -1,7 +1,0 @@
-import { list, type Text } from '../text.js';
-
-/** The names of things that belong to no other namespace than the reader's: nodes, node groups, the pod's claims. */
-export function listNames(items: readonly { readonly name: string }[], most = 3, conjunction = 'and'): Text {
-  const names = items.map(({ name }) => name);
-  return list(names, most, conjunction);
-}

@@ -1,0 +1,44 @@
+import { claimsOf } from '../../model/pod.js';
+import type { RawPod } from '../../model/raw.js';
+import type { Gap, Snapshot } from '../../model/snapshot.js';
+import { inert, list, plain, say, type Text, within } from '../../model/text.js';
+
+const STORAGE_KINDS = /^(PersistentVolume|StorageClass|CSI|VolumeAttachment)/;
+const DEVICE_KINDS = /^(Resource(Claim|Slice)|DeviceClass)/;
+
+/** The snapshot's gaps, less those in kinds that cannot bear on this pod. */
+export function gapsBearingOn(pod: RawPod, snapshot: Snapshot): Gap[] {
+  const hasClaims = claimsOf(pod).length > 0;
+  const hasDevices = Boolean(pod.spec.resourceClaims?.length);
+  return snapshot.gaps.filter(
+    ({ kind, problem }) =>
+      problem === 'stale' || ((hasClaims || !STORAGE_KINDS.test(kind)) && (hasDevices || !DEVICE_KINDS.test(kind))),
+  );
+}
+
+const PROBLEMS: Record<Gap['problem'], string> = {
+  forbidden: 'not permitted to read',
+  stale: 'out of date',
+  unparsable: 'malformed',
+  unavailable: 'could not be read',
+  'not-saved': 'not in the saved files',
+};
+
+/** One line for each problem, however many kinds it affects. */
+export function describeGaps(gaps: readonly Gap[]): Text[] {
+  const groups = new Map<string, Gap[]>();
+  for (const gap of gaps) {
+    const key = JSON.stringify([gap.problem, gap.namespace, gap.detail]);
+    groups.set(key, [...(groups.get(key) ?? []), gap]);
+  }
+  return [...groups.values()].flatMap((group) => {
+    const [first] = group;
+    if (!first) return [];
+    const subjects = [...new Map(group.map((gap) => [`${gap.kind}/${gap.name}`, gap])).values()].map(
+      ({ kind, name }) => (name ? say`${plain(inert(kind))} ${name}` : plain(`${inert(kind)} objects`)),
+    );
+    const place = first.namespace ? say` in ${first.namespace}` : plain('');
+    const detail = plain(first.detail ? ` (${inert(first.detail)})` : '');
+    return within(first.namespace, say`${list(subjects, 6)}${place}: ${plain(PROBLEMS[first.problem])}${detail}.`);
+  });
+}

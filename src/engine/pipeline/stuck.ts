@@ -1,0 +1,99 @@
+import { isPending, type Pod } from '../../model/pod.js';
+import { identityOf, type ObjectRef, podRef, refOf } from '../../model/reference.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import type { Workload } from '../../model/workload.js';
+import type { DiagnoseOptions } from './context.js';
+import { investigate, type Sources } from './diagnose.js';
+import type { Report } from './render-for-viewer.js';
+import { controllersShortOfPods, missingPods } from './subject.js';
+import { type Target, TargetError } from './target.js';
+
+/** A workload, or a pod without one, that has Pending pods or lacks pods. */
+export interface Stuck {
+  /** What to diagnose. */
+  readonly target: Target;
+  /** The topmost owner, which may be a custom resource; or the pod. */
+  readonly owner: ObjectRef;
+  /** Oldest first. */
+  readonly pending: readonly Pod[];
+  /** How many pods its controller wants and has not created. */
+  readonly uncreated: number;
+}
+
+const TOP_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Job', 'ReplicaSet'];
+
+function targetOf(subject: Pod | Workload): Target {
+  return { kind: 'kind' in subject ? subject.kind : 'Pod', namespace: subject.namespace, name: subject.name };
+}
+
+/** What is stuck about one workload or bare pod, by the snapshot alone; undefined when nothing is. */
+export function stuckIn(subject: Pod | Workload, snapshot: Snapshot): Stuck | undefined {
+  const isWorkload = 'kind' in subject;
+  const pending = (isWorkload ? snapshot.podsOf(subject) : [subject]).filter(isPending);
+  const short = isWorkload ? controllersShortOfPods(subject, snapshot) : [];
+  const uncreated = short.reduce((sum, controller) => sum + missingPods(controller, snapshot), 0);
+  if (pending.length + uncreated === 0) return undefined;
+  const owner = snapshot.ownersOf(subject).at(-1) ?? (isWorkload ? subject : podRef(subject));
+  pending.sort((a, b) => a.createdAt - b.createdAt);
+  return { target: targetOf(subject), owner: refOf(owner), pending, uncreated };
+}
+
+/** Everything that is stuck, in one namespace or all. */
+export function findStuck(snapshot: Snapshot, namespace?: string): Stuck[] {
+  const { workloads } = snapshot.tables;
+  const controllers = namespace
+    ? workloads.by('namespace', namespace)
+    : TOP_KINDS.flatMap((kind) => workloads.by('kind', kind));
+  const suspects = new Set<Pod | Workload>();
+  for (const pod of snapshot.pendingPods) {
+    if (!namespace || pod.namespace === namespace) suspects.add(snapshot.workloadOf(pod) ?? pod);
+  }
+  for (const controller of controllers) {
+    if (controller.existing < controller.desired) suspects.add(snapshot.workloadOf(controller) ?? controller);
+  }
+  return [...suspects]
+    .flatMap((suspect) => stuckIn(suspect, snapshot) ?? [])
+    .sort((a, b) => identityOf(a.owner).localeCompare(identityOf(b.owner)));
+}
+
+/** Equal for unassigned replicas that every rule treats alike. */
+function likenessOf(pod: Pod): string {
+  const unique = pod.nodeName || pod.nominatedNodeName || pod.claims.some((claim) => claim.ephemeral);
+  const interchangeable = !unique && (pod.owner?.kind === 'ReplicaSet' || pod.owner?.kind === 'Job');
+  return interchangeable ? JSON.stringify([pod.owner?.uid, pod.labels, pod.waitingReason]) : pod.name;
+}
+
+/**
+ * A report for each Pending pod, and for each workload that has none but lacks pods. Identical replicas share one
+ * diagnosis; a pod that is deleted meanwhile is passed over.
+ */
+export async function* investigateAll(
+  sources: Sources,
+  namespace?: string,
+  options?: DiagnoseOptions,
+): AsyncGenerator<Report> {
+  const unlessGone = (target: Target) =>
+    investigate(target, sources, options).catch((error: unknown) => {
+      if (error instanceof TargetError && error.problem === 'not-found') return undefined;
+      throw error;
+    });
+  for (const { target, pending } of findStuck(sources.snapshot, namespace)) {
+    const report = pending.length === 0 && (await unlessGone(target));
+    if (report) yield report;
+    const shared = new Map<string, Report | undefined>();
+    for (const pod of pending) {
+      const likeness = likenessOf(pod);
+      const twin = shared.get(likeness);
+      const own = twin ?? (await unlessGone(targetOf(pod)));
+      if (own?.stage === 'unscheduled') shared.set(likeness, own);
+      if (!twin && own) yield own;
+      if (twin) {
+        yield {
+          ...twin,
+          pod: { namespace: pod.namespace, name: pod.name },
+          stuckSince: new Date(pod.createdAt).toISOString(),
+        };
+      }
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import type { Node } from '../../model/node.js';
+import { unmetRequirementsOf } from '../../model/node-affinity.js';
+import type { RawDaemonSet } from '../../model/raw.js';
+import { daemonTolerations, untolerated } from '../../model/taints.js';
+import { templateOf } from '../../model/workload.js';
+import { identityFor } from '../admission/identity.js';
+import { countOrPercent } from '../facts/rollout.js';
+import { type Cast, type Rollout, servingAmong } from './rollout.js';
+import type { Sandbox } from './sandbox.js';
+
+/** Gives a pod to each eligible node that lacks one, and replaces the outdated ones in place. */
+export function rollOutDaemonSet(cast: Cast<RawDaemonSet & { kind: 'DaemonSet' }>, sandbox: Sandbox): Rollout {
+  const { workload } = cast;
+  const spec = templateOf(workload)?.spec ?? { containers: [] };
+  const unmet = unmetRequirementsOf(spec);
+  const tolerations = [...(spec.tolerations ?? []), ...daemonTolerations(spec.hostNetwork)];
+  const eligible = sandbox.snapshot.nodes.filter(
+    (node) => unmet(node).length === 0 && untolerated(node.taints, tolerations).length === 0,
+  );
+  const byNode = new Map(cast.pods.map((pod) => [pod.nodeName, pod]));
+  const { type, rollingUpdate } = workload.spec?.updateStrategy ?? {};
+  const surges = countOrPercent(rollingUpdate?.maxSurge ?? 0, eligible.length, Math.ceil) > 0;
+  const isOutdated = (node: Node) => {
+    const pod = byNode.get(node.name);
+    return pod !== undefined && !cast.isCurrent(pod) && type !== 'OnDelete';
+  };
+  const due = [...eligible.filter((node) => !byNode.has(node.name)), ...eligible.filter(isOutdated)];
+  for (const pod of cast.pods) if (!pod.nodeName) sandbox.remove(pod);
+
+  const filled = due.filter((node) => {
+    const previous = byNode.get(node.name);
+    if (previous && !surges) sandbox.remove(previous);
+    const pod = cast.make({ ...identityFor(workload, node.name), daemonNode: node.name });
+    const placed = sandbox.create(pod) && sandbox.place(pod, node);
+    if (previous && surges && placed) sandbox.remove(previous);
+    return placed;
+  });
+  const restarts = due.filter((node) => byNode.get(node.name)?.ready).length;
+  const serving = servingAmong(cast.pods);
+  return {
+    complete: due.length > 0 && filled.length === due.length,
+    nodes: filled.map(({ name }) => name),
+    wanted: due.length,
+    restarts,
+    fewestServing: restarts > 0 && !surges ? serving - 1 : serving,
+  };
+}

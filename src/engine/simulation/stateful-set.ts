@@ -1,0 +1,50 @@
+import type { RawStatefulSet } from '../../model/raw.js';
+import { identityFor, ordinalsOf } from '../admission/identity.js';
+import { type Cast, type Rollout, servingAmong } from './rollout.js';
+import type { Sandbox } from './sandbox.js';
+
+/** Fills the missing ordinals upwards, then replaces the outdated ones downwards, one at a time. */
+export function rollOutStatefulSet(cast: Cast<RawStatefulSet & { kind: 'StatefulSet' }>, sandbox: Sandbox): Rollout {
+  const { workload } = cast;
+  const { updateStrategy, podManagementPolicy, volumeClaimTemplates } = workload.spec ?? {};
+  const partition = updateStrategy?.rollingUpdate?.partition ?? 0;
+  const byName = new Map(cast.pods.map((pod) => [pod.name, pod]));
+  const slots = ordinalsOf(workload).map((ordinal, index) => ({
+    ordinal,
+    pod: byName.get(`${workload.metadata.name}-${ordinal}`),
+    isPinned: index < partition,
+  }));
+  const empty = slots.filter(({ pod }) => !pod?.nodeName);
+  const outdated = slots.filter(
+    ({ pod, isPinned }) => pod?.nodeName && !cast.isCurrent(pod) && !isPinned && updateStrategy?.type !== 'OnDelete',
+  );
+  const nodes: string[] = [];
+
+  const fill = ({ ordinal, pod: previous, isPinned }: (typeof slots)[number]): boolean => {
+    // Below the partition a pod comes back on the old revision; a Pending one of an old revision just stays.
+    if (
+      (isPinned && cast.revision !== workload.status?.currentRevision) ||
+      (previous && !previous.nodeName && !cast.isCurrent(previous))
+    )
+      return false;
+    if (previous) sandbox.remove(previous);
+    const pod = cast.make(identityFor(workload, ordinal));
+    const placed = sandbox.create(pod, volumeClaimTemplates) && sandbox.place(pod);
+    if (placed) nodes.push(placed.nodeName ?? '');
+    return Boolean(placed && sandbox.start(placed));
+  };
+  const isHeldUp = (ordinal: number) =>
+    podManagementPolicy !== 'Parallel' &&
+    slots.some(({ pod, ordinal: lower }) => lower < ordinal && pod?.nodeName && !pod.ready);
+
+  const complete = empty.every((slot) => !isHeldUp(slot.ordinal) && fill(slot)) && outdated.toReversed().every(fill);
+  const restarts = outdated.filter(({ pod }) => pod?.ready).length;
+  const serving = servingAmong(cast.pods);
+  return {
+    complete,
+    nodes,
+    wanted: empty.length + outdated.length,
+    restarts,
+    fewestServing: restarts > 0 ? Math.min(serving, slots.length - 1) : serving,
+  };
+}
