@@ -7,8 +7,6 @@ const mayImport = {
   engine: ['model', 'util'],
   cluster: ['model', 'util'],
   access: ['engine', 'model'],
-  incidents: ['access', 'engine', 'model'],
-  remediation: ['engine', 'model', 'cluster', 'state'],
   slack: ['model'],
   terminal: [],
 };

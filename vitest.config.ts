@@ -7,7 +7,7 @@ const serverSuites = 'test/**/*.server.test.ts';
 const env = { KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '' };
 
 /** It replaces a module, so it cannot share them with the other files. */
-const mockingSuites = ['test/jobs/alerts/patience.test.ts'];
+const mockingSuites = ['test/bot/alerts/patience.test.ts'];
 
 const shared = { env, testTimeout: 60_000, maxWorkers: 2 };
 

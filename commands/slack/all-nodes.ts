@@ -1,6 +1,6 @@
-import { ask, chooseCluster } from '../../src/jobs/answers/ask.js';
-import { Refusal } from '../../src/jobs/answers/audience.js';
-import { tellFailure } from '../../src/jobs/answers/tell.js';
+import { ask, chooseCluster } from '../../src/bot/answers/ask.js';
+import { Refusal } from '../../src/bot/core/audience.js';
+import { tellFailure } from '../../src/bot/core/reply.js';
 import { modal, section } from '../../src/slack/blocks.js';
 import { ACTIONS } from '../../src/slack/controls.js';
 import { OUTDATED_BUTTON, onClick, subjectOf } from './click.js';

@@ -1,6 +1,6 @@
 import type { RequestListener } from 'node:http';
 import { App, HTTPReceiver, type Logger, SocketModeReceiver } from '@slack/bolt';
-import type { Services } from '../../src/jobs/services.js';
+import type { Services } from '../../src/bot/core/services.js';
 import { startError } from '../../src/slack/client/credentials.js';
 import { libraryLogger } from '../../src/slack/client/logger.js';
 import { HANDLERS } from './handlers.js';

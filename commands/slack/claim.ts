@@ -1,5 +1,5 @@
-import { claimThread } from '../../src/jobs/alerts/threads.js';
-import { Refusal } from '../../src/jobs/answers/audience.js';
+import { claimThread } from '../../src/bot/alerts/threads.js';
+import { Refusal } from '../../src/bot/core/audience.js';
 import { ACTIONS } from '../../src/slack/controls.js';
 import { FORGOTTEN_ALERT, onClick, subjectOf } from './click.js';
 

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { BlockAction } from '@slack/bolt';
 import { z } from 'zod';
-import { TargetRecord } from '../../src/incidents/incident.js';
-import { admit } from '../../src/jobs/answers/ask.js';
-import { Refusal, refuseOutsider } from '../../src/jobs/answers/audience.js';
-import type { Origin } from '../../src/jobs/answers/request.js';
-import { tellFailure } from '../../src/jobs/answers/tell.js';
-import type { Services } from '../../src/jobs/services.js';
+import { TargetRecord } from '../../src/bot/alerts/rules/incident.js';
+import { admit } from '../../src/bot/answers/ask.js';
+import type { Origin } from '../../src/bot/answers/request.js';
+import { Refusal, refuseOutsider } from '../../src/bot/core/audience.js';
+import { tellFailure } from '../../src/bot/core/reply.js';
+import type { Services } from '../../src/bot/core/services.js';
 import type { Handler } from './handler.js';
 
 export interface Click {

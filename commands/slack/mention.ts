@@ -1,7 +1,7 @@
-import { refuseOutsider } from '../../src/jobs/answers/audience.js';
-import { receive } from '../../src/jobs/answers/receive.js';
-import { tellFailure } from '../../src/jobs/answers/tell.js';
+import { refuseOutsider } from '../../src/bot/core/audience.js';
+import { tellFailure } from '../../src/bot/core/reply.js';
 import type { Handler } from './handler.js';
+import { receive } from './receive.js';
 
 /** Slash commands do not work in threads, so a mention does the same. Bolt has acknowledged the event already. */
 export const mention: Handler = (app, services) =>

@@ -1,5 +1,5 @@
-import { ask, chooseCluster } from '../../src/jobs/answers/ask.js';
-import { Refusal } from '../../src/jobs/answers/audience.js';
+import { ask, chooseCluster } from '../../src/bot/answers/ask.js';
+import { Refusal } from '../../src/bot/core/audience.js';
 import { ACTIONS } from '../../src/slack/controls.js';
 import { OUTDATED_BUTTON, onClick, subjectOf } from './click.js';
 

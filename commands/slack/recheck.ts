@@ -1,6 +1,6 @@
-import { recheckThread } from '../../src/jobs/alerts/threads.js';
-import { ask, chooseCluster, warnIfAway } from '../../src/jobs/answers/ask.js';
-import { Refusal } from '../../src/jobs/answers/audience.js';
+import { recheckThread } from '../../src/bot/alerts/threads.js';
+import { ask, chooseCluster, warnIfAway } from '../../src/bot/answers/ask.js';
+import { Refusal } from '../../src/bot/core/audience.js';
 import { ACTIONS } from '../../src/slack/controls.js';
 import { OUTDATED_BUTTON, onClick, subjectOf } from './click.js';
 

@@ -1,5 +1,5 @@
-import { SNOOZE_LENGTHS, type SnoozeLength, snoozeThread } from '../../src/jobs/alerts/threads.js';
-import { Refusal } from '../../src/jobs/answers/audience.js';
+import { SNOOZE_LENGTHS, type SnoozeLength, snoozeThread } from '../../src/bot/alerts/threads.js';
+import { Refusal } from '../../src/bot/core/audience.js';
 import { ACTIONS, THREAD_BLOCK } from '../../src/slack/controls.js';
 import { FORGOTTEN_ALERT, OUTDATED_BUTTON, onClick } from './click.js';
 

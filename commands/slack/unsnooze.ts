@@ -1,7 +1,7 @@
-import { liftSnooze, readThread } from '../../src/jobs/alerts/threads.js';
-import { audienceOf, Refusal } from '../../src/jobs/answers/audience.js';
-import { maySeeThread, snoozeReport } from '../../src/jobs/answers/reports.js';
-import { tell } from '../../src/jobs/answers/tell.js';
+import { liftSnooze, readThread } from '../../src/bot/alerts/threads.js';
+import { maySeeThread, snoozeReport } from '../../src/bot/answers/reports.js';
+import { audienceOf, Refusal } from '../../src/bot/core/audience.js';
+import { tell } from '../../src/bot/core/reply.js';
 import { ACTIONS } from '../../src/slack/controls.js';
 import { onClick } from './click.js';
 

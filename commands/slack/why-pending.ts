@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { receive } from '../../src/jobs/answers/receive.js';
-import { tellFailure } from '../../src/jobs/answers/tell.js';
+import { tellFailure } from '../../src/bot/core/reply.js';
 import type { Handler } from './handler.js';
+import { receive } from './receive.js';
 
 /** Slack sends an app only its own commands, so a workspace may give this one any name. */
 export const whyPending: Handler = (app, services) =>

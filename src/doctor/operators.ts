@@ -1,8 +1,8 @@
 import { covers, isEverything } from '../access/scope.js';
+import { OPERATOR_USER } from '../bot/fixes/operator.js';
 import type { Api } from '../cluster/api/api.js';
 import { hasStatus } from '../cluster/api/error.js';
 import type { RemediationConfig } from '../config/schema/remediation.js';
-import { OPERATOR_USER } from '../remediation/operator.js';
 import { type Finding, fail, ok, warn } from './finding.js';
 
 type Operator = RemediationConfig['operators'][number];

@@ -1,5 +1,5 @@
+import type { SnoozeLength } from '../bot/alerts/threads.js';
 import type { Target } from '../engine/index.js';
-import type { SnoozeLength } from '../jobs/alerts/threads.js';
 import { actions, type Block, button, type Control, plainText } from './blocks.js';
 
 export const ACTIONS = {

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { offLimitsIn } from '../../src/bot/fixes/fields.js';
 import { connect } from '../../src/cluster/api/client.js';
 import { guardedPatch } from '../../src/engine/fixes/steps.js';
 import { refOf } from '../../src/model/reference.js';
-import { offLimitsIn } from '../../src/remediation/fields.js';
 import { installChart } from '../support/chart.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { object } from '../support/objects.js';

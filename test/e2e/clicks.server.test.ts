@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { storesOf } from '../../src/jobs/fixes/stores.js';
-import { Signer } from '../../src/remediation/signer.js';
+import { Signer } from '../../src/bot/fixes/signer.js';
+import { storesOf } from '../../src/bot/fixes/stores.js';
 import { openState } from '../../src/state/state.js';
 import { waitingStatus } from '../support/kubelet.js';
 import { deployment, node, object, podSpec } from '../support/objects.js';

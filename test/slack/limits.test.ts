@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { usageMessage } from '../../src/slack/answers/help.js';
-import { listMessage } from '../../src/slack/answers/list.js';
-import { pickerMessage } from '../../src/slack/answers/picker.js';
+import { usageMessage } from '../../src/bot/answers/messages/help.js';
+import { listMessage } from '../../src/bot/answers/messages/list.js';
+import { pickerMessage } from '../../src/bot/answers/messages/picker.js';
 import { modal, notice } from '../../src/slack/blocks.js';
 import { briefMessage, detailMessage, wholeMessage } from '../../src/slack/diagnosis/messages.js';
 import { nodesMessage } from '../../src/slack/diagnosis/nodes.js';

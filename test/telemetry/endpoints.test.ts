@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { obstaclesToWork } from '../../src/jobs/readiness.js';
+import { obstaclesToWork } from '../../src/bot/core/readiness.js';
 import { openState } from '../../src/state/state.js';
 import { createMetrics } from '../../src/telemetry/metrics.js';
 import { listen } from '../../src/telemetry/server.js';

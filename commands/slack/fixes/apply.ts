@@ -1,4 +1,4 @@
-import { submit } from '../../../src/jobs/fixes/authorise.js';
+import { submit } from '../../../src/bot/fixes/authorise.js';
 import { APPLY_ACTION } from '../../../src/slack/offer.js';
 import { onFixButton } from './on-button.js';
 

@@ -1,9 +1,9 @@
 import type { BlockButtonAction } from '@slack/bolt';
-import { authorise } from '../../../src/jobs/fixes/authorise.js';
-import { whisper } from '../../../src/jobs/fixes/tell.js';
-import type { Services } from '../../../src/jobs/services.js';
-import type { FixRequest, Place } from '../../../src/remediation/request.js';
-import { recheckIn, refusalMessage } from '../../../src/slack/fixes/refusal.js';
+import type { Services } from '../../../src/bot/core/services.js';
+import { authorise } from '../../../src/bot/fixes/authorise.js';
+import { recheckIn, refusalMessage } from '../../../src/bot/fixes/messages/refusal.js';
+import type { FixRequest, Place } from '../../../src/bot/fixes/request.js';
+import { whisper } from '../../../src/bot/fixes/tell.js';
 import type { Handler } from '../handler.js';
 
 type Proceed = (services: Services, request: FixRequest, triggerId: string) => Promise<void>;

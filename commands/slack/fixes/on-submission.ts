@@ -1,11 +1,11 @@
 import type { ViewOutput, ViewSubmitAction } from '@slack/bolt';
 import { z } from 'zod';
-import { authorise, LOST } from '../../../src/jobs/fixes/authorise.js';
-import { readPlace } from '../../../src/jobs/fixes/places.js';
-import type { Services } from '../../../src/jobs/services.js';
-import type { FixRequest } from '../../../src/remediation/request.js';
-import { noticeModal } from '../../../src/slack/fixes/modals.js';
-import { refusalSentence } from '../../../src/slack/fixes/refusal.js';
+import type { Services } from '../../../src/bot/core/services.js';
+import { authorise, LOST } from '../../../src/bot/fixes/authorise.js';
+import { noticeModal } from '../../../src/bot/fixes/messages/modals.js';
+import { refusalSentence } from '../../../src/bot/fixes/messages/refusal.js';
+import { readPlace } from '../../../src/bot/fixes/places.js';
+import type { FixRequest } from '../../../src/bot/fixes/request.js';
 import { StateUnavailableError } from '../../../src/state/errors.js';
 import type { Handler } from '../handler.js';
 

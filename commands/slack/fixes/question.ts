@@ -1,6 +1,6 @@
-import { submit } from '../../../src/jobs/fixes/authorise.js';
-import { keepPlace } from '../../../src/jobs/fixes/places.js';
-import { CONFIRM_VIEW, ENTRY, QUESTION_VIEW, questionModal } from '../../../src/slack/fixes/modals.js';
+import { submit } from '../../../src/bot/fixes/authorise.js';
+import { CONFIRM_VIEW, ENTRY, QUESTION_VIEW, questionModal } from '../../../src/bot/fixes/messages/modals.js';
+import { keepPlace } from '../../../src/bot/fixes/places.js';
 import { QUESTION_ACTION } from '../../../src/slack/offer.js';
 import { onFixButton } from './on-button.js';
 import { onFixSubmission } from './on-submission.js';

@@ -1,0 +1,60 @@
+import { covers } from '../../src/access/scope.js';
+import { clusterOfThread } from '../../src/bot/alerts/rules/thread.js';
+import { threadAt } from '../../src/bot/alerts/threads.js';
+import { admit, ask, chooseCluster } from '../../src/bot/answers/ask.js';
+import { HELP, usageMessage } from '../../src/bot/answers/messages/help.js';
+import { snoozeReport, statusReport } from '../../src/bot/answers/reports.js';
+import { ANSWERS, type Origin } from '../../src/bot/answers/request.js';
+import { audienceOf, Refusal } from '../../src/bot/core/audience.js';
+import { tellInsistently } from '../../src/bot/core/reply.js';
+import type { Services } from '../../src/bot/core/services.js';
+import { auditMessage } from '../../src/bot/fixes/audit.js';
+import type { Target } from '../../src/engine/index.js';
+import { type Command, parseCommand } from './parser/parse.js';
+
+/** What the thread in which the bot was mentioned is about. */
+async function topicOf(
+  services: Services,
+  { channel, threadTs }: Origin,
+): Promise<{ cluster: string; target: Target } | undefined> {
+  if (!threadTs) return undefined;
+  const alert = await threadAt(services, channel, threadTs);
+  if (alert) return { cluster: clusterOfThread(alert.id), target: alert.target };
+  return services.records.of(ANSWERS).get(`${channel}/${threadTs}`);
+}
+
+async function report(services: Services, origin: Origin, command: Command, cluster: string) {
+  const audience = await audienceOf(services, { ...origin, private: true });
+  if (command.verb === 'status') return statusReport(services, audience);
+  if (command.verb !== 'audit') return snoozeReport(services, audience, origin.channel);
+  const { namespace } = command;
+  return auditMessage(services, async (name) => {
+    const scope = command.cluster && name !== cluster ? [] : await audience.scopeIn(name);
+    return namespace ? [namespace].filter((only) => covers(scope, only)) : scope;
+  });
+}
+
+/** Acts on the text of a slash command or a mention, which has been acknowledged. Throws a `Refusal`. */
+export async function receive(services: Services, from: Omit<Origin, 'private'>, text: string): Promise<void> {
+  const longest = services.config.limits.commandLength;
+  if (text.length > longest) {
+    throw new Refusal(
+      `That is ${text.length} characters, and a command may have ${longest}; the pod's namespace and name are enough.`,
+    );
+  }
+  const command = parseCommand(text);
+  const origin = { ...from, private: command.private };
+  if (command.verb === 'help') return tellInsistently(services, origin, HELP);
+  if (command.verb === 'garbled') return tellInsistently(services, origin, usageMessage(command.problem));
+
+  const topic = await topicOf(services, origin);
+  if (command.verb === 'empty' && !topic)
+    return tellInsistently(services, origin, usageMessage('Name a pod or a workload.'));
+  const cluster = chooseCluster(services, origin.channel, command.cluster ?? topic?.cluster);
+  await admit(services, origin.user);
+  if (command.verb === 'explain') return ask(services, cluster, origin, { verb: 'explain', query: command.query });
+  if (command.verb === 'list') return ask(services, cluster, origin, { verb: 'list', namespace: command.namespace });
+  if (command.verb === 'empty' && topic)
+    return ask(services, cluster, origin, { verb: 'explain', query: { ...topic.target, exact: true } });
+  return tellInsistently(services, origin, await report(services, origin, command, cluster));
+}

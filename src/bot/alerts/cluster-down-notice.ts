@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { SlackFailure } from '../../slack/failure.js';
+import { defineCollection } from '../../state/collection.js';
+import { LockBusyError } from '../../state/errors.js';
+import { type ClusterStatus, clusterStatus, HEARTBEAT_EVERY_MS } from '../core/heartbeat.js';
+import type { Services } from '../core/services.js';
+import { backInSightMessage, outOfSightMessage } from './messages/cluster-notice.js';
+import { Intent, PostedMessage } from './rules/thread.js';
+import { isForbiddenShare } from './sending.js';
+
+const Notice = Intent.extend({ since: z.number(), message: PostedMessage.optional() });
+
+const NOTICES = defineCollection({ name: 'cluster-notices', version: 1, schema: Notice, ttlMs: 30 * 86_400_000 });
+
+/** After Redis or the whole bot was down, every heartbeat is old until its worker has had a turn. */
+const CONFIRM_MS = 2 * HEARTBEAT_EVERY_MS;
+
+/** Tells the default channel, once, of a cluster that stays blind or silent, and again when it is back. */
+export class Lookout {
+  #troubledSince: number | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly cluster: string,
+    private readonly channel: string,
+  ) {}
+
+  async look(): Promise<void> {
+    const { records, clock, config } = this.services;
+    const troubledSince = this.#troubledSince;
+    this.#troubledSince = undefined;
+    const status = await clusterStatus(this.services, this.cluster);
+    const notice = await records.of(NOTICES).get(this.cluster);
+    const now = clock.now();
+    if (status.state === 'watching' && notice) return this.#exclusively(() => this.#sayBack());
+    if (status.state === 'watching' || status.state === 'starting') return;
+    this.#troubledSince = troubledSince ?? now;
+    const since = status.since ?? this.#troubledSince;
+    const isCertain = status.state === 'blind' || now - this.#troubledSince >= CONFIRM_MS;
+    if (isCertain && !notice?.message && now - since >= config.alerts.blindFor) {
+      await this.#exclusively(() => this.#sayGone(status, since));
+    }
+  }
+
+  async #sayGone(status: ClusterStatus, since: number): Promise<void> {
+    const { records, slack, clock } = this.services;
+    const notices = records.of(NOTICES);
+    const earlier = await notices.get(this.cluster);
+    if (earlier?.message || (await isForbiddenShare(this.services, this.channel))) return;
+    const notice = earlier ?? { marker: randomUUID(), at: clock.now(), since };
+    await notices.put(this.cluster, notice);
+    const search = earlier && (await slack.findMarker(this.channel, notice.marker, { since: notice.at }));
+    const options = { priority: 'alert', marker: notice.marker } as const;
+    const message =
+      search?.status === 'found'
+        ? search.ref
+        : await slack.post(this.channel, outOfSightMessage(status, since), options);
+    await notices.put(this.cluster, { ...notice, message });
+  }
+
+  async #sayBack(): Promise<void> {
+    const { records, slack, clock } = this.services;
+    const notice = await records.of(NOTICES).get(this.cluster);
+    if (notice?.message) {
+      const content = backInSightMessage(this.cluster, clock.now() - notice.since);
+      try {
+        await slack.update(notice.message, content, { priority: 'alert' });
+        await slack.post(notice.message.channel, content, { priority: 'alert', threadTs: notice.message.ts });
+      } catch (error) {
+        if (!(error instanceof SlackFailure) || (error.passing && error.kind !== 'in-doubt')) throw error;
+      }
+    }
+    await records.of(NOTICES).delete(this.cluster);
+  }
+
+  async #exclusively(work: () => Promise<void>): Promise<void> {
+    await this.services.records.withLock(`cluster-notice/${this.cluster}`, work).catch((error: unknown) => {
+      if (!(error instanceof LockBusyError)) throw error;
+    });
+  }
+}

@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from 'node:util';
+import { EVERYTHING } from '../../access/scope.js';
+import { viewerOf } from '../../access/viewer.js';
+import type { Target } from '../../engine/index.js';
+import { renderForViewer } from '../../engine/index.js';
+import { found } from '../../model/lookup.js';
+import { podRef } from '../../model/reference.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import { defineJob, enqueue } from '../core/job.js';
+import type { WorkerServices } from '../core/services.js';
+import { incidentsOf } from './collections.js';
+import { confirmsClear, diagnoseStuck, withSnapshot } from './observe.js';
+import { channelOf, type Incident, isOpen } from './rules/incident.js';
+import { policyFor } from './rules/routing.js';
+import { clear } from './rules/when-clear.js';
+import { assess, type Look, SWEEP_EVERY_MS, track } from './rules/while-stuck.js';
+import { sight } from './rules/workload-state.js';
+import { RECONCILE, requestPublish } from './specs.js';
+
+/** Changes that come together are published together, so that the worst hit are placed first. */
+const GATHER_MS = 500;
+/** The cache and a live read disagree, and one of them is about to catch up. */
+const CATCH_UP_MS = 2000;
+const LOCK_WAIT_MS = 15_000;
+
+interface Request {
+  readonly key: string;
+  readonly firstSeenAt?: number | undefined;
+  /** Diagnose even if it is not yet time. */
+  readonly force?: boolean;
+}
+
+type Step = (current: Incident | undefined) => Incident | undefined;
+
+async function stepWhileStuck(
+  services: WorkerServices,
+  { firstSeenAt, force }: Request,
+  previous: Incident | undefined,
+  look: Look,
+  target: Target,
+  snapshot: Snapshot,
+): Promise<Step> {
+  const { cluster, config } = services;
+  const { sighting, now } = look;
+  const tracked = (current: Incident | undefined) => track(current, look, target, firstSeenAt);
+  if (!force && tracked(previous).checkAt > now) return tracked;
+
+  const report = await diagnoseStuck(services, { target, counts: sighting.counts }, snapshot, { fixes: false });
+  const pod = report?.pod ? found(await cluster.lookup.get(podRef(report.pod))) : undefined;
+  const policy = policyFor(config, cluster.name, sighting, snapshot, pod?.metadata.annotations);
+  const viewer = viewerOf(config.access.rules.length > 0 ? [target.namespace] : EVERYTHING, snapshot);
+  const finding = report && { causes: report.causes, summary: renderForViewer(report, viewer).summary };
+  return (current) => assess(tracked(current), { ...look, policy }, finding);
+}
+
+async function stepWhenClear(
+  services: WorkerServices,
+  previous: Incident,
+  look: Look,
+  snapshot: Snapshot,
+): Promise<Step> {
+  const { subject, target } = look.sighting;
+  const isUnseen = snapshot.gaps.some(
+    ({ kind, namespace = subject.namespace, name }) =>
+      ['Pod', subject.kind].includes(kind) &&
+      namespace === subject.namespace &&
+      (name === undefined || name === subject.name || name === previous.shortfall?.witness?.name),
+  );
+  if (isUnseen) return (current) => current;
+  const next = clear(previous, look);
+  const resolves = isOpen(previous) && !(next && isOpen(next)) && !target;
+  if (resolves && !(await confirmsClear(services, previous, look.sighting))) {
+    return (current) => current && { ...current, checkAt: look.now + CATCH_UP_MS };
+  }
+  return (current) => current && clear(current, look);
+}
+
+const asStored = (incident: Incident | undefined): unknown => incident && JSON.parse(JSON.stringify(incident));
+
+async function advance(services: WorkerServices, request: Request, snapshot: Snapshot): Promise<void> {
+  const { cluster, config, clock, log } = services;
+  const { key } = request;
+  const incidents = incidentsOf(services, cluster.name);
+  const previous = await incidents.get(key);
+  const sighting = sight(key, snapshot, config.alerts.groupJobsBy);
+  const look = { sighting, policy: policyFor(config, cluster.name, sighting, snapshot), now: clock.now() };
+  const step =
+    sighting.target && !look.policy.ignored
+      ? await stepWhileStuck(services, request, previous, look, sighting.target, snapshot)
+      : previous && (await stepWhenClear(services, previous, look, snapshot));
+  if (!step || cluster.health().stale) return;
+
+  const next = await incidents.update(key, (current) => {
+    const changed = step(current);
+    return isDeepStrictEqual(asStored(changed), current) ? current : changed;
+  });
+  if (!next) return;
+  if (isOpen(next) !== (previous !== undefined && isOpen(previous))) {
+    const fields = { cluster: cluster.name, key, cause: next.lastingCause?.code, how: next.episode?.ended?.how };
+    log.info(fields, isOpen(next) ? 'incident opened' : 'incident resolved');
+  }
+  const channel = next.episode && channelOf(next);
+  const shown = (incident?: Incident) => asStored(incident && { ...incident, checkAt: undefined });
+  if (channel && !isDeepStrictEqual(shown(next), shown(previous))) {
+    await requestPublish(services, cluster.name, channel, GATHER_MS);
+  }
+  const delayMs = (next.checkAt ?? 0) - look.now;
+  if (delayMs > 0 && delayMs < SWEEP_EVERY_MS) {
+    await enqueue(services, RECONCILE, cluster.name, { key }, { delayMs, dedupeKey: `${key}@${next.checkAt}` });
+  }
+}
+
+/** Brings one subject's record into line with the cluster. A stale cache changes nothing; the sweep will ask again. */
+export async function reconcileNow(services: WorkerServices, request: Request): Promise<void> {
+  if (services.cluster.health().stale) return;
+  await services.records.withLock(
+    `incident/${services.cluster.name}/${request.key}`,
+    () => withSnapshot(services, (snapshot) => advance(services, request, snapshot)),
+    { waitMs: LOCK_WAIT_MS },
+  );
+}
+
+export const reconcile = defineJob({ ...RECONCILE, run: (request, services) => reconcileNow(services, request) });

@@ -1,0 +1,190 @@
+import { randomUUID } from 'node:crypto';
+import type { Block, Message } from '../../slack/blocks.js';
+import { failedWith, SlackFailure } from '../../slack/failure.js';
+import type { MessageRef, PostOptions } from '../../slack/sender.js';
+import type { Lock } from '../../state/records.js';
+import type { WorkerServices } from '../core/services.js';
+import { threadsOf } from './collections.js';
+import { type AlertView, firstMessage } from './messages/first-message.js';
+import { replyFor } from './messages/replies.js';
+import { titleOf } from './messages/wording.js';
+import { type Incident, isOpen } from './rules/incident.js';
+import { nextTurn } from './rules/news.js';
+import { pictureOf } from './rules/overview.js';
+import type { Thread } from './rules/thread.js';
+import { isBehind, type Moment } from './rules/upkeep.js';
+import { isForbiddenShare, orPlainly } from './sending.js';
+import { viewOf } from './view.js';
+
+/** After no channel would take a thread: long enough to spare Slack, short enough for someone who is inviting the bot. */
+const RETRY_MS = 15_000;
+
+/** The record has vanished, as after a flush. The sweep starts over. */
+class ThreadGone extends Error {}
+
+/**
+ * Brings one thread in Slack into line with its records. Every post is recorded as an intent first, so that whoever
+ * takes over after a crash or a time-out looks for it before posting again.
+ */
+export class ThreadWriter {
+  #view: { channel: string; view: AlertView } | undefined;
+
+  constructor(
+    private readonly services: WorkerServices,
+    private thread: Thread,
+    private readonly members: readonly Incident[],
+    private readonly moment: Moment,
+    private readonly lock: Lock,
+  ) {}
+
+  async write(): Promise<void> {
+    try {
+      if (this.thread.message) await this.#keepUp(this.thread.message);
+      if (!this.thread.message && isBehind(this.thread, this.members, this.moment)) await this.#open();
+    } catch (error) {
+      if (error instanceof ThreadGone) return;
+      if (error instanceof SlackFailure && !error.passing) await this.#save({ retryAt: this.moment.now + RETRY_MS });
+      throw error;
+    }
+  }
+
+  async #open(): Promise<void> {
+    const { slack, config, log } = this.services;
+    const { intent, channel: routed } = this.thread;
+    const search = intent && (await slack.findMarker(intent.channel, intent.marker, { since: intent.at }));
+    let message = search?.status === 'found' ? search.ref : undefined;
+    if (message) await this.#save({ message, intent: undefined, retryAt: undefined });
+    for (const channel of new Set([routed, config.alerts.channel ?? routed])) message ??= await this.#postIn(channel);
+    if (message) return this.#keepUp(message);
+    const { obstacle, title } = await this.#save({ intent: undefined, retryAt: this.moment.now + RETRY_MS });
+    log.error(
+      { channel: routed, obstacle, about: title },
+      'An alert cannot be posted: invite the bot to the channel, or route it elsewhere.',
+    );
+  }
+
+  async #postIn(channel: string): Promise<MessageRef | undefined> {
+    const isRouted = channel === this.thread.channel;
+    const blockedBy = async (obstacle: Thread['obstacle']) => void (isRouted && (await this.#save({ obstacle })));
+    if (await isForbiddenShare(this.services, channel)) return blockedBy('shared');
+    const intent = {
+      channel,
+      marker: this.thread.intent?.marker ?? randomUUID(),
+      at: this.thread.intent?.at ?? this.moment.now,
+    };
+    const obstacle = isRouted ? undefined : this.thread.obstacle;
+    await this.#viewIn(channel);
+    await this.#save({ intent, obstacle });
+    const { content, changes } = await this.#render(channel);
+    try {
+      const message = await this.#post(channel, content, { marker: intent.marker });
+      await this.#save({ ...changes, message, intent: undefined });
+      return message;
+    } catch (error) {
+      if (!failedWith(error, 'not-in-channel', 'archived')) throw error;
+      return blockedBy(error.kind === 'archived' ? 'archived' : 'not-in-channel');
+    }
+  }
+
+  async #keepUp(message: MessageRef): Promise<void> {
+    if (await isForbiddenShare(this.services, message.channel)) return this.#abandon();
+    const doubtful = new Set(this.thread.outbox.map(({ marker }) => marker));
+    try {
+      await this.#takeTurn(message.channel);
+      await this.#edit(message);
+      await this.#sendReplies(message, doubtful);
+    } catch (error) {
+      if (!failedWith(error, 'parent-gone', 'not-in-channel', 'archived')) throw error;
+      await this.#abandon();
+    }
+  }
+
+  async #takeTurn(channel: string): Promise<void> {
+    const { now, gapMs } = this.moment;
+    const turn = nextTurn(this.thread, this.members, gapMs, now);
+    if (!turn) return;
+    const { news, changes } = turn;
+    const content = news && replyFor(news, await this.#viewIn(channel));
+    const broadcast = news?.kind === 'reopened' && news.broadcast;
+    const replies = content ? [{ ...content, marker: randomUUID(), at: now, broadcast }] : [];
+    const { revision, outbox } = this.thread;
+    // Someone may have snoozed it meanwhile, which brings another pass.
+    await this.#save((current) =>
+      current.revision === revision ? { ...changes, outbox: [...outbox, ...replies] } : {},
+    );
+  }
+
+  async #edit(message: MessageRef): Promise<void> {
+    if (this.thread.shown === pictureOf(this.thread, this.members, this.moment.stale, this.moment.now)) return;
+    const { content, changes } = await this.#render(message.channel);
+    const update = (content: Message) => this.services.slack.update(message, content, { priority: 'alert' });
+    await orPlainly(this.services, content, update).catch((error: unknown) => {
+      // Where the workspace limits edits, the replies still tell of each change.
+      if (!failedWith(error, 'uneditable')) throw error;
+    });
+    await this.#save(changes);
+  }
+
+  async #sendReplies({ channel, ts: threadTs }: MessageRef, doubtful: ReadonlySet<string>): Promise<void> {
+    const { slack, log } = this.services;
+    for (const { marker, at, text, blocks, broadcast } of this.thread.outbox) {
+      const search = doubtful.has(marker)
+        ? await slack.findMarker(channel, marker, { since: at, threadTs })
+        : undefined;
+      if (search?.status !== 'found') {
+        const content = { text, blocks: blocks as Block[] };
+        await this.#post(channel, content, { threadTs, marker, broadcast }).catch((error: unknown) => {
+          if (!failedWith(error, 'rejected')) throw error;
+          log.error({ err: error, channel }, 'Slack refused a reply to an alert.');
+        });
+      }
+      await this.#save(({ outbox }) => ({ outbox: outbox.filter((reply) => reply.marker !== marker) }));
+    }
+  }
+
+  async #post(channel: string, content: Message, options: Omit<PostOptions, 'priority'>): Promise<MessageRef> {
+    const { services } = this;
+    await this.lock.confirm();
+    return orPlainly(services, content, (sent) =>
+      services.slack.post(channel, sent, { ...options, priority: 'alert' }),
+    );
+  }
+
+  /** The first message is out of reach. While anything is stuck, a new one takes its place. */
+  async #abandon(): Promise<void> {
+    const resolved = !this.members.some(isOpen);
+    await this.#save({ message: undefined, shown: undefined, told: undefined, outbox: [], resolved });
+  }
+
+  async #viewIn(channel: string): Promise<AlertView> {
+    if (this.#view?.channel !== channel) {
+      this.#view = { channel, view: await viewOf(this.services, this.thread, this.members, channel, this.moment) };
+    }
+    return this.#view.view;
+  }
+
+  async #render(channel: string) {
+    const { thread: diagnosed, ...seen } = await this.#viewIn(channel);
+    const view = { ...seen, thread: this.thread };
+    const rows = [...view.overview.open, ...view.overview.ended];
+    const changes: Partial<Thread> = {
+      // A click that came after the diagnosis was made still gets its own.
+      shown: pictureOf({ ...this.thread, revision: diagnosed.revision }, this.members, view.stale, view.now),
+      title: titleOf(view.overview),
+      namespaces: [...new Set(rows.map(({ subject }) => subject.namespace))],
+      target: rows[0]?.target ?? this.thread.target,
+      retryAt: undefined,
+    };
+    return { content: firstMessage(view), changes };
+  }
+
+  async #save(changes: Partial<Thread> | ((current: Thread) => Partial<Thread>)): Promise<Thread> {
+    const saved = await threadsOf(this.services, this.services.cluster.name).update(
+      this.thread.id,
+      (current) => current && { ...current, ...(typeof changes === 'function' ? changes(current) : changes) },
+    );
+    if (!saved) throw new ThreadGone();
+    this.thread = saved;
+    return saved;
+  }
+}

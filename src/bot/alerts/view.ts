@@ -1,0 +1,57 @@
+import { alertScope, covers, type Scope } from '../../access/scope.js';
+import { viewerOf } from '../../access/viewer.js';
+import type { Diagnosis } from '../../engine/index.js';
+import { renderForViewer } from '../../engine/index.js';
+import type { WorkerServices } from '../core/services.js';
+import { offerFixes } from '../fixes/offer.js';
+import { type AlertView, servesAll } from './messages/first-message.js';
+import { diagnoseStuck, withSnapshot } from './observe.js';
+import type { Incident } from './rules/incident.js';
+import { type Overview, overviewOf } from './rules/overview.js';
+import { isSnoozed, type Thread } from './rules/thread.js';
+import type { Moment } from './rules/upkeep.js';
+
+/** Without one, the message falls back on the stored cause: a fault in the search for fixes must not cost the alert. */
+async function freshDiagnosis(services: WorkerServices, { open, oneRoot }: Overview, scope: Scope) {
+  const [worst] = open;
+  if (!worst || worst.lull || (open.length > 1 && !oneRoot) || services.cluster.health().stale) return undefined;
+  try {
+    return await withSnapshot(services, async (snapshot): Promise<Diagnosis | undefined> => {
+      const report = await diagnoseStuck(services, worst, snapshot, { fixes: true });
+      if (!report) return undefined;
+      const fixes = open.length > 1 ? report.fixes.filter(servesAll) : report.fixes;
+      return renderForViewer({ ...report, fixes }, viewerOf(scope, snapshot));
+    });
+  } catch (error) {
+    services.log.error({ err: error, target: worst.target }, 'The diagnosis for an alert failed.');
+    return undefined;
+  }
+}
+
+/** The thread as `channel` may see it. */
+export async function viewOf(
+  services: WorkerServices,
+  thread: Thread,
+  members: readonly Incident[],
+  channel: string,
+  { now, stale }: Moment,
+): Promise<AlertView> {
+  const { config, cluster } = services;
+  const scope = alertScope(config, cluster.name, channel, [...new Set(members.map(({ target }) => target.namespace))]);
+  const visible = members.filter(({ target }) => covers(scope, target.namespace));
+  const overview = overviewOf(visible);
+  const diagnosis = await freshDiagnosis(services, overview, scope);
+  const target = overview.open[0]?.target;
+  return {
+    cluster: cluster.name,
+    thread,
+    snoozed: isSnoozed(thread, now),
+    overview,
+    withheld: members.length - visible.length,
+    diagnosis,
+    offers: diagnosis && target ? await offerFixes(services, target, diagnosis) : [],
+    docsUrl: config.diagnosis.docsUrl,
+    stale,
+    now,
+  };
+}

@@ -1,0 +1,65 @@
+import { notice } from '../../slack/blocks.js';
+import { timeSpan } from '../../slack/phrases.js';
+import { Refusal } from '../core/audience.js';
+import { clusterStatus } from '../core/heartbeat.js';
+import { enqueue } from '../core/job.js';
+import { tellFailure, tellInsistently } from '../core/reply.js';
+import type { Services } from '../core/services.js';
+import { ANSWER, type Origin, PATIENCE_MS, PROGRESS, type Question } from './request.js';
+
+/** After this long without an answer, the person is told that one is still to come. */
+const SILENCE_MS = 6000;
+const QUEUED = `Your question stays queued for ${timeSpan(PATIENCE_MS)}.`;
+
+/** By name or kubeconfig context; else the channel's default, or the first. */
+export function chooseCluster({ config: { clusters } }: Services, channel: string, typed: string | undefined): string {
+  const spelled = (text: string | undefined) => text?.toLowerCase() === typed?.toLowerCase();
+  const chosen = typed
+    ? (clusters.find(({ name }) => spelled(name)) ?? clusters.find(({ context }) => spelled(context)))
+    : (clusters.find(({ channels }) => channels.includes(channel)) ?? clusters[0]);
+  if (chosen) return chosen.name;
+  throw new Refusal(
+    `There is no cluster \`${typed}\`; the bot knows ${clusters.map(({ name }) => `\`${name}\``).join(', ')}.`,
+  );
+}
+
+/** Counts a command or click against the person's rate. Throws a `Refusal` beyond it. */
+export async function admit({ config, records }: Services, user: string): Promise<void> {
+  const most = config.limits.commandsPerMinute;
+  const { count, resetsInMs } = await records.count(`commands/${user}`, 60_000);
+  if (count > most) {
+    throw new Refusal(`That is more than ${most} requests in a minute; try again in ${timeSpan(resetsInMs + 999)}.`);
+  }
+}
+
+async function breakSilence(services: Services, cluster: string, origin: Origin): Promise<void> {
+  const progress = await services.records.of(PROGRESS).get(origin.id);
+  if (progress?.done || progress?.told || progress?.posted) return;
+  const sentence = progress
+    ? `Still working on it: the cluster \`${cluster}\` or Slack is slow to answer.`
+    : `No worker for the cluster \`${cluster}\` has taken this up yet. ${QUEUED}`;
+  await tellInsistently(services, origin, notice(sentence));
+}
+
+/** Tells the person if the cluster's workers have fallen silent, and says whether they have. */
+export async function warnIfAway(services: Services, cluster: string, origin: Origin): Promise<boolean> {
+  const { state, since } = await clusterStatus(services, cluster);
+  if (state !== 'silent' || since === undefined) return false;
+  const silence = timeSpan(services.clock.now() - since);
+  await tellInsistently(
+    services,
+    origin,
+    notice(`No worker for the cluster \`${cluster}\` has been heard from for ${silence}. ${QUEUED}`),
+  );
+  return true;
+}
+
+/** Hands a question to the cluster's workers, and sees to it that the person hears something even if none is there. */
+export async function ask(services: Services, cluster: string, origin: Origin, question: Question): Promise<void> {
+  await enqueue(services, ANSWER, cluster, { origin, question }, { dedupeKey: origin.id });
+  if (await warnIfAway(services, cluster, origin)) return;
+  // A late notice in a modal could overwrite the answer.
+  const aside = { ...origin, viewId: undefined };
+  const check = () => breakSilence(services, cluster, aside).catch((error) => tellFailure(services, aside, error));
+  setTimeout(check, SILENCE_MS).unref();
+}

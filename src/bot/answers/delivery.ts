@@ -1,0 +1,106 @@
+import type { Target } from '../../engine/index.js';
+import type { Message } from '../../slack/blocks.js';
+import { failedWith, SlackFailure } from '../../slack/failure.js';
+import type { Audience } from '../core/audience.js';
+import { tell } from '../core/reply.js';
+import type { WorkerServices } from '../core/services.js';
+import { ANSWERS, type Origin, type Progress } from './request.js';
+
+/** An answer in each of the shapes that its destination may call for. */
+export interface Answer {
+  /** What it is about, if Re-check can bring it up to date. */
+  readonly target?: Target;
+  /** Everything in one message, with a further sentence in its small print. */
+  whole(remark?: string): Message;
+  /** For a channel; without it, `whole` goes there too. */
+  readonly split?: () => { brief: Message; detail: Message | undefined };
+}
+
+export interface Errand {
+  readonly services: WorkerServices;
+  readonly origin: Origin;
+  readonly audience: Audience;
+  /** How far an earlier delivery of the same request came; undefined on the first. */
+  readonly earlier: Progress | undefined;
+  note(progress: Progress): Promise<void>;
+}
+
+const INVITATION =
+  'The bot is not in this channel. For short answers with the detail in a thread: `/invite @why-pending`.';
+const PERSON = { priority: 'person' } as const;
+
+/** Posts unless an earlier delivery, or a call that seemed to fail, already did. Gives the message's ts. */
+async function postOnce(
+  { services, origin, earlier }: Errand,
+  message: Message,
+  part: string,
+  threadTs?: string,
+): Promise<string> {
+  const { slack } = services;
+  const marker = `${origin.id}/${part}`;
+  const landed = async () => {
+    const search = await slack
+      .findMarker(origin.channel, marker, { since: origin.at, threadTs })
+      .catch(() => undefined);
+    return search?.status === 'found' ? search.ref.ts : undefined;
+  };
+  const known = earlier && (await landed());
+  if (known) return known;
+  try {
+    return (await slack.post(origin.channel, message, { ...PERSON, threadTs, marker })).ts;
+  } catch (error) {
+    const ts = failedWith(error, 'in-doubt') && (await landed());
+    if (!ts) throw error;
+    return ts;
+  }
+}
+
+/** Edits the answer whose Re-check was clicked, and says whether there was one to edit. */
+async function editInPlace(errand: Errand, answer: Answer, clicked: string): Promise<boolean> {
+  const {
+    services,
+    origin: { channel, threadTs },
+  } = errand;
+  const answers = services.records.of(ANSWERS);
+  const parent = threadTs ? await answers.get(`${channel}/${threadTs}`) : undefined;
+  const ts = threadTs && parent?.detail === clicked ? threadTs : clicked;
+  const known = await answers.get(`${channel}/${ts}`);
+  if (!known) return false;
+  const { brief, detail } = (!known.whole && answer.split?.()) || { brief: answer.whole(), detail: undefined };
+  try {
+    await services.slack.update({ channel, ts }, brief, PERSON);
+    if (detail && known.detail) await services.slack.update({ channel, ts: known.detail }, detail, PERSON);
+    else if (detail)
+      await answers.put(`${channel}/${ts}`, { ...known, detail: await postOnce(errand, detail, 'detail', ts) });
+    return true;
+  } catch (error) {
+    if (failedWith(error, 'parent-gone', 'uneditable', 'not-in-channel')) return false;
+    throw error;
+  }
+}
+
+export async function deliverAnswer(errand: Errand, answer: Answer): Promise<void> {
+  const { services, origin, audience, earlier } = errand;
+  const { channel, responseUrl, rechecks, threadTs } = origin;
+  if (audience.private) {
+    return tell(services, origin, answer.whole(audience.remark), { replace: origin.private && rechecks !== undefined });
+  }
+  if (rechecks && (await editInPlace(errand, answer, rechecks))) return;
+
+  const split = threadTs ? undefined : answer.split?.();
+  let ts = earlier?.posted;
+  try {
+    ts ??= await postOnce(errand, split?.brief ?? answer.whole(), 'answer', threadTs);
+  } catch (error) {
+    // A response_url needs no membership, and does not count against the channel's rate.
+    if (!(error instanceof SlackFailure) || !responseUrl) throw error;
+    const absent = error.kind === 'not-in-channel';
+    const options = { inChannel: true, replace: absent && rechecks !== undefined };
+    return services.slack.respond(responseUrl, answer.whole(absent ? INVITATION : undefined), options);
+  }
+  await errand.note({ posted: ts });
+  const detail = split?.detail && (await postOnce(errand, split.detail, 'detail', ts));
+  if (!answer.target) return;
+  const record = { cluster: services.cluster.name, target: answer.target, whole: !split, detail };
+  await services.records.of(ANSWERS).put(`${channel}/${ts}`, record);
+}

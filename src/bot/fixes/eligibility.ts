@@ -1,0 +1,34 @@
+import type { RemediationConfig } from '../../config/schema/remediation.js';
+import type { Fix } from '../../engine/index.js';
+import { list, render, say } from '../../model/text.js';
+import { offLimitsIn } from './fields.js';
+
+const MANAGERS = { argocd: 'Argo CD', flux: 'Flux', helm: 'Helm' };
+
+/** An entry is `key`, `key=value`, `key:Effect` or `key=value:Effect`; what it leaves out matches anything. */
+function isListed(taint: string, entries: readonly string[]): boolean {
+  const partsOf = (text: string) => /^([^=:]*)(?:=([^:]*))?(?::(.*))?$/.exec(text)?.slice(1) ?? [text];
+  const parts = partsOf(taint);
+  return entries.some((entry) =>
+    partsOf(entry).every((part, index) => part === undefined || part === (parts[index] ?? '')),
+  );
+}
+
+/** What keeps a fix from being applied by a click, as a clause; undefined when nothing does. */
+export function objectionTo(fix: Fix, config: RemediationConfig): string | undefined {
+  const { enabled, platform, tolerableTaints, underSelfHealing } = config;
+  if (!enabled) return 'applying fixes is switched off';
+  if (fix.steps.length > 0 && fix.proof === 'unproven') return 'this fix has not been shown to work';
+  const offLimits = fix.steps.map(offLimitsIn).find(Boolean);
+  if (offLimits) return render(say`${offLimits} is beyond what a click may change, so use the command`);
+  const disabled = fix.platform.filter((kind) => !platform.includes(kind));
+  if (disabled.length > 0) {
+    return render(say`this reaches beyond the workload, and ${'remediation.platform'} does not list ${list(disabled)}`);
+  }
+  const unlisted = fix.tolerates.filter((taint) => tolerableTaints && !isListed(taint, tolerableTaints));
+  if (unlisted.length > 0) return render(say`${'remediation.tolerableTaints'} does not list ${list(unlisted)}`);
+  if (fix.managedBy?.selfHeals && !underSelfHealing) {
+    return `${MANAGERS[fix.managedBy.tool]} would revert it, so make the change at its source`;
+  }
+  return undefined;
+}

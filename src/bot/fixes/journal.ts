@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { defineCollection } from '../../state/collection.js';
+import type { Records } from '../../state/records.js';
+import { OFFER_TTL_MS } from './offers.js';
+import { FixRequest } from './request.js';
+import type { Signer } from './signer.js';
+
+const Patch = z.array(
+  z.object({ op: z.enum(['test', 'add', 'remove', 'replace']), path: z.string(), value: z.unknown().optional() }),
+);
+
+const target = z.object({
+  apiVersion: z.string(),
+  kind: z.string(),
+  namespace: z.string().optional(),
+  name: z.string(),
+  subresource: z.string().optional(),
+});
+
+/** A step after its dry run. `landed` holds tests that pass once the patch has been stored. */
+const PlannedStep = z.discriminatedUnion('verb', [
+  z.object({ verb: z.literal('patch'), target, body: Patch, landed: Patch, inverse: Patch.optional() }),
+  z.object({ verb: z.literal('create'), target, body: z.looseObject({}) }),
+  z.object({ verb: z.literal('delete'), target, uid: z.string() }),
+]);
+export type PlannedStep = z.output<typeof PlannedStep>;
+
+/** One application of a fix, or its undoing. It is written before the cluster is, and after each step. */
+const Run = z.object({
+  request: FixRequest,
+  steps: z.array(PlannedStep),
+  reversible: z.boolean(),
+  diff: z.string(),
+  /** How many of the steps are known to be done. */
+  done: z.number(),
+  state: z.enum(['writing', 'written', 'half-done']),
+  /** Why it is half done. */
+  problem: z.string().optional(),
+  /** When the state was last set. */
+  at: z.number(),
+  /** The pods there were beforehand, by the start of their uid, and whether each had a node. */
+  podsBefore: z.record(z.string(), z.boolean()),
+  /** The subject's alert thread, looked up beforehand: the fix may resolve it before it is announced. */
+  thread: z.string().optional(),
+  /** The last progress seen, and since when it has stood. */
+  progress: z.object({ mark: z.string(), since: z.number() }).optional(),
+  /** Each thing that has to happen once after the writes. */
+  reports: z.record(z.string(), z.enum(['begun', 'made'])),
+  over: z.boolean(),
+});
+export type Run = z.output<typeof Run>;
+
+export const RunKey = z.object({ offer: z.string(), action: FixRequest.shape.action });
+export type RunKey = z.output<typeof RunKey>;
+
+const RUNS = defineCollection({ name: 'fix-runs', version: 1, schema: z.string(), ttlMs: OFFER_TTL_MS });
+
+export function keyOfRun({ offer, action }: FixRequest): RunKey {
+  return { offer: offer.id, action };
+}
+
+const idOf = ({ offer, action }: RunKey) => `${offer}.${action}`;
+
+/** An offer is applied once and undone once, so it has two runs at most. Hold its locks while writing one. */
+export class Journal {
+  constructor(
+    private readonly records: Records,
+    private readonly signer: Signer,
+  ) {}
+
+  async read(key: RunKey): Promise<Run | undefined> {
+    const sealed = await this.records.of(RUNS).get(idOf(key));
+    return sealed === undefined ? undefined : this.signer.unseal(`run/${idOf(key)}`, sealed, Run);
+  }
+
+  /** False if the run exists already. */
+  open(run: Run): Promise<boolean> {
+    const id = idOf(keyOfRun(run.request));
+    return this.records.of(RUNS).create(id, this.signer.seal(`run/${id}`, run));
+  }
+
+  save(run: Run): Promise<void> {
+    const id = idOf(keyOfRun(run.request));
+    return this.records.of(RUNS).put(id, this.signer.seal(`run/${id}`, run));
+  }
+
+  /** For a run that changed nothing: its button works again. */
+  discard(run: Run): Promise<void> {
+    return this.records.of(RUNS).delete(idOf(keyOfRun(run.request)));
+  }
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { Diagnosis, Fix } from '../../engine/index.js';
+import { kindNamed, type Target } from '../../engine/index.js';
+import { identityOf, type ObjectRef } from '../../model/reference.js';
+import { defineCollection } from '../../state/collection.js';
+import type { Records } from '../../state/records.js';
+import { digestOf, Signed, type Signer } from './signer.js';
+
+export const OFFER_TTL_MS = 7 * 86_400_000;
+
+const TargetRecord = z.object({
+  kind: z.custom<Target['kind']>((kind) => typeof kind === 'string' && kindNamed(kind) === kind),
+  namespace: z.string(),
+  name: z.string(),
+});
+
+/** What a button stands for. It never changes, and holds no step: those are computed again at the click. */
+export const StoredOffer = z.object({
+  id: z.string(),
+  cluster: z.string(),
+  /** What was asked about. */
+  target: TargetRecord,
+  /** Its workload, or the bare pod: what has to end up running. */
+  subject: TargetRecord,
+  /** Of the steps and the diff. */
+  digest: z.string(),
+  title: z.string(),
+  /** Those of the subject and of every object that the fix changes; null for an object in none. */
+  namespaces: z.array(z.string().nullable()),
+  /** What to lock. */
+  objects: z.array(z.string()),
+  question: z
+    .object({ id: z.string(), label: z.string(), initial: z.string(), hint: z.string().optional() })
+    .optional(),
+  /** Set on a fix that came from an answer to the question of the offer `asked`. */
+  entered: z.object({ id: z.string(), value: z.string(), asked: z.string() }).optional(),
+});
+export type StoredOffer = z.output<typeof StoredOffer>;
+export type OfferDraft = Omit<StoredOffer, 'id'>;
+
+const OFFERS = defineCollection({ name: 'offers', version: 1, schema: Signed, ttlMs: OFFER_TTL_MS });
+const OFFER_IDS = defineCollection({ name: 'offer-ids', version: 1, schema: z.string(), ttlMs: OFFER_TTL_MS / 2 });
+
+export function digestOfFix({ steps, diff }: Fix): string {
+  return digestOf([steps, diff]);
+}
+
+export function subjectRef({ subject }: StoredOffer): ObjectRef {
+  const group = subject.kind.endsWith('Job') ? 'batch' : 'apps';
+  return { ...subject, apiVersion: subject.kind === 'Pod' ? 'v1' : `${group}/v1` };
+}
+
+function subjectOf({ workload, pod }: Diagnosis, target: Target): Target {
+  const kind = workload && /^(apps|batch)\//.test(workload.apiVersion) ? kindNamed(workload.kind) : undefined;
+  if (workload && kind) return { kind, namespace: target.namespace, name: workload.name };
+  return pod && target.kind === 'Pod' ? { kind: 'Pod', ...pod } : target;
+}
+
+export function draftOffer(cluster: string, asked: Target, diagnosis: Diagnosis, fix: Fix): OfferDraft {
+  const target = TargetRecord.parse(asked);
+  const subject = subjectOf(diagnosis, target);
+  const touched = fix.steps.map((step) => step.target);
+  const kept = fix.steps.filter(({ verb }) => verb !== 'delete').map((step) => step.target);
+  const { id = '', label = '', initial = '', hint } = fix.question ?? {};
+  return {
+    cluster,
+    target,
+    subject,
+    digest: digestOfFix(fix),
+    title: fix.title,
+    namespaces: [...new Set([subject, ...touched].map(({ namespace }) => namespace ?? null))],
+    objects: [...new Set([subject, ...kept].map(identityOf))].sort(),
+    ...(fix.question && fix.steps.length === 0 ? { question: { id, label, initial, hint } } : {}),
+  };
+}
+
+export class Offers {
+  constructor(
+    private readonly records: Records,
+    private readonly signer: Signer,
+  ) {}
+
+  /** Undefined for one that has expired, was lost, or was not written by us. */
+  async read(id: string): Promise<StoredOffer | undefined> {
+    const signed = await this.records.of(OFFERS).get(id);
+    return signed && this.signer.verify(`offer/${id}`, signed, StoredOffer);
+  }
+
+  /** The same draft gets the same offer, so that a message can be rendered again, until `isSpent` says otherwise. */
+  async keep(draft: OfferDraft, isSpent = async (_id: string) => false): Promise<StoredOffer> {
+    const ids = this.records.of(OFFER_IDS);
+    const key = digestOf(draft);
+    const knownId = await ids.get(key);
+    const known = knownId === undefined ? undefined : await this.read(knownId);
+    const isSame = known && digestOf(known) === digestOf(StoredOffer.parse({ ...draft, id: known.id }));
+    if (isSame && !(await isSpent(known.id))) return known;
+    const offer = { ...draft, id: randomUUID() };
+    await this.records.of(OFFERS).put(offer.id, this.signer.sign(`offer/${offer.id}`, offer));
+    await ids.put(key, offer.id);
+    return offer;
+  }
+}

@@ -1,0 +1,38 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { PatchOperation } from '../../engine/index.js';
+
+/** What a JSON Pointer names. Null stands for an absent field, as in the API server's own `test`. */
+function valueAt(document: unknown, path: string): unknown {
+  let value = document;
+  for (const escaped of path.split('/').slice(1)) {
+    const key = escaped.replaceAll('~1', '/').replaceAll('~0', '~');
+    value = typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : null;
+  }
+  return value ?? null;
+}
+
+const testOf = (document: unknown, path: string): PatchOperation => ({
+  op: 'test',
+  path,
+  value: valueAt(document, path),
+});
+
+export function testsHold(patch: readonly PatchOperation[], document: unknown): boolean {
+  return patch.every(
+    ({ op, path, value }) => op !== 'test' || isDeepStrictEqual(valueAt(document, path), value ?? null),
+  );
+}
+
+/** Tests by which a patch can be recognised in an object, from the result of its dry run. */
+export function tracesOf(patch: readonly PatchOperation[], result: unknown): PatchOperation[] {
+  // Adding or removing an item shifts the others, so the whole list is the trace.
+  const paths = patch
+    .filter(({ op }) => op !== 'test')
+    .map(({ op, path }) => (op === 'replace' ? path : path.replace(/\/(-|\d+)$/, '')));
+  return [...new Set(['/metadata/uid', ...paths])].map((path) => testOf(result, path));
+}
+
+/** An inverse that expects the new values as the server will store them: it rewrites `2000m` as `2`, and adds defaults. */
+export function expecting(inverse: readonly PatchOperation[], result: unknown): PatchOperation[] {
+  return inverse.map((operation) => (operation.op === 'test' ? testOf(result, operation.path) : operation));
+}

@@ -1,0 +1,49 @@
+import { refusalOf } from '../../access/operators.js';
+import type { Modal } from '../../slack/blocks.js';
+import { defineJob } from '../core/job.js';
+import type { WorkerServices } from '../core/services.js';
+import { diagnoseFor, requireFreshCache, verified } from './context.js';
+import { noticeModal, questionModal, resultModal } from './messages/modals.js';
+import { keepOffer, obstacleTo } from './offer.js';
+import { draftOffer } from './offers.js';
+import { Refusal } from './operator.js';
+import type { FixRequest } from './request.js';
+import { REQUEST_JOBS } from './specs.js';
+
+async function tryEntry(services: WorkerServices, request: FixRequest, value: string, place: string): Promise<Modal> {
+  const { offer: asked, person } = request;
+  requireFreshCache(services);
+  const entered = { id: asked.question?.id ?? '', value, asked: asked.id };
+  const diagnosis =
+    (await diagnoseFor(services, request, asked.target, { entered })) ??
+    (await diagnoseFor(services, request, asked.subject, { entered }));
+  const fix = diagnosis?.fixes.find(({ question }) => question?.id === entered.id);
+  if (!diagnosis || !fix)
+    throw new Refusal('The cluster has changed, and this question no longer arises. Use Re-check.');
+  if (fix.question?.error || fix.proof === 'unproven') {
+    return questionModal(asked, { offer: asked.id, place }, { value, problem: fix.question?.error ?? fix.outcome });
+  }
+  if (fix.steps.length === 0) return resultModal(fix, 'This change has to be made by hand.');
+  const draft = { ...draftOffer(services.cluster.name, asked.target, diagnosis, fix), entered };
+  const obstacle = obstacleTo(services, fix, draft);
+  const refusal = obstacle
+    ? `It cannot be applied from here: ${obstacle}.`
+    : refusalOf(services.config.remediation, person, draft);
+  return resultModal(fix, refusal ?? { offer: (await keepOffer(services, draft, diagnosis)).id, place });
+}
+
+/** Simulates a person's answer to a fix's question, and shows the result in their modal. */
+export const simulateEntry = defineJob({
+  ...REQUEST_JOBS.simulate,
+  async run(payload, services) {
+    const request = verified(services, 'simulate', payload);
+    if (!request.entry) return;
+    const { value, viewId, placeId } = request.entry;
+    const view = await tryEntry(services, request, value, placeId).catch((error: unknown) => {
+      if (error instanceof Refusal) return noticeModal(error.message);
+      services.log.error({ err: error }, 'An entry could not be simulated.');
+      return noticeModal('The bot ran into an error, which is in its log. Nothing was changed.');
+    });
+    await services.slack.updateModal(viewId, view);
+  },
+});
