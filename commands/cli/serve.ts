@@ -15,6 +15,7 @@ import { missingCredentials, secretsOf } from '../../src/config/credentials.js';
 import { ConfigError } from '../../src/config/error.js';
 import { loadSettings, type Settings } from '../../src/config/load.js';
 import { clustersServed } from '../../src/config/role.js';
+import { useProxy } from '../../src/slack/client/connection.js';
 import { SlackStartError, startError } from '../../src/slack/client/credentials.js';
 import { libraryLogger } from '../../src/slack/client/logger.js';
 import { createSender } from '../../src/slack/client/web-sender.js';
@@ -89,6 +90,7 @@ async function start(signal: AbortSignal): Promise<void> {
   const { env } = settings;
   const missing = missingCredentials(env);
   if (missing) throw new ConfigError(missing);
+  useProxy();
   const log = createLog({ level: env.LOG_LEVEL, secrets: secretsOf(env) });
   process.on('unhandledRejection', (error) => log.error({ err: error }, 'A promise was rejected and not handled.'));
   const clusters = await openClusters(settings, log);

@@ -1,6 +1,7 @@
 import type { RequestListener } from 'node:http';
 import { App, HTTPReceiver, type Logger, SocketModeReceiver } from '@slack/bolt';
 import type { Services } from '../../src/bot/core/services.js';
+import { proxyDispatcher } from '../../src/slack/client/connection.js';
 import { startError } from '../../src/slack/client/credentials.js';
 import { libraryLogger } from '../../src/slack/client/logger.js';
 import { HANDLERS } from './handlers.js';
@@ -21,6 +22,7 @@ function socketReceiver(appToken: string, slackApiUrl: string | undefined, logge
   const retryConfig = { retries: 1000, factor: 1.3, maxTimeout: 30_000 };
   return new SocketModeReceiver({
     appToken,
+    dispatcher: proxyDispatcher(),
     logger,
     installerOptions: { clientOptions: { slackApiUrl, retryConfig, timeout: 10_000 } },
   });

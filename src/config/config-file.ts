@@ -10,7 +10,7 @@ import {
   type YAMLError,
 } from 'yaml';
 import { ConfigError, configError } from './error.js';
-import { type Problem, problemsOf, sentenceFor, wordIssue } from './issues.js';
+import { describeIssue, type Problem, problemsOf, sentenceFor } from './issues.js';
 import { Config } from './schema/config.js';
 
 const SYNTAX_HINTS: Partial<Record<YAMLError['code'], string>> = {
@@ -22,7 +22,7 @@ const SYNTAX_HINTS: Partial<Record<YAMLError['code'], string>> = {
 };
 
 /** Undoes what a paste from a web page or a chat does to YAML, keeping every line where it is. */
-function asTyped(text: string): string {
+function cleanPasted(text: string): string {
   return text
     .replace(/[\u00a0\u2007\u202f]/g, ' ')
     .replace(/[\u200b-\u200d\u2060]/g, '')
@@ -81,11 +81,11 @@ function dataOf(document: Document | undefined, place: (offset?: number) => stri
   }
 }
 
-export function parseConfig(text: string, fileName: string): Config {
+export function parseConfigFile(text: string, fileName: string): Config {
   const lineCounter = new LineCounter();
   const place = (offset?: number) =>
     offset === undefined ? fileName : `${fileName}, line ${lineCounter.linePos(offset).line}`;
-  const documents = parseAllDocuments(asTyped(text), {
+  const documents = parseAllDocuments(cleanPasted(text), {
     lineCounter,
     merge: true,
     prettyErrors: false,
@@ -107,13 +107,13 @@ export function parseConfig(text: string, fileName: string): Config {
   if (document && !isMap(document.contents)) {
     throw new ConfigError(`${place(document.contents?.range[0])}: expected sections such as \`alerts:\` here.`);
   }
-  const parsed = Config.safeParse(dataOf(document, place), { error: wordIssue });
+  const parsed = Config.safeParse(dataOf(document, place), { error: describeIssue });
   if (!parsed.success) throw refusal(problemsOf(Config, parsed.error));
-  const strangers = unknownClusters(
+  const unknown = unknownClusters(
     parsed.data,
     [],
     parsed.data.clusters.map(({ name }) => name),
   );
-  if (strangers.length > 0) throw refusal(strangers);
+  if (unknown.length > 0) throw refusal(unknown);
   return parsed.data;
 }

@@ -18,7 +18,7 @@ const TYPES: Record<string, string> = {
 };
 
 /** Words the issues for which a schema has no message of its own. */
-export const wordIssue: z.core.$ZodErrorMap = (issue) => {
+export const describeIssue: z.core.$ZodErrorMap = (issue) => {
   switch (issue.code) {
     case 'invalid_type':
       return issue.input === undefined ? 'is missing' : `must be ${TYPES[issue.expected] ?? issue.expected}`;
@@ -48,8 +48,8 @@ function unknownKeyClause(schema: z.ZodType, path: readonly PropertyKey[], key: 
   const shape = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }) as Shape;
   const known = keysAt(shape, path);
   const squash = (name: string) => name.toLowerCase().replace(/[-_]/g, '');
-  const slip = known.find((name) => distance(squash(name), squash(key)) <= (key.length > 4 ? 2 : 1));
-  if (slip) return `is not a setting; did you mean \`${slip}\`?`;
+  const meant = known.find((name) => distance(squash(name), squash(key)) <= (key.length > 4 ? 2 : 1));
+  if (meant) return `is not a setting; did you mean \`${meant}\`?`;
   const home = path.length === 0 ? known.find((name) => keysAt(shape, [name]).includes(key)) : undefined;
   return home ? `belongs under \`${home}:\`, indented` : `is not a setting; the keys here are ${known.join(', ')}`;
 }

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import { parseConfig } from './config-file.js';
+import { parseConfigFile } from './config-file.js';
 import { parseDotenv } from './dotenv.js';
 import { ConfigError, configError } from './error.js';
-import { problemsOf, sentenceFor, wordIssue } from './issues.js';
+import { describeIssue, problemsOf, sentenceFor } from './issues.js';
 import { readText } from './read-text.js';
 import { Config } from './schema/config.js';
 import { Environment } from './schema/environment.js';
@@ -35,7 +35,7 @@ function loadEnvironment(variables: Variables, cwd: string): Environment {
     values[name] = PATH_VARIABLES.includes(name) ? value.replace(/^(~|\$HOME|\$\{HOME\})(?=[/\\])/, homedir) : value;
     places.set(name, given ? 'The environment' : `.env, line ${saved?.line}`);
   }
-  const parsed = Environment.safeParse(values, { error: wordIssue });
+  const parsed = Environment.safeParse(values, { error: describeIssue });
   if (parsed.success) return parsed.data;
   const problems = problemsOf(Environment, parsed.error);
   throw configError(problems.map((problem) => sentenceFor(places.get(problem.path[0]) ?? 'The environment', problem)));
@@ -48,18 +48,18 @@ function loadConfig(fileName: string | undefined, cwd: string): Config {
   const path = resolve(cwd, fileName);
   const text = readText(path, fileName);
   if (text === undefined) throw new ConfigError(`WHY_PENDING_CONFIG names ${path}, which does not exist.`);
-  const config = parseConfig(text, fileName);
+  const config = parseConfigFile(text, fileName);
   const clusters = config.clusters.map((cluster) =>
     cluster.files ? { ...cluster, files: cluster.files.map((file) => resolve(dirname(path), file)) } : cluster,
   );
   return { ...config, clusters };
 }
 
-function checkAgreement({ env, config }: Settings): void {
+function checkConsistency({ env, config }: Settings): void {
   const names = config.clusters.map(({ name }) => name);
-  const stranger = env.WHY_PENDING_CLUSTERS?.find((name) => !names.includes(name));
-  if (stranger) {
-    throw new ConfigError(`WHY_PENDING_CLUSTERS names ${stranger}, but the config has only ${names.join(', ')}.`);
+  const unknown = env.WHY_PENDING_CLUSTERS?.find((name) => !names.includes(name));
+  if (unknown) {
+    throw new ConfigError(`WHY_PENDING_CLUSTERS names ${unknown}, but the config has only ${names.join(', ')}.`);
   }
   if (env.WHY_PENDING_ROLE !== 'all' && !env.REDIS_URL) {
     throw new ConfigError(`WHY_PENDING_ROLE=${env.WHY_PENDING_ROLE} needs REDIS_URL, which gateway and workers share.`);
@@ -76,6 +76,6 @@ export function loadSettings({
 } = {}): Settings {
   const env = loadEnvironment(variables, cwd);
   const settings = { env, config: loadConfig(env.WHY_PENDING_CONFIG, cwd) };
-  checkAgreement(settings);
+  checkConsistency(settings);
   return settings;
 }

@@ -1,7 +1,7 @@
 import type { webApi } from '@slack/bolt';
 import type { Config } from '../config/schema/config.js';
 import { classify } from '../slack/client/classify.js';
-import { type Finding, fail, ok, warn } from './finding.js';
+import { type CheckResult, fail, ok, warn } from './check-result.js';
 
 interface Use {
   /** The config key that names the channel. */
@@ -23,8 +23,8 @@ function usesOf({ alerts, access, clusters }: Config): Map<string, Use> {
 }
 
 /** Every channel that the config names. Nothing is posted. */
-export function checkChannels(client: webApi.WebClient, config: Config, bot: string): Promise<Finding[]> {
-  async function check(id: string, { key, forAlerts }: Use): Promise<Finding> {
+export function checkChannels(client: webApi.WebClient, config: Config, bot: string): Promise<CheckResult[]> {
+  async function check(id: string, { key, forAlerts }: Use): Promise<CheckResult> {
     const problem = forAlerts ? fail : warn;
     const { channel } = await client.conversations.info({ channel: id });
     const name = `#${channel?.name} (${key})`;
@@ -39,7 +39,7 @@ export function checkChannels(client: webApi.WebClient, config: Config, bot: str
     return ok(`The bot is in ${name}.`);
   }
 
-  function unreadable(id: string, { key, forAlerts }: Use, error: unknown): Finding {
+  function unreadable(id: string, { key, forAlerts }: Use, error: unknown): CheckResult {
     const { kind, code } = classify(error);
     if (kind !== 'not-in-channel') return warn(`The channel ${id} (${key}) was not checked: ${code}.`);
     return (forAlerts ? fail : warn)(

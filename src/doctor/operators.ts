@@ -3,19 +3,16 @@ import { OPERATOR_USER } from '../bot/fixes/operator.js';
 import type { Api } from '../cluster/api/api.js';
 import { hasStatus } from '../cluster/api/error.js';
 import type { RemediationConfig } from '../config/schema/remediation.js';
-import { type Finding, fail, ok, warn } from './finding.js';
+import { type CheckResult, fail, ok, warn } from './check-result.js';
 
 type Operator = RemediationConfig['operators'][number];
 
 const ANYONE = 'U0000000000';
-const MOST_NAMED = 5;
 const PATCH = { verb: 'patch', group: 'apps', resource: 'deployments' };
 const RECORD = { verb: 'create', group: '', resource: 'events' };
 
-function some(names: readonly string[]): string {
-  const more = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
+const named = (names: string[]) =>
+  names.slice(0, 5).join(', ') + (names.length > 5 ? ` and ${names.length - 5} more` : '');
 
 async function namespacesOf(api: Api, patterns: readonly string[]): Promise<string[]> {
   if (!patterns.some((pattern) => pattern.includes('*'))) return [...patterns];
@@ -38,18 +35,18 @@ async function checkOperator(api: Api, { kubernetesGroups, slackUsers, slackGrou
 
   if (!everywhere && (allowed.length === 0 || denied.length > 0)) {
     return fail(
-      `${groups} may not patch Deployments in ${some(denied) || 'any namespace'}.`,
+      `${groups} may not patch Deployments in ${denied.length > 0 ? named(denied) : 'any namespace'}.`,
       'Bind the group to a role that may patch workloads and create events; the Helm chart does so for each operator.',
     );
   }
   if (!(await operator.can({ ...RECORD, namespace: allowed[0] }))) {
     return warn(`${groups} may not create events, so fixes leave none.`, 'Allow create on events in the group’s role.');
   }
-  return ok(`${groups} may patch Deployments in ${everywhere ? 'every namespace' : some(allowed)}.`);
+  return ok(`${groups} may patch Deployments in ${everywhere ? 'every namespace' : named(allowed)}.`);
 }
 
 /** Impersonates each entry of `remediation.operators`, as a fix would, and asks what it may do. Nothing is changed. */
-export function checkOperators(api: Api, operators: readonly Operator[]): Promise<Finding[]> {
+export function checkOperators(api: Api, operators: readonly Operator[]): Promise<CheckResult[]> {
   const refused = ({ kubernetesGroups }: Operator, error: unknown) => {
     if (!hasStatus(error, 403)) throw error;
     return fail(

@@ -1,15 +1,13 @@
-import { webApi } from '@slack/bolt';
+import type { webApi } from '@slack/bolt';
 import { missingCredentials } from '../config/credentials.js';
 import type { Settings } from '../config/load.js';
 import type { Environment } from '../config/schema/environment.js';
 import { classify } from '../slack/client/classify.js';
+import { createWebClient } from '../slack/client/connection.js';
 import { startError } from '../slack/client/credentials.js';
-import { SILENT } from '../slack/client/logger.js';
 import { checkChannels } from './channels.js';
-import { type Finding, fail, ok, warn } from './finding.js';
+import { type CheckResult, fail, ok, warn } from './check-result.js';
 import { checkPeople } from './people.js';
-
-const TIMEOUT_MS = 10_000;
 
 /** The scopes of deploy/slack-manifest.yaml, each with what the bot cannot do without it. */
 export const SCOPES = {
@@ -22,17 +20,7 @@ export const SCOPES = {
   'groups:read': 'tell whether a private channel is shared with outsiders',
 };
 
-function clientFor(token: string | undefined, env: Environment): webApi.WebClient {
-  return new webApi.WebClient(token, {
-    slackApiUrl: env.SLACK_API_URL,
-    logger: SILENT,
-    timeout: TIMEOUT_MS,
-    retryConfig: { retries: 0 },
-    rejectRateLimitedCalls: true,
-  });
-}
-
-function checkScopes(granted: readonly string[] | undefined): Finding[] {
+function checkScopes(granted: readonly string[] | undefined): CheckResult[] {
   if (!granted) return [warn('The scopes were not checked: Slack did not list them.')];
   const missing = Object.entries(SCOPES).filter(([scope]) => !granted.includes(scope));
   if (missing.length === 0) return [ok('The bot has every scope that it needs.')];
@@ -44,7 +32,7 @@ function checkScopes(granted: readonly string[] | undefined): Finding[] {
   );
 }
 
-async function checkReceiving(env: Environment): Promise<Finding[]> {
+async function checkReceiving(env: Environment): Promise<CheckResult[]> {
   if (env.WHY_PENDING_ROLE === 'worker') return [];
   if (!env.SLACK_APP_TOKEN) {
     if (!env.SLACK_SIGNING_SECRET) return [];
@@ -57,7 +45,7 @@ async function checkReceiving(env: Environment): Promise<Finding[]> {
   }
   try {
     // This only asks for a socket's address. A socket is not opened, since it would take commands from the real bot.
-    await clientFor(env.SLACK_APP_TOKEN, env).apps.connections.open({});
+    await createWebClient(env.SLACK_APP_TOKEN, env.SLACK_API_URL).apps.connections.open({});
     return [ok('SLACK_APP_TOKEN may open a Socket Mode connection.')];
   } catch (error) {
     if (classify(error).kind !== 'rate-limited') return [fail(startError('SLACK_APP_TOKEN', error).message)];
@@ -65,9 +53,9 @@ async function checkReceiving(env: Environment): Promise<Finding[]> {
   }
 }
 
-async function checkBot({ env, config }: Settings): Promise<Finding[]> {
+async function checkBot({ env, config }: Settings): Promise<CheckResult[]> {
   if (!env.SLACK_BOT_TOKEN) return [];
-  const client = clientFor(env.SLACK_BOT_TOKEN, env);
+  const client = createWebClient(env.SLACK_BOT_TOKEN, env.SLACK_API_URL);
   let self: webApi.AuthTestResponse;
   try {
     self = await client.auth.test();
@@ -82,10 +70,10 @@ async function checkBot({ env, config }: Settings): Promise<Finding[]> {
   ];
 }
 
-export async function checkSlack(settings: Settings): Promise<Finding[]> {
+export async function checkSlack(settings: Settings): Promise<CheckResult[]> {
   const missing = missingCredentials(settings.env);
   const [bot, receiving] = await Promise.all([checkBot(settings), checkReceiving(settings.env)]);
-  const findings = [...(missing ? [fail(missing)] : []), ...receiving, ...bot];
+  const results = [...(missing ? [fail(missing)] : []), ...receiving, ...bot];
   // Where Slack cannot be reached, both tokens say so.
-  return [...new Map(findings.map((finding) => [finding.text, finding])).values()];
+  return [...new Map(results.map((result) => [result.text, result])).values()];
 }

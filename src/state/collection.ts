@@ -17,7 +17,7 @@ export function defineCollection<T>(spec: CollectionSpec<T>): CollectionSpec<T> 
   return spec;
 }
 
-export interface WriteOptions {
+export interface Expiry {
   readonly ttlMs?: number;
 }
 
@@ -26,7 +26,7 @@ const PARSED_PER_SLICE = 200;
 
 /** Typed records by id. One that fails its schema is reported and reads as absent. */
 export class Collection<T> {
-  readonly #shelf: string;
+  readonly #name: string;
 
   constructor(
     private readonly storage: Storage,
@@ -34,24 +34,26 @@ export class Collection<T> {
     scope: string | undefined,
     private readonly warn: (message: string) => void,
   ) {
-    this.#shelf = [spec.name, `v${spec.version}`, ...(scope ? [encodeURIComponent(scope)] : [])].join('.');
+    this.#name = [spec.name, `v${spec.version}`, ...(scope ? [encodeURIComponent(scope)] : [])].join('.');
   }
 
   async get(id: string): Promise<T | undefined> {
-    return this.#decode(id, await this.storage.get(this.#shelf, id));
+    return this.#decode(id, await this.storage.get(this.#name, id));
   }
 
-  async put(id: string, value: T, options?: WriteOptions): Promise<void> {
+  async put(id: string, value: T, options?: Expiry): Promise<void> {
     await this.update(id, () => value, options);
   }
 
-  /** Writes only if there is no such record, and says whether it did. */
-  create(id: string, value: T, { ttlMs = this.spec.ttlMs }: WriteOptions = {}): Promise<boolean> {
-    return this.storage.swap(this.#shelf, id, undefined, this.#encode(value), ttlMs);
+  /** Writes only if there is no readable record, and says whether it did. */
+  async create(id: string, value: T, { ttlMs = this.spec.ttlMs }: Expiry = {}): Promise<boolean> {
+    const text = await this.storage.get(this.#name, id);
+    return this.#decode(id, text) === undefined && this.storage.swap(this.#name, id, text, this.#encode(value), ttlMs);
   }
 
   async delete(id: string): Promise<void> {
-    await this.update(id, () => undefined);
+    const text = await this.storage.get(this.#name, id);
+    if (text !== undefined && !(await this.storage.swap(this.#name, id, text, undefined, 0))) await this.delete(id);
   }
 
   /**
@@ -61,15 +63,15 @@ export class Collection<T> {
   async update<Next extends T | undefined>(
     id: string,
     change: (current: T | undefined) => Next,
-    { ttlMs = this.spec.ttlMs }: WriteOptions = {},
+    { ttlMs = this.spec.ttlMs }: Expiry = {},
   ): Promise<Next> {
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-      const text = await this.storage.get(this.#shelf, id);
+      const text = await this.storage.get(this.#name, id);
       const current = this.#decode(id, text);
       const next = change(current);
       if (next === current) return next;
       const nextText = next === undefined ? undefined : this.#encode(next);
-      if (await this.storage.swap(this.#shelf, id, text, nextText, ttlMs)) return next;
+      if (await this.storage.swap(this.#name, id, text, nextText, ttlMs)) return next;
       await sleep(Math.random() * 5 * conflicts);
     }
     throw new StateUnavailableError(`Too many writers are changing one of the ${this.spec.name} at once.`);
@@ -78,7 +80,7 @@ export class Collection<T> {
   /** Every record, in no particular order. */
   async list(): Promise<{ id: string; value: T }[]> {
     const records = [];
-    for (const [index, [id, text]] of (await this.storage.list(this.#shelf)).entries()) {
+    for (const [index, [id, text]] of (await this.storage.list(this.#name)).entries()) {
       if (index % PARSED_PER_SLICE === PARSED_PER_SLICE - 1) await yieldToLoop();
       const value = this.#decode(id, text);
       if (value !== undefined) records.push({ id, value });
@@ -100,7 +102,7 @@ export class Collection<T> {
       return this.spec.schema.parse(JSON.parse(text));
     } catch (error) {
       const reason = error instanceof z.ZodError ? z.prettifyError(error) : 'it is not JSON';
-      this.warn(`Ignoring the stored record ${this.#shelf}/${id}: ${reason}`);
+      this.warn(`Ignoring the stored record ${this.#name}/${id}: ${reason}`);
       return undefined;
     }
   }

@@ -41,6 +41,6 @@ export interface Jobs {
   drain(): Promise<void>;
 }
 
-export function nameOf({ cluster, lane }: QueueName): string {
+export function queueId({ cluster, lane }: QueueName): string {
   return `${cluster}.${lane}`;
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Collection, type CollectionSpec } from './collection.js';
 import { LockBusyError } from './errors.js';
-import type { Storage, Tally } from './storage.js';
+import type { Storage, WindowCount } from './storage.js';
 
 /** How long a killed process keeps a lock. */
 const LEASE_MS = 6000;
@@ -47,7 +47,7 @@ export class Records {
   }
 
   /** Counts one use, in a window that starts with the first. */
-  count(name: string, windowMs: number): Promise<Tally> {
+  count(name: string, windowMs: number): Promise<WindowCount> {
     return this.storage.increment(name, windowMs);
   }
 

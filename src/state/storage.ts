@@ -1,24 +1,24 @@
 /** The few operations on text that a backend provides. Everything expires. `Records` is built on this. */
 export interface Storage {
-  get(shelf: string, id: string): Promise<string | undefined>;
+  get(collection: string, id: string): Promise<string | undefined>;
   /** Writes `next` if the present text is `expected`, and says whether it did. Undefined stands for no entry. */
   swap(
-    shelf: string,
+    collection: string,
     id: string,
     expected: string | undefined,
     next: string | undefined,
     ttlMs: number,
   ): Promise<boolean>;
-  list(shelf: string): Promise<[id: string, text: string][]>;
+  list(collection: string): Promise<[id: string, text: string][]>;
   /** Leases and counters need not outlive the processes that use them. */
   acquire(lease: string, holder: string, ttlMs: number): Promise<boolean>;
   /** Extends the lease if `holder` still has it; a time of 0 gives it up. */
   renew(lease: string, holder: string, ttlMs: number): Promise<boolean>;
-  increment(counter: string, windowMs: number): Promise<Tally>;
+  increment(counter: string, windowMs: number): Promise<WindowCount>;
   ping(): Promise<void>;
 }
 
-export interface Tally {
+export interface WindowCount {
   /** Uses in the present window, this one included. */
   readonly count: number;
   readonly resetsInMs: number;

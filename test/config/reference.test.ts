@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { parseConfig } from '../../src/config/config-file.js';
+import { parseConfigFile } from '../../src/config/config-file.js';
 import { Config } from '../../src/config/schema/config.js';
 import { Environment } from '../../src/config/schema/environment.js';
 
@@ -63,5 +63,5 @@ test.each(['configuration', 'alerts', 'operations'])('the examples in docs/%s.md
     page === 'configuration' ? INTRODUCTION : readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8');
   const examples = [...text.matchAll(/```yaml\n([^`]*)```/g)];
   expect(examples).not.toEqual([]);
-  for (const [, yaml] of examples) expect(() => parseConfig(yaml, page)).not.toThrow();
+  for (const [, yaml] of examples) expect(() => parseConfigFile(yaml, page)).not.toThrow();
 });

@@ -38,7 +38,7 @@ it('finds nothing wrong with the rights that the bot is meant to have', async ()
   expect(code).toBe(0);
 });
 
-it('gives the mend for missing rights, unmapped operators and an evicting Redis', async () => {
+it('gives advice for missing rights, unmapped operators and an evicting Redis', async () => {
   const without = (resource) => READ_RULES.filter(({ resources }) => !resources.includes(resource));
   const rules = [
     ...without('nodes').filter((rule) => without('leases').includes(rule)),

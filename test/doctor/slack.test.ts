@@ -12,11 +12,13 @@ beforeEach(async () => {
 afterEach(() => slack.stop());
 
 async function problems(config = {}, env = {}) {
-  const findings = await checkSlack({
+  const results = await checkSlack({
     env: Environment.parse({ ...slack.env(), ...env }),
     config: Config.parse(config),
   });
-  return findings.filter(({ status }) => status !== 'ok').map(({ status, text, mend }) => `${status}: ${text} ${mend}`);
+  return results
+    .filter(({ status }) => status !== 'ok')
+    .map(({ status, text, advice }) => `${status}: ${text} ${advice}`);
 }
 
 const operators = (who) => ({ remediation: { operators: [{ ...who, kubernetesGroups: ['why-pending:platform'] }] } });

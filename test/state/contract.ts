@@ -79,6 +79,15 @@ export function describeContract(open, wipe) {
       expect(await records.of(NOTES).get('a')).toEqual({ count: 1 });
     });
 
+    test('that break the schema can be deleted, and created afresh', async () => {
+      const texts = records.of({ ...NOTES, schema: z.string() });
+      for (const id of ['a', 'b']) await texts.put(id, 'text');
+      await records.of(NOTES).delete('a');
+      expect(await texts.get('a')).toBeUndefined();
+      expect(await records.of(NOTES).create('b', { count: 1 })).toBe(true);
+      expect(await records.of(NOTES).values()).toEqual([{ count: 1 }]);
+    });
+
     test('a lock has one holder, and is given up after a failure', async () => {
       const [entered, leave] = [gate(), gate()];
       const holder = records.withLock('target', async (lock) => {

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -44,6 +44,23 @@ describe('the data folder', () => {
     expect(recordFiles()).toHaveLength(1);
     vi.advanceTimersByTime(120_000);
     expect(recordFiles()).toEqual([]);
+    await state.close();
+  });
+
+  test('is refused while a process with the same pid uses it, as in another container', async () => {
+    const first = await openState({ dataDir });
+    await expect(openState({ dataDir })).rejects.toThrow(`Process ${process.pid} is using the data folder`);
+    await first.close();
+  });
+
+  test('is taken over from a killed process that had the same pid', async () => {
+    await (await openState({ dataDir })).close();
+    const owner = join(dataDir, 'owner.pid');
+    const lastTouched = new Date(Date.now() - 4500);
+    writeFileSync(owner, String(process.pid));
+    utimesSync(owner, lastTouched, lastTouched);
+    const state = await openState({ dataDir });
+    expect(statSync(owner).mtimeMs).toBeGreaterThan(lastTouched.getTime() + 4000);
     await state.close();
   });
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { channelId, clusterName, namePattern, section, userGroupId, userId } from './values.js';
+import { channelId, clusterName, configSection, namePattern, userGroupId, userId } from './values.js';
 
 const Rule = z
   .strictObject({
@@ -17,7 +17,7 @@ const Rule = z
     'needs `channels`, `slackGroups` or `slackUsers`',
   );
 
-export const Access = section({
+export const AccessSettings = configSection({
   rules: z
     .array(Rule)
     .default([])
@@ -30,4 +30,4 @@ export const Access = section({
     .describe('Channels shared with other organisations in which the bot may post. It refuses all other shared ones.'),
 }).describe('Who may see what.');
 
-export type AccessConfig = z.output<typeof Access>;
+export type AccessConfig = z.output<typeof AccessSettings>;

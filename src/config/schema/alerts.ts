@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { channelId, clusterName, duration, mentionId, namePattern, section } from './values.js';
+import { channelId, clusterName, configSection, durationSetting, mentionId, namePattern } from './values.js';
 
 const labels = z.record(z.string().min(1), z.string('must be text: put it in quotes'));
 
@@ -12,16 +12,16 @@ const match = {
 };
 
 const reminder = z
-  .union([z.literal('never').transform(() => null), duration], 'must be a duration such as 4h, or `never`')
+  .union([z.literal('never').transform(() => null), durationSetting], 'must be a duration such as 4h, or `never`')
   .meta({ title: 'duration or `never`' });
 
 const Route = z.strictObject({
   ...match,
   channel: channelId.optional().describe('Where these alerts go, in place of `alerts.channel`.'),
   owner: mentionId.optional().describe('Whom to mention, in place of `alerts.owner`.'),
-  pendingFor: duration.optional().describe('In place of `alerts.pendingFor`.'),
-  waitingFor: duration.optional().describe('In place of `alerts.waitingFor`.'),
-  refusedFor: duration.optional().describe('In place of `alerts.refusedFor`.'),
+  pendingFor: durationSetting.optional().describe('In place of `alerts.pendingFor`.'),
+  waitingFor: durationSetting.optional().describe('In place of `alerts.waitingFor`.'),
+  refusedFor: durationSetting.optional().describe('In place of `alerts.refusedFor`.'),
   remindEvery: reminder.optional().describe('In place of `alerts.remindEvery`.'),
   alertOnQueued: z.boolean().optional().describe('In place of `alerts.alertOnQueued`.'),
   alertOnPlaceholders: z.boolean().optional().describe('In place of `alerts.alertOnPlaceholders`.'),
@@ -34,22 +34,26 @@ const IgnoreRule = z
   })
   .refine((rule) => Object.keys(rule).length > 0, 'is empty, and would silence every alert');
 
-export const Alerts = section({
+export const Alerts = configSection({
   channel: channelId
     .optional()
     .describe(
       'The default channel for alerts and for news of the bot itself. Without it, only routed workloads alert.',
     ),
   owner: mentionId.optional().describe('Whom to mention when a thread opens.'),
-  pendingFor: duration.prefault('5m').describe('How long a workload must be short of pods before it alerts.'),
-  waitingFor: duration
+  pendingFor: durationSetting.prefault('5m').describe('How long a workload must be short of pods before it alerts.'),
+  waitingFor: durationSetting
     .prefault('20m')
     .describe('The longer limit while waiting is right. It does not apply to a service with no replica serving.'),
-  refusedFor: duration.prefault('1m').describe('The shorter limit once an autoscaler has refused to add a node.'),
-  causeLastsFor: duration
+  refusedFor: durationSetting
+    .prefault('1m')
+    .describe('The shorter limit once an autoscaler has refused to add a node.'),
+  causeLastsFor: durationSetting
     .prefault('2m')
     .describe('How long a new cause must last to get a reply; `pendingFor` where that is shorter.'),
-  reopenWithin: duration.prefault('1h').describe('A workload that is stuck again within this time reopens its thread.'),
+  reopenWithin: durationSetting
+    .prefault('1h')
+    .describe('A workload that is stuck again within this time reopens its thread.'),
   remindEvery: reminder.prefault('4h').describe('The time between reminders in a thread that nobody has taken.'),
   alertOnQueued: z.boolean().default(false).describe('Alert on pods held by a scheduling gate or a queue too.'),
   alertOnPlaceholders: z
@@ -60,11 +64,11 @@ export const Alerts = section({
     .array(z.string().min(1))
     .default([])
     .describe('Label keys. Generated Jobs and bare pods with the same value for one of them count as one workload.'),
-  digest: section({
+  digest: configSection({
     after: z.int().min(1).default(4).describe('How many new threads a channel gets per cluster before the digest.'),
-    within: duration.prefault('2m').describe('The time over which they are counted.'),
+    within: durationSetting.prefault('2m').describe('The time over which they are counted.'),
   }).describe('Beyond this rate, new incidents share one message, ranked by impact.'),
-  blindFor: duration
+  blindFor: durationSetting
     .prefault('2m')
     .describe('How long a cluster may be unreadable, or its workers silent, before the channel is told.'),
   routes: z.array(Route).default([]).describe('The first route whose conditions all hold applies.'),

@@ -1,17 +1,17 @@
 import { z } from 'zod';
-import { Access } from './access.js';
+import { AccessSettings } from './access.js';
 import { Alerts } from './alerts.js';
 import { Clusters } from './clusters.js';
 import { Remediation } from './remediation.js';
-import { section } from './values.js';
+import { configSection } from './values.js';
 
 /** The config file. Durations parse to milliseconds. `Config.parse({})` gives the defaults. */
 export const Config = z.strictObject({
   clusters: Clusters,
   alerts: Alerts,
-  access: Access,
+  access: AccessSettings,
   remediation: Remediation,
-  diagnosis: section({
+  diagnosis: configSection({
     logLines: z
       .boolean()
       .default(false)
@@ -21,7 +21,7 @@ export const Config = z.strictObject({
       .optional()
       .describe('Where docs/causes.md is published. Each cause’s code then links to its explanation.'),
   }).describe('What an answer may include.'),
-  limits: section({
+  limits: configSection({
     commandLength: z.int().min(50).max(4000).default(1000).describe('The most characters in a command.'),
     commandsPerMinute: z.int().min(1).default(30).describe('The most commands from one person in a minute.'),
     requestBytes: z.int().min(65_536).default(1_048_576).describe('The largest request body in HTTP mode.'),

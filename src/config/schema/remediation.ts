@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { PlatformKind } from '../../engine/index.js';
-import { clusterName, duration, namePattern, section, userGroupId, userId } from './values.js';
+import { clusterName, configSection, durationSetting, namePattern, userGroupId, userId } from './values.js';
 
 const platformKinds = {
   nodes: 'nodes',
@@ -25,7 +25,7 @@ const Operator = z
   })
   .refine((entry) => entry.slackUsers.length + entry.slackGroups.length > 0, 'needs `slackUsers` or `slackGroups`');
 
-export const Remediation = section({
+export const Remediation = configSection({
   enabled: z.boolean().default(true).describe('Set to false to show fixes without ever offering a button.'),
   operators: z.array(Operator).default([]).describe('Who may apply fixes. With none, no one may.'),
   platform: z
@@ -40,10 +40,10 @@ export const Remediation = section({
     .boolean()
     .default(false)
     .describe('Offer buttons even where Argo CD or Flux will revert the patch.'),
-  patience: duration
+  patience: durationSetting
     .prefault('30s')
     .describe('How long the pods may make no progress after a fix before the thread is told what blocks them.'),
-  followFor: duration.prefault('15m').describe('How long the pods are followed after a fix.'),
+  followFor: durationSetting.prefault('15m').describe('How long the pods are followed after a fix.'),
 }).describe('Applying fixes with a click.');
 
 export type RemediationConfig = z.output<typeof Remediation>;

@@ -13,7 +13,7 @@ function millisecondsIn(text: string): number {
 const DURATION = 'must be a duration from 1s to 365d, with its unit, such as 30s, 5m or 1h30m';
 
 /** Parses to milliseconds. Give it a default with `.prefault('5m')`. */
-export const duration = z
+export const durationSetting = z
   .string(DURATION)
   .meta({ title: 'duration' })
   .transform(millisecondsIn)
@@ -57,7 +57,7 @@ export const namePattern = patterned(
 );
 
 /** A section that may be left out, or left empty, to get its defaults. */
-export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+export function configSection<Shape extends z.ZodRawShape>(shape: Shape) {
   const object = z.strictObject(shape);
   return object.prefault({} as z.input<typeof object>);
 }

@@ -13,7 +13,7 @@ export function startError(variable: keyof typeof SOURCES, error: unknown): Slac
   const { passing, code } = classify(error);
   return new SlackStartError(
     passing
-      ? `Slack could not be reached (${code}): check the network, and SLACK_API_URL if it is set.`
+      ? `Slack could not be reached (${code}): check the network, and HTTPS_PROXY and SLACK_API_URL if they are set.`
       : `Slack refused ${variable} (${code}): ${SOURCES[variable]}.`,
   );
 }

@@ -12,7 +12,7 @@ export interface Pace {
 /** Past this, the caller is better off trying later, or by another way, than holding a worker. */
 const LONGEST_WAIT_MS: Record<Priority, number> = { person: 5000, alert: 20_000 };
 
-/** A token bucket with two lines, for one channel or one method. */
+/** A token bucket for one channel or one method, with a queue for people and one for alerts. */
 export class Pacer {
   readonly #waiting: Record<Priority, (() => void)[]> = { person: [], alert: [] };
   /** When the bucket will be full again. */
@@ -53,15 +53,15 @@ export class Pacer {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     for (const priority of ['person', 'alert'] as const) {
-      const line = this.#waiting[priority];
-      while (line.length > 0) {
+      const queue = this.#waiting[priority];
+      while (queue.length > 0) {
         const wait = this.#waitFor(priority, 0);
         if (wait > 0) {
           this.#timer = setTimeout(() => this.#release(), wait);
           return;
         }
         this.#fullAt = Math.max(this.#fullAt, Date.now()) + this.pace.intervalMs;
-        line.shift()?.();
+        queue.shift()?.();
       }
     }
   }

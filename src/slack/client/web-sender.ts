@@ -1,10 +1,10 @@
-import { type Logger, webApi } from '@slack/bolt';
+import type { Logger, webApi } from '@slack/bolt';
 import type { Message } from '../blocks.js';
 import type { SlackFailure } from '../failure.js';
 import type { Priority, SlackSender } from '../sender.js';
 import { classify, failureOfStatus } from './classify.js';
+import { createWebClient, SLACK_TIMEOUT_MS } from './connection.js';
 import { createDirectory } from './directory.js';
-import { SILENT } from './logger.js';
 import { type Pace, Pacer } from './pacer.js';
 
 export interface SenderOptions {
@@ -35,7 +35,7 @@ const MAX_HISTORY_PAGES = 5;
 /** Allows for a difference between our clock and Slack's. */
 const CLOCK_SKEW_MS = 60_000;
 
-/** Message metadata is reportedly dropped unless declared, so the marker rides in a block's id. */
+/** Slack is reported to drop message metadata that the manifest does not declare, so the marker is a block's id. */
 const markerId = (marker: string) => `marker:${marker}`;
 
 function marked({ text, blocks }: Message, marker: string | undefined): Message {
@@ -46,21 +46,9 @@ function marked({ text, blocks }: Message, marker: string | undefined): Message 
   };
 }
 
-export function createSender({
-  botToken,
-  apiUrl,
-  logger = SILENT,
-  timeoutMs = 10_000,
-  onFailure,
-}: SenderOptions): SlackSender {
-  // Left to itself the client repeats a post after a time-out, and one 429 pauses all of its calls.
-  const client = new webApi.WebClient(botToken, {
-    slackApiUrl: apiUrl,
-    logger,
-    timeout: timeoutMs,
-    retryConfig: { retries: 0 },
-    rejectRateLimitedCalls: true,
-  });
+export function createSender(options: SenderOptions): SlackSender {
+  const { botToken, apiUrl, logger, timeoutMs = SLACK_TIMEOUT_MS, onFailure } = options;
+  const client = createWebClient(botToken, apiUrl, logger, timeoutMs);
   const pacers = new Map<string, Pacer>();
 
   function pacerFor(method: string, channel = ''): Pacer {

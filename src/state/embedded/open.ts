@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { defineCollection } from '../collection.js';
-import { DEFAULT_ATTEMPTS, type Jobs, type Lane, nameOf, type QueueName } from '../jobs.js';
+import { DEFAULT_ATTEMPTS, type Jobs, type Lane, type QueueName, queueId } from '../jobs.js';
 import { Records } from '../records.js';
 import type { State } from '../state.js';
 import { Folder } from './folder.js';
@@ -14,18 +14,19 @@ const JOURNALLED: readonly Lane[] = ['commands', 'fixes'];
 
 const EXPIRY_EVERY_MS = 60_000;
 
-export function openEmbedded(dataDir: string | undefined, warn: (message: string) => void): State {
+export async function openEmbedded(dataDir: string | undefined, warn: (message: string) => void): Promise<State> {
   const folder = dataDir === undefined ? undefined : new Folder(dataDir);
+  await folder?.lock();
   const storage = new EmbeddedStorage(folder, warn);
   const records = new Records(storage, warn);
   const queues = new Map<string, { queue: Queue; restored: Promise<void> }>();
 
   const open = (name: QueueName) => {
-    let entry = queues.get(nameOf(name));
+    let entry = queues.get(queueId(name));
     if (!entry) {
-      const queue = new Queue(JOURNALLED.includes(name.lane) ? records.of(JOURNAL, nameOf(name)) : undefined, warn);
+      const queue = new Queue(JOURNALLED.includes(name.lane) ? records.of(JOURNAL, queueId(name)) : undefined, warn);
       entry = { queue, restored: queue.restore().catch((error: Error) => warn(error.message)) };
-      queues.set(nameOf(name), entry);
+      queues.set(queueId(name), entry);
     }
     return entry;
   };

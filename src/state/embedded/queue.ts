@@ -60,11 +60,11 @@ export class Queue {
 
   /** Returns the job that deduplication has made needless, if any. */
   #admit(job: QueuedJob): QueuedJob | undefined {
-    const twin = job.dedupeKey === undefined ? undefined : this.#keys.get(job.dedupeKey);
-    if (twin && !twin.running) return job;
-    if (twin) {
-      const replaced = twin.next;
-      twin.next = job;
+    const duplicate = job.dedupeKey === undefined ? undefined : this.#keys.get(job.dedupeKey);
+    if (duplicate && !duplicate.running) return job;
+    if (duplicate) {
+      const replaced = duplicate.next;
+      duplicate.next = job;
       return replaced;
     }
     if (job.dedupeKey !== undefined) this.#keys.set(job.dedupeKey, { running: false });
@@ -104,8 +104,8 @@ export class Queue {
 
   async #run(job: QueuedJob, handle: (delivery: Delivery) => Promise<void>): Promise<void> {
     const { name, attempt, dedupeKey } = job;
-    const twin = dedupeKey === undefined ? undefined : this.#keys.get(dedupeKey);
-    if (twin) twin.running = true;
+    const duplicate = dedupeKey === undefined ? undefined : this.#keys.get(dedupeKey);
+    if (duplicate) duplicate.running = true;
     let retry: QueuedJob | undefined;
     try {
       await handle({ name, payload: JSON.parse(job.json), attempt, isLastAttempt: attempt >= job.attempts });
@@ -113,12 +113,12 @@ export class Queue {
       retry = retryOf(job, error);
     }
     if (retry) {
-      if (twin) twin.running = false;
+      if (duplicate) duplicate.running = false;
       this.#schedule(retry);
       return this.journal?.put(job.id, retry);
     }
     if (dedupeKey !== undefined) this.#keys.delete(dedupeKey);
-    if (twin?.next) this.#admit(twin.next);
+    if (duplicate?.next) this.#admit(duplicate.next);
     await this.#forget(job);
   }
 

@@ -1,4 +1,4 @@
-import type { Storage, Tally } from '../storage.js';
+import type { Storage, WindowCount } from '../storage.js';
 import type { Entry, Folder } from './folder.js';
 
 interface Expiring {
@@ -7,9 +7,9 @@ interface Expiring {
 
 const live = <T extends Expiring>(entry: T | undefined) => (entry && entry.expiresAt > Date.now() ? entry : undefined);
 
-/** Memory is the truth and the folder its copy. No method awaits, which makes each one atomic. */
+/** Reads come from memory, and writes go to the folder too. No method awaits, which makes each one atomic. */
 export class EmbeddedStorage implements Storage {
-  readonly #shelves = new Map<string, Map<string, Entry>>();
+  readonly #collections = new Map<string, Map<string, Entry>>();
   readonly #leases = new Map<string, Expiring & { holder: string }>();
   readonly #counters = new Map<string, Expiring & { count: number }>();
 
@@ -20,15 +20,15 @@ export class EmbeddedStorage implements Storage {
     for (const entry of folder?.read(warn) ?? []) this.#keep(entry);
   }
 
-  async get(shelf: string, id: string): Promise<string | undefined> {
-    return live(this.#shelves.get(shelf)?.get(id))?.text;
+  async get(collection: string, id: string): Promise<string | undefined> {
+    return live(this.#collections.get(collection)?.get(id))?.text;
   }
 
-  async swap(shelf: string, id: string, expected: string | undefined, next: string | undefined, ttlMs: number) {
-    const present = this.#shelves.get(shelf)?.get(id);
+  async swap(collection: string, id: string, expected: string | undefined, next: string | undefined, ttlMs: number) {
+    const present = this.#collections.get(collection)?.get(id);
     if (live(present)?.text !== expected) return false;
     if (next !== undefined) {
-      const entry = { shelf, id, text: next, expiresAt: Date.now() + ttlMs };
+      const entry = { shelf: collection, id, text: next, expiresAt: Date.now() + ttlMs };
       this.folder?.write(entry);
       this.#keep(entry);
     } else if (present) {
@@ -37,8 +37,8 @@ export class EmbeddedStorage implements Storage {
     return true;
   }
 
-  async list(shelf: string): Promise<[string, string][]> {
-    return [...(this.#shelves.get(shelf)?.values() ?? [])].filter(live).map(({ id, text }) => [id, text]);
+  async list(collection: string): Promise<[string, string][]> {
+    return [...(this.#collections.get(collection)?.values() ?? [])].filter(live).map(({ id, text }) => [id, text]);
   }
 
   async acquire(lease: string, holder: string, ttlMs: number): Promise<boolean> {
@@ -54,7 +54,7 @@ export class EmbeddedStorage implements Storage {
     return true;
   }
 
-  async increment(counter: string, windowMs: number): Promise<Tally> {
+  async increment(counter: string, windowMs: number): Promise<WindowCount> {
     const { count, expiresAt } = live(this.#counters.get(counter)) ?? { count: 0, expiresAt: Date.now() + windowMs };
     this.#counters.set(counter, { count: count + 1, expiresAt });
     return { count: count + 1, resetsInMs: expiresAt - Date.now() };
@@ -64,17 +64,18 @@ export class EmbeddedStorage implements Storage {
 
   removeExpired(): void {
     for (const [name, counter] of this.#counters) if (!live(counter)) this.#counters.delete(name);
-    for (const shelf of this.#shelves.values()) for (const entry of shelf.values()) if (!live(entry)) this.#drop(entry);
+    for (const collection of this.#collections.values())
+      for (const entry of collection.values()) if (!live(entry)) this.#drop(entry);
   }
 
   #keep(entry: Entry): void {
-    this.#shelves.set(entry.shelf, (this.#shelves.get(entry.shelf) ?? new Map()).set(entry.id, entry));
+    this.#collections.set(entry.shelf, (this.#collections.get(entry.shelf) ?? new Map()).set(entry.id, entry));
   }
 
   #drop(entry: Entry): void {
     this.folder?.remove(entry);
-    const shelf = this.#shelves.get(entry.shelf);
-    shelf?.delete(entry.id);
-    if (shelf?.size === 0) this.#shelves.delete(entry.shelf);
+    const collection = this.#collections.get(entry.shelf);
+    collection?.delete(entry.id);
+    if (collection?.size === 0) this.#collections.delete(entry.shelf);
   }
 }

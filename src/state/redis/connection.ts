@@ -8,7 +8,7 @@ const START_WAIT_MS = 5000;
 const reconnectDelay = (attempt: number) => Math.min(100 * attempt, 1000);
 
 /** The connection for records and enqueueing. It fails fast, and never holds a command back to send it later. */
-export class Connection {
+export class RedisConnection {
   readonly redis: Redis;
   readonly #address: string;
   #problem: string | undefined;
@@ -31,9 +31,9 @@ export class Connection {
       this.#problem = undefined;
     });
     this.redis.on('error', (error: NodeJS.ErrnoException) => {
-      const isNews = wasReady && this.#problem === undefined;
+      const isFirstFailure = wasReady && this.#problem === undefined;
       this.#problem = error.code ?? error.message;
-      if (isNews) warn(this.#unavailable().message);
+      if (isFirstFailure) warn(this.#unavailable().message);
     });
   }
 

@@ -7,18 +7,18 @@ import {
   type EnqueueOptions,
   FIRST_BACKOFF_MS,
   type Jobs,
-  nameOf,
   type QueueName,
+  queueId,
 } from '../jobs.js';
-import { type Connection, KEY_PREFIX } from './connection.js';
+import { KEY_PREFIX, type RedisConnection } from './connection.js';
 
 const prefix = `${KEY_PREFIX}:queue`;
 
-/** A killed worker's job goes to another after its lock and up to two checks: about ten seconds. */
+/** A killed worker's job goes to another worker once its lock has expired and a check has seen that: about ten seconds. */
 const RECOVERY = { lockDuration: 7000, stalledInterval: 1500, maxStalledCount: 5, runRetryDelay: 1000 };
 
 /** An idle worker's blocking read returns within ten seconds, so a longer silence is a dead connection. */
-const PATIENT = { maxRetriesPerRequest: null, socketTimeout: 15_000 };
+const WORKER_CONNECTION = { maxRetriesPerRequest: null, socketTimeout: 15_000 };
 
 async function perform(job: Job, token: string | undefined, handle: (delivery: Delivery) => Promise<void>) {
   const attempt = job.attemptsMade + 1;
@@ -36,10 +36,10 @@ export class RedisJobs implements Jobs {
   readonly #queues = new Map<string, Queue>();
   readonly #workers: Worker[] = [];
   readonly #running = new Set<Promise<void>>();
-  #patient: Redis | undefined;
+  #workerConnection: Redis | undefined;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: RedisConnection,
     private readonly warn: (message: string) => void,
   ) {}
 
@@ -59,15 +59,15 @@ export class RedisJobs implements Jobs {
 
   work(queue: QueueName, concurrency: number, handle: (delivery: Delivery) => Promise<void>): void {
     // Workers wait out an outage, so they cannot share the connection that fails fast.
-    this.#patient ??= this.connection.another(PATIENT).on('error', () => {});
+    this.#workerConnection ??= this.connection.another(WORKER_CONNECTION).on('error', () => {});
     const run = (job: Job, token?: string) => {
       const running = perform(job, token, handle).finally(() => this.#running.delete(running));
       this.#running.add(running);
       return running;
     };
-    const options = { connection: this.#patient, prefix, concurrency, skipVersionCheck: true, ...RECOVERY };
-    const worker = new Worker(nameOf(queue), run, options).on('error', (error) => {
-      if (this.connection.redis.status === 'ready') this.warn(`The ${nameOf(queue)} queue: ${error.message}`);
+    const options = { connection: this.#workerConnection, prefix, concurrency, skipVersionCheck: true, ...RECOVERY };
+    const worker = new Worker(queueId(queue), run, options).on('error', (error) => {
+      if (this.connection.redis.status === 'ready') this.warn(`The ${queueId(queue)} queue: ${error.message}`);
     });
     this.#workers.push(worker);
   }
@@ -84,16 +84,16 @@ export class RedisJobs implements Jobs {
 
   close(): void {
     for (const worker of this.#workers.splice(0)) worker.close(true).catch(() => {});
-    this.#patient?.disconnect();
+    this.#workerConnection?.disconnect();
   }
 
   #queue(name: QueueName): Queue {
-    let queue = this.#queues.get(nameOf(name));
+    let queue = this.#queues.get(queueId(name));
     if (!queue) {
       const options = { prefix, skipVersionCheck: true, streams: { events: { maxLen: 10 } } };
       // The connection reports its own failures, once.
-      queue = new Queue(nameOf(name), { connection: this.connection.redis, ...options }).on('error', () => {});
-      this.#queues.set(nameOf(name), queue);
+      queue = new Queue(queueId(name), { connection: this.connection.redis, ...options }).on('error', () => {});
+      this.#queues.set(queueId(name), queue);
     }
     return queue;
   }

@@ -1,7 +1,7 @@
-import type { Storage, Tally } from '../storage.js';
-import { type Connection, KEY_PREFIX } from './connection.js';
+import type { Storage, WindowCount } from '../storage.js';
+import { KEY_PREFIX, type RedisConnection } from './connection.js';
 
-/** KEYS: record, the shelf's index. ARGV: id, expected, next, ttl. No record is empty, so '' stands for none. */
+/** KEYS: record, the collection's index. ARGV: id, expected, next, ttl. No record is empty, so '' stands for none. */
 const SWAP = `
 if (redis.call('GET', KEYS[1]) or '') ~= ARGV[2] then return 0 end
 if ARGV[3] == '' then
@@ -28,29 +28,29 @@ return {count, redis.call('PTTL', KEYS[1])}`;
 
 const PAGE = 500;
 
-const recordKey = (shelf: string, id: string) => `${KEY_PREFIX}:record:${shelf}:${id}`;
-const indexKey = (shelf: string) => `${KEY_PREFIX}:index:${shelf}`;
+const recordKey = (collection: string, id: string) => `${KEY_PREFIX}:record:${collection}:${id}`;
+const indexKey = (collection: string) => `${KEY_PREFIX}:index:${collection}`;
 const leaseKey = (lease: string) => `${KEY_PREFIX}:lease:${lease}`;
 
-/** A key per record, so that Redis expires it, and a sorted set per shelf, so that a list scans nothing. */
+/** A key per record, so that Redis expires it, and a sorted set per collection, so that a list scans nothing. */
 export class RedisStorage implements Storage {
-  constructor(private readonly connection: Connection) {}
+  constructor(private readonly connection: RedisConnection) {}
 
-  async get(shelf: string, id: string): Promise<string | undefined> {
-    return (await this.connection.call((redis) => redis.get(recordKey(shelf, id)))) ?? undefined;
+  async get(collection: string, id: string): Promise<string | undefined> {
+    return (await this.connection.call((redis) => redis.get(recordKey(collection, id)))) ?? undefined;
   }
 
-  async swap(shelf: string, id: string, expected: string | undefined, next: string | undefined, ttlMs: number) {
+  async swap(collection: string, id: string, expected: string | undefined, next: string | undefined, ttlMs: number) {
     const values = [id, expected ?? '', next ?? '', Math.ceil(ttlMs)];
-    return (await this.#run(SWAP, [recordKey(shelf, id), indexKey(shelf)], values)) === 1;
+    return (await this.#run(SWAP, [recordKey(collection, id), indexKey(collection)], values)) === 1;
   }
 
-  async list(shelf: string): Promise<[string, string][]> {
-    const ids = await this.connection.call((redis) => redis.zrange(indexKey(shelf), '0', '-1'));
+  async list(collection: string): Promise<[string, string][]> {
+    const ids = await this.connection.call((redis) => redis.zrange(indexKey(collection), '0', '-1'));
     const entries: [string, string][] = [];
     for (let start = 0; start < ids.length; start += PAGE) {
       const page = ids.slice(start, start + PAGE);
-      const texts = await this.connection.call((redis) => redis.mget(page.map((id) => recordKey(shelf, id))));
+      const texts = await this.connection.call((redis) => redis.mget(page.map((id) => recordKey(collection, id))));
       for (const [index, id] of page.entries()) {
         const text = texts[index];
         if (text) entries.push([id, text]);
@@ -67,7 +67,7 @@ export class RedisStorage implements Storage {
     return (await this.#run(RENEW, [leaseKey(lease)], [holder, ttlMs])) === 1;
   }
 
-  async increment(counter: string, windowMs: number): Promise<Tally> {
+  async increment(counter: string, windowMs: number): Promise<WindowCount> {
     const reply = await this.#run(INCREMENT, [`${KEY_PREFIX}:counter:${counter}`], [Math.ceil(windowMs)]);
     const [count, resetsInMs] = reply as [number, number];
     return { count, resetsInMs };

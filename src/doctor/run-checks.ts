@@ -1,0 +1,28 @@
+import type { Settings } from '../config/load.js';
+import { clustersServed } from '../config/role.js';
+import { type CheckGroup, type CheckResult, fail } from './check-result.js';
+import { checkCluster } from './cluster.js';
+import { checkConfig } from './config.js';
+import { checkSlack } from './slack.js';
+import { checkState } from './state.js';
+
+/** One part that breaks in an unforeseen way must not hide what the others found. */
+async function group(title: string, check: () => CheckResult[] | Promise<CheckResult[]>): Promise<CheckGroup> {
+  try {
+    return { title, results: await check() };
+  } catch (error) {
+    return { title, results: [fail(`The check could not finish: ${(error as Error).message.split('\n')[0]}`)] };
+  }
+}
+
+/** Starts every check of what this process would use, and returns them in the order in which to show them. */
+export function runChecks(settings: Settings): Promise<CheckGroup>[] {
+  return [
+    group('Config', () => checkConfig(settings)),
+    group('Slack', () => checkSlack(settings)),
+    group('State', () => checkState(settings.env)),
+    ...clustersServed(settings).map((cluster) =>
+      group(`Cluster ${cluster.name}`, () => checkCluster(cluster, settings)),
+    ),
+  ];
+}
