@@ -14,7 +14,7 @@ const LABEL_KEYS_SINCE = 31;
 
 const matcherFor = memoize((selector: LabelSelector) => matcherOf(selector));
 
-/** The API server merges `matchLabelKeys` into the selector when it creates a pod; a template has yet to get that. */
+/** The API server merges `matchLabelKeys` into the selector when it creates a pod; for a template we do it here. */
 function termSelectorOf(term: PodAffinityTerm, owner: LabelledPod, snapshot: Snapshot): LabelSelector | undefined {
   const { labelSelector, matchLabelKeys, mismatchLabelKeys } = term;
   if (!labelSelector || !(matchLabelKeys || mismatchLabelKeys) || snapshot.version.minor < LABEL_KEYS_SINCE) {
@@ -35,14 +35,14 @@ export function namespaceLabelsOf(name: string, snapshot: Snapshot): Labels {
   return snapshot.tables.namespaces.get(name)?.labels ?? { 'kubernetes.io/metadata.name': name };
 }
 
-/** Whether the term, written in a pod of the namespace `home`, looks into that namespace. */
+/** Whether the term applies to pods in `namespace`. `home` is the namespace of the pod that has the term. */
 export function termCovers(term: PodAffinityTerm, home: string, namespace: string, snapshot: Snapshot): boolean {
   const { namespaces, namespaceSelector } = term;
   if (!namespaceSelector) return namespaces?.length ? namespaces.includes(namespace) : namespace === home;
   return namespaces?.includes(namespace) || matcherFor(namespaceSelector)(namespaceLabelsOf(namespace, snapshot));
 }
 
-/** Whether a term of the pod `owner` is about the pod `other`, wherever the two run. */
+/** Whether a term of the pod `owner` selects the pod `other`, wherever the two run. */
 export function termMatches(
   term: PodAffinityTerm,
   owner: LabelledPod,
@@ -74,7 +74,7 @@ export function countMatchingTerm(term: PodAffinityTerm, owner: LabelledPod, sna
   );
 }
 
-/** The assigned pods that the term is about, terminating ones included. */
+/** The assigned pods that the term selects, terminating ones included. */
 export function podsMatchingTerm(term: PodAffinityTerm, owner: LabelledPod, snapshot: Snapshot): Pod[] {
   const selector = termSelectorOf(term, owner, snapshot);
   return namespacesOf(term, owner.namespace, snapshot).flatMap((namespace) =>

@@ -3,7 +3,7 @@ import type { Node } from '../../model/node.js';
 import type { HostPort, Pod } from '../../model/pod.js';
 import type { Taint } from '../../model/raw.js';
 
-/** One rule's objection to one node. Nodes with the same objection may share the object. */
+/** Why one plugin rejects one node. Nodes that are rejected for the same reason may share the object. */
 export type Blocker =
   | { plugin: 'NodeUnschedulable'; reason: 'cordoned' }
   | { plugin: 'NodeName'; reason: 'other-node'; wanted: string }

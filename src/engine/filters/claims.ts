@@ -13,7 +13,7 @@ const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 export const SELECTED_NODE_ANNOTATION = 'volume.kubernetes.io/selected-node';
 export const BIND_COMPLETED_ANNOTATION = 'pv.kubernetes.io/bind-completed';
 
-/** Empty when it has none. The old annotation wins over the field. */
+/** The name of the StorageClass, or empty. The deprecated annotation wins over the field. */
 export function classNameOf({ metadata, spec }: Claim | Volume): string {
   return labelOf(metadata.annotations, CLASS_ANNOTATION) ?? spec?.storageClassName ?? '';
 }
@@ -22,7 +22,7 @@ export function classOf(claim: Claim, snapshot: Snapshot): StorageClass | undefi
   return snapshot.tables.storageClasses.get(classNameOf(claim));
 }
 
-/** As the scheduler judges it: the phase does not matter. */
+/** The scheduler goes by the volume name and an annotation, and ignores the phase. */
 export function isBound({ metadata, spec }: Claim): boolean {
   return Boolean(spec?.volumeName) && labelOf(metadata.annotations, BIND_COMPLETED_ANNOTATION) !== undefined;
 }
@@ -84,7 +84,7 @@ export function mismatchesWith(claim: Claim): (volume: Volume) => Mismatch[] {
   };
 }
 
-/** A blocker by which a claim stops a plugin before it looks at any node. */
+/** A problem with a claim that makes a plugin reject every node. */
 export type ClaimFault = Extract<
   Blocker,
   {
@@ -105,7 +105,7 @@ const KIND_MISSING: Partial<Record<ClaimFault['reason'], string>> = {
   'volume-missing': 'PersistentVolume',
 };
 
-/** An object that is absent from a partial snapshot may well exist, so it is reported as unjudged instead. */
+/** An object that is absent from a partial snapshot may well exist, so it is reported as not evaluated. */
 export function claimFault(
   incoming: Incoming,
   plugin: ClaimFault['plugin'],

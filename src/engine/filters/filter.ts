@@ -27,7 +27,7 @@ export const NO_TURNOVER: Turnover = { arriving: NONE, leaving: NONE };
 /** Gives no blockers when the node passes. */
 export type Check = (node: Node, turnover: Turnover) => readonly Blocker[];
 
-/** Does once the work that all nodes share. Gives no check when the plugin has nothing to say about this pod. */
+/** A plugin's PreFilter step: does the work that all nodes share. Returns no check if the plugin skips this pod. */
 export type Filter = (incoming: Incoming) => Check | undefined;
 
 export function afterTurnover(pods: readonly Pod[], { arriving, leaving }: Turnover): readonly Pod[] {
@@ -43,7 +43,7 @@ export function mayLack(snapshot: Snapshot, kind: string, namespace?: string): b
 }
 
 /** Appends without copying while there is only one list, so that nodes with the same blockers share them. */
-export function together(first: readonly Blocker[], second: readonly Blocker[]): readonly Blocker[] {
+export function concatBlockers(first: readonly Blocker[], second: readonly Blocker[]): readonly Blocker[] {
   if (second.length === 0) return first;
   return first.length === 0 ? second : [...first, ...second];
 }
@@ -52,7 +52,7 @@ export function allOf(checks: readonly Check[]): Check | undefined {
   if (checks.length <= 1) return checks[0];
   return (node, turnover) => {
     let blockers: readonly Blocker[] = NONE;
-    for (const check of checks) blockers = together(blockers, check(node, turnover));
+    for (const check of checks) blockers = concatBlockers(blockers, check(node, turnover));
     return blockers;
   };
 }

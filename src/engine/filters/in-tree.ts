@@ -92,7 +92,7 @@ export function isMigratedOn(plugin: InTreePlugin, csiNode: CsiNode | undefined)
   return migrated?.split(',').includes(plugin.provisioner) ?? false;
 }
 
-/** An in-tree volume's node affinity as a migrated node must meet it: in terms of the driver's zone label. */
+/** An in-tree volume's node affinity, translated to the CSI driver's zone label as the scheduler does. */
 export function migratedTermsOf(volume: Volume, zoneLabel: string): NodeSelectorTerm[] | undefined {
   const terms = volume.spec?.nodeAffinity?.required?.nodeSelectorTerms;
   const expressions = terms?.flatMap((term) => term.matchExpressions ?? []) ?? [];

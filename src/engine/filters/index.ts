@@ -9,7 +9,7 @@ import { render, type Text } from '../../model/text.js';
 import { getOrCompute } from '../../util/memo.js';
 import type { Blocker, Verdict } from './blocker.js';
 import { dynamicResources } from './dynamic-resources.js';
-import { type Check, type Filter, type Incoming, NO_TURNOVER, type Turnover, together } from './filter.js';
+import { type Check, concatBlockers, type Filter, type Incoming, NO_TURNOVER, type Turnover } from './filter.js';
 import { interPodAffinity } from './inter-pod-affinity.js';
 import { nodeAffinity } from './node-affinity.js';
 import { nodeName } from './node-name.js';
@@ -42,19 +42,19 @@ const FILTERS: readonly Filter[] = [
 ];
 
 export interface PreparedFilters {
-  /** Every objection of every plugin, in the scheduler's order. */
+  /** Every blocker of every plugin, in the scheduler's order. */
   blockersOn(node: Node): readonly Blocker[];
-  /** Stops at the first objection. */
+  /** Stops at the first blocker. */
   fits(node: Node): boolean;
   /** The static volumes that the pod's unbound claims would take there, by claim name. */
   volumesChosenOn(node: Node): ReadonlyMap<string, Volume>;
   /** The lower-priority pods that preemption would remove: none if the pod fits, undefined if no removal is enough. */
   victimsOn(node: Node): readonly Pod[] | undefined;
-  /** Rules that could not be judged, and so were passed. */
+  /** Rules that could not be evaluated. They reject no node, so a fit is not certain while there are any. */
   readonly notEvaluated: Text[];
 }
 
-/** Other pods for which the scheduler keeps room, by node. One of lower priority has to give way. */
+/** Other pods for which the scheduler keeps room, by node. Those of lower priority do not count. */
 function nomineesAhead({ pod, namespace, snapshot }: Incoming): Map<string, Pod[]> {
   const byNode = new Map<string, Pod[]>();
   for (const other of snapshot.nominatedPods) {
@@ -77,13 +77,13 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
   const namespace = namespaceOf(pod);
   const self = cluster.pod(namespace, pod.metadata.name);
   const snapshot = self?.nodeName ? cluster.with({ remove: [podRef(self)] }) : cluster;
-  const unjudged = new Map<string, Text>();
+  const notEvaluated = new Map<string, Text>();
   const incoming: Incoming = {
     pod,
     namespace,
     labels: pod.metadata.labels ?? NO_LABELS,
     snapshot,
-    notEvaluated: (text) => unjudged.set(render(text), text),
+    notEvaluated: (text) => notEvaluated.set(render(text), text),
   };
   const checks = FILTERS.flatMap((filter) => filter(incoming) ?? []);
   const nominees = nomineesAhead(incoming);
@@ -101,7 +101,7 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
     blockersOn(node) {
       const turnover = turnoverOn(node);
       let blockers: readonly Blocker[] = NONE;
-      for (const check of checks) blockers = together(blockers, judge(check, node, turnover));
+      for (const check of checks) blockers = concatBlockers(blockers, judge(check, node, turnover));
       return blockers;
     },
     fits: (node) => fitsWithout(node),
@@ -110,7 +110,7 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
       return chooseVolumes(node);
     },
     victimsOn: (node) => chooseVictims(pod, snapshot.podsOn(node.name), (leaving) => fitsWithout(node, leaving)),
-    notEvaluated: [...unjudged.values()],
+    notEvaluated: [...notEvaluated.values()],
   };
 }
 

@@ -24,7 +24,7 @@ function domainsOf(pods: readonly Pod[], topologyKey: string, snapshot: Snapshot
   return domains;
 }
 
-/** A pod of interest that shares the node's domain; none if the node lacks the key. */
+/** Finds a matching pod in the node's topology domain. A node without the topology key has none. */
 function neighbourFinder(domains: Domains, topologyKey: string, matches: (pod: Pod) => boolean) {
   return (node: Node, { arriving, leaving }: Turnover): Pod | undefined => {
     const domain = labelOf(node.labels, topologyKey);
@@ -35,7 +35,7 @@ function neighbourFinder(domains: Domains, topologyKey: string, matches: (pod: P
   };
 }
 
-/** Only a pod that matches all the terms counts. The first pod of a group that attracts itself may go anywhere. */
+/** Only a pod that matches all the terms counts. If there is none and the pod matches its own terms, it may go anywhere. */
 function affinityChecks(terms: readonly PodAffinityTerm[], incoming: Incoming): Check[] {
   const { snapshot } = incoming;
   if (!terms[0]) return [];
@@ -67,8 +67,8 @@ function repulsionCheck(neighbourOf: ReturnType<typeof neighbourFinder>, blocker
   };
 }
 
-/** From this many matches a node, searching each domain until the first one beats sorting them all into domains. */
-const DENSE = 4;
+/** Above this many matching pods per node, it is faster to search each domain for one than to group them all. */
+const DENSE_MATCHES_PER_NODE = 4;
 
 const nodesByDomain = memoize((nodes: readonly Node[]) => {
   const byKey = new Map<string, Map<string, Node[]>>();
@@ -109,7 +109,7 @@ function antiAffinityCheck(rule: PodAffinityTerm, term: number, incoming: Incomi
   const { topologyKey } = rule;
   const matches = (pod: Pod) => termMatches(rule, incoming, pod, snapshot);
   const neighbourOf =
-    countMatchingTerm(rule, incoming, snapshot) > DENSE * snapshot.nodes.length
+    countMatchingTerm(rule, incoming, snapshot) > DENSE_MATCHES_PER_NODE * snapshot.nodes.length
       ? neighbourSearcher(topologyKey, matches, snapshot)
       : neighbourFinder(
           domainsOf(podsMatchingTerm(rule, incoming, snapshot), topologyKey, snapshot),
@@ -129,7 +129,7 @@ function keysRepelling(holder: Pod, incoming: Incoming): readonly string[] {
 
 const repellersOf = memoize((_: readonly Pod[]) => new Map<string, Map<string, Pod[]>>());
 
-/** The assigned pods whose own anti-affinity is about the incoming pod, by topology key. */
+/** The assigned pods whose own anti-affinity selects the incoming pod, by topology key. */
 function repellersByKey(incoming: Incoming): Map<string, Pod[]> {
   const { snapshot, namespace, labels } = incoming;
   const holders = snapshot.podsWithAntiAffinity;

@@ -16,14 +16,14 @@ const plugin = 'NodeVolumeLimits';
 const PORTWORX_MIGRATED_SINCE = 31;
 const ATTACHMENTS_COUNT_SINCE = 32;
 
-/** What takes one of a node's slots for a driver. Pods that share the handle share the slot. */
+/** A volume that counts towards a driver's attach limit. Pods that use the same handle count it once. */
 interface Slot {
   readonly driver: string;
   readonly handle: string;
   readonly inTree?: InTreePlugin;
 }
 
-/** A disk that is replicated over several zones goes by their region. */
+/** A disk that is replicated over several zones is identified by their region. */
 function gceLocationOf(zones: string): string {
   const [zone = '', ...others] = zones.split('__');
   return others.length > 0 ? `regions/${zone.replace(/-[^-]+$/, '')}` : `zones/${zone}`;

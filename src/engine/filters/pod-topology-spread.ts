@@ -23,7 +23,7 @@ interface Spread {
   /** The emptiest domain's count, or zero while there are fewer domains than `minDomains`. */
   readonly minimum: number;
   readonly matchesSelf: boolean;
-  /** Whether the node makes its domain count: it has every constraint's key and passes the inclusion policies. */
+  /** Whether the node is eligible: it has every constraint's key and passes the inclusion policies. */
   includes(node: Node): boolean;
 }
 
@@ -62,7 +62,7 @@ function minimumOf(counts: ReadonlyMap<string, number>, { minDomains = 1 }: Spre
 const MOST_RULES_KEPT = 16;
 const domainsAmong = memoize((_: readonly Node[]) => new Map<string, ReadonlyMap<string, number>>());
 
-/** The domains that count, each with no pods. A simulation asks again for every replica. */
+/** The eligible domains, each with a count of zero. Cached, because a simulation asks for every replica. */
 function domainsOf(pod: RawPod, constraint: SpreadConstraint, keys: readonly string[], nodes: readonly Node[]) {
   const { topologyKey, nodeAffinityPolicy, nodeTaintsPolicy } = constraint;
   const { nodeSelector, affinity, tolerations } = pod.spec;

@@ -24,7 +24,7 @@ import {
   type UsedClaim,
   waitsForConsumer,
 } from './claims.js';
-import { allOf, type Check, everywhere, type Filter, type Incoming, together } from './filter.js';
+import { allOf, type Check, concatBlockers, everywhere, type Filter, type Incoming } from './filter.js';
 import { inTreePluginOf, isMigratedOn, migratedTermsOf } from './in-tree.js';
 import { blockerPerUnmet } from './node-affinity.js';
 import {
@@ -102,7 +102,7 @@ const unclaimedSmallestFirst = memoize((volumes: readonly Volume[]) =>
 );
 
 /**
- * A volume reserved for the claim is its only choice; otherwise it gets the smallest that serves. A claim that is mounted
+ * A volume reserved for the claim is its only choice; otherwise it gets the smallest that matches. A claim that is mounted
  * twice is matched twice, the second time without the volume that it has just taken.
  */
 function staticMatcher(claim: Claim, snapshot: Snapshot): (node: Node, taken: readonly Volume[]) => Volume | undefined {
@@ -178,7 +178,7 @@ function waitingChecks(incoming: Incoming): Check[] {
     for (const { match, provision } of waiting) {
       const volume = match(node, taken);
       if (volume) taken.push(volume);
-      else blockers = together(blockers, provision(node));
+      else blockers = concatBlockers(blockers, provision(node));
     }
     return blockers;
   };

@@ -5,13 +5,13 @@ import { parseAmount } from '../../model/quantity.js';
 import type { NodeSelectorTerm, StorageCapacity, StorageClass, Volume } from '../../model/raw.js';
 import { getOrCompute, memoize } from '../../util/memo.js';
 
-/** Alternatives, each a list of requirements on a node's labels. */
+/** The nodes from which storage can be used: a node has to meet every requirement of one of the lists. */
 export type Reach = readonly (readonly Requirement[])[];
 
 const EVERYWHERE: Reach = [[]];
 const NOWHERE: Requirement = { key: NODE_NAME_FIELD, operator: 'In', values: [] };
 
-/** A volume's affinity is held against a node's labels alone: `matchFields` always passes. */
+/** A volume's affinity is matched against a node's labels only: `matchFields` always passes. */
 export function reachOfTerms(terms: readonly NodeSelectorTerm[] | undefined): Reach {
   return (
     terms
@@ -37,7 +37,7 @@ export function reaches(reach: Reach, labels: Labels): boolean {
   return reach.some((requirements) => requirements.every((requirement) => meets(labels, requirement)));
 }
 
-/** What the labels fail in the alternative that they come closest to; nothing if they are within reach. */
+/** The unmet requirements of the list that the labels come closest to meeting; none if they meet one. */
 export function unmetOf(reach: Reach, labels: Labels): readonly Requirement[] {
   let closest: Requirement[] | undefined;
   for (const requirements of reach) {

@@ -9,7 +9,7 @@ import { BETA_REGION_LABEL, BETA_ZONE_LABEL, REGION_LABEL } from './in-tree.js';
 
 const plugin = 'VolumeZone';
 
-/** Each label of a volume, with the label that stands in for it on a node that lacks it. */
+/** Each topology label of a volume, with the label to fall back on if a node lacks it. */
 const STAND_INS = new Map([
   [BETA_ZONE_LABEL, ZONE_LABEL],
   [BETA_REGION_LABEL, REGION_LABEL],
