@@ -2,7 +2,7 @@ import type { Lookup } from '../model/lookup.js';
 import type { Pod } from '../model/pod.js';
 import type { PinnedSnapshot } from '../model/store.js';
 import type { Workload } from '../model/workload.js';
-import type { Api } from './api/api.js';
+import type { Client } from './api/client.js';
 
 export interface ClusterHealth {
   /** The first list is complete. It stays true from then on. */
@@ -39,7 +39,7 @@ export interface Cluster {
    */
   onChange(listener: (change: ClusterChange) => void): () => void;
   /** Undefined for saved files, which are read-only. */
-  readonly api: Api | undefined;
+  readonly api: Client | undefined;
 }
 
 /** A pino logger fits. */

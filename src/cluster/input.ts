@@ -1,21 +1,11 @@
 import { readFileSync } from 'node:fs';
 import type { z } from 'zod';
-import { DecodeError, decodeText } from '../util/decode.js';
+import { decodeText, fileProblem } from '../util/decode.js';
 import { InputError } from './api/error.js';
-
-const FILE_PROBLEMS: Record<string, string> = {
-  ENOENT: 'does not exist',
-  ENOTDIR: 'does not exist',
-  EACCES: 'may not be read by this user',
-  EISDIR: 'is a folder, not a file',
-};
 
 /** Words a failure to read or decode a file; `label` starts the sentence. */
 export function fileError(label: string, error: unknown): InputError {
-  if (error instanceof InputError) return error;
-  if (error instanceof DecodeError) return new InputError(`${label} ${error.message}.`);
-  const { code = '', message } = error as NodeJS.ErrnoException;
-  return new InputError(`${label} ${FILE_PROBLEMS[code] ?? `could not be read (${code || message})`}.`);
+  return error instanceof InputError ? error : new InputError(`${label} ${fileProblem(error)}.`);
 }
 
 export function readTextFile(path: string, label: string): string {

@@ -1,13 +1,8 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { DecodeError, decodeText } from '../util/decode.js';
+import { DecodeError, decodeText, fileProblem } from '../util/decode.js';
 import { ConfigError } from './error.js';
 
 const MAX_BYTES = 1_048_576;
-
-const CLAUSES: Record<string, string> = {
-  EISDIR: 'is a folder, not a file',
-  EACCES: 'may not be read by this user',
-};
 
 /** Reads to one byte past the limit, so that a pipe works and a huge file costs nothing. */
 function readBounded(path: string): Buffer {
@@ -31,9 +26,7 @@ export function readText(path: string, shownAs: string): string | undefined {
     if (bytes.length > MAX_BYTES) throw new DecodeError('is larger than the limit of 1 MiB');
     return decodeText(bytes);
   } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT') return undefined;
-    const clause = error instanceof DecodeError ? message : (CLAUSES[code] ?? `cannot be read (${code})`);
-    throw new ConfigError(`${shownAs} ${clause}.`);
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw new ConfigError(`${shownAs} ${fileProblem(error)}.`);
   }
 }

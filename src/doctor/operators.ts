@@ -1,6 +1,6 @@
 import { covers, isEverything } from '../access/scope.js';
 import { OPERATOR_USER } from '../bot/fixes/operator.js';
-import type { Api } from '../cluster/api/api.js';
+import type { Client } from '../cluster/api/client.js';
 import { hasStatus } from '../cluster/api/error.js';
 import type { RemediationConfig } from '../config/schema/remediation.js';
 import { type CheckResult, fail, ok, warn } from './check-result.js';
@@ -14,13 +14,13 @@ const RECORD = { verb: 'create', group: '', resource: 'events' };
 const named = (names: string[]) =>
   names.slice(0, 5).join(', ') + (names.length > 5 ? ` and ${names.length - 5} more` : '');
 
-async function namespacesOf(api: Api, patterns: readonly string[]): Promise<string[]> {
+async function namespacesOf(api: Client, patterns: readonly string[]): Promise<string[]> {
   if (!patterns.some((pattern) => pattern.includes('*'))) return [...patterns];
   const all = await api.list({ apiVersion: 'v1', kind: 'Namespace', metadataOnly: true });
   return all.map(({ metadata }) => metadata.name).filter((name) => covers(patterns, name));
 }
 
-async function checkOperator(api: Api, { kubernetesGroups, slackUsers, slackGroups, namespaces = ['*'] }: Operator) {
+async function checkOperator(api: Client, { kubernetesGroups, slackUsers, slackGroups, namespaces = ['*'] }: Operator) {
   const groups = kubernetesGroups.join(' + ');
   const as = (person: string) =>
     api.as({ user: OPERATOR_USER, groups: kubernetesGroups, extra: { 'slack-user': [person] } });
@@ -46,7 +46,7 @@ async function checkOperator(api: Api, { kubernetesGroups, slackUsers, slackGrou
 }
 
 /** Impersonates each entry of `remediation.operators`, as a fix would, and asks what it may do. Nothing is changed. */
-export function checkOperators(api: Api, operators: readonly Operator[]): Promise<CheckResult[]> {
+export function checkOperators(api: Client, operators: readonly Operator[]): Promise<CheckResult[]> {
   const refused = ({ kubernetesGroups }: Operator, error: unknown) => {
     if (!hasStatus(error, 403)) throw error;
     return fail(

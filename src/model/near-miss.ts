@@ -7,8 +7,8 @@ function isTransposition(a: string, b: string): boolean {
   return first >= 0 && b === a.slice(0, first) + a[first + 1] + a[first] + a.slice(first + 2);
 }
 
-/** How unlike two names are, from 0 for case and punctuation alone; undefined when neither is a slip for the other. */
-export function slipDistance(written: string, actual: string): number | undefined {
+/** How unlike two names are, from 0 for case and punctuation alone; undefined when neither is a typo for the other. */
+export function typoDistance(written: string, actual: string): number | undefined {
   const [a, b] = [squash(written), squash(actual)];
   if (a === b) return 0;
   const [shorter, longer] = written.length < actual.length ? [written, actual] : [actual, written];
@@ -18,11 +18,11 @@ export function slipDistance(written: string, actual: string): number | undefine
   return affixed && shorter.length >= 3 ? 3 : undefined;
 }
 
-/** The candidates that `written` could be a slip for, likeliest first. */
+/** The candidates that `written` could be a typo for, likeliest first. */
 export function nearMisses(written: string, candidates: Iterable<string>): { name: string; distance: number }[] {
   return [...new Set(candidates)]
     .flatMap((name) => {
-      const distance = name === written ? undefined : slipDistance(written, name);
+      const distance = name === written ? undefined : typoDistance(written, name);
       return distance === undefined ? [] : [{ name, distance }];
     })
     .sort((a, b) => a.distance - b.distance || a.name.localeCompare(b.name));

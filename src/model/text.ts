@@ -1,7 +1,7 @@
 import type { RawObject } from './raw.js';
 import { keyOf, type ObjectRef, refOf } from './reference.js';
 
-export type Part =
+export type TextPart =
   | string
   /** A name or value from the cluster. */
   | { readonly literal: string }
@@ -16,12 +16,12 @@ export type Part =
  * one finding be shown to viewers with different rights, and keeps cluster text from ever acting as markup.
  */
 export class Text {
-  constructor(readonly parts: readonly Part[]) {}
+  constructor(readonly parts: readonly TextPart[]) {}
 }
 
 type Value = string | number | bigint | Text;
 
-function partsOf(value: Value): readonly Part[] {
+function partsOf(value: Value): readonly TextPart[] {
   if (value instanceof Text) return value.parts;
   return typeof value === 'string' ? [{ literal: value }] : [String(value)];
 }
@@ -140,7 +140,7 @@ export function inert(text: string): string {
 
 const code = (text: string) => `\`${shorten(inert(text), MAX_LITERAL) || '""'}\``;
 
-function isHidden(part: Part, viewer: Viewer): boolean {
+function isHidden(part: TextPart, viewer: Viewer): boolean {
   if (typeof part === 'string' || !('object' in part)) return false;
   const namespace = part.object.kind === 'Namespace' ? part.object.name : part.object.namespace;
   return namespace !== undefined && !viewer.canSee(namespace);

@@ -1,4 +1,4 @@
-/** Bytes that are no text. The message is a clause to follow the file's name: "config.yaml is gzip-compressed; …". */
+/** Bytes that are not text. The message is a clause to follow the file's name: "config.yaml is gzip-compressed; …". */
 export class DecodeError extends Error {}
 
 const SIGNATURES: [bytes: number[], clause: string][] = [
@@ -8,6 +8,19 @@ const SIGNATURES: [bytes: number[], clause: string][] = [
   [[0x25, 0x50, 0x44, 0x46], 'is a PDF, not plain text'],
   [[0xff, 0xfe, 0x00, 0x00], 'is UTF-32; save it as UTF-8'],
 ];
+
+const FILE_PROBLEMS: Record<string, string> = {
+  ENOENT: 'does not exist',
+  ENOTDIR: 'does not exist',
+  EACCES: 'may not be read by this user',
+  EISDIR: 'is a folder, not a file',
+};
+
+/** Why a file could not be read or decoded, as a clause to follow its name. */
+export function fileProblem(error: unknown): string {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  return error instanceof DecodeError ? message : (FILE_PROBLEMS[code] ?? `cannot be read (${code || message})`);
+}
 
 const startsWith = (bytes: Uint8Array, prefix: number[]) => prefix.every((byte, index) => bytes[index] === byte);
 

@@ -20,7 +20,7 @@ function openSlice(): void {
  * Awaited between the steps of long work, so that acks are not held up. All such work shares one slice of each turn of
  * the event loop, and takes turns: with a slice each, thirty lists or diagnoses would add up to a stall.
  */
-export function giveWay(): Promise<void> | undefined {
+export function yieldIfBusy(): Promise<void> | undefined {
   if (sliceEndsAt === undefined) openSlice();
   else if (performance.now() >= sliceEndsAt) return new Promise((resume) => waiting.push(resume));
   return undefined;

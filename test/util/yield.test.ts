@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { giveWay } from '../../src/util/yield.js';
+import { yieldIfBusy } from '../../src/util/yield.js';
 
 let now = 0;
 beforeEach(() => vi.spyOn(performance, 'now').mockImplementation(() => now));
@@ -16,7 +16,7 @@ async function interleaving(names, msPerStep) {
   await Promise.all(
     names.map(async (name) => {
       for (let step = 0; step < 3; step++) {
-        await giveWay();
+        await yieldIfBusy();
         log += name;
         now += msPerStep;
       }

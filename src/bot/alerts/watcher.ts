@@ -1,4 +1,4 @@
-import { giveWay } from '../../util/yield.js';
+import { yieldIfBusy } from '../../util/yield.js';
 import type { WorkerServices } from '../core/services.js';
 import { stuckOf } from './rules/incident.js';
 import { policyFor } from './rules/routing.js';
@@ -47,13 +47,13 @@ export class Watcher {
       if (requested === state || (requested === undefined && clock.now() < ripeAt)) continue;
       await requestReconcile(this.services, cluster.name, key, firstSeenAt);
       this.#requested.set(key, state);
-      await giveWay();
+      await yieldIfBusy();
     }
     for (const key of this.#requested.keys()) {
       if (this.#watched.has(key)) continue;
       await requestReconcile(this.services, cluster.name, key);
       this.#requested.delete(key);
-      await giveWay();
+      await yieldIfBusy();
     }
     metrics.watchedWorkloads.set({ cluster: cluster.name }, Math.max(this.#watched.size, this.#requested.size));
   }
@@ -66,7 +66,7 @@ export class Watcher {
     const { snapshot, release } = cluster.pin();
     try {
       for (const sighting of census(snapshot, config.alerts.groupJobsBy)) {
-        await giveWay();
+        await yieldIfBusy();
         if (!sighting) continue;
         const { key, counts, pending } = sighting;
         const policy = policyFor(config, cluster.name, sighting, snapshot);

@@ -1,4 +1,4 @@
-import type { Api } from '../../cluster/api/api.js';
+import type { Client } from '../../cluster/api/client.js';
 import { type ApiError, hasStatus } from '../../cluster/api/error.js';
 import type { RawObject } from '../../model/raw.js';
 import { type ObjectRef, refOf } from '../../model/reference.js';
@@ -31,7 +31,7 @@ export function refusedByServer(target: ObjectRef, error: ApiError): Refusal {
 /** Reads as the bot, and writes as the person who clicked. */
 export class Operator {
   constructor(
-    private readonly api: Api,
+    private readonly api: Client,
     private readonly slackUser: string,
     private readonly groupsIn: (namespace: string | null) => readonly string[],
   ) {}
@@ -46,7 +46,7 @@ export class Operator {
     }
   }
 
-  writerOf(target: ObjectRef): Api {
+  writerOf(target: ObjectRef): Client {
     const groups = this.groupsIn(target.namespace ?? null);
     if (groups.length === 0) throw new Refusal(say`The person who clicked may not change ${kinded(target)}.`);
     return this.api.as({ user: OPERATOR_USER, groups, extra: { 'slack-user': [this.slackUser] } });

@@ -1,20 +1,32 @@
+import type { V1ResourceAttributes } from '@kubernetes/client-node';
 import type { ListQuery } from '../../model/lookup.js';
 import type { RawObject } from '../../model/raw.js';
 import type { ObjectRef } from '../../model/reference.js';
 import type { ConnectOptions } from '../kubeconfig/kubeconfig.js';
 import { isSecret, metadataOf } from '../objects.js';
-import type { Access, Api, ApiTarget, DeleteOptions, Identity, WriteOptions } from './api.js';
 import { Discovery, pathOf } from './discovery.js';
 import { ApiError, hasStatus } from './error.js';
 import { listEach } from './streams.js';
-import { type Request, Transport } from './transport.js';
+import { type Identity, type Request, Transport } from './transport.js';
 
 const metadataAs = (kind: string) => `application/json;as=${kind};g=meta.k8s.io;v=v1`;
 const LOOKUP_SILENCE_MS = 20_000;
 /** Admission webhooks may take this long. */
 const WRITE_SILENCE_MS = 35_000;
 
-export class Client implements Api {
+type ApiTarget = ObjectRef & { readonly subresource?: string };
+
+interface WriteOptions {
+  /** Runs validation and admission, and stores nothing. */
+  readonly dryRun?: boolean;
+  readonly fieldManager?: string;
+}
+
+/**
+ * One API server, as one identity. Every method rejects only with an `ApiError`. An apiVersion may be `group/*`.
+ * A write is never sent twice, unless the server has said that it did not act (401, 429).
+ */
+export class Client {
   constructor(
     readonly transport: Transport,
     readonly discovery = new Discovery(transport),
@@ -25,11 +37,13 @@ export class Client implements Api {
     return this.transport.connection.server.origin;
   }
 
+  /** The namespace of the kubeconfig's context or of the ServiceAccount, else `default`. */
   get namespace(): string {
     return this.transport.connection.namespace;
   }
 
-  as(identity: Identity): Api {
+  /** The same server, by impersonation. */
+  as(identity: Identity): Client {
     return new Client(this.transport, this.discovery, identity);
   }
 
@@ -39,6 +53,7 @@ export class Client implements Api {
     return version;
   }
 
+  /** A Secret comes as metadata only. An absent object, or a kind that is not installed, gives status 404. */
   async get<T extends RawObject>(target: ApiTarget): Promise<T> {
     const path = await this.#pathOf(target, false);
     if (!isSecret(target)) return this.#json<T>({ path });
@@ -68,6 +83,7 @@ export class Client implements Api {
     return objects as T[];
   }
 
+  /** The target's name matters only with a subresource, such as a pod's `eviction`. */
   async create<T extends RawObject>(target: ApiTarget, body: object, options: WriteOptions = {}): Promise<T> {
     const path = target.subresource
       ? await this.#pathOf(target, true)
@@ -75,17 +91,20 @@ export class Client implements Api {
     return this.#write({ method: 'POST', path, body }, options);
   }
 
+  /** A JSON Patch. A failed `test` gives status 422. */
   async patch<T extends RawObject>(target: ApiTarget, body: readonly object[], options: WriteOptions = {}): Promise<T> {
     return this.#write({ method: 'PATCH', path: await this.#pathOf(target, true), body }, options);
   }
 
-  async delete(target: ObjectRef, { uid, dryRun, propagationPolicy = 'Background' }: DeleteOptions): Promise<void> {
+  /** Gives status 409 if the object has been replaced by another of the same name. */
+  async delete(target: ObjectRef, { uid, dryRun }: { uid: string; dryRun?: boolean }): Promise<void> {
     // With a body, the server ignores the options in the query.
-    const body = { preconditions: { uid }, propagationPolicy, ...(dryRun && { dryRun: ['All'] }) };
+    const body = { preconditions: { uid }, propagationPolicy: 'Background', ...(dryRun && { dryRun: ['All'] }) };
     await this.#write({ method: 'DELETE', path: await this.#pathOf(target, true), body }, {});
   }
 
-  async can(resourceAttributes: Access, subject?: Identity): Promise<boolean> {
+  /** Whether this identity may do it; with `subject`, whether that one may. */
+  async can(resourceAttributes: V1ResourceAttributes, subject?: Identity): Promise<boolean> {
     const kind = subject ? 'SubjectAccessReview' : 'SelfSubjectAccessReview';
     const review = await this.#json<{ status?: { allowed?: boolean } }>({
       method: 'POST',
@@ -100,6 +119,7 @@ export class Client implements Api {
     return this.transport.text({ path, query, accept: '*/*', identity: this.identity, once: true });
   }
 
+  /** Aborts what is in flight, for this identity and those made by `as`. */
   close(): void {
     this.transport.close();
   }

@@ -74,12 +74,12 @@ async function discard({ body }: Response): Promise<void> {
   for await (const _ of body) break;
 }
 
-export interface WatchEvent {
+interface WatchEvent {
   readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
   readonly object: RawObject;
 }
 
-export interface WatchOptions {
+interface WatchOptions {
   readonly resourceVersion: string;
   /** The server ends the watch after this long, which shows that it is still there. */
   readonly seconds: number;

@@ -7,13 +7,18 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import { createGunzip } from 'node:zlib';
-import { giveWay } from '../../util/yield.js';
+import { yieldIfBusy } from '../../util/yield.js';
 import { type Credential, Credentials } from '../kubeconfig/credentials.js';
 import { authorityOf, type Connection, type ConnectOptions, resolveConnection } from '../kubeconfig/kubeconfig.js';
 import { agentFor, hostOf } from '../kubeconfig/proxy.js';
-import type { Identity } from './api.js';
 import { ApiError } from './error.js';
 import { refusal, unanswered } from './failure.js';
+
+export interface Identity {
+  readonly user: string;
+  readonly groups?: readonly string[];
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
+}
 
 export interface Request {
   readonly method?: 'POST' | 'PATCH' | 'DELETE';
@@ -30,7 +35,7 @@ export interface Request {
 
 export interface Response {
   readonly contentType: string;
-  /** Must be read to its end or left with `break`. It gives way to other work every few milliseconds. */
+  /** Must be read to its end or left with `break`. It yields the event loop every few milliseconds. */
   readonly body: AsyncIterable<Buffer>;
 }
 
@@ -160,7 +165,7 @@ export class Transport {
     try {
       for await (const chunk of stream) {
         silence.refresh();
-        await giveWay();
+        await yieldIfBusy();
         yield chunk;
       }
     } catch (error) {

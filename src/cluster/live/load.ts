@@ -6,9 +6,9 @@ import type { Client } from '../api/client.js';
 import { ApiError, hasStatus } from '../api/error.js';
 import { listEach } from '../api/streams.js';
 import { SNAPSHOT_KINDS, type SnapshotKind } from '../kinds.js';
+import { snapshotMirror } from '../mirror.js';
 import type { Source } from '../saved/source.js';
 import { gapFrom, LiveLookup } from './lookup.js';
-import { snapshotMirror } from './mirror.js';
 
 export interface LoadOptions {
   /** Where to list a kind that may not be listed across the cluster. */

@@ -1,9 +1,10 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { yieldIfBusy } from '../../util/yield.js';
 import type { Client } from '../api/client.js';
 import type { Resource } from '../api/discovery.js';
 import { ApiError, hasStatus } from '../api/error.js';
 import { listEach, watch } from '../api/streams.js';
-import type { Mirror } from '../live/mirror.js';
+import type { Mirror } from '../mirror.js';
 import type { ObjectType } from '../objects.js';
 
 export interface WatchTiming {
@@ -32,7 +33,6 @@ export type KindState =
   | { readonly phase: 'listing' | 'current' | 'absent' }
   | { readonly phase: 'forbidden' | 'failing'; readonly error: ApiError };
 
-const DROPS_PER_TURN = 500;
 const FAILURES_BEFORE_RELIST = 8;
 
 /** Keeps the records of one kind equal to the server's, through whatever goes wrong. */
@@ -134,10 +134,9 @@ export class Reflector<T = unknown> {
   }
 
   async #drop(keys: Set<string>): Promise<void> {
-    let dropped = 0;
     for (const key of keys) {
       this.mirror.drop(key);
-      if (++dropped % DROPS_PER_TURN === 0) await nextTurn();
+      await yieldIfBusy();
     }
   }
 

@@ -8,7 +8,7 @@ import type { Client } from '../api/client.js';
 import type { Cluster, ClusterChange, ClusterHealth, ClusterLog } from '../cluster.js';
 import { ADD_ON_KINDS, SNAPSHOT_KINDS } from '../kinds.js';
 import { gapFrom, LiveLookup } from '../live/lookup.js';
-import { addOnMirror, type Mirror, snapshotMirror } from '../live/mirror.js';
+import { addOnMirror, type Mirror, snapshotMirror } from '../mirror.js';
 import { type ObjectType, select, typeKey } from '../objects.js';
 import { Reflector, type WatchTiming } from './reflector.js';
 

@@ -2,8 +2,8 @@ import {
   bool,
   inline,
   int32,
-  message,
-  messages,
+  nested,
+  nestedList,
   quantityMap,
   type Schema,
   string,
@@ -19,7 +19,7 @@ const METADATA = {
   8: time('creationTimestamp'),
   9: time('deletionTimestamp'),
   11: stringMap('labels'),
-  13: messages('ownerReferences', {
+  13: nestedList('ownerReferences', {
     1: string('kind'),
     3: string('name'),
     4: string('uid'),
@@ -32,71 +32,71 @@ const REQUESTS = { 2: quantityMap('requests') };
 
 const CONTAINER = {
   1: string('name'),
-  6: messages('ports', { 2: int32('hostPort'), 4: string('protocol'), 5: string('hostIP') }),
-  8: message('resources', REQUESTS),
+  6: nestedList('ports', { 2: int32('hostPort'), 4: string('protocol'), 5: string('hostIP') }),
+  8: nested('resources', REQUESTS),
   24: string('restartPolicy'),
 };
 
 /** Of a disk, what tells it from another and whether it can be shared. */
 const VOLUME_SOURCE = {
-  3: message('gcePersistentDisk', { 1: string('pdName'), 4: bool('readOnly') }),
-  4: message('awsElasticBlockStore', { 1: string('volumeID'), 4: bool('readOnly') }),
-  8: message('iscsi', { 2: string('iqn'), 6: bool('readOnly') }),
-  10: message('persistentVolumeClaim', { 1: string('claimName') }),
-  11: message('rbd', { 1: strings('monitors'), 2: string('image'), 4: string('pool'), 8: bool('readOnly') }),
-  13: message('cinder', { 1: string('volumeID'), 3: bool('readOnly') }),
-  18: message('azureFile', { 1: string('secretName'), 2: string('shareName'), 3: bool('readOnly') }),
-  20: message('vsphereVolume', { 1: string('volumePath') }),
-  22: message('azureDisk', { 1: string('diskName'), 2: string('diskURI'), 5: bool('readOnly') }),
-  24: message('portworxVolume', { 1: string('volumeID'), 3: bool('readOnly') }),
-  29: message('ephemeral', {}),
+  3: nested('gcePersistentDisk', { 1: string('pdName'), 4: bool('readOnly') }),
+  4: nested('awsElasticBlockStore', { 1: string('volumeID'), 4: bool('readOnly') }),
+  8: nested('iscsi', { 2: string('iqn'), 6: bool('readOnly') }),
+  10: nested('persistentVolumeClaim', { 1: string('claimName') }),
+  11: nested('rbd', { 1: strings('monitors'), 2: string('image'), 4: string('pool'), 8: bool('readOnly') }),
+  13: nested('cinder', { 1: string('volumeID'), 3: bool('readOnly') }),
+  18: nested('azureFile', { 1: string('secretName'), 2: string('shareName'), 3: bool('readOnly') }),
+  20: nested('vsphereVolume', { 1: string('volumePath') }),
+  22: nested('azureDisk', { 1: string('diskName'), 2: string('diskURI'), 5: bool('readOnly') }),
+  24: nested('portworxVolume', { 1: string('volumeID'), 3: bool('readOnly') }),
+  29: nested('ephemeral', {}),
 };
 
 const SELECTOR = {
   1: stringMap('matchLabels'),
-  2: messages('matchExpressions', { 1: string('key'), 2: string('operator'), 3: strings('values') }),
+  2: nestedList('matchExpressions', { 1: string('key'), 2: string('operator'), 3: strings('values') }),
 };
 
 const AFFINITY_TERM = {
-  1: message('labelSelector', SELECTOR),
+  1: nested('labelSelector', SELECTOR),
   2: strings('namespaces'),
   3: string('topologyKey'),
-  4: message('namespaceSelector', SELECTOR),
+  4: nested('namespaceSelector', SELECTOR),
   5: strings('matchLabelKeys'),
   6: strings('mismatchLabelKeys'),
 };
 
 const SPEC = {
-  1: messages('volumes', { 1: string('name'), 2: inline(VOLUME_SOURCE) }),
-  2: messages('containers', CONTAINER),
+  1: nestedList('volumes', { 1: string('name'), 2: inline(VOLUME_SOURCE) }),
+  2: nestedList('containers', CONTAINER),
   10: string('nodeName'),
-  18: message('affinity', {
-    3: message('podAntiAffinity', { 1: messages('requiredDuringSchedulingIgnoredDuringExecution', AFFINITY_TERM) }),
+  18: nested('affinity', {
+    3: nested('podAntiAffinity', { 1: nestedList('requiredDuringSchedulingIgnoredDuringExecution', AFFINITY_TERM) }),
   }),
-  20: messages('initContainers', CONTAINER),
+  20: nestedList('initContainers', CONTAINER),
   25: int32('priority'),
   32: quantityMap('overhead'),
-  40: message('resources', REQUESTS),
+  40: nested('resources', REQUESTS),
 };
 
 const CONTAINER_STATUS = {
   1: string('name'),
-  2: message('state', { 1: message('waiting', { 1: string('reason') }) }),
+  2: nested('state', { 1: nested('waiting', { 1: string('reason') }) }),
   10: quantityMap('allocatedResources'),
-  11: message('resources', REQUESTS),
+  11: nested('resources', REQUESTS),
 };
 
 const STATUS = {
   1: string('phase'),
-  2: messages('conditions', { 1: string('type'), 2: string('status'), 5: string('reason') }),
-  8: messages('containerStatuses', CONTAINER_STATUS),
-  10: messages('initContainerStatuses', CONTAINER_STATUS),
+  2: nestedList('conditions', { 1: string('type'), 2: string('status'), 5: string('reason') }),
+  8: nestedList('containerStatuses', CONTAINER_STATUS),
+  10: nestedList('initContainerStatuses', CONTAINER_STATUS),
   11: string('nominatedNodeName'),
 };
 
 /** The fields of a Pod that `slimPod` reads, numbered as in k8s.io/api/core/v1/generated.proto. */
 export const POD_SCHEMA: Schema = {
-  1: message('metadata', METADATA),
-  2: message('spec', SPEC),
-  3: message('status', STATUS),
+  1: nested('metadata', METADATA),
+  2: nested('spec', SPEC),
+  3: nested('status', STATUS),
 };

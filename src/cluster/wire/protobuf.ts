@@ -104,13 +104,13 @@ export function strings(name: string): Field {
   return (reader, end, parent) => append(parent, name, reader.string(end));
 }
 
-export function message(name: string, schema: Schema): Field {
+export function nested(name: string, schema: Schema): Field {
   return (reader, end, parent) => {
     parent[name] = reader.message(schema, end);
   };
 }
 
-export function messages(name: string, schema: Schema): Field {
+export function nestedList(name: string, schema: Schema): Field {
   return (reader, end, parent) => append(parent, name, reader.message(schema, end));
 }
 

@@ -1,5 +1,5 @@
 import { allows, type Labels, labelOf, type Requirement } from '../../../model/labels.js';
-import { nearestMiss, slipDistance } from '../../../model/near-miss.js';
+import { nearestMiss, typoDistance } from '../../../model/near-miss.js';
 import { successorOf } from './renames.js';
 
 /** The values that each label key has among some objects, with how many have each. */
@@ -21,7 +21,7 @@ export function censusOf(labelled: Iterable<{ labels: Labels }>, wanted: (key: s
 /** Members of one series, such as `batch-a` and `batch-b` or `m5.large` and `m6.large`: different things, not slips. */
 function areSiblings(a: string, b: string): boolean {
   const [left = [], right = []] = [a, b].map((name) => name.toLowerCase().split(/[-_./]/));
-  if (slipDistance(a, b) === 0) return false;
+  if (typoDistance(a, b) === 0) return false;
   const isSerial = (word: string) => word.length <= 2 || /\d|^x*large$/.test(word);
   return (
     left.length === right.length &&
@@ -43,7 +43,7 @@ export function mayBeMeantBy(written: string, key: string): boolean {
     tail(key).length > 3 &&
     tail(written).length > 3 &&
     (tail(key).endsWith(tail(written)) || tail(written).endsWith(tail(key)));
-  return key === written || key === successorOf(written) || sameTail || slipDistance(written, key) !== undefined;
+  return key === written || key === successorOf(written) || sameTail || typoDistance(written, key) !== undefined;
 }
 
 export interface Correction {
@@ -80,7 +80,7 @@ export function correctionOf(written: Requirement, census: LabelCensus): Correct
   if (census.has(written.key)) {
     const corrected = withExistingValue(written, census);
     if (!corrected || corrected === written) return undefined;
-    const isStem = (value: string, index: number) => slipDistance(value, corrected.values?.[index] ?? '') === 3;
+    const isStem = (value: string, index: number) => typoDistance(value, corrected.values?.[index] ?? '') === 3;
     return { written, corrected, kind: written.values?.some(isStem) ? 'similar' : 'slip' };
   }
   const withKey = (key: string) => withExistingValue({ ...written, key }, census);

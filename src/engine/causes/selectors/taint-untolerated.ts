@@ -1,4 +1,4 @@
-import { slipDistance } from '../../../model/near-miss.js';
+import { typoDistance } from '../../../model/near-miss.js';
 import type { Taint, Toleration } from '../../../model/raw.js';
 import { nodeRef } from '../../../model/reference.js';
 import { isExtendedResource } from '../../../model/requests.js';
@@ -40,7 +40,7 @@ function howItMisses(toleration: Toleration, taint: Taint, isSelected: boolean):
     return say`The pod tolerates ${key}, the taint's name before Kubernetes renamed it.`;
   if (key !== taint.key) {
     const isSlip =
-      (slipDistance(key, taint.key) ?? 3) < 3 || taint.key.endsWith(`/${key}`) || key.endsWith(`/${taint.key}`);
+      (typoDistance(key, taint.key) ?? 3) < 3 || taint.key.endsWith(`/${key}`) || key.endsWith(`/${taint.key}`);
     return isSlip ? say`The pod tolerates ${formatTaint(toleration)}, whose key is not quite ${taint.key}.` : undefined;
   }
   if (tolerates({ ...toleration, effect: taint.effect }, taint))

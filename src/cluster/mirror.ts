@@ -1,12 +1,12 @@
-import { isSameData } from '../../model/intern.js';
-import type { RawObject } from '../../model/raw.js';
-import { identityOf, keyOf } from '../../model/reference.js';
-import type { Gap } from '../../model/snapshot.js';
-import type { Store } from '../../model/store.js';
-import { LiveTable } from '../../model/table.js';
-import { recordOf } from '../../model/tables.js';
-import { inCurrentShape } from '../device-versions.js';
-import type { SnapshotKind } from '../kinds.js';
+import { isSameData } from '../model/intern.js';
+import type { RawObject } from '../model/raw.js';
+import { identityOf, keyOf } from '../model/reference.js';
+import type { Gap } from '../model/snapshot.js';
+import type { Store } from '../model/store.js';
+import { LiveTable } from '../model/table.js';
+import { recordOf } from '../model/tables.js';
+import { inCurrentShape } from './device-versions.js';
+import type { SnapshotKind } from './kinds.js';
 
 /** The records of one kind, as lists and watches keep them up. */
 export class Mirror<T = unknown> {
