@@ -1,7 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { buildSync } from 'esbuild';
 import { temporaryFolder } from './processes.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -20,16 +20,6 @@ function bundle(): string {
   mkdirSync(cache, { recursive: true });
   const outdir = temporaryFolder('bundle', cache).path;
   copyFileSync(join(ROOT, 'package.json'), join(outdir, 'package.json'));
-  buildSync({
-    absWorkingDir: ROOT,
-    entryPoints: ['commands/cli/main.ts', 'commands/cli/kubectl-plugin.ts'],
-    outdir,
-    bundle: true,
-    splitting: true,
-    packages: 'external',
-    platform: 'node',
-    format: 'esm',
-    target: 'node20',
-  });
+  execFileSync(process.execPath, [join(ROOT, 'scripts/bundle.js'), outdir]);
   return outdir;
 }

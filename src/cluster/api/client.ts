@@ -34,12 +34,12 @@ export class Client {
   ) {}
 
   get server(): string {
-    return this.transport.connection.server.origin;
+    return this.transport.context.server.origin;
   }
 
   /** The namespace of the kubeconfig's context or of the ServiceAccount, else `default`. */
   get namespace(): string {
-    return this.transport.connection.namespace;
+    return this.transport.context.namespace;
   }
 
   /** The same server, by impersonation. */

@@ -26,6 +26,25 @@ function decoding<T>(transport: Transport, decode: () => T): T {
   }
 }
 
+/** Hands over one page's items. `onToken` is called as soon as the next page's token is known. */
+async function readPage(
+  transport: Transport,
+  { contentType, body }: Response,
+  each: (object: RawObject) => void,
+  onToken: (token: string) => void,
+): Promise<string> {
+  const decoder: ListDecoder = contentType.startsWith(PROTOBUF)
+    ? new ProtobufListDecoder(POD_SCHEMA)
+    : new JsonListDecoder();
+  for await (const chunk of body) {
+    for (const object of decoding(transport, () => decoder.push(chunk))) each(object);
+    if (decoder.continueToken) onToken(decoder.continueToken);
+  }
+  const page = decoding(transport, () => decoder.end());
+  if (page.continue) onToken(page.continue);
+  return page.resourceVersion ?? '';
+}
+
 /** Calls `each` for every object, page after page, and returns the resource version to watch from. */
 export async function listEach(
   transport: Transport,
@@ -33,38 +52,33 @@ export async function listEach(
   { namespace, slim, ...request }: ListOptions,
   each: (object: RawObject) => void,
 ): Promise<string> {
-  const slimPods = slim && resource.apiVersion === 'v1' && resource.kind === 'Pod';
-  const open = (token?: string) =>
-    transport.open({
+  const { apiVersion, kind } = resource;
+  const slimPods = slim && apiVersion === 'v1' && kind === 'Pod';
+  let next: Promise<Response> | undefined;
+  // The server prepares the next page while this one is decoded. If that fails, the loop meets the error in its turn.
+  const ask = (token?: string) => {
+    next ??= transport.open({
       silenceMs: LIST_SILENCE_MS,
       ...request,
       ...(slimPods && { accept: `${PROTOBUF},application/json` }),
       path: pathOf(resource, namespace),
       query: { ...request.query, limit: slimPods ? SLIM_POD_PAGE_SIZE : PAGE_SIZE, continue: token },
     });
-  let next: Promise<Response> | undefined = open();
+    next.catch(() => {});
+  };
+  let resourceVersion = '';
   try {
-    for (;;) {
-      const { contentType, body }: Response = await next;
+    for (ask(); next; ) {
+      const response: Response = await next;
       next = undefined;
-      const decoder: ListDecoder = contentType.startsWith(PROTOBUF)
-        ? new ProtobufListDecoder(POD_SCHEMA)
-        : new JsonListDecoder();
-      for await (const chunk of body) {
-        for (const object of decoding(transport, () => decoder.push(chunk))) {
-          object.apiVersion = resource.apiVersion;
-          object.kind = resource.kind;
-          each(object);
-        }
-        if (next || !decoder.continueToken) continue;
-        // The server prepares the next page while this one is decoded. If that fails, the loop meets the error in its turn.
-        next = open(decoder.continueToken);
-        next.catch(() => {});
-      }
-      const page = decoding(transport, () => decoder.end());
-      if (!page.continue) return page.resourceVersion ?? '';
-      next ??= open(page.continue);
+      resourceVersion = await readPage(
+        transport,
+        response,
+        (object) => each(Object.assign(object, { apiVersion, kind })),
+        ask,
+      );
     }
+    return resourceVersion;
   } finally {
     next?.then(discard).catch(() => {});
   }

@@ -1,16 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
-import { isIP } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import { createGunzip } from 'node:zlib';
+import { PatchStrategy } from '@kubernetes/client-node/dist/patch.js';
 import { yieldIfBusy } from '../../util/yield.js';
 import { type Credential, Credentials } from '../kubeconfig/credentials.js';
-import { authorityOf, type Connection, type ConnectOptions, resolveConnection } from '../kubeconfig/kubeconfig.js';
-import { agentFor, hostOf } from '../kubeconfig/proxy.js';
+import { type ConnectOptions, type KubeContext, resolveContext } from '../kubeconfig/kubeconfig.js';
 import { ApiError } from './error.js';
 import { refusal, unanswered } from './failure.js';
 
@@ -49,34 +47,25 @@ function impersonation({ user, groups = [], extra = {} }: Identity): http.Outgoi
   return { 'impersonate-user': user, 'impersonate-group': [...groups], ...Object.fromEntries(extras) };
 }
 
-/** HTTP to one API server: credentials, proxies, time-outs and the retries that are safe. */
+/** HTTP to one API server: credentials, time-outs and the retries that are safe. */
 export class Transport {
-  readonly connection: Connection;
+  readonly context: KubeContext;
   /** The subject of a sentence about the server. */
   readonly label: string;
   readonly #credentials: Credentials;
-  readonly #tls: https.RequestOptions;
   readonly #closing = new AbortController();
-  #agent: Promise<http.Agent> | undefined;
 
   constructor(options: ConnectOptions) {
-    this.connection = resolveConnection(options);
-    const { server, proxy, cluster } = this.connection;
-    const name = cluster['tls-server-name'] ?? hostOf(server);
-    this.label = `The API server at ${server.origin}${proxy ? ', or the proxy before it,' : ''}`;
-    this.#credentials = new Credentials(this.connection, options);
-    this.#tls = {
-      ca: authorityOf(cluster),
-      rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
-      servername: isIP(name) ? '' : name,
-      checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(name, certificate),
-    };
+    this.context = resolveContext(options);
+    const { server, cluster } = this.context;
+    this.label = `The API server at ${server.origin}${cluster.proxyUrl ? ', or the proxy before it,' : ''}`;
+    this.#credentials = new Credentials(this.context, options);
     setMaxListeners(0, this.#closing.signal);
   }
 
   close(): void {
     this.#closing.abort();
-    this.#agent?.then((agent) => agent.destroy(), noop);
+    this.#credentials.agent?.destroy();
   }
 
   async text(request: Request): Promise<string> {
@@ -122,15 +111,9 @@ export class Transport {
     }
   }
 
-  async #send(request: Request, { authorization, cert, key }: Credential): Promise<Response> {
-    const { server, proxy } = this.connection;
-    this.#agent ??= agentFor(server, proxy);
-    const agent = await this.#agent;
-    const outgoing = (server.protocol === 'https:' ? https : http).request(this.#urlOf(request), {
-      ...this.#tls,
-      agent,
-      cert,
-      key,
+  async #send(request: Request, { authorization, options }: Credential): Promise<Response> {
+    const outgoing = (this.context.server.protocol === 'https:' ? https : http).request(this.#urlOf(request), {
+      ...options,
       method: request.method,
       headers: { ...this.#headersOf(request), ...(authorization && { authorization }) },
       signal: this.#closing.signal,
@@ -141,7 +124,7 @@ export class Transport {
       abandon(error);
       outgoing.destroy(error);
       // Whatever swallowed this connection has probably swallowed the idle ones too.
-      for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+      for (const socket of Object.values(options.agent.freeSockets).flat()) socket?.destroy();
     }, request.silenceMs ?? DEFAULT_SILENCE_MS);
     const incoming = await new Promise<http.IncomingMessage>((resolve, reject) => {
       abandon = reject;
@@ -176,22 +159,26 @@ export class Transport {
   }
 
   #urlOf({ path, query = {} }: Request): URL {
-    const url = new URL(this.connection.server);
+    const url = new URL(this.context.server);
     url.pathname = url.pathname.replace(/\/$/, '') + path;
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, String(value));
     return url;
   }
 
   #headersOf({ method, accept = 'application/json', body, identity }: Request): http.OutgoingHttpHeaders {
-    const { cluster, user } = this.connection;
-    const own = user.as ? { user: user.as, groups: user['as-groups'], extra: user['as-user-extra'] } : undefined;
+    const { cluster, user } = this.context;
+    const own = user.impersonateUser && {
+      user: user.impersonateUser,
+      groups: user['as-groups'],
+      extra: user['as-user-extra'],
+    };
     const acting = identity ?? own;
     return {
       accept,
       'user-agent': 'why-pending',
       ...(!cluster['disable-compression'] && { 'accept-encoding': 'gzip' }),
       ...(body !== undefined && {
-        'content-type': method === 'PATCH' ? 'application/json-patch+json' : 'application/json',
+        'content-type': method === 'PATCH' ? PatchStrategy.JsonPatch : 'application/json',
         'content-length': Buffer.byteLength(JSON.stringify(body)),
       }),
       ...(acting && impersonation(acting)),

@@ -1,13 +1,19 @@
+import type { Agent, RequestOptions } from 'node:https';
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { decodeText } from '../../util/decode.js';
 import { InputError } from '../api/error.js';
-import { readTextFile } from '../input.js';
+import { fileError, readTextFile } from '../input.js';
 import { runExecPlugin } from './exec-plugin.js';
-import { type Connection, type ConnectOptions, pemOf, resolveConnection } from './kubeconfig.js';
-import type { UserEntry } from './schema.js';
+import type { UserEntry } from './file.js';
+import { type ConnectOptions, type KubeContext, resolveContext } from './kubeconfig.js';
+import { hostOf } from './proxy.js';
 
 export interface Credential {
   readonly authorization: string | undefined;
-  readonly cert: string | undefined;
-  readonly key: string | undefined;
+  /** TLS settings and the agent, which goes through the proxy if there is one. */
+  readonly options: RequestOptions & { readonly agent: Agent };
   readonly expiresAt: number;
 }
 
@@ -16,37 +22,57 @@ const EXPIRY_MARGIN_MS = 10_000;
 /** Keeps a refused credential from starting a plugin for each of many parallel requests. */
 const MIN_RENEWAL_GAP_MS = 1000;
 
-async function providerToken(authProvider: NonNullable<UserEntry['auth-provider']>): Promise<string | undefined> {
-  if (authProvider.name !== 'oidc') {
-    throw new InputError(
-      `The kubeconfig uses the "${authProvider.name}" auth provider, which kubectl has dropped; switch to its exec plugin.`,
-    );
-  }
-  // The package's entry point takes a second and 70 MiB to load.
-  const { OpenIDConnectAuth } = await import('@kubernetes/client-node/dist/oidc_auth.js');
-  const request: { headers: Record<string, string> } = { headers: {} };
-  await new OpenIDConnectAuth().applyAuthentication({ name: 'oidc', authProvider }, request).catch(() => {
+/** What KubeConfig makes of the user's token, provider, password and certificate, and of the cluster's TLS and proxy. */
+async function apply({ server, cluster }: KubeContext, user: UserEntry): Promise<Credential> {
+  const name = cluster.tlsServerName ?? hostOf(server);
+  const config = new KubeConfig();
+  config.loadFromClusterAndUser(
+    // KubeConfig allows plain HTTP, as `kubectl proxy` serves it, only with this flag.
+    { ...cluster, skipTLSVerify: cluster.skipTLSVerify || server.protocol === 'http:', tlsServerName: undefined },
+    { ...user, password: user.password ?? '', exec: undefined, ...(user.token && { authProvider: undefined }) },
+  );
+  const applied: RequestOptions & { headers: { Authorization?: string }; allowPartialTrustChain: boolean } = {
+    headers: {},
+    // kubectl trusts an intermediate certificate as the authority, and takes an address as `tls-server-name`.
+    allowPartialTrustChain: true,
+    servername: isIP(name) ? '' : name,
+    checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+  };
+  await config.applyToHTTPSOptions(applied).catch((error) => {
+    if (error.syscall) throw fileError(`The kubeconfig's file ${error.path ?? 'of credentials'}`, error);
+    if (user.authProvider?.name !== 'oidc') throw new InputError("The kubeconfig's user is malformed.");
     throw new InputError("The kubeconfig's OIDC token has expired and could not be renewed; log in again.");
   });
-  return request.headers.Authorization?.replace('Bearer ', '');
+  const { headers, ...options } = applied as typeof applied & Credential['options'];
+  const token = headers.Authorization?.replace('Bearer ', '').trim();
+  if (token && /[^\x21-\x7e]/.test(token)) throw new InputError("The kubeconfig's token has a space or break in it.");
+  const [cert, key] = [options.cert, options.key].map((pem) => pem && decodeText(pem as Buffer));
+  return {
+    authorization: token && `Bearer ${token}`,
+    options: { ...options, cert, key },
+    expiresAt: Date.now() + REREAD_FILES_MS,
+  };
 }
 
-async function obtain(connection: Connection, options: ConnectOptions): Promise<Credential> {
-  const { user } = connection;
-  const fromFile = user.tokenFile && readTextFile(user.tokenFile, `The token file ${user.tokenFile}`);
-  const own = fromFile || user.token || (user['auth-provider'] && (await providerToken(user['auth-provider'])));
-  const issued = user.exec && !own ? await runExecPlugin(user.exec, connection, options) : undefined;
-  const token = (own ?? issued?.token)?.trim();
-  if (token && /[^\x21-\x7e]/.test(token)) throw new InputError("The kubeconfig's token has a space or break in it.");
-  const basic = user.username && `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
-  const expiry = Date.parse(issued?.expirationTimestamp ?? '') - EXPIRY_MARGIN_MS;
+async function obtain(context: KubeContext, options: ConnectOptions): Promise<Credential> {
+  const { user } = context;
+  const { name: provider = 'oidc', config = {} } = user.authProvider ?? {};
+  const token = (user.tokenFile && readTextFile(user.tokenFile, `The token file ${user.tokenFile}`)) || user.token;
+  if (!token && provider !== 'oidc' && provider !== 'tokenFile') {
+    throw new InputError(
+      `The kubeconfig uses the "${provider}" auth provider, which kubectl has dropped; switch to its exec plugin.`,
+    );
+  }
+  // KubeConfig passes the issuer on as it is, to a library that takes only a URL.
+  config['idp-issuer-url'] &&= URL.parse(config['idp-issuer-url']);
+  const own = await apply(context, { ...user, token });
+  if (own.authorization || !user.exec) return own;
+  const issued = await runExecPlugin(user.exec, context.cluster, options);
+  const { clientCertificateData: cert = own.options.cert, clientKeyData: key = own.options.key } = issued;
   return {
-    authorization: token ? `Bearer ${token}` : basic,
-    cert:
-      issued?.clientCertificateData ??
-      pemOf(user['client-certificate-data'], user['client-certificate'], 'client certificate'),
-    key: issued?.clientKeyData ?? pemOf(user['client-key-data'], user['client-key'], 'client key'),
-    expiresAt: issued ? expiry || Number.POSITIVE_INFINITY : Date.now() + REREAD_FILES_MS,
+    authorization: (await apply(context, { name: user.name, token: issued.token })).authorization,
+    options: { ...own.options, cert, key },
+    expiresAt: Date.parse(issued.expirationTimestamp ?? '') - EXPIRY_MARGIN_MS || Number.POSITIVE_INFINITY,
   };
 }
 
@@ -55,32 +81,38 @@ export class Credentials {
   #current: Credential | undefined;
   #pending: Promise<Credential> | undefined;
   #obtainedAt = 0;
+  /** KubeConfig makes a new agent each time, without keep-alive. The first is kept, so that connections are reused. */
+  agent: Agent | undefined;
 
   constructor(
-    private connection: Connection,
+    private context: KubeContext,
     private readonly options: ConnectOptions,
   ) {}
 
   async get(): Promise<Credential> {
     if (this.#current && (Date.now() < this.#current.expiresAt || this.#isNew())) return this.#current;
-    this.#pending ??= obtain(this.connection, this.options).finally(() => {
+    this.#pending ??= obtain(this.context, this.options).finally(() => {
       this.#pending = undefined;
     });
-    this.#current = await this.#pending;
+    const { options, ...credential } = await this.#pending;
+    this.agent ??= Object.assign(options.agent, { keepAlive: true, maxFreeSockets: 16 });
+    Object.assign(this.agent.options, { cert: options.cert, key: options.key });
+    this.#current = { ...credential, options: { ...options, agent: this.agent } };
     this.#obtainedAt = Date.now();
     return this.#current;
   }
 
   /** Whether there is now another credential to try. */
   async renew(refused: Credential): Promise<boolean> {
-    if (this.#current === refused && !(this.connection.user.exec && this.#isNew())) {
+    const isRefused = ({ authorization, options: { cert, auth } }: Credential) =>
+      authorization === refused.authorization && cert === refused.options.cert && auth === refused.options.auth;
+    if (this.#current && isRefused(this.#current) && !(this.context.user.exec && this.#isNew())) {
       // A kubeconfig that now points elsewhere holds another server's credential.
-      const reread = resolveConnection(this.options);
-      if (reread.server.href === this.connection.server.href) this.connection = reread;
+      const reread = resolveContext(this.options);
+      if (reread.server.href === this.context.server.href) this.context = reread;
       this.#current = undefined;
     }
-    const { authorization, cert } = await this.get();
-    return authorization !== refused.authorization || cert !== refused.cert;
+    return !isRefused(await this.get());
   }
 
   #isNew(): boolean {

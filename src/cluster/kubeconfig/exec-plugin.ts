@@ -1,10 +1,22 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { exportCluster } from '@kubernetes/client-node/dist/config_types.js';
 import { z } from 'zod';
 import { InputError } from '../api/error.js';
-import { authorityOf, type Connection, type ConnectOptions } from './kubeconfig.js';
-import type { ExecPlugin } from './schema.js';
+import type { ClusterEntry } from './file.js';
+import type { ConnectOptions } from './kubeconfig.js';
+
+interface ExecPlugin {
+  readonly apiVersion?: string;
+  readonly command: string;
+  readonly args?: string[];
+  readonly env?: { name: string; value?: string }[];
+  readonly installHint?: string;
+  readonly provideClusterInfo?: boolean;
+  readonly interactiveMode?: string;
+}
 
 const UNATTENDED_TIMEOUT_MS = 60_000;
 
@@ -17,45 +29,50 @@ const ExecCredential = z.object({
   }),
 });
 
-function clusterInfo({ server, cluster }: Connection) {
-  const authority = authorityOf(cluster);
+function clusterInfo(cluster: ClusterEntry) {
   return {
-    server: server.href.replace(/\/$/, ''),
-    'tls-server-name': cluster['tls-server-name'],
-    'insecure-skip-tls-verify': cluster['insecure-skip-tls-verify'],
-    'certificate-authority-data': authority && Buffer.from(authority).toString('base64'),
-    'proxy-url': cluster['proxy-url'],
+    ...exportCluster(cluster).cluster,
     config: cluster.extensions?.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension,
   };
 }
 
-/** Runs a kubeconfig's credential plugin, such as `aws eks get-token`, by the protocol that kubectl speaks. */
-export async function runExecPlugin(plugin: ExecPlugin, connection: Connection, options: ConnectOptions) {
+/**
+ * Runs a kubeconfig's credential plugin, such as `aws eks get-token`, by the protocol that kubectl speaks. KubeConfig's
+ * own runner has no time-out, no terminal and no KUBERNETES_EXEC_INFO.
+ */
+export async function runExecPlugin(plugin: ExecPlugin, cluster: ClusterEntry, options: ConnectOptions) {
   const interactive = options.interactive === true && plugin.interactiveMode !== 'Never';
   const request = {
     apiVersion: plugin.apiVersion,
     kind: 'ExecCredential',
-    spec: { interactive, cluster: plugin.provideClusterInfo ? clusterInfo(connection) : undefined },
+    spec: { interactive, cluster: plugin.provideClusterInfo ? clusterInfo(cluster) : undefined },
   };
   const added = Object.fromEntries((plugin.env ?? []).map(({ name, value = '' }) => [name, value]));
   const child = spawn(plugin.command, plugin.args ?? [], {
     env: { ...(options.env ?? process.env), ...added, KUBERNETES_EXEC_INFO: JSON.stringify(request) },
     stdio: interactive ? ['inherit', 'pipe', 'inherit'] : ['ignore', 'pipe', 'pipe'],
   });
-  const timer = interactive ? undefined : setTimeout(() => child.kill(), UNATTENDED_TIMEOUT_MS);
   const failure = (clause: string) =>
     new InputError(`The kubeconfig's credential plugin \`${plugin.command}\` ${clause.replace(/\.$/, '')}.`);
-  const [[code], output, complaint] = await Promise.all([
+  let timer: NodeJS.Timeout | undefined;
+  const finished = Promise.all([
     once(child, 'close'),
-    child.stdout ? text(child.stdout) : '',
+    text(child.stdout as Readable),
     child.stderr ? text(child.stderr) : '',
-  ])
-    .catch((error: NodeJS.ErrnoException) => {
+  ]);
+  const [[code], output, complaint] = await new Promise<Awaited<typeof finished>>((resolve, reject) => {
+    finished.then(resolve, (error: NodeJS.ErrnoException) => {
       const hint = plugin.installHint ? `: ${plugin.installHint.trim().replace(/\s+/g, ' ')}` : '';
-      throw failure(error.code === 'ENOENT' ? `is not installed${hint}` : `could not be started (${error.code})`);
-    })
-    .finally(() => clearTimeout(timer));
-  if (child.killed) throw failure('did not finish within a minute');
+      reject(failure(error.code === 'ENOENT' ? `is not installed${hint}` : `could not be started (${error.code})`));
+    });
+    if (interactive) return;
+    timer = setTimeout(() => {
+      reject(failure('did not finish within a minute'));
+      child.kill('SIGKILL');
+      // A program that the plugin started may outlive it and keep its pipes open.
+      for (const pipe of child.stdio) pipe?.destroy();
+    }, UNATTENDED_TIMEOUT_MS);
+  }).finally(() => clearTimeout(timer));
   if (code !== 0) throw failure(`failed: ${complaint.trim().split('\n').at(-1)?.slice(0, 200) || `exit code ${code}`}`);
   try {
     return ExecCredential.parse(JSON.parse(output)).status;

@@ -1,11 +1,9 @@
-import http from 'node:http';
-import https from 'node:https';
 import { BlockList, isIP } from 'node:net';
 import { InputError } from '../api/error.js';
 
 export const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, '');
 
-export function isLoopback(server: URL): boolean {
+function isLoopback(server: URL): boolean {
   return /^(localhost|127(\.\d+){3}|::1)$/.test(hostOf(server));
 }
 
@@ -29,24 +27,20 @@ function exempts(entry: string, server: URL): boolean {
 }
 
 /** By the rules that kubectl follows: NO_PROXY takes names, suffixes and ranges, and loopback is never proxied. */
-export function proxyFromEnvironment(server: URL, env: NodeJS.ProcessEnv): string | undefined {
+function proxyFromEnvironment(server: URL, env: NodeJS.ProcessEnv): string | undefined {
   const setting = (name: string) => env[name] || env[name.toLowerCase()] || undefined;
   const entries = (setting('NO_PROXY') ?? '').toLowerCase().split(/[\s,]+/);
   if (isLoopback(server) || entries.some((entry) => entry && exempts(entry, server))) return undefined;
   return setting(server.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY');
 }
 
-export async function agentFor(server: URL, proxy: string | undefined): Promise<http.Agent> {
-  const options = { keepAlive: true, maxFreeSockets: 16 };
-  const secure = server.protocol === 'https:';
-  if (!proxy) return secure ? new https.Agent(options) : new http.Agent(options);
+/** The proxy in a form that KubeConfig takes. It knows `proxy-url`, but not the environment's variables. */
+export function proxyFor(server: URL, proxyUrl: string | undefined, env: NodeJS.ProcessEnv): string | undefined {
+  const proxy = proxyUrl ?? proxyFromEnvironment(server, env);
+  if (!proxy) return undefined;
   const url = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`);
-  if (url?.protocol.startsWith('socks5')) {
-    // kubectl leaves it to the proxy to resolve the server's name.
-    url.protocol = 'socks5h:';
-    return new (await import('socks-proxy-agent')).SocksProxyAgent(url, options);
-  }
-  if (!url || !/^https?:$/.test(url.protocol)) throw new InputError('The proxy is not an http, https or socks5 URL.');
-  const { HttpProxyAgent, HttpsProxyAgent } = await import('hpagent');
-  return new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy: url });
+  if (!url || !/^(https?|socks5h?):$/.test(url.protocol))
+    throw new InputError('The proxy is not an http, https or socks5 URL.');
+  // kubectl leaves it to the proxy to resolve the server's name.
+  return url.href.replace(/^socks5:/, 'socks5h:');
 }

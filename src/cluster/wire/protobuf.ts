@@ -5,8 +5,13 @@
 
 type Decoded = Record<string, unknown>;
 
-/** Reads the value that ends at `end`, or at the end of its varint, into its parent. */
-type Field = (reader: Reader, end: number, parent: Decoded) => void;
+interface Field {
+  readonly name: string;
+  readonly form: 'scalar' | 'list' | 'map' | 'nested' | 'nestedList' | 'inline';
+  readonly schema?: Schema;
+  /** Reads the value that ends at `end`, or at the end of its varint. */
+  readonly read: (reader: Reader, end: number) => unknown;
+}
 
 /** Fields by their number in the .proto file. */
 export type Schema = Readonly<Record<number, Field>>;
@@ -65,67 +70,52 @@ export class Reader {
       if ((tag & 7) === BYTES) {
         const next = this.varint() + this.at;
         if (!(next <= end)) throw new RangeError('A field runs past its message');
-        field?.(this, next, into);
+        if (field) this.#store(field, next, into);
         this.at = next;
       } else if ((tag & 7) !== VARINT) throw new RangeError('A wire type that Kubernetes does not use');
-      else if (field) field(this, end, into);
+      else if (field) this.#store(field, end, into);
       else this.varint();
     }
     return into;
   }
+
+  #store({ name, form, schema, read }: Field, end: number, parent: Decoded): void {
+    const value = schema ? this.message(schema, end, form === 'inline' ? parent : {}) : read(this, end);
+    if (form === 'list' || form === 'nestedList') {
+      parent[name] ??= [];
+      (parent[name] as unknown[]).push(value);
+    } else if (form === 'map') {
+      const entry = value as { key?: string; value?: string };
+      parent[name] ??= {};
+      (parent[name] as Decoded)[entry.key ?? ''] = entry.value ?? '';
+    } else if (value && form !== 'inline') {
+      // Go writes out zero values that its JSON omits, so they are dropped here too.
+      parent[name] = value;
+    }
+  }
 }
 
-function append(parent: Decoded, name: string, value: unknown): void {
-  const values = parent[name] as unknown[] | undefined;
-  if (values) values.push(value);
-  else parent[name] = [value];
-}
+const readString: Field['read'] = (reader, end) => (reader.at < end ? reader.string(end) : '');
+const field =
+  (form: Field['form'], read = readString) =>
+  (name: string, schema?: Schema): Field => ({ name, form, schema, read });
 
-/** Go writes out zero values that its JSON omits, so they are dropped here too. */
-function scalar(read: (reader: Reader, end: number) => unknown): (name: string) => Field {
-  return (name) => (reader, end, parent) => {
-    const value = read(reader, end);
-    if (value) parent[name] = value;
-  };
-}
-
-export const string = scalar((reader, end) => reader.at < end && reader.string(end));
-export const int32 = scalar((reader) => reader.int32());
-export const int64 = scalar((reader) => reader.varint());
-export const bool = scalar((reader) => reader.varint() !== 0);
+export const string = field('scalar');
+export const strings = field('list');
+export const int32 = field('scalar', (reader) => reader.int32());
+export const int64 = field('scalar', (reader) => reader.varint());
+export const bool = field('scalar', (reader) => reader.varint() !== 0);
+export const nested = field('nested');
+export const nestedList = field('nestedList');
+/** A message whose fields the JSON has in its parent. */
+export const inline = (schema: Schema) => field('inline')('', schema);
 
 const TIME = { 1: int64('seconds') };
-export const time = scalar((reader, end) => {
+export const time = field('scalar', (reader, end) => {
   const { seconds } = reader.message(TIME, end) as { seconds?: number };
   return seconds && new Date(seconds * 1000).toISOString();
 });
 
-export function strings(name: string): Field {
-  return (reader, end, parent) => append(parent, name, reader.string(end));
-}
-
-export function nested(name: string, schema: Schema): Field {
-  return (reader, end, parent) => {
-    parent[name] = reader.message(schema, end);
-  };
-}
-
-export function nestedList(name: string, schema: Schema): Field {
-  return (reader, end, parent) => append(parent, name, reader.message(schema, end));
-}
-
-/** A message whose fields the JSON has in its parent. */
-export function inline(schema: Schema): Field {
-  return (reader, end, parent) => reader.message(schema, end, parent);
-}
-
-function mapOf(entry: Schema): (name: string) => Field {
-  return (name) => (reader, end, parent) => {
-    const { key, value } = reader.message(entry, end, { key: '', value: '' });
-    parent[name] ??= {};
-    (parent[name] as Decoded)[key as string] = value;
-  };
-}
-
-export const stringMap = mapOf({ 1: string('key'), 2: string('value') });
-export const quantityMap = mapOf({ 1: string('key'), 2: inline({ 1: string('value') }) });
+export const stringMap = (name: string) => field('map')(name, { 1: string('key'), 2: string('value') });
+export const quantityMap = (name: string) =>
+  field('map')(name, { 1: string('key'), 2: inline({ 1: string('value') }) });

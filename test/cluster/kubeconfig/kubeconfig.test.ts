@@ -1,9 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Credentials } from '../../../src/cluster/kubeconfig/credentials.js';
-import { resolveConnection } from '../../../src/cluster/kubeconfig/kubeconfig.js';
-import { proxyFromEnvironment } from '../../../src/cluster/kubeconfig/proxy.js';
+import { resolveContext } from '../../../src/cluster/kubeconfig/kubeconfig.js';
+import { proxyFor } from '../../../src/cluster/kubeconfig/proxy.js';
 import { scratch } from '../scratch.js';
 
 const config = ({ user = {}, cluster = {}, name = 'a', namespace = undefined } = {}) => ({
@@ -19,31 +19,60 @@ describe('a kubeconfig', () => {
     second.clusters.push({ name: 'a', cluster: { server: 'https://shadowed.example.test' } });
     const path = scratch({ first: config(), 'more/second': second, empty: '' });
     const env = { KUBECONFIG: ['gone', 'empty', 'first', 'more/second'].map(path).join(delimiter) };
-    expect(resolveConnection({ env })).toMatchObject({
+    expect(resolveContext({ env })).toMatchObject({
       server: new URL('https://a.example.test'),
       namespace: 'default',
     });
-    expect(resolveConnection({ env, context: 'b' })).toMatchObject({
+    expect(resolveContext({ env, context: 'b' })).toMatchObject({
       namespace: 'shop',
       user: { tokenFile: path('more/token') },
     });
   });
 
+  test('may have numbers for text, nulls, a repeated key, unusable entries and a server without a scheme', () => {
+    const content = `
+current-context: old
+current-context: 2024
+preferences: null
+clusters:
+- {name: unused, cluster: null}
+- {name: 1, cluster: {server: 'a.example.test:6443', proxy-url: '', certificate-authority: gone, certificate-authority-data: QQ==}}
+users:
+- {name: 7, user: {token: 123456, token-file: gone, as: me, as-groups: [1], exec: {command: ./login, args: [5, ''], env: null}}}
+contexts:
+- {name: 2024, context: {cluster: 1, user: 7, namespace: 42}}`;
+    const path = scratch({ content });
+    expect(resolveContext({ kubeconfig: path('content'), env: {} })).toMatchObject({
+      namespace: '42',
+      cluster: { server: 'https://a.example.test:6443', caData: 'QQ==', proxyUrl: undefined },
+      user: {
+        token: '123456',
+        impersonateUser: 'me',
+        'as-groups': ['1'],
+        exec: { command: path('login'), args: ['5', ''] },
+      },
+    });
+  });
+
   test('is looked for in the home folder last, and may be UTF-16', () => {
     const path = scratch({ '.kube/config': Buffer.from(`\ufeff${JSON.stringify(config())}`, 'utf16le') });
-    expect(resolveConnection({ env: { HOME: path() } }).server.host).toBe('a.example.test');
-    expect(() => resolveConnection({ env: { HOME: path('elsewhere') } })).toThrow(/KUBECONFIG is not set/);
+    expect(resolveContext({ env: { HOME: path() } }).server.host).toBe('a.example.test');
+    expect(() => resolveContext({ env: { HOME: path('elsewhere') } })).toThrow(/KUBECONFIG is not set/);
   });
 
   test.each([
     ['users:\n- user: {token: hunter2\nclusters: [', /^The kubeconfig \S+ is not valid YAML near line 3\.$/],
     [{ clusters: 'x' }, /malformed \(clusters: expected array/],
+    [config({ user: { token: { secret: 'hunter2' } } }), /malformed \(token: expected text\)\.$/],
+    [config({ user: { exec: { args: [] } } }), /malformed \(exec: expected a command/],
+    [config({ cluster: { 'proxy-url': 'ftp://proxy' } }), /not an http, https or socks5 URL/],
+    [config({ cluster: { 'certificate-authority': 'gone' } }), /certificate authority \S+gone does not exist/],
     [{ ...config(), 'current-context': 'prod' }, /has no context "prod"; it has a\./],
     [{ ...config(), 'current-context': '' }, /sets no current context/],
     [{ ...config(), clusters: null }, /no server for the cluster of context "a"/],
     [{ ...config(), users: [] }, /no user "a"/],
   ])('that cannot be used gets one sentence (%#)', (content, message) => {
-    expect(() => resolveConnection({ kubeconfig: scratch({ content })('content') })).toThrow(message);
+    expect(() => resolveContext({ kubeconfig: scratch({ content })('content') })).toThrow(message);
   });
 });
 
@@ -59,15 +88,15 @@ test.each([
   ['https://api.example.test', '*', false],
   ['https://127.0.0.1:6443', '', false],
 ])('%s with NO_PROXY=%s goes through the proxy: %s', (server, no_proxy, proxied) => {
-  const HTTPS_PROXY = 'http://proxy.example.test';
-  expect(proxyFromEnvironment(new URL(server), { HTTPS_PROXY, no_proxy })).toBe(proxied ? HTTPS_PROXY : undefined);
+  const HTTPS_PROXY = 'http://proxy.example.test/';
+  expect(proxyFor(new URL(server), undefined, { HTTPS_PROXY, no_proxy })).toBe(proxied ? HTTPS_PROXY : undefined);
 });
 
 describe('credentials', () => {
   function credentialsOf(user, files = {}) {
     const path = scratch({ ...files, config: config({ user }) });
     const options = { kubeconfig: path('config'), env: { FOLDER: path() } };
-    return { path, credentials: new Credentials(resolveConnection(options), options) };
+    return { path, credentials: new Credentials(resolveContext(options), options) };
   }
   const plugin = (script, more = {}) => ({
     exec: { apiVersion: 'client.authentication.k8s.io/v1', command: process.execPath, args: ['-e', script], ...more },
@@ -83,7 +112,7 @@ describe('credentials', () => {
     expect(JSON.parse(readFileSync(path('runs'), 'utf8'))).toEqual({
       apiVersion: 'client.authentication.k8s.io/v1',
       kind: 'ExecCredential',
-      spec: { interactive: false, cluster: { server: 'https://a.example.test' } },
+      spec: { interactive: false, cluster: { server: 'https://a.example.test', 'insecure-skip-tls-verify': false } },
     });
   });
 
@@ -92,9 +121,22 @@ describe('credentials', () => {
     [plugin('console.log("hunter2")'), /printed no ExecCredential\.$/],
     [plugin('', { command: './absent', installHint: 'Run\nthe installer.' }), /is not installed: Run the installer\.$/],
     [{ tokenFile: 'absent' }, /^The token file \S+ does not exist\.$/],
+    [{ 'client-certificate': 'absent' }, /^The kubeconfig's file \S+absent does not exist\.$/],
     [{ 'auth-provider': { name: 'gcp' } }, /switch to its exec plugin/],
   ])('that cannot be had get one sentence (%#)', async (user, message) => {
     await expect(credentialsOf(user).credentials.get()).rejects.toThrow(message);
+  });
+
+  test('are given up on after a minute, even if a program that the plugin started keeps its output open', async () => {
+    const script = 'sleep 600 & echo $! > "$FOLDER/pid.new"; mv "$FOLDER/pid.new" "$FOLDER/pid"; wait';
+    const { path, credentials } = credentialsOf({ exec: { command: '/bin/sh', args: ['-c', script] } });
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const outcome = credentials.get().catch(({ message }) => message);
+    await vi.waitUntil(() => existsSync(path('pid')), { timeout: 30_000 });
+    onTestFinished(() => void process.kill(Number(readFileSync(path('pid'), 'utf8'))));
+    vi.advanceTimersByTime(60_000);
+    expect(await outcome).toMatch(/did not finish within a minute\.$/);
   });
 
   test('come from an OIDC provider entry while its token is valid', async () => {
