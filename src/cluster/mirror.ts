@@ -22,9 +22,9 @@ export class Mirror<T = unknown> {
     private readonly prefix = '',
   ) {}
 
-  /** An equal record stays in place, and with it all that has been worked out from it. Returns the key. */
+  /** Returns the key. An equal record is not replaced, so that results memoized on it stay valid. */
   put(object: RawObject): string {
-    const key = this.#keyOf(object);
+    const key = this.keyOf(object);
     let record: T;
     try {
       record = this.slim(object);
@@ -33,26 +33,19 @@ export class Mirror<T = unknown> {
       this.unparsable.set(key, { kind: this.kind, ...(namespace && { namespace }), name, problem: 'unparsable' });
       return key;
     }
-    this.#set(key, record);
+    this.set(key, record);
     return key;
   }
 
-  remove(object: RawObject): void {
-    this.#set(this.#keyOf(object), undefined);
-  }
-
-  /** The keys held now. A relist strikes off those that it meets, and drops the rest. */
+  /** A copy of the keys, by which a relist finds the objects that are gone. */
   keys(): Set<string> {
     const keys = new Set(this.unparsable.keys());
     for (const key of this.table.keys()) if (key.startsWith(this.prefix)) keys.add(key);
     return keys;
   }
 
-  drop(key: string): void {
-    this.#set(key, undefined);
-  }
-
-  #set(key: string, record: T | undefined): void {
+  /** Replaces the record, or with undefined removes it. */
+  set(key: string, record: T | undefined): void {
     if (this.unparsable.size > 0) this.unparsable.delete(key);
     const before = this.table.get(key);
     if (isSameData(before, record)) return;
@@ -60,7 +53,7 @@ export class Mirror<T = unknown> {
     this.onChange?.(before, record);
   }
 
-  #keyOf({ metadata }: RawObject): string {
+  keyOf({ metadata }: RawObject): string {
     return this.prefix + keyOf(metadata.namespace, metadata.name);
   }
 }

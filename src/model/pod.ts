@@ -18,7 +18,7 @@ export interface PodClaim {
   readonly ephemeral: boolean;
 }
 
-/** All that a pod means to the placing of other pods. Replicas share one. */
+/** The parts of a pod that affect where other pods can go. Replicas share one. */
 export interface Footprint {
   readonly requests: Resources;
   readonly priority: number;

@@ -1,3 +1,4 @@
+import { getOrCompute, memoize } from '../util/memo.js';
 import { type Labels, matcherOf } from './labels.js';
 import type { Pod } from './pod.js';
 import type { Claim, LabelSelector, RawObject } from './raw.js';
@@ -26,20 +27,14 @@ export interface SnapshotChanges {
 }
 
 const MAX_OWNER_DEPTH = 8;
-const matchesAmong = new WeakMap<readonly Pod[], Map<string, readonly Pod[]>>();
-const totals = new WeakMap<readonly Pod[], Resources>();
+const matchesAmong = memoize((_: readonly Pod[]) => new Map<string, readonly Pod[]>());
 
 /** The sum of the pods' requests, with their number under `pods`. */
-export function totalRequests(pods: readonly Pod[]): Resources {
-  let total = totals.get(pods);
-  if (!total) {
-    const sum = { pods: BigInt(pods.length) };
-    for (const pod of pods) addTo(sum, pod.footprint.requests);
-    total = sum;
-    totals.set(pods, total);
-  }
-  return total;
-}
+export const totalRequests = memoize((pods: readonly Pod[]): Resources => {
+  const sum = { pods: BigInt(pods.length) };
+  for (const pod of pods) addTo(sum, pod.footprint.requests);
+  return sum;
+});
 
 /** What the filters need of a cluster: synchronous, indexed, and unchanging. */
 export class Snapshot {
@@ -85,12 +80,8 @@ export class Snapshot {
   /** Pods in any phase whose labels match. */
   podsMatching(namespace: string, selector: LabelSelector | undefined): readonly Pod[] {
     const pods = this.podsIn(namespace);
-    const known = matchesAmong.get(pods) ?? new Map<string, readonly Pod[]>();
-    matchesAmong.set(pods, known);
     const key = JSON.stringify(selector ?? null);
-    const matching = known.get(key) ?? filterByLabels(pods, matcherOf(selector));
-    known.set(key, matching);
-    return matching;
+    return getOrCompute(matchesAmong(pods), key, () => filterByLabels(pods, matcherOf(selector)));
   }
 
   podsUsingClaim(namespace: string, name: string): readonly Pod[] {

@@ -1,3 +1,4 @@
+import { getOrCompute } from '../util/memo.js';
 import { NONE } from './intern.js';
 
 /** For each index, the values under which a record is filed; none leaves it out. */
@@ -78,11 +79,7 @@ export class LiveTable<T, Index extends string = never> implements Table<T, Inde
 
   #file(buckets: Map<string, Bucket<T>>, values: string | readonly string[] | undefined, record: T): void {
     for (const value of filedUnder(values)) {
-      let bucket = buckets.get(value);
-      if (!bucket) {
-        bucket = new Bucket();
-        buckets.set(value, bucket);
-      }
+      const bucket = getOrCompute(buckets, value, () => new Bucket<T>());
       bucket.members.add(record);
       bucket.listed = undefined;
     }
@@ -121,7 +118,7 @@ export class OverlayTable<T, Index extends string = never> implements Table<T, I
     this.#listed = undefined;
   }
 
-  /** The base is about to replace `previous` with `next`; this view goes on showing what it showed. */
+  /** Called before the base replaces `previous` with `next`, so that this view does not change. */
   keep(key: string, previous: T | undefined, next: T | undefined): void {
     if (!this.#own.has(key)) this.#own.set(key, previous);
     this.#markDiffering([previous, next], false);
@@ -159,8 +156,7 @@ export class OverlayTable<T, Index extends string = never> implements Table<T, I
 
   #markDiffering(records: (T | undefined)[], relist: boolean): void {
     for (const index in this.indexers) {
-      const lists = this.#differing.get(index) ?? new Map();
-      this.#differing.set(index, lists);
+      const lists = getOrCompute(this.#differing, index, () => new Map());
       for (const record of records) {
         if (record === undefined) continue;
         for (const value of filedUnder(this.indexers[index](record)))

@@ -26,7 +26,7 @@ export function exactToleration({ key, value, effect }: Taint): Toleration {
   return { key, operator: 'Equal', ...(value ? { value } : {}), effect };
 }
 
-/** Why a node has a taint. Only `dedicated` and `control-plane` are somebody's choice of what runs where. */
+/** Why a node has a taint. `dedicated` and `control-plane` reserve it; the others mark a passing state. */
 export type TaintPurpose = 'cordon' | 'unready' | 'pressure' | 'starting' | 'leaving' | 'control-plane' | 'dedicated';
 
 const PURPOSES: [TaintPurpose, RegExp][] = [

@@ -59,7 +59,7 @@ export function within(namespace: string | undefined, text: Text): Text {
   return namespace ? new Text([{ namespace, text }]) : text;
 }
 
-/** Like `within`, for text whose very presence would tell: a viewer of other namespaces sees nothing in its place. */
+/** Like `within`, but a viewer who may not see the namespace gets no placeholder either. */
 export function onlyFor(namespace: string, text: Text): Text {
   return new Text([{ namespace, text, traceless: true }]);
 }
@@ -157,7 +157,7 @@ export function conceals(text: Text, viewer: Viewer): boolean {
 
 /** A sentence that names a hidden object loses its other cluster values too: they probably describe that object. */
 export function render(text: Text, viewer: Viewer = SEES_EVERYTHING): string {
-  const discreet = text.parts.some((part) => isHidden(part, viewer));
+  const withheld = text.parts.some((part) => isHidden(part, viewer));
   const words = text.parts.map((part) => {
     if (typeof part === 'string') return part;
     if ('text' in part && viewer.canSee(part.namespace)) return render(part.text, viewer);
@@ -168,7 +168,7 @@ export function render(text: Text, viewer: Viewer = SEES_EVERYTHING): string {
       const name = code(keyOf(part.object.namespace, part.object.name));
       return part.withKind ? `${kind} ${name}` : name;
     }
-    if (discreet) return '(withheld)';
+    if (withheld) return '(withheld)';
     return 'literal' in part ? code(part.literal) : `“${shorten(inert(viewer.scrub(part.quoted)).trim(), MAX_QUOTE)}”`;
   });
   return words.join('');

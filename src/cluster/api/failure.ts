@@ -18,7 +18,7 @@ const NETWORK_PROBLEMS: Record<string, string> = {
 };
 
 /** A request that got no answer. `server` starts the sentence. */
-export function unanswered(server: string, error: unknown): ApiError {
+export function networkError(server: string, error: unknown): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof InputError) return new ApiError(error.message, 0, 'Credentials');
   const { code = '', message } = error as NodeJS.ErrnoException;
@@ -29,7 +29,7 @@ export function unanswered(server: string, error: unknown): ApiError {
 }
 
 /** The body of an error response, or the object of a watch's ERROR event. */
-export function refusal(server: string, body: unknown, httpStatus?: number, retryAfter?: string): ApiError {
+export function statusError(server: string, body: unknown, httpStatus?: number, retryAfter?: string): ApiError {
   const { message = '', reason = '', code = 500 } = Status.safeParse(body).data ?? {};
   const status = httpStatus ?? code;
   const said = message.replace(/\s+/g, ' ').trim().replace(/\.$/, '').slice(0, MAX_MESSAGE);

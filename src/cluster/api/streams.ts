@@ -4,7 +4,7 @@ import type { ListDecoder } from '../wire/list.js';
 import { POD_SCHEMA } from '../wire/pod-schema.js';
 import { PROTOBUF, ProtobufListDecoder } from '../wire/protobuf-list.js';
 import { pathOf, type Resource } from './discovery.js';
-import { refusal } from './failure.js';
+import { statusError } from './failure.js';
 import type { Request, Response, Transport } from './transport.js';
 
 export interface ListOptions extends Pick<Request, 'accept' | 'identity' | 'once' | 'query' | 'silenceMs'> {
@@ -115,7 +115,7 @@ export async function watch(transport: Transport, resource: Resource, options: W
       const line = Buffer.concat([...partial, chunk.subarray(start, end)]).toString();
       [partial, start] = [[], end + 1];
       const event = decoding(transport, () => JSON.parse(line));
-      if (event?.type === 'ERROR') throw refusal(transport.label, event.object);
+      if (event?.type === 'ERROR') throw statusError(transport.label, event.object);
       if (!event?.object?.metadata) throw transport.garbled();
       options.each(event);
     }

@@ -10,7 +10,7 @@ import { yieldIfBusy } from '../../util/yield.js';
 import { type Credential, Credentials } from '../kubeconfig/credentials.js';
 import { type ConnectOptions, type KubeContext, resolveContext } from '../kubeconfig/kubeconfig.js';
 import { ApiError } from './error.js';
-import { refusal, unanswered } from './failure.js';
+import { networkError, statusError } from './failure.js';
 
 export interface Identity {
   readonly user: string;
@@ -90,7 +90,7 @@ export class Transport {
       try {
         return await this.#authenticated(request);
       } catch (thrown) {
-        const error = unanswered(this.label, thrown);
+        const error = networkError(this.label, thrown);
         const delay = RETRY_DELAYS_MS[attempt];
         const mayRepeat = !request.method && (error.status >= 500 || /^E(CONNRESET|PIPE)$/.test(error.reason));
         if (request.once || delay === undefined || !(mayRepeat || error.status === 429)) throw error;
@@ -123,7 +123,7 @@ export class Transport {
       const error = Object.assign(new Error('silence'), { code: 'ETIMEDOUT' });
       abandon(error);
       outgoing.destroy(error);
-      // Whatever swallowed this connection has probably swallowed the idle ones too.
+      // If this connection has gone dead, the idle ones probably have too.
       for (const socket of Object.values(options.agent.freeSockets).flat()) socket?.destroy();
     }, request.silenceMs ?? DEFAULT_SILENCE_MS);
     const incoming = await new Promise<http.IncomingMessage>((resolve, reject) => {
@@ -141,7 +141,7 @@ export class Transport {
     const body = this.#chunks(stream, silence);
     if (statusCode < 300) return { contentType: headers['content-type'] ?? '', body };
     const status = await text(body).then(JSON.parse).catch(noop);
-    throw refusal(this.label, status, statusCode, headers['retry-after']);
+    throw statusError(this.label, status, statusCode, headers['retry-after']);
   }
 
   async *#chunks(stream: Readable, silence: NodeJS.Timeout): AsyncGenerator<Buffer> {
@@ -152,7 +152,7 @@ export class Transport {
         yield chunk;
       }
     } catch (error) {
-      throw unanswered(this.label, error);
+      throw networkError(this.label, error);
     } finally {
       clearTimeout(silence);
     }

@@ -38,7 +38,7 @@ async function loadKind(client: Client, store: Store, type: SnapshotKind, option
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (error.status === 404) return gaps;
-      for (const key of mirror.keys()) mirror.drop(key);
+      for (const key of mirror.keys()) mirror.set(key, undefined);
       if (error.status === 403 && namespaced && !namespace) {
         namespace = options.namespace;
         gaps.push({ kind: type.kind, problem: 'forbidden', detail: 'only one namespace could be listed' });

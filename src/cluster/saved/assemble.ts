@@ -19,14 +19,14 @@ export interface SavedSource extends Source {
 const TIMES =
   /^(creationTimestamp|lastTimestamp|eventTime|lastObservedTime|renewTime|last(Heartbeat|Transition|Update)Time)$/;
 
-/** Judged by today's clock, every saved Lease would look abandoned. */
+/** The newest timestamp stands for the present, since by today's clock every saved Lease has expired. */
 function newestTime(value: unknown, key = ''): number {
   if (typeof value === 'string') return (TIMES.test(key) && timeOf(value)) || 0;
   if (typeof value !== 'object' || value === null) return 0;
   return Object.entries(value).reduce((newest, [name, item]) => Math.max(newest, newestTime(item, name)), 0);
 }
 
-/** Pods left out of the files would pass for free room. There is no proof either way, but there are signs. */
+/** Pods left out of the files would look like free room, so this guesses whether only some namespaces were saved. */
 function seemsToLackPods(contents: Contents, objects: readonly RawObject[]): boolean {
   const namespaces = new Set(objects.flatMap(({ kind, metadata }) => (kind === 'Pod' ? [metadata.namespace] : [])));
   const isDump = contents.lists.has('ReplicationController');

@@ -1,3 +1,4 @@
+import { isRecord } from '../../model/difference.js';
 import type { RawObject } from '../../model/raw.js';
 import { keyOf } from '../../model/reference.js';
 import type { InputError } from '../api/error.js';
@@ -8,9 +9,6 @@ import { AnyObject, isServed, KIND_SCHEMAS } from './schema.js';
 import { parseHeader, SNAPSHOT_KIND, type SnapshotHeader } from './snapshot-file.js';
 
 type Fields = Record<string, unknown>;
-
-const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Aliases can make a small YAML file stand for an endless one. */
 const MAX_VALUES_PER_OBJECT = 200_000;
@@ -23,7 +21,7 @@ function withoutNulls(root: Fields): Fields | undefined {
     if (depth > MAX_DEPTH) budget = -1;
     if (--budget < 0) return undefined;
     if (Array.isArray(value)) return value.flatMap((item) => (item === null ? [] : [copy(item, '', depth + 1)]));
-    if (!isFields(value)) return value;
+    if (!isRecord(value)) return value;
     const keepsEmpty = /^(labels|matchLabels|nodeSelector)$/.test(key);
     const entries = Object.entries(value).filter(
       ([name, item]) => name !== 'managedFields' && (item !== null || keepsEmpty),
@@ -35,7 +33,7 @@ function withoutNulls(root: Fields): Fields | undefined {
 }
 
 function describe({ kind, metadata }: Fields): string {
-  const { namespace, name } = isFields(metadata) ? metadata : ({} as Fields);
+  const { namespace, name } = isRecord(metadata) ? metadata : ({} as Fields);
   if (typeof name !== 'string' || !name) return `a nameless ${kind}`;
   return `the ${kind} ${keyOf(typeof namespace === 'string' ? namespace : undefined, name)}`;
 }
@@ -61,11 +59,11 @@ export class Contents {
   }
 
   #addDocument(label: string, document: unknown, type: Fields, refuse: (clause: string) => InputError): void {
-    if (isFields(document) && isFields(document.serverVersion)) {
+    if (isRecord(document) && isRecord(document.serverVersion)) {
       this.version = String(document.serverVersion.gitVersion);
       return;
     }
-    const fields = isFields(document) ? { ...type, ...document } : {};
+    const fields = isRecord(document) ? { ...type, ...document } : {};
     const { kind, apiVersion, items, metadata } = fields;
     if (typeof kind !== 'string') {
       const missing = Array.isArray(items) ? 'a list that may have been cut short' : 'something that is no manifest';
@@ -86,7 +84,7 @@ export class Contents {
     if (itemType) {
       const key = typeKey({ apiVersion: String(apiVersion), kind: itemType });
       this.lists.set(key, (this.lists.get(key) ?? 0) + 1);
-      if (isFields(metadata) && metadata.continue) this.truncated.add(itemType);
+      if (isRecord(metadata) && metadata.continue) this.truncated.add(itemType);
     }
     for (const item of items ?? [])
       this.#addDocument(label, item, itemType ? { apiVersion, kind: itemType } : {}, refuse);
@@ -95,7 +93,7 @@ export class Contents {
   #checked(fields: Fields, refuse: (clause: string) => InputError): RawObject {
     const clean = withoutNulls(fields);
     if (!clean) throw refuse(`has ${describe(fields)}, which is too large or too deeply nested`);
-    if (isFields(clean.metadata) && typeof clean.metadata.generateName === 'string') {
+    if (isRecord(clean.metadata) && typeof clean.metadata.generateName === 'string') {
       clean.metadata.name ??= `${clean.metadata.generateName}${this.objects.length}`;
     }
     const common = AnyObject.safeParse(clean);

@@ -3,6 +3,7 @@ import type { AccessQuery, EventQuery, ListQuery, Lookup, Read } from '../../mod
 import type { RawObject } from '../../model/raw.js';
 import { keyOf, type ObjectRef } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
+import { getOrCompute } from '../../util/memo.js';
 import { isSecret, metadataOf, type ObjectType, select, typeKey } from '../objects.js';
 import { RBAC_KINDS, rbacAllows } from './rbac.js';
 
@@ -21,12 +22,9 @@ export class SavedLookup implements Lookup {
     private readonly logs: SavedLogs = {},
   ) {
     for (const object of objects) {
-      const ofType = this.#byType.get(typeKey(object)) ?? new Map<string, RawObject>();
-      this.#byType.set(typeKey(object), ofType);
-      ofType.set(
-        keyOf(object.metadata.namespace, object.metadata.name),
-        isSecret(object) ? metadataOf(object) : object,
-      );
+      const key = keyOf(object.metadata.namespace, object.metadata.name);
+      const kept = isSecret(object) ? metadataOf(object) : object;
+      getOrCompute(this.#byType, typeKey(object), () => new Map()).set(key, kept);
     }
   }
 

@@ -9,7 +9,7 @@ type Scope = ObjectType & { readonly namespace?: string };
 
 const notSaved = (kind: string): Read<never> => ({ status: 'unknown', gap: { kind, problem: 'not-saved' } });
 
-/** Files hold only part of a cluster. This keeps what they leave out from being taken for something that is absent. */
+/** Files hold only part of a cluster. What they leave out is `unknown`, not `missing`. */
 export class PartialLookup implements Lookup {
   constructor(
     private readonly saved: Lookup,

@@ -1,6 +1,7 @@
 import { dump, load } from 'js-yaml';
 import type { ConfigMap, RawObject } from '../../model/raw.js';
 import { groupOf } from '../../model/reference.js';
+import { getOrCompute } from '../../util/memo.js';
 import { isSecret, metadataOf, typeKey } from '../objects.js';
 import { BUILT_IN_GROUP, CUSTOM_FIELDS, DROPPED_FIELDS, KEPT_ANNOTATIONS, KEPT_OPTIONS, OPEN_MAPS } from './allowed.js';
 import { isKeptVariable, redactWords } from './command-line.js';
@@ -32,8 +33,8 @@ const RUNTIME_FAILURES = ['StartError', 'ContainerCannotRun'];
 
 /** Takes out of objects whatever may hold a secret. */
 export class Redactor {
-  /** Equal values get equal stand-ins, so that "the environment changed in this rollout" stays true or false. */
-  readonly #standIns = new Map<string, string>();
+  /** Equal values get equal placeholders, so that "the environment changed in this rollout" stays true or false. */
+  readonly #placeholders = new Map<string, string>();
 
   object(object: RawObject): RawObject {
     if (isSecret(object)) return metadataOf(object);
@@ -52,9 +53,7 @@ export class Redactor {
   }
 
   #hide = (value: unknown): string => {
-    const key = JSON.stringify(value);
-    if (!this.#standIns.has(key)) this.#standIns.set(key, `hidden-${this.#standIns.size + 1}`);
-    return this.#standIns.get(key) as string;
+    return getOrCompute(this.#placeholders, JSON.stringify(value), () => `hidden-${this.#placeholders.size + 1}`);
   };
 
   #scrub(value: unknown): unknown {

@@ -77,7 +77,7 @@ export class Reflector<T = unknown> {
         if (unseen.size > 0) unseen.delete(key);
       });
     } catch (error) {
-      // Records that can never be refreshed would pass for the truth. Pods stay, and the whole cache counts as stale.
+      // Records that may no longer be read would go out of date unnoticed. Pods are kept, and make the cache stale.
       if (hasStatus(error, 403) && this.type.kind !== 'Pod') await this.#drop(this.mirror.keys());
       throw error;
     }
@@ -103,7 +103,7 @@ export class Reflector<T = unknown> {
         }, settleMs);
       },
       each: ({ type, object }) => {
-        if (type === 'DELETED') this.mirror.remove(object);
+        if (type === 'DELETED') this.mirror.set(this.mirror.keyOf(object), undefined);
         else if (type !== 'BOOKMARK') this.mirror.put(object);
         this.#resourceVersion = object.metadata.resourceVersion;
         if (settled) this.heardAt = Date.now();
@@ -124,8 +124,8 @@ export class Reflector<T = unknown> {
       return recheckMs;
     }
     // A server restored from a backup has gone back in time, and refuses our version as too large.
-    const lostPlace = [403, 404, 410].includes(error.status) || /resource version/i.test(error.message);
-    if (lostPlace || this.#failures % FAILURES_BEFORE_RELIST === 0) this.#resourceVersion = undefined;
+    const mustRelist = [403, 404, 410].includes(error.status) || /resource version/i.test(error.message);
+    if (mustRelist || this.#failures % FAILURES_BEFORE_RELIST === 0) this.#resourceVersion = undefined;
     if (error.status === 404) this.client.discovery.forget(this.type);
     this.#enter({ phase: error.status === 403 ? 'forbidden' : 'failing', error });
     // A server that is starting refuses everyone for a moment, so even a 403 is soon tried again at first.
@@ -135,7 +135,7 @@ export class Reflector<T = unknown> {
 
   async #drop(keys: Set<string>): Promise<void> {
     for (const key of keys) {
-      this.mirror.drop(key);
+      this.mirror.set(key, undefined);
       await yieldIfBusy();
     }
   }

@@ -15,12 +15,12 @@ import { Reflector, type WatchTiming } from './reflector.js';
 const CHANGE_KINDS: Partial<Record<string, ClusterChange['kind']>> = { pods: 'pod', workloads: 'workload' };
 const VERSION_REFRESH_MS = 10 * 60_000;
 
-/** Without pods there is nothing to go by; any other forbidden kind is only a gap in the answers. */
+/** Forbidden pods make the cache stale. Any other forbidden kind is only a gap in the answers. */
 function isBehind({ state, type }: Reflector): boolean {
   return state.phase === 'failing' || (state.phase === 'forbidden' && type.kind === 'Pod');
 }
 
-/** A first list is over when it has succeeded, or, but for pods and nodes, when it has failed. */
+/** Start-up waits for pods and nodes to be listed, but for other kinds only until a first attempt ends. */
 function hasStarted(reflector: Reflector): boolean {
   if (reflector.listed) return true;
   const essential = reflector.type.kind === 'Pod' || reflector.type.kind === 'Node';

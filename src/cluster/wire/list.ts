@@ -3,7 +3,6 @@ import type { RawObject } from '../../model/raw.js';
 export interface ListMetadata {
   readonly resourceVersion?: string;
   readonly continue?: string;
-  readonly remainingItemCount?: number;
 }
 
 /** Hands over a list's items as their bytes arrive, so that a page is never held or parsed whole. */

@@ -1,11 +1,11 @@
 import type { RawObject } from '../../model/raw.js';
 import type { ListDecoder, ListMetadata } from './list.js';
-import { int64, Reader, type Schema, string } from './protobuf.js';
+import { Reader, type Schema, string } from './protobuf.js';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 
 const MAGIC = Buffer.from('k8s\0');
-const LIST_METADATA = { 2: string('resourceVersion'), 3: string('continue'), 4: int64('remainingItemCount') };
+const LIST_METADATA = { 2: string('resourceVersion'), 3: string('continue') };
 /** The tags of length-prefixed fields 1 and 2. Field 2 of the envelope is the list; field 2 of the list is an item. */
 const FIRST = 0x0a;
 const SECOND = 0x12;

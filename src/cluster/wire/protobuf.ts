@@ -103,7 +103,7 @@ const field =
 export const string = field('scalar');
 export const strings = field('list');
 export const int32 = field('scalar', (reader) => reader.int32());
-export const int64 = field('scalar', (reader) => reader.varint());
+const int64 = field('scalar', (reader) => reader.varint());
 export const bool = field('scalar', (reader) => reader.varint() !== 0);
 export const nested = field('nested');
 export const nestedList = field('nestedList');
