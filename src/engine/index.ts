@@ -1,8 +1,8 @@
 export type { Blocker, Plugin, Verdict } from './filters/blocker.js';
 export { BIND_COMPLETED_ANNOTATION } from './filters/claims.js';
 export { evaluate } from './filters/index.js';
-export type { DiagnoseOptions } from './pipeline/context.js';
-export { diagnose, investigate, type Sources } from './pipeline/diagnose.js';
+export type { DiagnoseOptions, Sources } from './pipeline/context.js';
+export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';
 export { describeGaps } from './pipeline/gaps.js';
 export { type Report, renderForViewer } from './pipeline/render-for-viewer.js';

@@ -1,6 +1,7 @@
 import { memoizeRecent } from './intern.js';
 import { parseQuantity, toAmount } from './quantity.js';
-import { type Container, isSidecar, type RawPod } from './raw.js';
+import type { PodSpec } from './raw.js';
+import { type Container, containersOf, isSidecar, type RawPod } from './raw.js';
 
 /** Amounts by resource name, in the scheduler's units: millicores for CPU, whole bytes or devices for the rest. */
 export type Resources = Readonly<Record<string, bigint>>;
@@ -80,4 +81,8 @@ export function heldBy(pod: RawPod): Resources {
     const actual = raiseTo(nanosOf(status.resources.requests), nanosOf(status.allocatedResources));
     return infeasible ? actual : raiseTo(actual, wanted);
   });
+}
+
+export function containerIn(spec: PodSpec | undefined, name: string): Container | undefined {
+  return spec && containersOf(spec).find((container) => container.name === name);
 }

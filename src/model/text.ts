@@ -173,3 +173,18 @@ export function render(text: Text, viewer: Viewer = SEES_EVERYTHING): string {
   });
   return words.join('');
 }
+
+/** Whether the text names some object along with its kind. */
+export function namesKind({ parts }: Text): boolean {
+  return parts.some(
+    (part) => typeof part === 'object' && ('text' in part ? namesKind(part.text) : 'object' in part && part.withKind),
+  );
+}
+
+/** The other programs' messages in the text. */
+export function quotationsIn({ parts }: Text): string[] {
+  return parts.flatMap((part) => {
+    if (typeof part === 'string') return [];
+    return 'text' in part ? quotationsIn(part.text) : 'quoted' in part ? [part.quoted] : [];
+  });
+}

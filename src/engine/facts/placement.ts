@@ -52,7 +52,10 @@ function narrow(verdicts: readonly Verdict[], keep: (verdict: Verdict) => boolea
   return kept.length > 0 ? kept : verdicts;
 }
 
-/** Each sign of intent narrows the nodes, unless it would leave none: then it is the thing that blocks. */
+/**
+ * The nodes that the pod selects, narrowed in turn by its volumes, its devices and the taints that reserve nodes. A step
+ * that would leave no node is skipped, so that the rule behind it is reported as the blocker.
+ */
 function intendedNodes(pod: RawPod, verdicts: readonly Verdict[]): readonly Verdict[] {
   const devices = Object.entries(requestsOf(pod)).filter(([name, amount]) => isExtendedResource(name) && amount > 0n);
   const selected = verdicts.filter(

@@ -1,113 +1,90 @@
-import { identityOf } from '../../model/reference.js';
 import { plain, Text } from '../../model/text.js';
-import type { CauseContext, CodedFinding } from '../pipeline/context.js';
+import type { CauseContext, Diagnoser } from '../pipeline/context.js';
 import type { Fix } from '../pipeline/diagnosis.js';
-import type { Change, Proposal } from '../proposals/proposal.js';
+import type { RankedFinding } from '../pipeline/finding.js';
+import type { Proposal } from '../proposals/proposal.js';
 import { rollbackOf } from './rollback.js';
-import { type Candidate, costOf, type Examine, Search, type Trial } from './search.js';
+import type { Candidate, Trial } from './search.js';
+import { byMerit, Search } from './search.js';
 import { blastRadiusOf, costsAnOutage } from './side-effects.js';
 import { toAdvice, toFix } from './to-fix.js';
 
 const MAX_FIXES = 3;
-/** The standing of a fix that no finding proposed. */
-const LAST_RESORT = 99;
-
-interface Lead extends Candidate {
-  readonly proposals: readonly [Proposal];
-}
-
-/** Every proposal that may be pursued. Findings of one rank stand equal, so that fidelity decides among them. */
-function leadsOf(findings: readonly CodedFinding[], { subject }: CauseContext): Lead[] {
-  const ranks = [...new Set(findings.map(({ rank }) => rank))];
-  const changesSubject = (change: Change) =>
-    change.type === 'template'
-      ? !change.of
-      : change.type === 'object' && identityOf(change.target) === identityOf(subject);
-  return findings.flatMap((origin) => {
-    const isSpared = !origin.sparesTemplate && findings.some((finding) => finding.sparesTemplate);
-    return (origin.proposals ?? [])
-      .filter((proposal) => !isSpared || !(proposal.question || proposal.changes.some(changesSubject)))
-      .map((proposal) => ({ origin, standing: ranks.indexOf(origin.rank), proposals: [proposal] as const }));
-  });
-}
 
 /** A person's entry, tried like any other proposal. The fix keeps its question, with the reason if it was refused. */
 async function answered(
-  lead: Lead,
+  { proposals: [asking], origins }: Lead,
   value: string,
-  findings: readonly CodedFinding[],
   context: CauseContext,
-  examine: Examine,
+  diagnoser: Diagnoser,
 ): Promise<Fix<Text>> {
-  const asking = toAdvice(lead.proposals[0]);
-  const question = asking.question && { ...asking.question, initial: value };
-  const refused = (error: Text) => ({ ...asking, question: question && { ...question, error } });
-  const answer = lead.proposals[0].question?.answer(value);
+  const advice = toAdvice(asking);
+  const question = advice.question && { ...advice.question, initial: value };
+  const refused = (error: Text) => ({ ...advice, question: question && { ...question, error } });
+  const answer = asking.question?.answer(value);
   if (!answer || answer instanceof Text) return refused(answer ?? plain('That value cannot be used.'));
-  const trials = await new Search(context, examine).run([{ ...lead, proposals: [answer] }]);
+  const trials = await new Search(context, diagnoser).run([{ origins, proposals: [answer] }]);
   const trial = trials.find(({ works }) => works) ?? trials[0];
   if (!trial) return refused(plain('That value changes nothing that may be changed.'));
-  const fix = await toFix(trial, findings, context);
+  const fix = await toFix(trial, context, diagnoser);
   return fix.proof === 'unproven' ? refused(fix.outcome) : { ...fix, question };
 }
 
 /** Once the author's intent can be restored, giving part of it up is not worth a reader's time. */
 function worthShowing(trials: readonly Trial[]): Trial[] {
+  const dropsNothing = ({ proposals }: Trial) => proposals.every(({ fidelity }) => fidelity !== 'drops');
+  const isCorrection = ({ proposals: [first] }: Trial) => first?.fidelity === 'corrects';
   const working = trials.filter(({ works }) => works);
-  const isRestored = working.some(
-    ({ proposals }) => proposals[0]?.fidelity === 'corrects' && proposals.every(({ fidelity }) => fidelity !== 'drops'),
-  );
-  const kept = working.filter(
-    ({ proposals }) => !isRestored || proposals.every(({ fidelity }) => fidelity !== 'drops'),
-  );
-  const ranked = kept.sort(
-    (a, b) =>
-      Math.floor(costOf(a) / 100) - Math.floor(costOf(b) / 100) ||
-      blastRadiusOf(a) - blastRadiusOf(b) ||
-      costOf(a) - costOf(b),
-  );
-  // A correction is right even where it is not enough.
+  const isRestored = working.some((trial) => isCorrection(trial) && dropsNothing(trial));
+  const kept = isRestored ? working.filter(dropsNothing) : working;
+  // A change that mends its own fault is right even where it is not enough.
   const insufficient = trials.filter(
-    ({ works, proposals: [first] }) => !works && (first?.fidelity === 'corrects' || first?.assumption),
+    (trial) => !trial.works && (trial.isPlaced || isCorrection(trial) || trial.proposals[0]?.assumption),
   );
-  return [...ranked, ...insufficient];
+  return [...kept.sort(byMerit(blastRadiusOf)), ...insufficient];
+}
+
+/** One proposal, on its own. */
+interface Lead extends Candidate {
+  readonly proposals: readonly [Proposal];
 }
 
 /** At most three, best first: the proven, then the unproven, with a place kept for the leading cause's advice. */
 export async function findFixes(
   context: CauseContext,
-  findings: readonly CodedFinding[],
-  examine: Examine,
+  findings: readonly RankedFinding[],
+  diagnoser: Diagnoser,
 ): Promise<Fix<Text>[]> {
   const [first] = findings;
   if (!first) return [];
-  const leads = leadsOf(findings, context);
+  const leads = findings.flatMap((finding) =>
+    (finding.proposals ?? []).map((proposal): Lead => ({ origins: [finding], proposals: [proposal] })),
+  );
   const { entered } = context.options;
   const asked = entered && leads.find(({ proposals: [{ question }] }) => question?.id === entered.id);
-  if (asked) return [await answered(asked, entered.value, findings, context, examine)];
+  if (asked) return [await answered(asked, entered.value, context, diagnoser)];
 
-  const isTemplateSuspect = !first.waiting && !findings.some((finding) => finding.sparesTemplate);
+  const isTemplateSuspect = !first.waiting && !findings.some((finding) => finding.keepsTemplate);
   const rollback = isTemplateSuspect ? await rollbackOf(context) : undefined;
   const hasChanges = ({ proposals: [proposal] }: Lead) => proposal.changes.length > 0;
-  const lastResort: Lead[] = rollback ? [{ origin: undefined, standing: LAST_RESORT, proposals: [rollback] }] : [];
-  const trials = await new Search(context, examine).run([...leads, ...lastResort].filter(hasChanges));
+  const lastResort: Lead[] = rollback ? [{ origins: [], proposals: [rollback] }] : [];
+  const trials = await new Search(context, diagnoser).run([...leads, ...lastResort].filter(hasChanges));
   const shown = worthShowing(trials).slice(0, MAX_FIXES);
-  const tried = await Promise.all(shown.map((trial) => toFix(trial, findings, context)));
+  const tried = await Promise.all(shown.map((trial) => toFix(trial, context, diagnoser)));
   const proven = tried.filter(({ proof }) => proof !== 'unproven');
+
   const advice = leads.filter((lead) => !hasChanges(lead));
-  const [leading] = advice.filter(({ origin }) => origin === first);
-  const others = advice.filter(
-    (lead) =>
-      lead !== leading &&
-      (lead.origin === first || (!first.waiting && (proven.length === 0 || lead.proposals[0].question))),
-  );
+  const isLeading = ({ origins: [origin] }: Lead) => origin === first;
+  const leading = advice.filter(isLeading).slice(0, 1);
+  const isWorthAdding = (lead: Lead) =>
+    isLeading(lead) || (!first.waiting && (proven.length === 0 || lead.proposals[0].question));
+  const asFixes = (some: Lead[]) => some.map(({ proposals: [proposal] }) => toAdvice(proposal));
   const ranked = [
-    ...(leading && shown[0] && costsAnOutage(shown[0]) ? [toAdvice(leading.proposals[0])] : []),
-    ...proven.slice(0, leading ? MAX_FIXES - 1 : MAX_FIXES),
-    ...tried.filter(({ proof }) => proof === 'unproven').slice(0, proven.length > 0 ? 0 : MAX_FIXES - 1),
-    ...(leading ? [toAdvice(leading.proposals[0])] : []),
+    ...(shown[0] && costsAnOutage(shown[0]) ? asFixes(leading) : []),
+    ...(proven.length > 0 ? proven.slice(0, MAX_FIXES - leading.length) : tried.slice(0, MAX_FIXES - 1)),
+    ...asFixes(leading),
     ...(rollback?.changes.length === 0 ? [toAdvice(rollback, [rollback.command])] : []),
-    ...others.map(({ proposals: [proposal] }) => toAdvice(proposal)),
+    ...asFixes(advice.filter(isWorthAdding)),
   ];
   return [...new Map(ranked.map((fix) => [fix.id, fix])).values()].slice(0, MAX_FIXES);
 }

@@ -1,20 +1,22 @@
 import { valueAt } from '../../model/difference.js';
 import { nodeRef } from '../../model/reference.js';
 import { agree, count, join, kinded, list, NOTHING, named, plain, say, type Text } from '../../model/text.js';
-import type { CauseContext, CodedFinding } from '../pipeline/context.js';
+import { DEFAULT_SCHEDULER } from '../facts/scheduling.js';
+import type { CauseContext, Diagnoser } from '../pipeline/context.js';
 import type { Fix } from '../pipeline/diagnosis.js';
 import { gapsBearingOn } from '../pipeline/gaps.js';
-import { isAbout, type Result } from '../simulation/simulate.js';
+import { isAbout, type SimulationResult } from '../simulation/simulate.js';
 import { editOf } from './plan.js';
 import type { Trial } from './search.js';
 
-const DEFAULT_SCHEDULER = 'default-scheduler';
+const MAX_REMAINING = 2;
+
 /** Without these, free room cannot be told from room that we did not see taken. */
 const VITAL_KINDS = /^(Pod|Node|PersistentVolume(Claim)?|StorageClass|Resource(Claim|Slice))$/;
 
-function placed(result: Result, context: CauseContext): Text {
+function placed(result: SimulationResult, context: CauseContext): Text {
   const { nodes, wanted } = result.rollout;
-  const whose = isAbout(result, context) ? NOTHING : say` of ${kinded(result.part.object)}`;
+  const whose = isAbout(result, context) ? NOTHING : say` of ${kinded(result.simulated.object)}`;
   if (wanted === 0) return say`The pods${whose} that have nodes are all that is needed; no new one has to be placed.`;
   const where =
     nodes.length > 0 ? say`, on ${list([...new Set(nodes)].sort().map((name) => named(nodeRef(name))))}` : NOTHING;
@@ -25,27 +27,31 @@ function placed(result: Result, context: CauseContext): Text {
     : say`${plain(wanted === 2 ? 'Both pods' : `All ${wanted} pods`)}${whose} fit${where}.`;
 }
 
-function failure({ results }: Trial, context: CauseContext): Text {
-  const failed = results.find(({ rollout }) => !rollout.complete);
-  if (!failed) return NOTHING;
-  const why = failed.sandbox.refusal ? say`Then ${failed.sandbox.refusal}.` : say`The rollout would not finish.`;
-  return say`It did not pass simulation. ${placed(failed, context)} ${why}`;
+function failure({ results, remaining, isPlaced }: Trial, context: CauseContext): Text {
+  const left = join(
+    remaining.slice(0, MAX_REMAINING).map(({ summary }) => summary),
+    ' ',
+  );
+  const failed = isPlaced ? undefined : results.find(({ rollout }) => !rollout.complete);
+  if (!failed) return say`It would not be enough. ${left}`;
+  const { refusal } = failed.sandbox;
+  const why = refusal ? say`Then ${refusal}.` : remaining.length > 0 ? left : say`The rollout would not finish.`;
+  return say`It would not be enough. ${placed(failed, context)} ${why}`;
 }
 
 /** Why a simulation that went well still proves nothing. */
-function doubtAbout(trial: Trial, findings: readonly CodedFinding[], context: CauseContext): Text | undefined {
+function doubtAbout(trial: Trial, context: CauseContext, diagnoser: Diagnoser): Text | undefined {
   const { snapshot, pod, stage } = context;
-  const holding = findings.find((finding) => finding.holdsPod && finding !== trial.origin);
-  if (holding && !trial.origin?.holdsPod) return say`It would not be enough: ${holding.code} holds the pod too.`;
+  if (diagnoser.hasFailed) return plain('One of the checks failed, so it could not be proven.');
   const gaps = gapsBearingOn(pod, snapshot);
   if (gaps.some(({ problem }) => problem === 'stale'))
     return plain('The view of the cluster is out of date, so it could not be proven.');
   const blind = stage === 'unscheduled' && gaps.find(({ kind }) => VITAL_KINDS.test(kind));
   if (blind) return say`Not every ${plain(blind.kind)} could be seen, so it could not be proven.`;
-  for (const { part, sandbox } of trial.results) {
-    if (valueAt(part.object, ['spec', 'paused']))
-      return say`${kinded(part.object)} is paused: nothing happens until it is resumed.`;
-    const [field] = part.rewritten;
+  for (const { simulated, sandbox } of trial.results) {
+    if (valueAt(simulated.object, ['spec', 'paused']))
+      return say`${kinded(simulated.object)} is paused: nothing happens until it is resumed.`;
+    const [field] = simulated.rewritten;
     if (field) return say`Something rewrites ${field} when a pod is created, so the change may not hold.`;
     if (sandbox.notEvaluated.length > 0)
       return plain('Some of the rules for this pod could not be evaluated, so it could not be proven.');
@@ -58,7 +64,7 @@ function assumptionsOf({ proposals, results, plan }: Trial, context: CauseContex
   const { stage, placement, subject } = context;
   const stated = proposals.flatMap((proposal) => proposal.assumption ?? []);
   const own = results.find((result) => isAbout(result, context));
-  const scheduler = own?.part.specimen.spec.schedulerName ?? DEFAULT_SCHEDULER;
+  const scheduler = own?.simulated.specimen.spec.schedulerName ?? DEFAULT_SCHEDULER;
   // Passing the filters shows a cure only for a pod that the filters, or admission, were refusing.
   const wasRefused = stage === 'not-created' || (stage === 'unscheduled' && placement.fitting.length === 0);
   const implied: [boolean, Text][] = [
@@ -89,11 +95,11 @@ function assumptionsOf({ proposals, results, plan }: Trial, context: CauseContex
 
 export function proofOf(
   trial: Trial,
-  findings: readonly CodedFinding[],
   context: CauseContext,
+  diagnoser: Diagnoser,
 ): Pick<Fix<Text>, 'proof' | 'outcome'> {
   if (!trial.works) return { proof: 'unproven', outcome: failure(trial, context) };
-  const doubt = doubtAbout(trial, findings, context);
+  const doubt = doubtAbout(trial, context, diagnoser);
   if (doubt) return { proof: 'unproven', outcome: doubt };
   const awaitsNodes = trial.proposals.some((proposal) => proposal.awaitsNodes);
   const placements = awaitsNodes ? [] : trial.results.map((result) => placed(result, context));

@@ -1,32 +1,31 @@
 import { differences, same, valueAt } from '../../model/difference.js';
-import type { RawDeployment, RawPod } from '../../model/raw.js';
+import type { RawDeployment } from '../../model/raw.js';
 import { identityOf, refOf } from '../../model/reference.js';
-import type { Snapshot } from '../../model/snapshot.js';
 import { memoize } from '../../util/memo.js';
 import { rolloutLimitsOf } from '../facts/rollout.js';
-import type { CauseContext, CodedFinding } from '../pipeline/context.js';
+import type { CauseContext, Diagnoser } from '../pipeline/context.js';
+import type { RankedFinding } from '../pipeline/finding.js';
 import { FIDELITY, type Proposal } from '../proposals/proposal.js';
 import { letOneMoreGo } from '../proposals/strategy.js';
 import { servingAmong } from '../simulation/rollout.js';
-import { isAbout, type Result, simulate } from '../simulation/simulate.js';
+import { isAbout, type SimulationResult, simulate } from '../simulation/simulate.js';
 import { isPermissible } from './guard.js';
 import { editOf, objectOf, type Plan, planOf } from './plan.js';
+import type { Attempt } from './remaining.js';
+import { blockersOfLeftOver, remainingAfter } from './remaining.js';
 import { fingerprint } from './steps.js';
-
-/** Says what blocks a simulated pod in a simulated cluster. */
-export type Examine = (pod: RawPod, snapshot: Snapshot) => Promise<CodedFinding[]>;
 
 export interface Candidate {
   readonly proposals: readonly Proposal[];
-  /** The finding that the first proposal came from, if any did. */
-  readonly origin: CodedFinding | undefined;
-  /** Where that finding stands among the others; lower is better. */
-  readonly standing: number;
+  /** The findings that the proposals came from. */
+  readonly origins: readonly RankedFinding[];
 }
 
-export interface Trial extends Candidate {
-  readonly plan: Plan;
-  readonly results: readonly Result[];
+export interface Trial extends Candidate, Attempt {
+  /** Whether every pod got a node. */
+  readonly isPlaced: boolean;
+  /** What would still hold the pods. */
+  readonly remaining: readonly RankedFinding[];
   readonly works: boolean;
 }
 
@@ -37,12 +36,14 @@ const STRATEGY = ['spec', 'strategy'];
 
 const departureOf = ({ fidelity }: Proposal) => FIDELITY.indexOf(fidelity);
 
-/** Lower is better: the finding's standing, then the furthest departure from the author's intent, then their sum. */
-export function costOf({ standing, proposals }: Candidate): number {
-  const departures = proposals.map(departureOf);
-  return (
-    standing * 1000 + Math.max(...departures) * 100 + departures.reduce((sum, departure) => sum + departure + 1, 0)
-  );
+const tierOf = ({ origins: [origin] }: Candidate) => origin?.tier ?? Number.MAX_SAFE_INTEGER;
+const furthestDeparture = ({ proposals }: Candidate) => Math.max(...proposals.map(departureOf));
+const totalDeparture = ({ proposals }: Candidate) => proposals.reduce((sum, each) => sum + departureOf(each) + 1, 0);
+
+/** Best first: by the tier of the finding, then by how far the fix departs from the author's intent. */
+export function byMerit<T extends Candidate>(tieBreak: (candidate: T) => number = () => 0) {
+  const measures = [tierOf, furthestDeparture, tieBreak, totalDeparture];
+  return (a: T, b: T) => measures.reduce((order, measure) => order || measure(a) - measure(b), 0);
 }
 
 const changesIn = memoize((plan: Plan): readonly string[] => {
@@ -59,19 +60,19 @@ function contains(plan: Plan, other: Plan): boolean {
   return changesIn(other).every((change) => changes.includes(change));
 }
 
-/** Dropping one thing that the author asked for and giving way on another is no longer a small change. */
+/** A fix may relax two of the author's requirements, or drop one. More than that is no longer a small change. */
 function givesUpTooMuch(proposals: readonly Proposal[]): boolean {
   const concessions = proposals.filter(({ fidelity }) => fidelity === 'relaxes' || fidelity === 'drops');
   return concessions.length > (concessions.some(({ fidelity }) => fidelity === 'drops') ? 1 : 2);
 }
 
 /** A DaemonSet that is mended for another pod's sake has to keep its pods, but need not fit on every node that it gains. */
-function succeeded(result: Result, context: CauseContext): boolean {
-  const { rollout, part } = result;
+function succeeded(result: SimulationResult, context: CauseContext): boolean {
+  const { rollout, simulated } = result;
   if (rollout.complete) return true;
-  if (part.object.kind !== 'DaemonSet' || isAbout(result, context)) return false;
+  if (simulated.object.kind !== 'DaemonSet' || isAbout(result, context)) return false;
   const served = new Set(rollout.nodes);
-  const held = part.pods.flatMap((pod) => pod.nodeName ?? []);
+  const held = simulated.pods.flatMap((pod) => pod.nodeName ?? []);
   return served.size > held.length && held.every((node) => served.has(node));
 }
 
@@ -81,7 +82,7 @@ export class Search {
 
   constructor(
     private readonly context: CauseContext,
-    private readonly examine: Examine,
+    private readonly diagnoser: Diagnoser,
   ) {}
 
   /** The combinations that work, and the single proposals that did not. */
@@ -90,12 +91,12 @@ export class Search {
     const trials: Trial[] = [];
     const working = () => trials.filter((trial) => trial.works);
     while (working().length < ENOUGH && trials.length < MAX_TRIALS) {
-      const candidate = queue.sort((a, b) => costOf(a) - costOf(b)).shift();
+      const candidate = queue.sort(byMerit()).shift();
       if (!candidate) break;
       const trial = await this.#try(candidate, working());
       if (!trial) continue;
       trials.push(trial);
-      if (!trial.works && candidate.proposals.length < MAX_COMBINED) queue.push(...(await this.#extensionsOf(trial)));
+      if (!trial.works && candidate.proposals.length < MAX_COMBINED) queue.push(...this.#extensionsOf(trial));
     }
     const found = working();
     const isLeast = (trial: Trial) => !found.some((other) => other !== trial && contains(trial.plan, other.plan));
@@ -105,7 +106,7 @@ export class Search {
   }
 
   async #try(candidate: Candidate, working: readonly Trial[]): Promise<Trial | undefined> {
-    const { context } = this;
+    const { context, diagnoser } = this;
     const plan = await planOf(candidate.proposals, context);
     if (!plan || !isPermissible(plan, context)) return undefined;
     const key = changesIn(plan).toSorted().join();
@@ -115,30 +116,28 @@ export class Search {
     const results = await simulate(plan, context);
     if (!results) return undefined;
     const awaitsNodes = candidate.proposals.some((proposal) => proposal.awaitsNodes);
-    return {
-      ...candidate,
-      plan,
-      results,
-      works: awaitsNodes || results.every((result) => succeeded(result, context)),
-    };
+    const failed = awaitsNodes ? undefined : results.find((result) => !succeeded(result, context));
+    const attempt = { ...candidate, plan, results };
+    let remaining: RankedFinding[] = [];
+    if (!failed) remaining = await remainingAfter(attempt, context, diagnoser);
+    else if (isAbout(failed, context)) remaining = await blockersOfLeftOver(failed, context, diagnoser);
+    return { ...attempt, isPlaced: !failed, remaining, works: !failed && remaining.length === 0 };
   }
 
-  async #extensionsOf(trial: Trial): Promise<Candidate[]> {
-    const failed = trial.results.find((result) => !succeeded(result, this.context));
-    if (!failed) return [];
-    const { sandbox, rollout, part } = failed;
-    const findings =
-      sandbox.unplaced && isAbout(failed, this.context) ? await this.examine(sandbox.unplaced, sandbox.snapshot) : [];
-    const proposed = findings.flatMap((finding) => finding.proposals ?? []).filter(({ changes }) => changes.length > 0);
-    const { origin, standing, proposals } = trial;
-    const further = proposed.filter((proposal) => !givesUpTooMuch([...proposals, proposal]));
-    const edit = editOf(trial.plan, refOf(part.object));
-    const setsStrategy = edit && !same(valueAt(edit.before, STRATEGY), valueAt(edit.after, STRATEGY));
-    if (rollout.heldByOldPods && !setsStrategy) {
-      const { replicas, maxUnavailable } = rolloutLimitsOf(part.object as RawDeployment);
-      const unavailable = Math.max(maxUnavailable, replicas - servingAmong(part.pods));
-      further.push(letOneMoreGo(refOf(part.object), Math.min(unavailable, replicas - 1)));
-    }
-    return further.map((proposal) => ({ origin, standing, proposals: [...proposals, proposal] }));
+  /** The trial with one more change each: a proposal for what remains, or a strategy that lets an old pod go. */
+  #extensionsOf({ proposals, origins, remaining, results, plan, isPlaced }: Trial): Candidate[] {
+    const further = remaining.flatMap((finding) =>
+      (finding.proposals ?? [])
+        .filter((proposal) => proposal.changes.length > 0 && !givesUpTooMuch([...proposals, proposal]))
+        .map((proposal) => ({ proposals: [...proposals, proposal], origins: [...origins, finding] })),
+    );
+    const failed = isPlaced ? undefined : results.find((result) => !succeeded(result, this.context));
+    if (!failed?.rollout.heldByOldPods) return further;
+    const { object, pods } = failed.simulated;
+    const edit = editOf(plan, refOf(object));
+    if (edit && !same(valueAt(edit.before, STRATEGY), valueAt(edit.after, STRATEGY))) return further;
+    const { replicas, maxUnavailable } = rolloutLimitsOf(object as RawDeployment);
+    const unavailable = Math.min(Math.max(maxUnavailable, replicas - servingAmong(pods)), replicas - 1);
+    return [...further, { proposals: [...proposals, letOneMoreGo(refOf(object), unavailable)], origins }];
   }
 }

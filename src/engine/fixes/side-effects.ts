@@ -4,18 +4,18 @@ import { agree, count, kinded, list, NOTHING, named, say, type Text } from '../.
 import { RETRY_DELAY } from '../admission/retry-delay.js';
 import type { CauseContext } from '../pipeline/context.js';
 import { servingAmong } from '../simulation/rollout.js';
-import { isAbout, type Result } from '../simulation/simulate.js';
+import { isAbout, type SimulationResult } from '../simulation/simulate.js';
 import { canBeUndone } from './mutability.js';
 import { deletedPods, editsOf } from './plan.js';
 import type { Trial } from './search.js';
 
-function ofRollout(result: Result, context: CauseContext): Text[] {
-  const { rollout, part, sandbox } = result;
-  const whose = isAbout(result, context) ? NOTHING : say` of ${kinded(part.object)}`;
-  const serving = servingAmong(part.pods);
+function ofRollout(result: SimulationResult, context: CauseContext): Text[] {
+  const { rollout, simulated, sandbox } = result;
+  const whose = isAbout(result, context) ? NOTHING : say` of ${kinded(simulated.object)}`;
+  const serving = servingAmong(simulated.pods);
   const effects: Text[] = [];
   if (rollout.restarts > 0) effects.push(say`Restarts ${count(rollout.restarts, 'running pod')}${whose}.`);
-  if (rollout.fewestServing < serving && part.object.kind !== 'DaemonSet') {
+  if (rollout.fewestServing < serving && simulated.object.kind !== 'DaemonSet') {
     effects.push(
       rollout.fewestServing === 0
         ? say`No replica${whose} serves until the new one is ready.`
@@ -24,7 +24,8 @@ function ofRollout(result: Result, context: CauseContext): Text[] {
   }
   if (sandbox.victims > 0) effects.push(say`Evicts ${count(sandbox.victims, 'pod')} of lower priority.`);
   if (sandbox.wasRefused && rollout.complete) effects.push(RETRY_DELAY);
-  const [stuckRun] = part.object.kind === 'CronJob' ? part.pods.filter((pod) => isActive(pod) && !pod.ready) : [];
+  const [stuckRun] =
+    simulated.object.kind === 'CronJob' ? simulated.pods.filter((pod) => isActive(pod) && !pod.ready) : [];
   if (stuckRun?.owner) {
     effects.push(
       say`The run that is stuck now keeps the old template: delete ${kinded({ ...stuckRun.owner, namespace: stuckRun.namespace })} to clear it.`,
@@ -71,6 +72,6 @@ export function blastRadiusOf({ results }: Trial): number {
 export function costsAnOutage({ results, proposals }: Trial): boolean {
   return (
     proposals.length > 1 &&
-    results.some(({ rollout, part }) => rollout.fewestServing === 0 && servingAmong(part.pods) > 0)
+    results.some(({ rollout, simulated }) => rollout.fewestServing === 0 && servingAmong(simulated.pods) > 0)
   );
 }

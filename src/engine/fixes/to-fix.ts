@@ -1,6 +1,6 @@
 import { formatTaint } from '../../model/taints.js';
 import { join, NOTHING, render, Text } from '../../model/text.js';
-import type { CauseContext, CodedFinding } from '../pipeline/context.js';
+import type { CauseContext, Diagnoser } from '../pipeline/context.js';
 import type { Fix, PlatformKind } from '../pipeline/diagnosis.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { commandsFor } from './commands.js';
@@ -41,18 +41,14 @@ function lowerFirst({ parts: [first, ...rest] }: Text): Text {
   return new Text(first ? ['text' in first ? { ...first, text: lowerFirst(first.text) } : first, ...rest] : []);
 }
 
-export async function toFix(
-  trial: Trial,
-  findings: readonly CodedFinding[],
-  context: CauseContext,
-): Promise<Fix<Text>> {
+export async function toFix(trial: Trial, context: CauseContext, diagnoser: Diagnoser): Promise<Fix<Text>> {
   const { plan, proposals } = trial;
   const { snapshot, lookup, namespace } = context;
   const edits = editsOf(plan);
   const byHand = edits.map((edit) => whereByHand(edit, snapshot.version.minor)).find(Boolean);
   const allSteps = plan.actions.map(stepOf);
   const steps = byHand ? [] : allSteps;
-  const { proof, outcome } = proofOf(trial, findings, context);
+  const { proof, outcome } = proofOf(trial, context, diagnoser);
   const touched = plan.actions.flatMap((action) =>
     action.verb === 'create' || (action.verb === 'delete' && action.object.kind === 'Pod') ? [] : [objectOf(action)],
   );

@@ -1,43 +1,44 @@
-import type { ClusterEvent } from '../../model/event.js';
-import { found, type Lookup } from '../../model/lookup.js';
-import { type Pod, slimPod } from '../../model/pod.js';
-import type { RawPod } from '../../model/raw.js';
-import { identityOf, type ObjectRef, podRef, refOf } from '../../model/reference.js';
-import type { Snapshot } from '../../model/snapshot.js';
-import { quote, say, type Text, within } from '../../model/text.js';
+import type { Pod } from '../../model/pod.js';
+import { slimPod } from '../../model/pod.js';
+import type { ObjectRef } from '../../model/reference.js';
+import { identityOf, podRef, refOf } from '../../model/reference.js';
+import type { Text } from '../../model/text.js';
+import { quote, say, within } from '../../model/text.js';
 import type { Workload } from '../../model/workload.js';
-import { type CauseDefinition, RANKS } from '../causes/cause.js';
-import { CAUSES } from '../causes/index.js';
+import type { CauseDefinition } from '../causes/cause.js';
 import { NO_PLACEMENT, placementOf } from '../facts/placement.js';
 import { evaluate } from '../filters/index.js';
-import type { CauseContext, CodedFinding, DiagnoseOptions } from './context.js';
-import { rewordFinding } from './linked-finding.js';
-import { type Subject, subjectOf } from './subject.js';
+import type { CauseContext, DiagnoseOptions, Diagnoser, Situation, Sources } from './context.js';
+import type { RankedFinding } from './finding.js';
+import { linkedFinding } from './linked-finding.js';
+import type { Found } from './rank.js';
+import { CAUSES, isFallback, rank } from './rank.js';
+import type { Subject } from './subject.js';
+import { eventsOf, subjectOf } from './subject.js';
 import { TargetError } from './target.js';
 
 const MAX_DEPTH = 3;
 const MAX_FOLLOWED = 8;
+const SIMULATION_CAUSES = CAUSES.filter((cause) => cause.runsInSimulation);
 
-/** Runs the causes on a pod, and on the pods that they follow; gathers what they have to say on the side. */
-export class CauseRunner {
+/** Runs the causes on a pod, on the pods that they follow, and on simulated pods; gathers their notes. */
+export class CauseRunner implements Diagnoser {
   readonly notes: Text[] = [];
   readonly notChecked: Text[] = [];
-  readonly #followed = new Map<string, CodedFinding[]>();
+  hasFailed = false;
+  readonly #followed = new Map<string, RankedFinding[]>();
   #followsLeft = MAX_FOLLOWED;
 
   constructor(
-    private readonly snapshot: Snapshot,
-    private readonly lookup: Lookup,
-    private readonly now: number,
+    private readonly sources: Required<Sources>,
     private readonly options: DiagnoseOptions,
-    private readonly giveWay: CauseContext['giveWay'],
   ) {}
 
   /** `trail` holds the pods and workloads through which this one was reached. */
   async open(subject: Subject, trail: readonly string[] = []): Promise<CauseContext> {
-    const { snapshot, lookup, now, options, giveWay } = this;
+    const { snapshot, lookup, now, giveWay } = this.sources;
     const { stage, pod, record, workload } = subject;
-    const events = this.#eventsOf(subject);
+    const events = eventsOf(subject, lookup);
     const aside = (text: Text) => (trail.length > 0 ? within(record.namespace, text) : text);
     await giveWay();
     const evaluation = stage === 'unscheduled' ? evaluate(pod, snapshot) : undefined;
@@ -48,7 +49,7 @@ export class CauseRunner {
       snapshot,
       lookup,
       now,
-      options,
+      options: this.options,
       giveWay,
       stage,
       namespace: record.namespace,
@@ -65,57 +66,35 @@ export class CauseRunner {
   }
 
   /** Best first. */
-  async findings(context: CauseContext, causes: readonly CauseDefinition[] = CAUSES): Promise<CodedFinding[]> {
-    const applicable = causes.filter((cause) => cause.stages.includes(context.stage));
-    const running: Promise<CodedFinding[]>[] = [];
-    for (const cause of applicable) {
-      await this.giveWay();
+  async findings(context: CauseContext, causes = CAUSES): Promise<RankedFinding[]> {
+    const running: Promise<Found[]>[] = [];
+    for (const cause of causes.filter(({ stages }) => stages.includes(context.stage))) {
+      await context.giveWay();
       running.push(this.#run(cause, context));
     }
-    const findings = (await Promise.all(running)).flat();
-    const replaced = new Set(findings.flatMap((finding) => finding.replaces ?? []));
-    return findings
-      .filter((finding) => !replaced.has(finding.code))
-      .sort((a, b) => RANKS.indexOf(a.rank) - RANKS.indexOf(b.rank) || (b.weight ?? 0) - (a.weight ?? 0));
+    return rank((await Promise.all(running)).flat(), context);
   }
 
-  /** What would block a pod that a simulated fix has left unplaced. */
-  findingsOnSimulated(origin: CauseContext, pod: RawPod, snapshot: Snapshot): Promise<CodedFinding[]> {
-    const simulated: CauseContext = {
-      ...origin,
-      stage: 'unscheduled',
-      pod,
-      snapshot,
-      record: slimPod(pod),
-      events: [],
-      placement: placementOf(pod, evaluate(pod, snapshot).verdicts),
-      follow: async () => [],
-      note: () => {},
-      notChecked: () => {},
-    };
-    const combining = CAUSES.filter((cause) => cause.combines);
-    return this.findings(simulated, combining);
+  async findingsAfter(origin: CauseContext, situation: Situation): Promise<RankedFinding[]> {
+    const context = { ...origin, ...situation, record: slimPod(situation.pod), note: () => {}, notChecked: () => {} };
+    const quick = situation.isLeftOver ? await this.findings(context, SIMULATION_CAUSES) : [];
+    return (quick.length > 0 ? quick : await this.findings(context)).filter((finding) => !isFallback(finding));
   }
 
   /** One check that trips over an odd object must not cost the whole answer. */
-  async #run(cause: CauseDefinition, context: CauseContext): Promise<CodedFinding[]> {
+  async #run(cause: CauseDefinition, context: CauseContext): Promise<Found[]> {
     try {
       const finding = await cause.find(context);
-      return finding ? [{ ...finding, code: cause.code }] : [];
+      return finding ? [{ cause, finding }] : [];
     } catch (error) {
+      this.hasFailed = true;
+      this.sources.onCauseError(cause.code, error);
       this.notChecked.push(say`The check ${cause.code} failed: ${quote(String(error))}.`);
       return [];
     }
   }
 
-  async #eventsOf({ record, creator }: Subject): Promise<ClusterEvent[]> {
-    const { kind, name, uid } = creator ?? { ...record, kind: 'Pod' };
-    const events = found(await this.lookup.events({ namespace: record.namespace, kind, name })) ?? [];
-    // A StatefulSet reuses its pods' names, and the events of an earlier pod outlive it.
-    return events.filter(({ about }) => !about.uid || !uid || about.uid === uid);
-  }
-
-  async #follow(other: Pod | Workload, trail: readonly string[]): Promise<CodedFinding[]> {
+  async #follow(other: Pod | Workload, trail: readonly string[]): Promise<RankedFinding[]> {
     const ref: ObjectRef = 'kind' in other ? refOf(other) : podRef(other);
     if (trail.length > MAX_DEPTH || trail.includes(identityOf(ref))) return [];
     const known = this.#followed.get(identityOf(ref));
@@ -123,15 +102,14 @@ export class CauseRunner {
     if (this.#followsLeft-- <= 0) return [];
     try {
       const kind = 'kind' in other ? other.kind : 'Pod';
-      const subject = await subjectOf(
-        { kind, namespace: other.namespace, name: other.name },
-        this.snapshot,
-        this.lookup,
-      );
+      const target = { kind, namespace: other.namespace, name: other.name } as const;
+      const subject = await subjectOf(target, this.sources.snapshot, this.sources.lookup);
       if (trail.includes(identityOf(podRef(subject.record)))) return [];
       const context = await this.open(subject, trail);
       const owner = subject.creator ? context.subject : podRef(subject.record);
-      const findings = (await this.findings(context)).map((finding) => rewordFinding(finding, owner));
+      const findings = (await this.findings(context))
+        .filter((finding) => !isFallback(finding) || context.stage === 'starting')
+        .map((finding) => linkedFinding(finding, owner));
       this.#followed.set(identityOf(ref), findings);
       return findings;
     } catch (error) {

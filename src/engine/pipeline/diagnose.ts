@@ -1,14 +1,13 @@
-import type { Lookup } from '../../model/lookup.js';
 import { nodeRef, refOf } from '../../model/reference.js';
-import type { Gap, Snapshot } from '../../model/snapshot.js';
+import type { Gap } from '../../model/snapshot.js';
 import { named, plain, render, say, type Text } from '../../model/text.js';
-import { unexplained } from '../causes/unexplained/index.js';
 import { findFixes } from '../fixes/index.js';
 import { assessPreemption, compareWithScheduler, groupNodes } from '../node-report/index.js';
 import { readingOnce, reportingGaps } from './cached-lookup.js';
 import { CauseRunner } from './cause-runner.js';
-import type { CauseContext, CodedFinding, DiagnoseOptions } from './context.js';
+import type { CauseContext, DiagnoseOptions, Sources } from './context.js';
 import type { Cause, Diagnosis } from './diagnosis.js';
+import type { RankedFinding } from './finding.js';
 import { describeGaps, gapsBearingOn } from './gaps.js';
 import { impactOf } from './impact.js';
 import { readAhead } from './read-ahead.js';
@@ -17,24 +16,14 @@ import { MAX_SUMMARY, type Report, renderForViewer } from './render-for-viewer.j
 import { subjectOf } from './subject.js';
 import type { Target } from './target.js';
 
-/** What the engine is handed. */
-export interface Sources {
-  readonly snapshot: Snapshot;
-  readonly lookup: Lookup;
-  /** Milliseconds since the epoch. */
-  readonly now: number;
-  /** Awaited between steps, by a process that has other things to attend to. */
-  readonly giveWay?: () => Promise<void> | undefined;
-}
-
 const MAX_CAUSES = 4;
 
-function toCause(finding: CodedFinding): Cause<Text> {
+function toCause(finding: RankedFinding): Cause<Text> {
   const { code, summary, chain, evidence = [], root, waiting, autoscalerRefused, lacksRoom } = finding;
   return { code, summary, chain, evidence, root: root && refOf(root), waiting, autoscalerRefused, lacksRoom };
 }
 
-function summaryOf([first, ...others]: readonly CodedFinding[]): Text | undefined {
+function summaryOf([first, ...others]: readonly RankedFinding[]): Text | undefined {
   if (!first) return undefined;
   return others.reduce((summary, { aside }) => {
     const longer = aside && say`${summary} ${aside}`;
@@ -62,21 +51,17 @@ function versionCaveat({ snapshot: { version }, stage }: CauseContext): Text[] {
 
 /** The diagnosis before it is worded for a viewer. Throws a TargetError for a target that cannot be found or read. */
 export async function investigate(target: Target, sources: Sources, options: DiagnoseOptions = {}): Promise<Report> {
-  const { snapshot, now, giveWay = () => undefined } = sources;
+  const { snapshot, now, giveWay = () => undefined, onCauseError = () => {} } = sources;
   const gaps: Gap[] = [];
   const reads = readingOnce(sources.lookup);
   const lookup = reportingGaps(reads, (gap) => gaps.push(gap));
   readAhead(target, options.fixes !== false, snapshot, reads);
-  const runner = new CauseRunner(snapshot, lookup, now, options, giveWay);
+  const runner = new CauseRunner({ snapshot, lookup, now, giveWay, onCauseError }, options);
   const subject = await subjectOf(target, snapshot, lookup);
   const context = await runner.open(subject);
   const { stage, record, placement } = context;
-  const [explained, changes] = await Promise.all([runner.findings(context), recentChanges(context)]);
-  const findings = explained.length > 0 ? explained : await runner.findings(context, unexplained);
-  const fixes =
-    options.fixes === false
-      ? []
-      : await findFixes(context, findings, (pod, after) => runner.findingsOnSimulated(context, pod, after));
+  const [findings, changes] = await Promise.all([runner.findings(context), recentChanges(context)]);
+  const fixes = options.fixes === false ? [] : await findFixes(context, findings, runner);
   const [first] = findings;
   const unscheduled = stage === 'unscheduled';
   await giveWay();

@@ -1,7 +1,7 @@
 import type { ObjectRef } from '../../model/reference.js';
 import { Text, within } from '../../model/text.js';
 import type { Proposal } from '../proposals/proposal.js';
-import type { CodedFinding } from './context.js';
+import type { RankedFinding } from './finding.js';
 
 function redirect(proposal: Proposal, owner: ObjectRef): Proposal {
   const { question } = proposal;
@@ -24,7 +24,7 @@ function redirect(proposal: Proposal, owner: ObjectRef): Proposal {
 }
 
 /** A finding about `owner`, made fit to stand in the diagnosis of another pod. */
-export function rewordFinding(finding: CodedFinding, owner: ObjectRef): CodedFinding {
+export function linkedFinding(finding: RankedFinding, owner: ObjectRef): RankedFinding {
   const mark = (text: Text) => within(owner.namespace, text);
   return {
     ...finding,

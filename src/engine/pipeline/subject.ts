@@ -1,3 +1,4 @@
+import type { ClusterEvent } from '../../model/event.js';
 import { found, type Lookup } from '../../model/lookup.js';
 import { nearMisses } from '../../model/near-miss.js';
 import { isActive, isFinished, isPending, type Pod, slimPod } from '../../model/pod.js';
@@ -132,4 +133,15 @@ export async function subjectOf(target: Target, snapshot: Snapshot, lookup: Look
   const pod = found(read);
   if (!pod) throw notFound(target, snapshot);
   return subjectOfPod(pod, snapshot);
+}
+
+/** The pod's events, newest first; for a pod that was never created, those of its controller. */
+export async function eventsOf(
+  { record, creator }: Pick<Subject, 'record' | 'creator'>,
+  lookup: Lookup,
+): Promise<ClusterEvent[]> {
+  const { kind, name, uid } = creator ?? { ...record, kind: 'Pod' };
+  const events = found(await lookup.events({ namespace: record.namespace, kind, name })) ?? [];
+  // A StatefulSet reuses its pods' names, and the events of an earlier pod outlive it.
+  return events.filter(({ about }) => !about.uid || !uid || about.uid === uid);
 }

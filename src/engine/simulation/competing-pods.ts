@@ -22,7 +22,7 @@ const familyOf = (pod: Pod) => (pod.owner && pod.owner.kind !== 'DaemonSet' ? po
  * Other workloads' unscheduled pods. They have waited longer than a fix's new pods, so room that the fix frees may go to
  * them. Until one has been read, it is taken to accept any node.
  */
-export class Rivals {
+export class CompetingPods {
   readonly #accepts = new Map<string, (node: Node) => boolean>();
   #pods: readonly Pod[] | undefined;
 

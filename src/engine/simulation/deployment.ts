@@ -2,17 +2,20 @@ import type { Pod } from '../../model/pod.js';
 import type { RawDeployment, RawPod } from '../../model/raw.js';
 import { identityFor } from '../admission/identity.js';
 import { rolloutLimitsOf } from '../facts/rollout.js';
-import { type Cast, type Rollout, servingAmong } from './rollout.js';
+import { type Controller, type Rollout, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
 /** Surges, places and scales down as the Deployment controller does, until nothing moves. */
-export function rollOutDeployment(cast: Cast<RawDeployment & { kind: 'Deployment' }>, sandbox: Sandbox): Rollout {
-  const { replicas, recreate, maxSurge, maxUnavailable } = rolloutLimitsOf(cast.workload);
-  const current = cast.pods.filter(cast.isCurrent);
-  const outdated = sandbox.setting.ordering.arrange(cast.pods.filter((pod) => !cast.isCurrent(pod)));
+export function rollOutDeployment(
+  controller: Controller<RawDeployment & { kind: 'Deployment' }>,
+  sandbox: Sandbox,
+): Rollout {
+  const { replicas, recreate, maxSurge, maxUnavailable } = rolloutLimitsOf(controller.workload);
+  const current = controller.pods.filter(controller.isCurrent);
+  const outdated = sandbox.options.ordering.arrange(controller.pods.filter((pod) => !controller.isCurrent(pod)));
   // Taken from the end: unhealthy pods go first, and of those the ones without a node.
   const old = outdated
-    .map((pod) => sandbox.afterItsChance(pod))
+    .map((pod) => sandbox.placeIfOldPodsGoFirst(pod))
     .sort((a, b) => Number(b.ready) - Number(a.ready) || Number(!a.nodeName) - Number(!b.nodeName));
   const nodes: string[] = [];
   const unplaced: RawPod[] = [];
@@ -24,7 +27,7 @@ export function rollOutDeployment(cast: Cast<RawDeployment & { kind: 'Deployment
 
   const created = () => ready + starting.length + unplaced.length;
   const create = () => {
-    const pod = cast.make(identityFor(cast.workload, `simulated-${made++}`));
+    const pod = controller.make(identityFor(controller.workload, `simulated-${made++}`));
     return sandbox.create(pod) && unplaced.push(pod) > 0;
   };
   const mayCreate = () =>

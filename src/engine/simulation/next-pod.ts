@@ -22,6 +22,7 @@ const CARRIED_FIELDS = [
   'resources',
   'priority',
   'schedulerName',
+  'schedulingGates',
 ] as const;
 
 const nameOf = (item: unknown) => fieldOf(item, 'name');

@@ -16,7 +16,7 @@ function uncounted({ spec, status }: ResourceQuota, held: Resources): Record<str
 }
 
 /** A namespace's quotas and limits, followed as simulated pods come and go. */
-export class Ledger {
+export class QuotaUsage {
   readonly #shifts = new Map<ResourceQuota, Record<string, bigint>>();
 
   constructor(

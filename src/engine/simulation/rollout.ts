@@ -4,7 +4,7 @@ import type { RawWorkload } from '../../model/workload.js';
 import type { PodIdentity } from '../admission/identity.js';
 
 /** A workload as a fix leaves it, with its pods as they are. */
-export interface Cast<Workload = RawWorkload> {
+export interface Controller<Workload = RawWorkload> {
   readonly workload: Workload;
   /** Those that count towards its replicas, less any that the fix deletes. */
   readonly pods: readonly Pod[];

@@ -7,15 +7,15 @@ import { OverlayTable } from '../../model/table.js';
 import type { Text } from '../../model/text.js';
 import { type PreparedFilters, prepareFilters } from '../filters/index.js';
 import { mayPreempt } from '../filters/preemption.js';
-import { hasRoomFor, type Rivals } from './competing-pods.js';
+import { type CompetingPods, hasRoomFor } from './competing-pods.js';
 import type { Ordering } from './node-order.js';
-import type { Ledger } from './quota-usage.js';
+import type { QuotaUsage } from './quota-usage.js';
 import { attachedElsewhere, type ClaimTemplate, claimsCreatedFor, claimsSettledOn } from './sandbox-storage.js';
 
-export interface Setting {
+export interface SandboxOptions {
   readonly ordering: Ordering;
-  readonly ledger: Ledger;
-  readonly rivals: Rivals;
+  readonly quotas: QuotaUsage;
+  readonly competitors: CompetingPods;
   /** Whether the fix is meant to work by preemption. No other fix may lean on it. */
   readonly preempts: boolean;
   /** Whether Pending pods of an old revision are placed before the new ones, on nodes that the fix opens to both. */
@@ -33,7 +33,9 @@ export class Sandbox {
   wasRefused = false;
   assumesProvisioning = false;
   victims = 0;
-  readonly rivalsPlaced: Pod[] = [];
+  readonly competitorsPlaced: Pod[] = [];
+  /** The pods that were created and got a node. */
+  readonly placed: RawPod[] = [];
 
   readonly #pods;
   readonly #claims;
@@ -42,7 +44,7 @@ export class Sandbox {
 
   constructor(
     private readonly base: Snapshot,
-    readonly setting: Setting,
+    readonly options: SandboxOptions,
   ) {
     this.#pods = new OverlayTable(base.tables.pods);
     this.#claims = new OverlayTable(base.tables.claims);
@@ -57,11 +59,11 @@ export class Sandbox {
 
   /** False when the API server would refuse the pod. */
   create(pod: RawPod, claimTemplates: readonly ClaimTemplate[] = []): boolean {
-    this.refusal = this.setting.ledger.refusal(pod);
+    this.refusal = this.options.quotas.refusal(pod);
     this.wasRefused ||= this.refusal !== undefined;
     if (this.refusal) return false;
     pod.metadata.uid = `simulated-${pod.metadata.name}`;
-    this.setting.ledger.book(pod, 1n);
+    this.options.quotas.book(pod, 1n);
     this.#created.set(pod.metadata.uid, pod);
     const { objects, assumed } = claimsCreatedFor(pod, claimTemplates, this.snapshot);
     this.#store(objects);
@@ -80,15 +82,17 @@ export class Sandbox {
       this.unplaced = pod;
       return undefined;
     }
-    const record = slimPod({ ...pod, spec: { ...pod.spec, nodeName: node.name }, status: { phase: 'Pending' } });
+    const bound = { ...pod, spec: { ...pod.spec, nodeName: node.name }, status: { phase: 'Pending' } };
+    const record = slimPod(bound);
+    if (this.#created.has(record.uid)) this.placed.push(bound);
     if (record.claims.length > 0) this.#store(claimsSettledOn(node.name, pod, filters.volumesChosenOn(node), snapshot));
     this.#put(record);
     return record;
   }
 
-  /** A pod of an old revision as it is once it has had its chance at a node. */
-  afterItsChance(pod: Pod): Pod {
-    const specimen = this.setting.oldPodsGoFirst && !pod.nodeName && this.setting.specimenOf(pod);
+  /** Lets a Pending pod of an old revision take a node that the fix has opened, before the new pods do. */
+  placeIfOldPodsGoFirst(pod: Pod): Pod {
+    const specimen = this.options.oldPodsGoFirst && !pod.nodeName && this.options.specimenOf(pod);
     if (!specimen) return pod;
     const metadata = { ...specimen.metadata, name: pod.name, uid: pod.uid };
     const placed = this.place({ ...specimen, metadata, spec: { ...specimen.spec, nodeName: undefined } });
@@ -105,27 +109,27 @@ export class Sandbox {
   }
 
   remove(pod: Pod): void {
-    const specimen = this.#created.get(pod.uid) ?? this.setting.specimenOf(pod);
-    if (specimen) this.setting.ledger.book(specimen, -1n);
+    const specimen = this.#created.get(pod.uid) ?? this.options.specimenOf(pod);
+    if (specimen) this.options.quotas.book(specimen, -1n);
     const node = pod.nodeName ? this.base.node(pod.nodeName) : undefined;
     const before = node && this.snapshot.requestedOn(node.name);
     this.#pods.set(keyOf(pod.namespace, pod.name), undefined);
-    if (node && before) this.yieldToRivals(node, (rival) => !hasRoomFor(rival, node, before));
+    if (node && before) this.placeCompetitors(node, (competitor) => !hasRoomFor(competitor, node, before));
   }
 
   /** Lets those waiting pods onto the node for which it has just become a possibility. */
-  yieldToRivals(node: Node, wasShutOut: (rival: Pod) => boolean): void {
-    for (const rival of this.setting.rivals.for(node)) {
-      if (!wasShutOut(rival) || this.#pods.get(keyOf(rival.namespace, rival.name))?.nodeName) continue;
-      if (!hasRoomFor(rival, node, this.snapshot.requestedOn(node.name))) continue;
-      this.#put({ ...rival, nodeName: node.name });
-      this.rivalsPlaced.push(rival);
+  placeCompetitors(node: Node, wasShutOut: (competitor: Pod) => boolean): void {
+    for (const competitor of this.options.competitors.for(node)) {
+      if (!wasShutOut(competitor) || this.#pods.get(keyOf(competitor.namespace, competitor.name))?.nodeName) continue;
+      if (!hasRoomFor(competitor, node, this.snapshot.requestedOn(node.name))) continue;
+      this.#put({ ...competitor, nodeName: node.name });
+      this.competitorsPlaced.push(competitor);
     }
   }
 
   /** Where a volume is attached elsewhere, the scheduler may well pick a node that cannot have it; so we do. */
   #choose(pod: RawPod, filters: PreparedFilters, snapshot: Snapshot): Node | undefined {
-    const { ordering } = this.setting;
+    const { ordering } = this.options;
     const attached = attachedElsewhere(
       { namespace: namespaceOf(pod), name: pod.metadata.name, claims: claimsOf(pod) },
       snapshot,
@@ -136,8 +140,8 @@ export class Sandbox {
   }
 
   #preempt(pod: RawPod, filters: PreparedFilters): Node | undefined {
-    if (!this.setting.preempts || !mayPreempt(pod)) return undefined;
-    const node = this.setting.ordering.choose((candidate) => filters.victimsOn(candidate) !== undefined);
+    if (!this.options.preempts || !mayPreempt(pod)) return undefined;
+    const node = this.options.ordering.choose((candidate) => filters.victimsOn(candidate) !== undefined);
     for (const victim of (node && filters.victimsOn(node)) ?? []) {
       this.#pods.set(keyOf(victim.namespace, victim.name), undefined);
       this.victims++;

@@ -13,13 +13,13 @@ import type { CauseContext } from '../pipeline/context.js';
 import { rollOutDaemonSet } from './daemon-set.js';
 import { rollOutDeployment } from './deployment.js';
 import { PodMaker, type Precedent } from './next-pod.js';
-import type { Cast, Rollout } from './rollout.js';
+import type { Controller, Rollout } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 import { placeStandingPods } from './standing-pods.js';
 import { rollOutStatefulSet } from './stateful-set.js';
 
-/** One workload's part in a simulation, with everything read that running it needs. */
-export interface Part {
+/** A workload as a fix leaves it, with everything read that simulating it needs. */
+export interface SimulatedWorkload {
   /** The workload or pod, as the fix leaves it. */
   readonly object: RawObject;
   readonly pods: readonly Pod[];
@@ -27,6 +27,8 @@ export interface Part {
   readonly specimen: RawPod;
   readonly admission: Admission;
   readonly rewritten: ReadonlySet<string>;
+  /** The pod that would take this one's place. */
+  successorOf(pod: RawPod): RawPod;
   run(sandbox: Sandbox): Rollout;
 }
 
@@ -75,17 +77,21 @@ async function targetRevision(
   };
 }
 
-function runnerFor(cast: Cast, stuck: readonly Pod[]): Part['run'] {
-  const { workload } = cast;
-  if (workload.kind === 'Deployment') return (sandbox) => rollOutDeployment({ ...cast, workload }, sandbox);
-  if (workload.kind === 'StatefulSet') return (sandbox) => rollOutStatefulSet({ ...cast, workload }, sandbox);
-  if (workload.kind === 'DaemonSet') return (sandbox) => rollOutDaemonSet({ ...cast, workload }, sandbox);
+function runnerFor(controller: Controller, stuck: readonly Pod[]): SimulatedWorkload['run'] {
+  const { workload } = controller;
+  if (workload.kind === 'Deployment') return (sandbox) => rollOutDeployment({ ...controller, workload }, sandbox);
+  if (workload.kind === 'StatefulSet') return (sandbox) => rollOutStatefulSet({ ...controller, workload }, sandbox);
+  if (workload.kind === 'DaemonSet') return (sandbox) => rollOutDaemonSet({ ...controller, workload }, sandbox);
   const names = stuck.length > 0 ? stuck.map(({ name }) => name) : [`${workload.metadata.name}-${NEW_REVISION}`];
-  const successors = names.map((name) => cast.make({ ...identityFor(workload, ''), name }));
-  return (sandbox) => placeStandingPods(cast, successors, sandbox);
+  const successors = names.map((name) => controller.make({ ...identityFor(workload, ''), name }));
+  return (sandbox) => placeStandingPods(controller, successors, sandbox);
 }
 
-async function workloadPart(before: RawWorkload, plan: Plan, context: CauseContext): Promise<Part | undefined> {
+async function simulatedController(
+  before: RawWorkload,
+  plan: Plan,
+  context: CauseContext,
+): Promise<SimulatedWorkload | undefined> {
   const { snapshot, lookup } = context;
   const edit = editOf(plan, refOf(before));
   const workload = (edit?.after ?? before) as RawWorkload;
@@ -112,6 +118,7 @@ async function workloadPart(before: RawWorkload, plan: Plan, context: CauseConte
     specimen: make(identityFor(workload, 0)),
     admission,
     rewritten: maker.rewritten,
+    successorOf: (pod) => make(identityOfPod(pod, workload)),
     run(sandbox) {
       for (const pod of deleted) sandbox.remove(pod);
       return run(sandbox);
@@ -120,7 +127,11 @@ async function workloadPart(before: RawWorkload, plan: Plan, context: CauseConte
 }
 
 /** A pod without a built-in controller stands for itself, and for its unscheduled twins under the same owner. */
-async function podPart(before: RawPod, plan: Plan, { snapshot, lookup }: CauseContext): Promise<Part> {
+async function simulatedPod(
+  before: RawPod,
+  plan: Plan,
+  { snapshot, lookup }: CauseContext,
+): Promise<SimulatedWorkload> {
   const after = (editOf(plan, refOf(before))?.after ?? before) as RawPod;
   const record = snapshot.pod(before.metadata.namespace ?? '', before.metadata.name);
   const isTwin = (pod: Pod) =>
@@ -140,12 +151,17 @@ async function podPart(before: RawPod, plan: Plan, { snapshot, lookup }: CauseCo
     specimen: after,
     admission: await admissionIn(before.metadata.namespace ?? '', after, snapshot, lookup),
     rewritten: new Set(),
+    successorOf: () => after,
     run: (sandbox) => placeStandingPods({ pods }, successors, sandbox),
   };
 }
 
-/** The parts of the workloads and pods that the plan touches; with `withSubject`, of the stuck one too, last. */
-export async function partsOf(plan: Plan, withSubject: boolean, context: CauseContext): Promise<Part[] | undefined> {
+/** The workloads and pods that the plan touches; with `withSubject`, of the stuck one too, last. */
+export async function workloadsToSimulate(
+  plan: Plan,
+  withSubject: boolean,
+  context: CauseContext,
+): Promise<SimulatedWorkload[] | undefined> {
   const { snapshot, lookup, subject } = context;
   const touched = plan.actions.flatMap((action) => {
     if (action.verb === 'patch')
@@ -158,13 +174,16 @@ export async function partsOf(plan: Plan, withSubject: boolean, context: CauseCo
   const isSubject = (ref: typeof subject) => identityOf(ref) === identityOf(subject);
   const others = new Map(touched.filter((ref) => !isSubject(ref)).map((ref) => [identityOf(ref), ref]));
   const refs = [...others.values(), ...(withSubject || touched.some(isSubject) ? [subject] : [])];
-  const parts = await Promise.all(
+  const workloads = await Promise.all(
     refs.map(async (ref) => {
       const object = found(await lookup.get(ref));
       return (
-        object && (isWorkload(object) ? workloadPart(object, plan, context) : podPart(object as RawPod, plan, context))
+        object &&
+        (isWorkload(object)
+          ? simulatedController(object, plan, context)
+          : simulatedPod(object as RawPod, plan, context))
       );
     }),
   );
-  return parts.every((part) => part !== undefined) ? parts : undefined;
+  return workloads.every((simulated) => simulated !== undefined) ? workloads : undefined;
 }

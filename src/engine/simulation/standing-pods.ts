@@ -1,11 +1,15 @@
 import type { RawPod } from '../../model/raw.js';
-import { type Cast, type Rollout, servingAmong } from './rollout.js';
+import { type Controller, type Rollout, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
 /** Places pods that no controller rolls: a bare pod, a Job's, a ReplicaSet's or an operator's. */
-export function placeStandingPods(cast: Pick<Cast, 'pods'>, successors: readonly RawPod[], sandbox: Sandbox): Rollout {
+export function placeStandingPods(
+  controller: Pick<Controller, 'pods'>,
+  successors: readonly RawPod[],
+  sandbox: Sandbox,
+): Rollout {
   const names = new Set(successors.map(({ metadata }) => metadata.name));
-  for (const pod of cast.pods) if (names.has(pod.name)) sandbox.remove(pod);
+  for (const pod of controller.pods) if (names.has(pod.name)) sandbox.remove(pod);
   const nodes: string[] = [];
   const complete = successors.every((successor) => {
     const pod = structuredClone(successor);
@@ -13,5 +17,5 @@ export function placeStandingPods(cast: Pick<Cast, 'pods'>, successors: readonly
     if (placed) nodes.push(placed.nodeName ?? '');
     return placed && sandbox.start(placed);
   });
-  return { complete, nodes, wanted: successors.length, restarts: 0, fewestServing: servingAmong(cast.pods) };
+  return { complete, nodes, wanted: successors.length, restarts: 0, fewestServing: servingAmong(controller.pods) };
 }

@@ -1,14 +1,17 @@
 import type { RawStatefulSet } from '../../model/raw.js';
 import { identityFor, ordinalsOf } from '../admission/identity.js';
-import { type Cast, type Rollout, servingAmong } from './rollout.js';
+import { type Controller, type Rollout, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
 /** Fills the missing ordinals upwards, then replaces the outdated ones downwards, one at a time. */
-export function rollOutStatefulSet(cast: Cast<RawStatefulSet & { kind: 'StatefulSet' }>, sandbox: Sandbox): Rollout {
-  const { workload } = cast;
+export function rollOutStatefulSet(
+  controller: Controller<RawStatefulSet & { kind: 'StatefulSet' }>,
+  sandbox: Sandbox,
+): Rollout {
+  const { workload } = controller;
   const { updateStrategy, podManagementPolicy, volumeClaimTemplates } = workload.spec ?? {};
   const partition = updateStrategy?.rollingUpdate?.partition ?? 0;
-  const byName = new Map(cast.pods.map((pod) => [pod.name, pod]));
+  const byName = new Map(controller.pods.map((pod) => [pod.name, pod]));
   const slots = ordinalsOf(workload).map((ordinal, index) => ({
     ordinal,
     pod: byName.get(`${workload.metadata.name}-${ordinal}`),
@@ -16,19 +19,20 @@ export function rollOutStatefulSet(cast: Cast<RawStatefulSet & { kind: 'Stateful
   }));
   const empty = slots.filter(({ pod }) => !pod?.nodeName);
   const outdated = slots.filter(
-    ({ pod, isPinned }) => pod?.nodeName && !cast.isCurrent(pod) && !isPinned && updateStrategy?.type !== 'OnDelete',
+    ({ pod, isPinned }) =>
+      pod?.nodeName && !controller.isCurrent(pod) && !isPinned && updateStrategy?.type !== 'OnDelete',
   );
   const nodes: string[] = [];
 
   const fill = ({ ordinal, pod: previous, isPinned }: (typeof slots)[number]): boolean => {
     // Below the partition a pod comes back on the old revision; a Pending one of an old revision just stays.
     if (
-      (isPinned && cast.revision !== workload.status?.currentRevision) ||
-      (previous && !previous.nodeName && !cast.isCurrent(previous))
+      (isPinned && controller.revision !== workload.status?.currentRevision) ||
+      (previous && !previous.nodeName && !controller.isCurrent(previous))
     )
       return false;
     if (previous) sandbox.remove(previous);
-    const pod = cast.make(identityFor(workload, ordinal));
+    const pod = controller.make(identityFor(workload, ordinal));
     const placed = sandbox.create(pod, volumeClaimTemplates) && sandbox.place(pod);
     if (placed) nodes.push(placed.nodeName ?? '');
     return Boolean(placed && sandbox.start(placed));
@@ -39,7 +43,7 @@ export function rollOutStatefulSet(cast: Cast<RawStatefulSet & { kind: 'Stateful
 
   const complete = empty.every((slot) => !isHeldUp(slot.ordinal) && fill(slot)) && outdated.toReversed().every(fill);
   const restarts = outdated.filter(({ pod }) => pod?.ready).length;
-  const serving = servingAmong(cast.pods);
+  const serving = servingAmong(controller.pods);
   return {
     complete,
     nodes,

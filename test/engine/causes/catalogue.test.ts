@@ -1,10 +1,18 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { CAUSES } from '../../../src/engine/causes/index.js';
-import { unexplained } from '../../../src/engine/causes/unexplained/index.js';
+import { CAUSES as all } from '../../../src/engine/pipeline/rank.js';
 
-const all = [...CAUSES, ...unexplained];
+const files = import.meta.glob('../../../src/engine/{causes,integrations}/*/*.ts', { eager: true });
+
+/** The causes that the files of one folder define, or of all. */
+function definedIn(folder = '') {
+  const exported = Object.entries(files).flatMap(([path, module]) =>
+    path.includes(`/${folder}`) ? Object.values(module).flat() : [],
+  );
+  const causes = new Set(exported.filter((value) => value?.code && value.find));
+  return [...causes].sort((a, b) => a.code.localeCompare(b.code));
+}
 
 const SUBJECTS = {
   selectors: 'Selectors and taints',
@@ -13,14 +21,20 @@ const SUBJECTS = {
   nodes: 'Nodes',
   rollouts: 'Rollouts',
   storage: 'Claims and volumes',
-  autoscaling: 'Karpenter and cluster-autoscaler',
-  schedulers: 'Schedulers and extenders',
-  queues: 'Gates and queues',
+
+  schedulers: 'Schedulers, extenders and gates',
   plugins: 'Node plugins',
-  descheduler: 'The descheduler',
+
   startup: 'Assigned but not started',
   creation: 'Never created',
   health: 'Not Pending',
+  karpenter: 'Karpenter',
+  'cluster-autoscaler': 'cluster-autoscaler',
+  kueue: 'Kueue',
+  volcano: 'Volcano',
+  yunikorn: 'YuniKorn',
+  stork: 'Stork',
+  descheduler: 'The descheduler',
   unexplained: 'Unexplained',
 };
 
@@ -37,6 +51,11 @@ test('no two causes share a code', () => {
   expect(codes.filter((code) => !/^[a-z]+(-[a-z]+)*$/.test(code))).toEqual([]);
 });
 
+test('every cause has a place in the precedence table', () => {
+  expect(definedIn().filter((cause) => !all.includes(cause))).toEqual([]);
+  expect(definedIn()).toHaveLength(all.length);
+});
+
 test('every cause is named by a test', () => {
   const folder = fileURLToPath(new URL('..', import.meta.url));
   const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.test.ts'));
@@ -45,13 +64,12 @@ test('every cause is named by a test', () => {
 });
 
 test('docs/causes.md lists every code', async () => {
-  const sections = await Promise.all(
-    Object.entries(SUBJECTS).map(async ([folder, title]) => {
-      const lists = Object.values(await import(`../../../src/engine/causes/${folder}/index.ts`)).filter(Array.isArray);
-      const entries = lists.flat().map(({ code, meaning, cure }) => `### ${code}\n\n${meaning}\n\nCure: ${cure}`);
-      return [`## ${title}`, ...entries].join('\n\n');
-    }),
-  );
+  const sections = Object.entries(SUBJECTS).map(([folder, title]) => {
+    const entries = definedIn(`${folder}/`).map(
+      ({ code, meaning, cure }) => `### ${code}\n\n${meaning}\n\nCure: ${cure}`,
+    );
+    return [`## ${title}`, ...entries].join('\n\n');
+  });
   const page = `${[INTRODUCTION, ...sections].join('\n\n')}\n`;
   expect(all.filter(({ code }) => !page.includes(`### ${code}\n`))).toEqual([]);
   await expect(page).toMatchFileSnapshot('../../../docs/causes.md');

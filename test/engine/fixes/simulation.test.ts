@@ -188,7 +188,7 @@ describe("a person's value", () => {
   });
 
   test.each([
-    ['db', 'did not pass simulation'],
+    ['db', 'would not be enough'],
     ['<!channel>', 'No node has'],
   ])('%s is refused with the reason', async (value, reason) => {
     expect(await enter(value)).toMatchObject([{ steps: [], question: { error: expect.stringContaining(reason) } }]);

@@ -1,4 +1,5 @@
 import { list, say } from '../../../model/text.js';
+import { unrequestedAcross } from '../../facts/shortfall.js';
 import { amountOf, resourceWords } from '../../node-report/room.js';
 import {
   addNodeAdvice,
@@ -8,7 +9,6 @@ import {
   requestWords,
   roomCause,
 } from './room-finding.js';
-import { unrequestedAcross } from './shortfall.js';
 
 export const clusterFull = roomCause({
   code: 'cluster-full',

@@ -7,7 +7,7 @@ import { victimsOn } from '../../filters/index.js';
 import { describeMiss, describeShortages } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import { holdersLine, nameOf, roomCause } from './room-finding.js';
+import { holdersLine, nodeOf, roomCause } from './room-finding.js';
 
 const NODE_CRITICAL = 'system-node-critical';
 const FOR_NODE_AGENTS = /daemon|agent|node|infra|platform/;
@@ -64,7 +64,7 @@ export const daemonSetPodShutOut = roomCause({
   explain(shortfall, context) {
     const { pod, snapshot } = context;
     const { nearest } = shortfall;
-    const node = nameOf(nearest);
+    const node = nodeOf(nearest);
     const canPreempt = victimsOn(pod, nearest.node, snapshot) !== undefined;
     const standing = canPreempt
       ? say`Its priority lets it preempt pods there, which the scheduler has not done yet.`

@@ -18,7 +18,7 @@ export const deviceClaimMissing: CauseDefinition = {
     "A ResourceClaim or ResourceClaimTemplate that the pod names does not exist, is being deleted, or is another pod's. The scheduler then sets the pod aside without an event.",
   cure: "Create it in the pod's namespace, or correct the name.",
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const { namespace, snapshot } = context;
     const blocked = blockedByDevices(context, 'claim-missing', 'template-missing', 'claim-deleting', 'claim-not-owned');
@@ -43,10 +43,7 @@ export const deviceClaimMissing: CauseDefinition = {
       .map((peer) => peer.metadata.name);
     const meant = isMissing ? nearestMiss(name, names) : undefined;
     return {
-      rank: 'mistake',
-      weight: blocked.length,
       root: ref,
-      replaces: ['scheduler-silent'],
       summary: say`The pod claims devices through ${kinded(ref)}, which ${state}.${meant ? say` There is a similar ${meant}.` : NOTHING}`,
       chain: [
         say`The scheduler does not consider a pod until all its resource claims are usable, and reports nothing meanwhile.`,

@@ -24,8 +24,6 @@ export const deviceClassMissing: CauseDefinition = {
         ? say`The cluster has ${list(meant ? [meant] : classes, 3)}.`
         : say`The cluster has no device class at all.`;
     return {
-      rank: 'mistake',
-      weight: blocked.length,
       root: ref,
       summary: say`The pod's resource claim asks for ${kinded(ref)}, which does not exist. ${others}`,
       chain: [

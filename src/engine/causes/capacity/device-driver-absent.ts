@@ -28,8 +28,7 @@ export const deviceDriverAbsent: CauseDefinition = {
           ? say`The cluster's ResourceSlices come only from ${list(others, 3)}.`
           : say`The cluster has no ResourceSlice with a device: the driver is not running, or finds no hardware.`;
     return {
-      rank: elsewhere > 0 ? 'secondary' : 'symptom',
-      weight: blocked.length,
+      variant: elsewhere > 0 ? 'incidental' : undefined,
       summary: say`The pod claims a device of class ${name}, and ${who}${elsewhere > 0 ? say` on the nodes open to it` : NOTHING}.`,
       chain: [say`A claim can be allocated only devices that a driver lists in a ResourceSlice.`, detail],
       proposals:

@@ -13,8 +13,6 @@ export const deviceSelectorsConflict: CauseDefinition = {
     if (!blocked[0]) return undefined;
     const { name } = blocked[0].blocker;
     return {
-      rank: 'mistake',
-      weight: blocked.length,
       summary: say`The pod's request for a device of class ${name} selects two different drivers, and no device has both.`,
       chain: [
         say`A device has to pass the selectors of the class and those of the claim.`,

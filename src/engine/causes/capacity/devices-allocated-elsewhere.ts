@@ -21,8 +21,6 @@ export const devicesAllocatedElsewhere: CauseDefinition = {
       ? say`on ${named(nodeRef(home.node.name))}, which ${list(home.blockers.map(describeBlocker), 2)}`
       : say`that no present node can reach`;
     return {
-      rank: 'symptom',
-      weight: blocked.length,
       root: ref,
       summary: say`${kinded(ref)} ties the pod to devices ${where}.`,
       chain: [

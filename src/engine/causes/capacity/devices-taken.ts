@@ -34,8 +34,6 @@ export const devicesTaken: CauseDefinition = {
         ? say`The devices that the pod claims are taken by other claims`
         : say`The pod claims more devices than any node open to it has`;
     return {
-      rank: 'symptom',
-      weight: blocked.length,
       lacksRoom: largeEnough.length > 0,
       summary: say`${lack}: ${miss}.`,
       chain: [

@@ -1,8 +1,8 @@
 import { count, list, say } from '../../../model/text.js';
+import { shortageOf } from '../../facts/shortfall.js';
 import { needsOf } from '../../filters/node-resources-fit.js';
 import { describeMiss, nearestMisses, resourceWords, shortagesOf } from '../../node-report/room.js';
-import { addNodeAdvice, holdersLine, nameOf, requestWords, roomCause } from './room-finding.js';
-import { shortageOf } from './shortfall.js';
+import { addNodeAdvice, holdersLine, nodeOf, requestWords, roomCause } from './room-finding.js';
 
 export const freeRoomMismatched = roomCause({
   code: 'free-room-mismatched',
@@ -22,7 +22,7 @@ export const freeRoomMismatched = roomCause({
       return lacking > 0 ? [say`${resourceWords(resource)} on ${count(lacking, 'node')}`] : [];
     });
     return {
-      summary: say`No single node has room for all that the pod requests (${requestWords(context)}): ${nameOf(other)} has the ${resourceWords(shortage.resource)} but lacks ${lackedThere}, while ${nameOf(nearest)} lacks ${lackedHere}.`,
+      summary: say`No single node has room for all that the pod requests (${requestWords(context)}): ${nodeOf(other)} has the ${resourceWords(shortage.resource)} but lacks ${lackedThere}, while ${nodeOf(nearest)} lacks ${lackedHere}.`,
       chain: [
         say`What is lacking differs from node to node: ${list(tally)}.`,
         say`${describeMiss(other)}.`,

@@ -1,8 +1,8 @@
 import { say } from '../../../model/text.js';
+import { unrequestedAcross } from '../../facts/shortfall.js';
 import { figures, resourceWords, withResource } from '../../node-report/room.js';
 import { advise } from '../../proposals/proposal.js';
-import { addNodeAdvice, holdersLine, nameOf, nearestMissLine, nodesInQuestion, roomCause } from './room-finding.js';
-import { unrequestedAcross } from './shortfall.js';
+import { addNodeAdvice, holdersLine, nearestMissLine, nodeOf, nodesInQuestion, roomCause } from './room-finding.js';
 
 export const freeRoomScattered = roomCause({
   code: 'free-room-scattered',
@@ -23,7 +23,7 @@ export const freeRoomScattered = roomCause({
       ],
       proposals: [
         advise(
-          say`Move pods that request ${withResource(missing, resource)} or more from ${nameOf(shortfall.nearest)} to other nodes`,
+          say`Move pods that request ${withResource(missing, resource)} or more from ${nodeOf(shortfall.nearest)} to other nodes`,
         ),
         addNodeAdvice(context, shortfall),
       ],

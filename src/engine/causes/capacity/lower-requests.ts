@@ -2,17 +2,17 @@ import { formatQuantity, NANOS_PER_UNIT, toAmount, tryParseQuantity } from '../.
 import { containersOf } from '../../../model/raw.js';
 import { requestsOf } from '../../../model/requests.js';
 import { list, NOTHING, say, type Text } from '../../../model/text.js';
+import { isCompute, type Shortfall } from '../../facts/shortfall.js';
+import { authoredOf } from '../../facts/template.js';
 import { figures, resourceWords } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { editTemplate, type Proposal } from '../../proposals/proposal.js';
-import { authoredOf } from './authored.js';
 import { fittingSize } from './fitting-size.js';
 import { applyCuts, type Cut, cutsDownTo, largestRequest } from './request-cuts.js';
-import { isCompute, type Shortfall } from './shortfall.js';
 
 /** Short of CPU a program is slow; short of memory or disk it is evicted. */
 const DEEP_CUT_PERCENT = { cpu: 50, other: 25 };
-/** A pod that is merely crowded out is not squeezed into any sliver that happens to be left. */
+/** On a full cluster, a cut that keeps less of the request than this is not offered. */
 const LEAST_PERCENT_KEPT = 10n;
 
 const QUESTION = 'request/';

@@ -1,25 +1,14 @@
 import { NANOS_PER_UNIT, parseAmount, parseQuantity } from '../../../model/quantity.js';
 import { count, plain, quote, say, type Text } from '../../../model/text.js';
+import { asWholeMebibytes, holdersIn, holderWords, type UnitTypo, unitTyposIn } from '../../facts/unit-typos.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import { correctUnits } from '../../proposals/containers.js';
 import type { CauseDefinition } from '../cause.js';
-import { QUIET_START } from '../startup/kubelet.js';
-import { asWholeMebibytes, correctUnits, holdersIn, holderWords, type Slip, slipsIn } from './slips.js';
 
 /** How a limit of next to nothing shows: memory-backed volumes are sized by it, and so are the pod's cgroups. */
 const SYMPTOM = /no space left on device|OOM|memory|cgroup|container init|runc|pipe|connection reset|sandbox/i;
 
-const RESTATEMENTS = [
-  ...QUIET_START,
-  'sandbox-failed',
-  'volume-mount-failed',
-  'container-not-created',
-  'out-of-memory',
-  'crash-looping',
-  'init-container-failing',
-  'pod-failed',
-];
-
-function sizeWords({ written }: Slip): Text {
+function sizeWords({ written }: UnitTypo): Text {
   const nanos = parseQuantity(written);
   if (nanos % NANOS_PER_UNIT === 0n) return count(parseAmount('memory', written), 'byte');
   return say`${plain(String(Number(nanos) / Number(NANOS_PER_UNIT)))} bytes`;
@@ -43,14 +32,14 @@ export const memoryInMillibytes: CauseDefinition = {
   stages: ['unscheduled', 'starting', 'unhealthy', 'finished'],
   find(context) {
     const { pod, stage, record } = context;
-    const slips = holdersIn(pod.spec).flatMap((holder) => slipsIn(holder, 'memory', asWholeMebibytes));
-    const slip = slips.find(({ field }) => field === 'limits') ?? slips[0];
-    if (!slip || record.phase === 'Succeeded') return undefined;
-    const { written, meant } = slip;
-    const fact = say`The memory ${plain(slip.field === 'limits' ? 'limit' : 'request')} of ${holderWords(slip)} is ${written}, which means ${sizeWords(slip)}; ${meant} was probably meant.`;
-    if (slip.field === 'requests' || stage === 'unscheduled') {
+    const typos = holdersIn(pod.spec).flatMap((holder) => unitTyposIn(holder, 'memory', asWholeMebibytes));
+    const typo = typos.find(({ field }) => field === 'limits') ?? typos[0];
+    if (!typo || record.phase === 'Succeeded') return undefined;
+    const { written, meant } = typo;
+    const fact = say`The memory ${plain(typo.field === 'limits' ? 'limit' : 'request')} of ${holderWords(typo)} is ${written}, which means ${sizeWords(typo)}; ${meant} was probably meant.`;
+    if (typo.field === 'requests' || stage === 'unscheduled') {
       const effect =
-        slip.field === 'limits'
+        typo.field === 'limits'
           ? say`Once placed, the pod will not start with it.`
           : say`It reserves nothing, but does not hold the pod up.`;
       context.note(say`${fact} ${effect}`);
@@ -60,10 +49,7 @@ export const memoryInMillibytes: CauseDefinition = {
     // Wrapped errors end with the one that matters, and a long quotation loses its end.
     const shown = symptom && symptom.length > 200 ? `… ${symptom.split(': ').at(-1)}` : symptom;
     return {
-      rank: symptom ? 'root' : 'mistake',
-      weight: 2,
-      holdsPod: true,
-      replaces: symptom || stage !== 'starting' ? RESTATEMENTS : QUIET_START,
+      variant: symptom || stage !== 'starting' ? undefined : 'unconfirmed',
       summary: say`${fact} Nothing can run within that limit.`,
       chain: [
         ...(shown ? [say`The kubelet reports ${quote(shown)}.`] : []),
@@ -72,7 +58,7 @@ export const memoryInMillibytes: CauseDefinition = {
       ],
       proposals: [
         {
-          ...correctUnits(slips),
+          ...correctUnits(typos),
           assumption: say`Assumes that ${meant} is what was meant, and is enough for the container.`,
         },
       ],

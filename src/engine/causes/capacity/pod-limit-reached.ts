@@ -2,7 +2,7 @@ import { nodeRef } from '../../../model/reference.js';
 import { NOTHING, say } from '../../../model/text.js';
 import { shortagesOf } from '../../node-report/room.js';
 import { advise } from '../../proposals/proposal.js';
-import { holdersLine, nameOf, nodesInQuestion, roomCause } from './room-finding.js';
+import { holdersLine, nodeOf, nodesInQuestion, roomCause } from './room-finding.js';
 
 export const podLimitReached = roomCause({
   code: 'pod-limit-reached',
@@ -11,7 +11,7 @@ export const podLimitReached = roomCause({
   explain(shortfall, context) {
     const { nodes, nearest, shortage } = shortfall;
     const where = nodesInQuestion(shortfall, context);
-    const holds = say`${nameOf(nearest)} holds ${shortage.requested} of the ${shortage.allocatable} pods that it allows`;
+    const holds = say`${nodeOf(nearest)} holds ${shortage.requested} of the ${shortage.allocatable} pods that it allows`;
     const otherwise =
       shortagesOf(nearest).length === 1 ? say`, though it has the CPU and memory for this one` : NOTHING;
     return {
@@ -23,7 +23,7 @@ export const podLimitReached = roomCause({
       ],
       root: nodes.length === 1 ? nodeRef(nearest.node.name) : undefined,
       proposals: [
-        advise(say`Add a node like ${nameOf(nearest)}, or remove pods that are no longer needed`),
+        advise(say`Add a node like ${nodeOf(nearest)}, or remove pods that are no longer needed`),
         advise(
           say`Raise the kubelet's ${'maxPods'} above ${shortage.allocatable}, if the pod network has addresses for more`,
         ),

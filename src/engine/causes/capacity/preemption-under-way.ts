@@ -7,8 +7,6 @@ import { prepareFilters } from '../../filters/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { ORIGIN_CODES } from './origin.js';
-import { SHORTFALL_CODES } from './shortfall.js';
 
 const MAX_VICTIMS_READ = 5;
 const OVERDUE_AFTER = 2 * 60_000;
@@ -53,16 +51,9 @@ export const preemptionUnderWay: CauseDefinition = {
         3,
       )} ${agree(victims.length, 'holds', 'hold')} the room until gone.`,
     ];
-    const common = {
-      rank: 'root' as const,
-      weight: 1,
-      sparesTemplate: true,
-      replaces: [...SHORTFALL_CODES, ...ORIGIN_CODES],
-    };
     if (!slowest?.overdue) {
       const left = slowest && slowest.deadline > now ? say`, within ${duration(slowest.deadline - now)}` : NOTHING;
       return {
-        ...common,
         waiting: 'preemption',
         summary: say`Preemption is making room on ${where}: the pod is placed once ${count(victims.length, 'evicted pod')} ${agree(victims.length, 'has', 'have')} finished terminating${left}.`,
         chain,
@@ -75,7 +66,6 @@ export const preemptionUnderWay: CauseDefinition = {
         ? say`it has the ${agree(finalizers.length, 'finalizer', 'finalizers')} ${list(finalizers, 2)}`
         : say`the kubelet has not confirmed that it stopped`;
     return {
-      ...common,
       root: refOf(victim),
       summary: say`Preemption on ${where} is held up: the evicted ${kinded(victim)} is still terminating, ${duration(now - deadline)} past its grace period.`,
       chain: [...chain, say`${kinded(victim)} is overdue: ${within(victim.metadata.namespace, holds)}.`],

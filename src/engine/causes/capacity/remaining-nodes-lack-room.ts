@@ -1,7 +1,7 @@
 import { count, join, say } from '../../../model/text.js';
+import { lacksOnlyRoom } from '../../facts/shortfall.js';
 import { describeMiss } from '../../node-report/room.js';
 import { addNodeAdvice, barredLine, holdersLine, nearestMissLine, requestWords, roomCause } from './room-finding.js';
-import { lacksOnlyRoom } from './shortfall.js';
 
 export const remainingNodesLackRoom = roomCause({
   code: 'remaining-nodes-lack-room',
@@ -12,7 +12,7 @@ export const remainingNodesLackRoom = roomCause({
     const { nodes, nearest, tooSmall } = shortfall;
     const remaining = count(nodes.length, 'node');
     return {
-      rank: tooSmall ? 'secondary' : 'symptom',
+      variant: tooSmall ? 'incidental' : undefined,
       lacksRoom: !tooSmall && nodes.some(lacksOnlyRoom),
       summary: join(
         [

@@ -1,8 +1,7 @@
 import { formatQuantity, parseAmount } from '../../../model/quantity.js';
 import { type Container, containersOf, type PodSpec, type RawPod } from '../../../model/raw.js';
-import { requestsOf } from '../../../model/requests.js';
-import { containerIn } from './authored.js';
-import { requestOf } from './origin.js';
+import { containerIn, requestsOf } from '../../../model/requests.js';
+import { requestOf } from '../../facts/request-origin.js';
 
 /** One request that is to be lowered. */
 export interface Cut {
@@ -56,7 +55,7 @@ export function largestRequest(pod: RawPod, resource: string, adjustable: readon
   return cut?.from ? cut : undefined;
 }
 
-/** Brings the pod's request down to `total` by putting one ceiling on the containers, so the largest give way first. */
+/** Brings the pod's request down to `total` by putting one ceiling on the containers, so the largest are cut first. */
 export function cutsDownTo(
   pod: RawPod,
   resource: string,

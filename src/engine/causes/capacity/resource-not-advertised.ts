@@ -60,12 +60,12 @@ export const resourceNotAdvertised = roomCause({
     const similar = isExtendedResource(resource) ? nearestMiss(resource, relatives) : undefined;
     // Names that differ in a figure, such as two sizes of a partitioned GPU, are different things.
     const meant = similar?.replace(/\D/g, '') === resource.replace(/\D/g, '') ? similar : undefined;
-    const lack = say`The pod requests ${amountOf(resource, needed)}, and no node${elsewhere ? say` open to it` : NOTHING} advertises any.`;
+    const lack = say`The pod requests ${resource === 'pods' ? say`a pod slot` : amountOf(resource, needed)}, and no node${elsewhere ? say` open to it` : NOTHING} advertises any.`;
     const offered =
       relatives.length > 0 ? say` Nodes do have ${meant ? say`the similar ${meant}` : list(relatives, 3)}.` : NOTHING;
     const { fact, advice } = sourceOf(resource);
     return {
-      rank: meant ? 'mistake' : 'symptom',
+      variant: meant ? 'typo' : undefined,
       lacksRoom: false,
       summary: say`${lack}${offered}`,
       chain: [lack, meant ? say`Resource names must match exactly, and nodes advertise ${meant}.` : fact],

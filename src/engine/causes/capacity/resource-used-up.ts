@@ -1,7 +1,7 @@
 import { say } from '../../../model/text.js';
+import { unrequestedAcross } from '../../facts/shortfall.js';
 import { figures, resourceWords, withResource } from '../../node-report/room.js';
 import { addNodeAdvice, holdersLine, nearestMissLine, nodesInQuestion, roomCause } from './room-finding.js';
-import { unrequestedAcross } from './shortfall.js';
 
 export const resourceUsedUp = roomCause({
   code: 'resource-used-up',

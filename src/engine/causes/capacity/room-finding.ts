@@ -1,18 +1,18 @@
 import { nodeRef } from '../../../model/reference.js';
-import { reservesNode } from '../../../model/taints.js';
 import { count, list, named, plain, say, type Text } from '../../../model/text.js';
+import { describeOrigin, originOf } from '../../facts/request-origin.js';
+import { lacksOnlyRoom, type Shortfall, shortfallOf } from '../../facts/shortfall.js';
 import type { Verdict } from '../../filters/blocker.js';
 import { needsOf } from '../../filters/node-resources-fit.js';
 import { describeBlocker } from '../../node-report/index.js';
 import { amountOf, describeHolders, describeMiss, resourceWords, shortagesOf } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
+import type { CauseDefinition } from '../cause.js';
 import { lowerRequests } from './lower-requests.js';
-import { describeOrigin, originOf } from './origin.js';
-import { lacksOnlyRoom, type Shortfall, shortfallOf } from './shortfall.js';
 
-export const nameOf = ({ node }: Verdict) => named(nodeRef(node.name));
+export const nodeOf = ({ node }: Verdict) => named(nodeRef(node.name));
 
 /** "the 3 nodes open to the pod": the nodes in question, said so that it is true when others were passed over. */
 export function nodesInQuestion({ nodes }: Shortfall, { placement }: CauseContext): Text {
@@ -32,7 +32,7 @@ export function nearestMissLine({ nodes, nearest }: Shortfall): Text {
 
 export function holdersLine({ nearest, shortage: { resource } }: Shortfall, { snapshot }: CauseContext): Text[] {
   const holders = describeHolders(nearest.node, resource, snapshot);
-  return holders ? [say`The ${resourceWords(resource)} of ${nameOf(nearest)} went to ${holders}.`] : [];
+  return holders ? [say`The ${resourceWords(resource)} of ${nodeOf(nearest)} went to ${holders}.`] : [];
 }
 
 /** The node that would do, but for something other than its size. */
@@ -41,35 +41,24 @@ export function barredLine({ barred }: Shortfall): Text[] {
   const shown = obstacles[0]?.reason === 'cordoned' ? obstacles.slice(0, 1) : obstacles.slice(0, 2);
   if (!barred || shown.length === 0) return [];
   const merit = shortagesOf(barred).length === 0 ? 'has the room' : 'is large enough';
-  return [say`${nameOf(barred)} ${plain(merit)}, but ${list(shown.map(describeBlocker))}.`];
+  return [say`${nodeOf(barred)} ${plain(merit)}, but ${list(shown.map(describeBlocker))}.`];
 }
 
 export function addNodeAdvice(context: CauseContext, { nearest, tooSmall }: Shortfall): Proposal {
   const requests = requestWords(context);
   return advise(
     tooSmall
-      ? say`Add a node larger than ${nameOf(nearest)}, with ${requests} to spare beyond what its DaemonSets request`
-      : say`Add a node like ${nameOf(nearest)}, or free ${requests} on one`,
-  );
-}
-
-/** A node that has the room and is out of service is the better lead, since it may be brought back. */
-function isOutOfService(verdict: Verdict | undefined): boolean {
-  return (verdict?.blockers ?? []).some(
-    (blocker) =>
-      blocker.reason === 'cordoned' ||
-      (blocker.reason === 'untolerated' && blocker.taints.some((taint) => !reservesNode(taint))),
+      ? say`Add a node larger than ${nodeOf(nearest)}, with ${requests} to spare beyond what its DaemonSets request`
+      : say`Add a node like ${nodeOf(nearest)}, or free ${requests} on one`,
   );
 }
 
 type Explain = (shortfall: Shortfall, context: CauseContext) => Pick<Finding, 'summary' | 'chain'> & Partial<Finding>;
 
-async function roomFinding(shortfall: Shortfall, context: CauseContext, explain: Explain): Promise<Finding> {
+export async function roomFinding(shortfall: Shortfall, context: CauseContext, explain: Explain): Promise<Finding> {
   const own = explain(shortfall, context);
   const origin = await originOf(context);
   return {
-    rank: 'symptom',
-    weight: isOutOfService(shortfall.barred) ? 0.5 : shortfall.nodes.length,
     lacksRoom: shortfall.nodes.some(lacksOnlyRoom),
     ...own,
     chain: [...own.chain, ...barredLine(shortfall), ...(origin ? [describeOrigin(origin)] : [])],
@@ -77,18 +66,18 @@ async function roomFinding(shortfall: Shortfall, context: CauseContext, explain:
   };
 }
 
-/** A cause for one kind of shortfall. */
+/** A cause for one kind of shortfall. Where the pod would fit but for an unexpected request, that is the cause instead. */
 export function roomCause(
   definition: Pick<CauseDefinition, 'meaning' | 'cure'> & { code: Shortfall['code']; explain: Explain },
-): CauseDefinition {
-  const { explain, ...described } = definition;
+): CauseDefinition & { explain: Explain } {
   return {
-    ...described,
+    ...definition,
     stages: ['unscheduled'],
-    combines: true,
-    find(context) {
+    runsInSimulation: true,
+    async find(context) {
       const shortfall = shortfallOf(context);
-      return shortfall?.code === definition.code ? roomFinding(shortfall, context, explain) : undefined;
+      if (shortfall?.code !== definition.code || (await originOf(context))?.decisive) return undefined;
+      return roomFinding(shortfall, context, definition.explain);
     },
   };
 }

@@ -1,12 +1,12 @@
 import { isExtendedResource } from '../../../model/requests.js';
 import { exactToleration, formatTaint, purposeOf } from '../../../model/taints.js';
 import { join, list, NOTHING, say } from '../../../model/text.js';
+import { mostOnOffer } from '../../facts/shortfall.js';
 import type { Verdict } from '../../filters/blocker.js';
 import { amountOf, figures, withResource } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { editTemplate, type Proposal } from '../../proposals/proposal.js';
-import { addNodeAdvice, barredLine, nameOf, requestWords, roomCause } from './room-finding.js';
-import { mostOnOffer } from './shortfall.js';
+import { addNodeAdvice, barredLine, nodeOf, requestWords, roomCause } from './room-finding.js';
 
 /** Where the only nodes that are large enough are tainted, they may be there for pods like this. Not if they have devices. */
 function useReservedNode(barred: Verdict | undefined, { record }: CauseContext): Proposal[] {
@@ -25,7 +25,7 @@ function useReservedNode(barred: Verdict | undefined, { record }: CauseContext):
   });
   return [
     {
-      title: say`Tolerate ${list(taints.map(formatTaint), 2)}, so that the pod can use ${nameOf(barred)}`,
+      title: say`Tolerate ${list(taints.map(formatTaint), 2)}, so that the pod can use ${nodeOf(barred)}`,
       fidelity: 'adds',
       changes: [change],
       warnings: [say`The taint reserves those nodes: check that this workload is one that they are meant for.`],
@@ -50,7 +50,7 @@ export const tooBigForAnyNode = roomCause({
     const [need, size, offer] = figures(resource, [needed, sizeOf(largest), offerOf(largest)]);
     const net = sizeOf(largest) >= needed ? say`, of which its DaemonSet pods leave ${offer}` : NOTHING;
     const which =
-      nodes.length === 1 ? nameOf(largest) : say`the ${isShape ? say`closest` : say`largest`}, ${nameOf(largest)},`;
+      nodes.length === 1 ? nodeOf(largest) : say`the ${isShape ? say`closest` : say`largest`}, ${nodeOf(largest)},`;
     const has = say`${which} has ${isShape ? withResource(size, resource) : size} allocatable${net}`;
     const wants = isShape ? requestWords(context) : withResource(need, resource);
     const where = say`any node${nodes.length < placement.all.length ? say` open to it` : NOTHING}`;

@@ -1,12 +1,13 @@
 import { kinded, say } from '../../../model/text.js';
+import { describeOrigin, originOf, type RequestOrigin } from '../../facts/request-origin.js';
+import { shortfallOf } from '../../facts/shortfall.js';
 import { describeMiss, resourceWords } from '../../node-report/room.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { describeOrigin, type Origin, originOf } from './origin.js';
-import { shortfallOf } from './shortfall.js';
+import { roomFinding } from './room-finding.js';
 import { shortfallCauses } from './shortfall-causes.js';
 
-function adviceOn({ code, source, resource, containers }: Origin): Proposal[] {
+function adviceOn({ code, source, resource, containers }: RequestOrigin): Proposal[] {
   const what = resourceWords(resource);
   if (code === 'request-from-limit-range' && source)
     return [advise(say`Lower the default ${what} request in ${kinded(source)}`)];
@@ -14,19 +15,23 @@ function adviceOn({ code, source, resource, containers }: Origin): Proposal[] {
   return [advise(say`Lower the ${what} request of ${containers[0]?.name ?? ''} in the settings of what injects it`)];
 }
 
-/** A shortfall that a part of the request decides which nobody wrote as such. It takes the shortfall's place. */
-function unexpectedRequest(definition: { code: Origin['code']; meaning: string; cure: string }): CauseDefinition {
+/** A cause for a pod that would fit but for a request that its author did not write, or would not think of. */
+function unexpectedRequest(definition: {
+  code: RequestOrigin['code'];
+  meaning: string;
+  cure: string;
+}): CauseDefinition {
   return {
     ...definition,
     stages: ['unscheduled'],
+    runsInSimulation: true,
     async find(context) {
       const shortfall = shortfallOf(context);
       const origin = shortfall && (await originOf(context));
       if (!shortfall || origin?.code !== definition.code || !origin.decisive) return undefined;
-      // Its node is what a DaemonSet's pod lacks, whatever its size.
-      if (shortfall.code === 'daemonset-pod-shut-out') return undefined;
-      const finding = await shortfallCauses.find(({ code }) => code === shortfall.code)?.find(context);
-      if (!finding) return undefined;
+      const words = shortfallCauses.find(({ code }) => code === shortfall.code)?.explain;
+      if (!words) return undefined;
+      const finding = await roomFinding(shortfall, context, words);
       const lack =
         shortfall.code === 'too-big-for-any-node'
           ? finding.summary
@@ -35,7 +40,6 @@ function unexpectedRequest(definition: { code: Origin['code']; meaning: string; 
       const isAdvice = ({ changes, question }: Proposal) => changes.length === 0 && !question;
       return {
         ...finding,
-        replaces: [shortfall.code],
         summary: say`${lack} ${describeOrigin(origin)}`,
         proposals: [
           ...proposals.filter((proposal) => !isAdvice(proposal)),

@@ -1,7 +1,7 @@
 import { quote, say } from '../../../model/text.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { refusalOf, refused } from './refusal.js';
+import { creationFailureOf, refused } from './refusal.js';
 
 export const admissionDenied: CauseDefinition = {
   code: 'admission-denied',
@@ -9,7 +9,7 @@ export const admissionDenied: CauseDefinition = {
   cure: 'Change the template as its message asks, or have the policy make an exception.',
   stages: ['not-created'],
   async find(context) {
-    const refusal = await refusalOf(context);
+    const refusal = await creationFailureOf(context);
     if (!refusal) return undefined;
     const webhook = /admission webhook "([^"]+)" denied the request:?\s*(.*)/s.exec(refusal.message);
     const policy = /ValidatingAdmissionPolicy '([^']+)'.*? denied request: (.*)/s.exec(refusal.message);

@@ -1,7 +1,7 @@
 import { kinded, quote, say } from '../../../model/text.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { lastFailure, refusalOf, unwrapped } from './refusal.js';
+import { creationFailureOf, lastFailure, unwrapped } from './refusal.js';
 
 export const creationFailed: CauseDefinition = {
   code: 'creation-failed',
@@ -10,15 +10,13 @@ export const creationFailed: CauseDefinition = {
   stages: ['not-created'],
   async find(context) {
     const { workload, subject } = context;
-    const refusal = await refusalOf(context);
+    const refusal = await creationFailureOf(context);
     const makesJobs = workload?.kind === 'CronJob' && !workload.suspended;
     const message = refusal?.message || (makesJobs ? lastFailure(context) : undefined);
     if (!message) return undefined;
     const reason = quote(unwrapped(message));
     const reserved = /insufficient quota to match these scopes.*PriorityClass/.test(message);
     return {
-      rank: 'symptom',
-      holdsPod: true,
       summary: reserved
         ? say`The pod's priority class may be used only in a namespace with a ResourceQuota scoped to it, and this one has none.`
         : say`The API server refuses to create the pod: ${reason}.`,

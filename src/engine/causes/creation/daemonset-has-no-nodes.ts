@@ -5,8 +5,9 @@ import { unmetRequirementsOf } from '../../../model/node-affinity.js';
 import type { PodSpec } from '../../../model/raw.js';
 import { exactToleration, formatTaint, purposeOf, untolerated } from '../../../model/taints.js';
 import { count, list, say } from '../../../model/text.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
+import type { CauseDefinition } from '../cause.js';
 
 const assumption = say`Assumes that the DaemonSet is meant for those nodes; it then creates a pod on each.`;
 
@@ -22,7 +23,7 @@ function correctValue(spec: PodSpec, { key }: Requirement, values: string[]): Pr
   return [{ title: say`Change ${key} from ${written} to ${meant}`, fidelity: 'corrects', changes, assumption }];
 }
 
-function unselected(spec: PodSpec, nodes: readonly Node[]): Omit<Finding, 'rank'> {
+function unselected(spec: PodSpec, nodes: readonly Node[]): Finding {
   const [unmet = []] = nodes.map(unmetRequirementsOf(spec)).sort((a, b) => a.length - b.length);
   const wanted = list(unmet.map(formatRequirement), 3);
   const [first] = unmet;
@@ -46,7 +47,7 @@ function unselected(spec: PodSpec, nodes: readonly Node[]): Omit<Finding, 'rank'
   };
 }
 
-function tainted(spec: PodSpec, selected: readonly Node[]): Omit<Finding, 'rank'> {
+function tainted(spec: PodSpec, selected: readonly Node[]): Finding {
   const [taints = []] = selected
     .map((node) => untolerated(node.taints, spec.tolerations))
     .sort((a, b) => a.length - b.length);
@@ -82,6 +83,6 @@ export const daemonSetHasNoNodes: CauseDefinition = {
     const unmet = unmetRequirementsOf(spec);
     const selected = snapshot.nodes.filter((node) => unmet(node).length === 0);
     if (selected.some((node) => untolerated(node.taints, spec.tolerations).length === 0)) return undefined;
-    return { rank: 'mistake', ...(selected.length > 0 ? tainted(spec, selected) : unselected(spec, snapshot.nodes)) };
+    return selected.length > 0 ? tainted(spec, selected) : unselected(spec, snapshot.nodes);
   },
 };

@@ -1,10 +1,11 @@
 import { formatQuantity, parseAmount, tryParseQuantity } from '../../../model/quantity.js';
 import type { PodTemplate, ResourceQuota } from '../../../model/raw.js';
+import { containerIn } from '../../../model/requests.js';
 import { say } from '../../../model/text.js';
 import type { QuotaDemand } from '../../admission/quota.js';
+import { readySibling } from '../../facts/template.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
-import { containerNamed, readySibling } from '../startup/siblings.js';
 import { type ResourceSetting, setResources, settingWords } from './resource-edits.js';
 
 type Blank = Omit<ResourceSetting, 'value'>;
@@ -19,7 +20,7 @@ const STEPS: Record<string, bigint> = { cpu: 10n, memory: 1n << 20n };
 const nameOf = ({ field, resource }: Blank) => `${field}.${resource}`;
 
 function valueIn(template: PodTemplate | undefined, { container, field, resource }: Blank): string | undefined {
-  return template && containerNamed(template, container)?.resources?.[field]?.[resource];
+  return template && containerIn(template.spec, container)?.resources?.[field]?.[resource];
 }
 
 /** An equal share of what the quotas have left, where that is less than the starting value. */

@@ -9,7 +9,7 @@ export const jobFailed: CauseDefinition = {
   meaning: 'The Job has passed its back-off limit or its deadline, and creates no more pods.',
   cure: 'Mend what made its pods fail, then create the Job again.',
   stages: ['not-created', 'finished'],
-  async find({ record, lookup, namespace, stage }) {
+  async find({ record, lookup, namespace }) {
     if (record.owner?.kind !== 'Job' || record.phase === 'Succeeded') return undefined;
     const job = found(await lookup.get<RawJob>({ ...record.owner, namespace }));
     const failure = job?.status?.conditions?.find(
@@ -23,7 +23,6 @@ export const jobFailed: CauseDefinition = {
     ]);
     const why = reasons.get(failure.reason ?? '') ?? quote(failure.message ?? failure.reason ?? '');
     return {
-      rank: stage === 'finished' ? 'secondary' : 'symptom',
       summary: say`The Job has failed and creates no more pods: ${why}.`,
       chain: [
         say`${kinded(job)} is marked failed, with reason ${failure.reason ?? ''}.`,

@@ -1,11 +1,11 @@
 import { found } from '../../../model/lookup.js';
 import type { LimitRange, PodTemplate, RawPod } from '../../../model/raw.js';
 import { kinded, say } from '../../../model/text.js';
+import { authoredTemplate } from '../../facts/template.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { authoredTemplate } from '../startup/siblings.js';
 import { type Breach, breachesOf } from './limit-ranges.js';
-import { refusalOf, refused } from './refusal.js';
+import { creationFailureOf, refused } from './refusal.js';
 import { setResources, settingWords } from './resource-edits.js';
 
 const WORDINGS =
@@ -39,7 +39,7 @@ export const limitRangeViolated: CauseDefinition = {
   stages: ['not-created'],
   async find(context) {
     const { lookup, namespace, pod } = context;
-    const refusal = await refusalOf(context);
+    const refusal = await creationFailureOf(context);
     const ranges = refusal && found(await lookup.list<LimitRange>({ apiVersion: 'v1', kind: 'LimitRange', namespace }));
     if (!refusal || !ranges?.length) return undefined;
     const breaches = breachesOf(pod, await authoredTemplate(context), ranges);

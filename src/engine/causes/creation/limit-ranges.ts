@@ -1,8 +1,8 @@
 import { formatQuantity, parseAmount } from '../../../model/quantity.js';
 import type { LimitRange, PodTemplate, RawPod } from '../../../model/raw.js';
+import { containerIn } from '../../../model/requests.js';
 import { plain, say, type Text } from '../../../model/text.js';
 import { type LimitRangeViolation, limitRangeViolations, requestsAboveLimits } from '../../admission/limit-range.js';
-import { containerNamed } from '../startup/siblings.js';
 import type { ResourceSetting } from './resource-edits.js';
 
 export interface Breach {
@@ -62,7 +62,7 @@ function defaultBreaches(pod: RawPod, authored: PodTemplate | undefined, ranges:
     const range = ranges.find(({ spec }) =>
       spec?.limits.some((item) => item.default?.[resource] ?? item.max?.[resource]),
     );
-    if (!range || (authored && containerNamed(authored, container)?.resources?.limits?.[resource])) return [];
+    if (!range || (authored && containerIn(authored.spec, container)?.resources?.limits?.[resource])) return [];
     const words = say`gives container ${container} a default ${resource} limit of ${amountWords(resource, limit)}, which is below its request of ${amountWords(resource, request)}`;
     return [{ range, words, cure: setTo(excess, ['limits'], request) }];
   });

@@ -1,12 +1,12 @@
 import { found } from '../../../model/lookup.js';
+import { similarNames } from '../../../model/near-miss.js';
 import type { PodSpec } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import { kinded, list, NOTHING, plain, say, type Text } from '../../../model/text.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import type { Finding } from '../cause.js';
-import { similarNames } from '../startup/names.js';
-import { refusalOf, refused } from './refusal.js';
+import { creationFailureOf, refused } from './refusal.js';
 
 /** A kind of object that a pod names, and that admission wants to exist. */
 export interface NamedKind {
@@ -93,7 +93,7 @@ function proposalsFor(named: NamedKind, ref: ObjectRef, likeliest: string | unde
 }
 
 export async function findMissingNamed(context: CauseContext, named: NamedKind): Promise<Finding | undefined> {
-  const refusal = await refusalOf(context);
+  const refusal = await creationFailureOf(context);
   if (!refusal) return undefined;
   const reported = named.wording.exec(refusal.message)?.[1];
   const name = context.pod.spec[named.field] || reported;

@@ -4,7 +4,7 @@ import { kinded, list, quote, say } from '../../../model/text.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { refusalOf, refused } from './refusal.js';
+import { creationFailureOf, refused } from './refusal.js';
 
 const ENFORCE = 'pod-security.kubernetes.io/enforce';
 const LEVELS = ['privileged', 'baseline', 'restricted'];
@@ -48,7 +48,7 @@ export const podSecurityViolated: CauseDefinition = {
   cure: 'Add the missing `securityContext`, or run a pod that needs privileges in a namespace that allows them.',
   stages: ['not-created'],
   async find(context) {
-    const refusal = await refusalOf(context);
+    const refusal = await creationFailureOf(context);
     const policy = refusal && securityLevelIn(context, refusal.message);
     if (!refusal || !policy || policy.lowered) return undefined;
     const details = refusal.message.replace(/.*violates PodSecurity "[^"]*": /s, '');

@@ -2,11 +2,11 @@ import { isActive } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
 import { kinded, NOTHING, named, say } from '../../../model/text.js';
 import { RETRY_DELAY } from '../../admission/retry-delay.js';
+import { waitingRollout, whyOldPodsStay } from '../../facts/waiting-rollout.js';
 import { strategyProposals } from '../../proposals/strategy.js';
 import type { CauseDefinition } from '../cause.js';
-import { waitingRollout, whyOldPodsStay } from '../rollouts/strategy.js';
 import { heldIn, holderLinks, podShortfalls, raiseQuota, shortfallWords, usageOf } from './quotas.js';
-import { refusalOf, refused } from './refusal.js';
+import { creationFailureOf, refused } from './refusal.js';
 
 export const quotaBlocksRollout: CauseDefinition = {
   code: 'quota-blocks-rollout',
@@ -15,7 +15,7 @@ export const quotaBlocksRollout: CauseDefinition = {
   cure: 'Let an old pod go first (`maxSurge: 0`, or `Recreate`), or raise the quota by one pod.',
   stages: ['not-created'],
   async find(context) {
-    const refusal = await refusalOf(context);
+    const refusal = await creationFailureOf(context);
     const rollout = refusal && (await waitingRollout(context));
     if (!refusal || !rollout) return undefined;
     const { shortfalls, reported } = await podShortfalls(context, refusal.message);
@@ -38,8 +38,6 @@ export const quotaBlocksRollout: CauseDefinition = {
       const [cause] = await context.follow(awaited);
       const step = say`pod ${named(podRef(awaited))} ${arriving ? say`is ready` : say`has gone`}`;
       return refused(refusal, reported, {
-        rank: 'root',
-        replaces: ['quota-exceeded'],
         waiting: cause ? cause.waiting : 'starting',
         summary: say`${kinded(first.quota)} has no room for another new pod, so the rollout goes on only when ${step}.${cause ? say` ${cause.summary}` : NOTHING}`,
         links: [
@@ -51,8 +49,6 @@ export const quotaBlocksRollout: CauseDefinition = {
       });
     }
     return refused(refusal, reported, {
-      rank: 'root',
-      replaces: ['quota-exceeded'],
       summary: say`The rollout is deadlocked: ${kinded(first.quota)} has no room for a new pod beside the old ones, which stay until a new one is ready. ${shortfallWords(first)}.`,
       links: [
         say`In quota ${named(first.quota)}, ${shortfallWords(first)}.`,

@@ -5,7 +5,7 @@ import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { addDemanded } from './demanded-resources.js';
 import { quotasIn } from './quotas.js';
-import { refusalOf, refused } from './refusal.js';
+import { creationFailureOf, refused } from './refusal.js';
 
 /** From "failed quota: Q: must specify limits.cpu for: a,b; limits.memory for: a". */
 function reportedDemands(message: string) {
@@ -24,7 +24,7 @@ export const quotaDemandsResources: CauseDefinition = {
   cure: 'State it in the template, or give the namespace a LimitRange with defaults.',
   stages: ['not-created'],
   async find(context) {
-    const refusal = await refusalOf(context);
+    const refusal = await creationFailureOf(context);
     if (!refusal) return undefined;
     const { pod, namespace } = context;
     const quotas = await quotasIn(context);

@@ -4,7 +4,7 @@ import { kinded, named, plain, say } from '../../../model/text.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { holderLinks, podShortfalls, raiseQuota, shortfallWords } from './quotas.js';
-import { refusalOf, refused } from './refusal.js';
+import { creationFailureOf, refused } from './refusal.js';
 
 export const quotaExceeded: CauseDefinition = {
   code: 'quota-exceeded',
@@ -12,7 +12,7 @@ export const quotaExceeded: CauseDefinition = {
   cure: 'Raise the quota, make the pod smaller, or free what other workloads hold.',
   stages: ['not-created'],
   async find(context) {
-    const refusal = await refusalOf(context);
+    const refusal = await creationFailureOf(context);
     if (!refusal) return undefined;
     const { shortfalls, reported } = await podShortfalls(context, refusal.message);
     const [first] = shortfalls;

@@ -3,10 +3,10 @@ import type { RawReplicaSet } from '../../../model/raw.js';
 import { count, kinded, quote, say, type Text } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { controllersShortOfPods, missingPods } from '../../pipeline/subject.js';
-import type { Finding } from '../cause.js';
 
-export interface Refusal {
+export interface CreationFailure {
   /** The controller that lacks pods. */
   readonly creator: Workload;
   readonly missing: number;
@@ -31,7 +31,7 @@ async function recordedFailure({ lookup }: CauseContext, creator: Workload): Pro
 }
 
 /** Undefined when the workload has all the pods that it wants. */
-export async function refusalOf(context: CauseContext): Promise<Refusal | undefined> {
+export async function creationFailureOf(context: CauseContext): Promise<CreationFailure | undefined> {
   const { workload, snapshot } = context;
   const [creator] = workload ? controllersShortOfPods(workload, snapshot) : [];
   if (!creator || (creator.kind === 'Deployment' && creator.suspended)) return undefined;
@@ -45,17 +45,14 @@ export function unwrapped(message: string): string {
 
 /** What every refusal shares. `reported` says whether the API server's answer is about this cause. */
 export function refused(
-  { creator, missing, message }: Refusal,
+  { creator, missing, message }: CreationFailure,
   reported: boolean,
   { links, ...finding }: Pick<Finding, 'summary'> & Partial<Finding> & { links: Text[] },
 ): Finding {
   return {
-    rank: 'mistake',
-    weight: reported ? 1 : 0,
-    holdsPod: true,
+    variant: reported ? undefined : 'unconfirmed',
     chain: [say`${kinded(creator)} lacks ${count(missing, 'pod')}, which the API server will not create.`, ...links],
     evidence: reported ? [say`The API server says ${quote(unwrapped(message))}`] : [],
     ...finding,
-    replaces: [...(reported ? ['creation-failed'] : []), ...(finding.replaces ?? [])],
   };
 }

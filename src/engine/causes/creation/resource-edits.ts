@@ -1,6 +1,6 @@
+import { containerIn } from '../../../model/requests.js';
 import { list, say, type Text } from '../../../model/text.js';
 import { type Change, editTemplate } from '../../proposals/proposal.js';
-import { containerNamed } from '../startup/siblings.js';
 
 export interface ResourceSetting {
   readonly container: string;
@@ -12,7 +12,7 @@ export interface ResourceSetting {
 export function setResources(settings: readonly ResourceSetting[]): Change {
   return editTemplate((template) => {
     for (const { container: name, field, resource, value } of settings) {
-      const container = containerNamed(template, name);
+      const container = containerIn(template.spec, name);
       if (!container) continue;
       container.resources = { ...container.resources, [field]: { ...container.resources?.[field], [resource]: value } };
     }

@@ -11,7 +11,6 @@ export const scaledToZero: CauseDefinition = {
     if (!workload || !['Deployment', 'StatefulSet', 'ReplicaSet'].includes(workload.kind) || workload.desired > 0)
       return undefined;
     return {
-      rank: 'symptom',
       summary: say`The ${plain(workload.kind)} is scaled to zero, so it has no pods.`,
       chain: [say`${kinded(workload)} has ${'spec.replicas: 0'}.`],
       proposals: [advise(say`Scale it up, unless a person or an autoscaler meant this`)],

@@ -4,7 +4,6 @@ import { podRef } from '../../../model/reference.js';
 import { count, NOTHING, named, say } from '../../../model/text.js';
 import type { RawWorkload } from '../../../model/workload.js';
 import { ordinalsOf } from '../../admission/identity.js';
-import { fitChain } from '../../facts/addons/health.js';
 import { missingPods } from '../../pipeline/subject.js';
 import type { CauseDefinition } from '../cause.js';
 
@@ -35,15 +34,13 @@ export const waitsForOrdinal: CauseDefinition = {
     const [cause] = await context.follow(pod);
     const state = pod.terminating ? say`is still terminating` : say`has finished, and is about to be deleted`;
     return {
-      rank: 'root',
-      holdsPod: true,
       waiting: cause && pod.terminating ? cause.waiting : 'starting',
       summary: say`The StatefulSet creates no pod while ${named(podRef(pod))} ${state}.${cause ? say` ${cause.summary}` : NOTHING}`,
-      chain: fitChain([
+      chain: [
         say`A StatefulSet never runs two pods of one name${ordered ? say`, and creates them in order` : NOTHING}.`,
         say`${named(podRef(pod))} ${state}.`,
         ...(cause?.chain ?? []),
-      ]),
+      ],
       root: cause?.root,
       proposals: cause?.proposals,
     };

@@ -1,12 +1,13 @@
 import type { V1Service } from '@kubernetes/client-node';
 import type { Stored } from '../../../model/raw.js';
 import { kinded, NOTHING, quote, say, type Text } from '../../../model/text.js';
-import { controllerAilment, fitChain } from '../../facts/addons/health.js';
+import { controllerFault } from '../../facts/addons/health.js';
+import { workloadsBehind } from '../../facts/addons/services.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { workloadsBehind } from '../startup/services.js';
-import { refusalOf, refused } from './refusal.js';
+import type { CauseDefinition } from '../cause.js';
+import { creationFailureOf, refused } from './refusal.js';
 import { findWebhook, type Webhook } from './webhooks.js';
 
 type Fault = Partial<Finding> & { state: Text; links: Text[] };
@@ -31,18 +32,11 @@ async function backendFault(context: CauseContext, { service, configuration }: W
       proposals: [advise(say`Exempt the webhook's own namespace in the ${'namespaceSelector'} of ${owner}`)],
     };
   }
-  const ailment = await controllerAilment(
-    context,
-    backends,
-    say`Assumes that the webhook admits the pod once it answers.`,
-  );
-  if (ailment) {
-    const { state, chain, proposals, root, waiting } = ailment;
-    const links = [
-      say`${kinded(service)} has no ready endpoint: it is served by ${kinded(ailment.workload)}.`,
-      ...chain,
-    ];
-    return { state: say`its server, ${kinded(ailment.workload)}, ${state}`, links, proposals, root, waiting };
+  const fault = await controllerFault(context, backends, say`Assumes that the webhook admits the pod once it answers.`);
+  if (fault) {
+    const { state, chain, proposals, root, waiting } = fault;
+    const links = [say`${kinded(service)} has no ready endpoint: it is served by ${kinded(fault.workload)}.`, ...chain];
+    return { state: say`its server, ${kinded(fault.workload)}, ${state}`, links, proposals, root, waiting };
   }
   const { selector } = read.value.spec ?? {};
   const selected = snapshot.podsMatching(service.namespace, selector && { matchLabels: selector });
@@ -69,23 +63,21 @@ export const webhookDown: CauseDefinition = {
   cure: "Bring the webhook's server back, or delete a configuration that an uninstalled add-on left behind.",
   stages: ['not-created'],
   async find(context) {
-    const refusal = await refusalOf(context);
+    const refusal = await creationFailureOf(context);
     const [, name, rest = ''] = /failed calling webhook "([^"]+)": (.*)/s.exec(refusal?.message ?? '') ?? [];
     if (!refusal || !name) return undefined;
     const webhook = await findWebhook(context, name, rest);
     const error = rest.replace(/^failed to call webhook: (Post "[^"]*": )?/, '');
-    const { state, links, ...fault } = (await backendFault(context, webhook)) ?? connectionFault(error);
+    const { state, links, ...cure } = (await backendFault(context, webhook)) ?? connectionFault(error);
     const home = webhook.configuration ? say` of ${kinded(webhook.configuration)}` : NOTHING;
-    const finding = refused(refusal, true, {
-      rank: 'root',
+    return refused(refusal, true, {
       summary: say`No pod can be created because admission webhook ${name} cannot be called: ${state}.`,
       links: [
         say`Webhook ${name}${home} has ${'failurePolicy: Fail'}, so pods are refused while it does not answer.`,
         ...links,
       ],
       root: webhook.configuration,
-      ...fault,
+      ...cure,
     });
-    return { ...finding, chain: fitChain(finding.chain) };
   },
 };

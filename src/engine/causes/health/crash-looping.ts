@@ -1,5 +1,6 @@
+import { crashesOf } from '../../facts/crash.js';
 import type { CauseDefinition } from '../cause.js';
-import { crashesOf, crashFinding } from './crash.js';
+import { crashFinding } from './crash-finding.js';
 
 export const crashLooping: CauseDefinition = {
   code: 'crash-looping',

@@ -1,10 +1,10 @@
 import { formatQuantity, parseAmount, tryParseQuantity } from '../../../model/quantity.js';
 import { say } from '../../../model/text.js';
+import { crashesOf, exitWords, logEvidence, restartWords } from '../../facts/crash.js';
+import { containerSubject, nodeWords } from '../../facts/kubelet.js';
+import { editContainer } from '../../proposals/containers.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { containerSubject, nodeWords } from '../startup/kubelet.js';
-import { editContainer } from '../startup/siblings.js';
-import { crashesOf, exitWords, logEvidence, restartWords } from './crash.js';
 
 function askForLimit(name: string, limit: string): Proposal {
   const current = parseAmount('memory', limit);
@@ -46,10 +46,6 @@ export const outOfMemory: CauseDefinition = {
     const { name, resources } = crash.container;
     const limit = resources?.limits?.memory;
     return {
-      rank: 'symptom',
-      weight: 2,
-      holdsPod: true,
-      replaces: ['crash-looping', 'init-container-failing', 'pod-failed'],
       summary: limit
         ? say`${containerSubject(crash)} ran out of memory (${'OOMKilled'}) with a limit of ${limit}${restartWords(crash)}.`
         : say`${containerSubject(crash)} ran out of memory (${'OOMKilled'})${restartWords(crash)}. It has no memory limit of its own.`,

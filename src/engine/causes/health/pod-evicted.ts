@@ -1,8 +1,8 @@
 import { conditionOf } from '../../../model/pod.js';
 import { say } from '../../../model/text.js';
+import { gist, nodeWords } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { gist, nodeWords } from '../startup/kubelet.js';
 import { afterFailure } from './failure.js';
 
 export const podEvicted: CauseDefinition = {
@@ -21,8 +21,6 @@ export const podEvicted: CauseDefinition = {
     const message = pod.status.message ?? disruption?.message ?? pod.status.reason ?? '';
     const resource = /low on resource: ([\w-]+)/.exec(message)?.[1];
     return {
-      rank: 'mistake',
-      replaces: ['pod-failed'],
       summary: resource
         ? say`The pod was evicted because ${nodeWords(pod)} ran low on ${resource}.`
         : say`The pod was evicted from ${nodeWords(pod)}: ${gist(message)}.`,

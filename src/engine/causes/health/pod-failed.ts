@@ -1,6 +1,7 @@
 import { quote, say } from '../../../model/text.js';
+import { crashesOf } from '../../facts/crash.js';
 import type { CauseDefinition } from '../cause.js';
-import { crashesOf, crashFinding } from './crash.js';
+import { crashFinding } from './crash-finding.js';
 import { afterFailure } from './failure.js';
 
 export const podFailed: CauseDefinition = {
@@ -18,7 +19,6 @@ export const podFailed: CauseDefinition = {
     }
     const why = message ?? reason;
     return {
-      rank: 'symptom',
       summary: why
         ? say`The pod has failed: ${quote(why)}.`
         : say`The pod has failed, and its status does not say why.`,

@@ -1,8 +1,8 @@
 import { quote, say } from '../../../model/text.js';
+import { nodeWords } from '../../facts/kubelet.js';
+import { authoredTemplate } from '../../facts/template.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeWords } from '../startup/kubelet.js';
-import { authoredTemplate } from '../startup/siblings.js';
 import { afterFailure } from './failure.js';
 
 const REJECTIONS =
@@ -19,8 +19,6 @@ export const podRejected: CauseDefinition = {
     if (!REJECTIONS.test(reason) && !message.startsWith('Pod was rejected')) return undefined;
     const pinned = Boolean((await authoredTemplate(context))?.spec.nodeName);
     return {
-      rank: 'mistake',
-      replaces: ['pod-failed', 'pod-evicted'],
       summary: say`The kubelet on ${nodeWords(pod)} rejected the pod (${reason}): ${quote(message.replace(/^Pod was rejected: /, ''))}.`,
       chain: [
         afterFailure(context),

@@ -1,11 +1,12 @@
 import type { ClusterEvent } from '../../../model/event.js';
 import { type Container, timeOf } from '../../../model/raw.js';
 import { duration, NOTHING, plain, quote, say, type Text } from '../../../model/text.js';
+import { crashesOf, exitWords, logCommand, logEvidence, restartWords } from '../../facts/crash.js';
+import { containerSubject, containerWords, eventEvidence, statesOf } from '../../facts/kubelet.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { containerSubject, containerWords, eventEvidence, statesOf } from '../startup/kubelet.js';
-import { crashesOf, exitWords, logCommand, logEvidence, restartWords } from './crash.js';
+import type { CauseDefinition } from '../cause.js';
 
 type ProbeKind = 'startup' | 'liveness' | 'readiness';
 type Probe = NonNullable<Container['readinessProbe']>;
@@ -41,10 +42,6 @@ async function killedByProbe(context: CauseContext): Promise<Finding | undefined
       const killedLastRun = kill && kill.lastAt >= (timeOf(crash.exit?.startedAt) ?? 0);
       if (!probe || !(killedLastRun || signalled) || crash.exit?.reason === 'OOMKilled') continue;
       return {
-        rank: 'symptom',
-        weight: 1,
-        holdsPod: true,
-        replaces: ['crash-looping', 'init-container-failing', 'sidecar-not-started'],
         summary: say`The kubelet keeps killing ${containerWords(crash)}: it fails its ${probeWords(kind, probe)}${restartWords(crash)}.`,
         chain: [
           ...(crash.exit ? [say`The last run of ${name} ended with ${exitWords(crash.exit)}.`] : []),
@@ -74,7 +71,7 @@ async function notReady(context: CauseContext): Promise<Finding | undefined> {
     const allowed = kind === 'startup' ? (probe.failureThreshold ?? 3) * (probe.periodSeconds ?? 10) * 1000 : WARM_UP;
     const early = elapsed < (probe.initialDelaySeconds ?? 0) * 1000 + allowed;
     return {
-      rank: 'symptom',
+      variant: 'incidental',
       waiting: early ? 'starting' : undefined,
       summary: say`${containerSubject(state)} is running but ${plain(early ? 'has not yet passed' : 'fails')} its ${probeWords(kind, probe)}, so the pod is not ready and gets no traffic.`,
       chain: [

@@ -13,7 +13,6 @@ export const readinessGateUnmet: CauseDefinition = {
     if (!gate || conditionOf(pod, 'ContainersReady')?.status !== 'True') return undefined;
     const condition = conditionOf(pod, gate.conditionType);
     return {
-      rank: 'symptom',
       summary: say`The containers are ready, but the pod is not: its readiness gate ${gate.conditionType} has not been met.`,
       chain: [
         say`The pod counts as ready only when another controller sets condition ${gate.conditionType}.`,

@@ -1,8 +1,8 @@
 import { timeOf } from '../../../model/raw.js';
 import { agree, duration, list, say } from '../../../model/text.js';
+import { eventEvidence, gist, nodeWords, statesOf } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { eventEvidence, gist, nodeWords, statesOf } from '../startup/kubelet.js';
 
 /** The kubelet needs a moment after the grace period to unmount and report. */
 const CLEAN_UP = 60_000;
@@ -22,7 +22,6 @@ export const stuckTerminating: CauseDefinition = {
     if (finalizers.length > 0 && (released || !statesOf(pod).some(({ status }) => status.state?.running))) {
       const held = say`${agree(finalizers.length, 'finalizer', 'finalizers')} ${list(finalizers, 3)}`;
       return {
-        rank: 'mistake',
         summary: say`The pod is being deleted, and is held by ${held}.`,
         chain: [symptom, say`It stays until the controller responsible removes ${held}.`],
         proposals: [
@@ -32,7 +31,6 @@ export const stuckTerminating: CauseDefinition = {
     }
     const failure = events.find(({ reason }) => ['FailedKillPod', 'ExceededGracePeriod'].includes(reason));
     return {
-      rank: 'symptom',
       summary: say`The pod is stuck terminating: the kubelet on ${nodeWords(pod)} has not confirmed that its containers are stopped and its volumes unmounted.`,
       chain: [symptom, failure ? say`The kubelet says ${gist(failure.message)}.` : say`The kubelet gives no reason.`],
       evidence: failure ? [eventEvidence(failure)] : [],

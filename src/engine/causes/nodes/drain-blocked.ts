@@ -1,12 +1,11 @@
 import { podRef, refOf } from '../../../model/reference.js';
 import { count, kinded, named, plain, say, within } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
+import { outageFinding, outageOf } from '../../facts/outage.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { whoCordoned } from './cordon.js';
-import { budgetHolding, drainerOf } from './drain.js';
-import { nodeNames, outageOf, standingOf } from './outage.js';
-
-const MAX_NODES = 3;
+import { blockedDrainOf, drainerOf } from './drain.js';
 
 export const drainBlocked: CauseDefinition = {
   code: 'drain-blocked',
@@ -15,25 +14,19 @@ export const drainBlocked: CauseDefinition = {
   stages: ['unscheduled'],
   async find(context) {
     const outage = outageOf('cordon', context);
-    if (!outage) return undefined;
-    const checks = outage.nodes
-      .slice(0, MAX_NODES)
-      .map(async (node) => ({ node, hold: await budgetHolding(node, context) }));
-    const { node, hold } = (await Promise.all(checks)).find((check) => check.hold) ?? {};
-    if (!node || !hold) return undefined;
-    const { budget, pod } = hold;
+    const blocked = await blockedDrainOf(context);
+    if (!outage || !blocked) return undefined;
+    const { node, budget, pod } = blocked;
     const { byWhom, since } = await whoCordoned(node, context);
-    const standing = await standingOf(outage, since, context);
+    const common = await outageFinding(outage, since, context);
     const isCertain = drainerOf(node) !== undefined;
     const health = say`${budget.status?.currentHealthy ?? 0} healthy of the ${count(budget.status?.desiredHealthy ?? 0, 'pod')} that it requires`;
     return {
-      ...standing,
-      weight: (standing.weight ?? 0) + 1,
+      ...common,
       root: refOf(budget),
-      replaces: [...(standing.replaces ?? []), ...(isCertain ? ['node-cordoned'] : [])],
       summary: say`${nodeNames([node])} is cordoned, and ${plain(isCertain ? 'its drain is' : 'a drain of it would be')} stuck: ${kinded(budget)} does not let its pod ${named(podRef(pod))} be evicted. The pod fits nowhere else.`,
       chain: [
-        ...standing.chain,
+        ...common.chain,
         say`${nodeNames([node])} was cordoned${byWhom}.`,
         say`A drain has to evict ${named(podRef(pod))} from it.`,
         within(pod.namespace, say`The disruption budget ${named(budget)} allows no eviction: it has ${health}.`),

@@ -3,6 +3,8 @@ import { found } from '../../../model/lookup.js';
 import type { Node } from '../../../model/node.js';
 import type { Pod } from '../../../model/pod.js';
 import type { DisruptionBudget } from '../../../model/raw.js';
+import { memoize } from '../../../util/memo.js';
+import { outageOf } from '../../facts/outage.js';
 import type { CauseContext } from '../../pipeline/context.js';
 
 const MAX_NAMESPACES = 6;
@@ -33,10 +35,10 @@ export function evictable(node: Node, { snapshot }: CauseContext): Pod[] {
  * A budget that holds up the node's drain. Without a drainer's mark, only a node on which nothing else is left is taken
  * to be draining.
  */
-export async function budgetHolding(
+async function budgetHolding(
   node: Node,
   context: CauseContext,
-): Promise<{ budget: DisruptionBudget; pod: Pod } | undefined> {
+): Promise<{ node: Node; budget: DisruptionBudget; pod: Pod } | undefined> {
   const remaining = evictable(node, context).filter((pod) => !pod.terminating);
   const namespaces = [...new Set(remaining.map((pod) => pod.namespace))].slice(0, MAX_NAMESPACES);
   const lists = await Promise.all(
@@ -51,7 +53,16 @@ export async function budgetHolding(
     const budget = exhausted.find(
       ({ metadata, spec }) => metadata.namespace === pod.namespace && selects(spec?.selector, pod.labels),
     );
-    return budget ? [{ budget, pod }] : [];
+    return budget ? [{ node, budget, pod }] : [];
   });
   return drainerOf(node) || held.length === remaining.length ? held[0] : undefined;
 }
+
+const MAX_NODES = 3;
+
+/** The first cordoned node whose drain a budget holds up. */
+export const blockedDrainOf = memoize(async (context: CauseContext) => {
+  const nodes = outageOf('cordon', context)?.nodes.slice(0, MAX_NODES) ?? [];
+  const holds = await Promise.all(nodes.map((node) => budgetHolding(node, context)));
+  return holds.find(Boolean);
+});

@@ -10,8 +10,6 @@ export const noNodes: CauseDefinition = {
   find({ snapshot }) {
     if (snapshot.nodes.length > 0 || snapshot.lacks('Node')) return undefined;
     return {
-      rank: 'symptom',
-      sparesTemplate: true,
       summary: say`The cluster has no nodes.`,
       chain: [say`No node has registered with the API server.`],
       proposals: [advise(say`Add a node, or find out why the machines do not register`)],

@@ -1,9 +1,10 @@
 import { timeOf } from '../../../model/raw.js';
 import { purposeOf } from '../../../model/taints.js';
 import { agree, say } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
+import { nodesAre, outageFinding, outageOf, passingTaints } from '../../facts/outage.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
 
 export const nodeLeaving: CauseDefinition = {
   code: 'node-leaving',
@@ -16,15 +17,15 @@ export const nodeLeaving: CauseDefinition = {
     const taint = outage?.verdicts.flatMap(passingTaints).find((candidate) => purposeOf(candidate) === 'leaving');
     if (!outage || !taint) return undefined;
     const { nodes } = outage;
-    const standing = await standingOf(outage, timeOf(taint.timeAdded) ?? context.now, context);
+    const common = await outageFinding(outage, timeOf(taint.timeAdded) ?? context.now, context);
     const how = /spot|interrupt|preempt|impending/i.test(taint.key)
       ? say`being reclaimed by the cloud provider`
       : say`being taken out of service`;
     return {
-      ...standing,
+      ...common,
       summary: say`${nodesAre(outage, context)} ${how} (taint ${taint.key}), and no other node can take the pod.`,
       chain: [
-        ...standing.chain,
+        ...common.chain,
         say`${nodeNames(nodes)} ${agree(nodes.length, 'has', 'have')} the taint ${taint.key}, which marks a node on its way out.`,
       ],
       proposals: [advise(say`Add a node like ${nodeNames([nodes[0]])}, unless a replacement is on its way`)],

@@ -1,8 +1,9 @@
 import { formatTaint } from '../../../model/taints.js';
 import { agree, duration, list, NOTHING, plain, quote, say } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
+import { nodesAre, outageFinding, outageOf, passingTaints } from '../../facts/outage.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
 
 /** A new node is not ready until its network plugin has started. */
 export const JOINING = 3 * 60_000;
@@ -22,17 +23,17 @@ export const nodeNotReady: CauseDefinition = {
     const isJoining = !isSilent && nodes.some((node) => now - node.createdAt < JOINING);
     const state = plain(isSilent ? 'unreachable (NotReady)' : isJoining ? 'new and not ready yet' : 'NotReady');
     const since = trouble?.since ? say`, for ${duration(now - trouble.since)} now` : NOTHING;
-    const standing = await standingOf(outage, trouble?.since, context);
+    const common = await outageFinding(outage, trouble?.since, context);
     const taints = [
       ...new Set(outage.verdicts.flatMap(passingTaints).map(({ key, effect }) => formatTaint({ key, effect }))),
     ];
     const report = trouble?.message ?? trouble?.reason;
     return {
-      ...standing,
+      ...common,
       waiting: isJoining && outage.wouldFit ? 'scale-up' : undefined,
       summary: say`${nodesAre(outage, context)} ${state}${since}.${plain(outage.wouldFit ? ' The pod would fit there, and fits nowhere else.' : '')}`,
       chain: [
-        ...standing.chain,
+        ...common.chain,
         say`${nodeNames(nodes)} ${agree(nodes.length, 'has', 'have')} the ${agree(taints.length, 'taint', 'taints')} ${list(taints, 2)}.`,
         isSilent
           ? say`The kubelet has stopped reporting: the machine is down or cut off.`

@@ -1,7 +1,8 @@
 import { agree, duration, NOTHING, plain, quote, say } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
+import { nodesAre, outageFinding, outageOf, passingTaints } from '../../facts/outage.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
 
 const SHORTAGES = [
   {
@@ -33,12 +34,12 @@ export const nodeUnderPressure: CauseDefinition = {
     const { nodes } = outage;
     const trouble = nodes.flatMap((node) => node.troubles).find(({ type }) => type === shortage.condition);
     const since = trouble?.since ? say` for ${duration(context.now - trouble.since)}` : NOTHING;
-    const standing = await standingOf(outage, trouble?.since, context);
+    const common = await outageFinding(outage, trouble?.since, context);
     return {
-      ...standing,
+      ...common,
       summary: say`${nodesAre(outage, context)} low on ${plain(shortage.what)} (${shortage.condition}), and so closed to new pods.`,
       chain: [
-        ...standing.chain,
+        ...common.chain,
         say`${nodeNames(nodes)} ${agree(nodes.length, 'has', 'have')} the taint ${`node.kubernetes.io/${shortage.key}`}.`,
         say`The kubelet has reported ${shortage.condition}${since}${trouble?.message ? say`: ${quote(trouble.message)}` : NOTHING}.`,
       ],

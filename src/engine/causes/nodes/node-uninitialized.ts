@@ -2,11 +2,12 @@ import { isActive } from '../../../model/pod.js';
 import { purposeOf } from '../../../model/taints.js';
 import { agree, duration, kinded, plain, say, type Text } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
+import { nodeNames } from '../../facts/addons/names.js';
+import { nodesAre, outageFinding, outageOf, passingTaints } from '../../facts/outage.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { JOINING } from './node-not-ready.js';
-import { nodeNames, nodesAre, outageOf, passingTaints, standingOf } from './outage.js';
 
 const CLOUD_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
 const CLOUD_CONTROLLER = /cloud-(controller|node)-manager|cloud-provider|-ccm\b|vsphere-cpi/;
@@ -56,14 +57,14 @@ export const nodeUninitialized: CauseDefinition = {
     const role = plain(taint.key === CLOUD_TAINT ? 'the cloud controller manager' : 'the add-on that owns the taint');
     const lifter = lifterOf(taint.key, context);
     const { link, cause } = await stateOfLifter(lifter, role, context);
-    const standing = await standingOf(outage, joinedAt, context);
+    const common = await outageFinding(outage, joinedAt, context);
     return {
-      ...standing,
-      root: cause?.root ?? lifter ?? standing.root,
+      ...common,
+      root: cause?.root ?? lifter ?? common.root,
       waiting: age < JOINING && outage.wouldFit ? 'scale-up' : undefined,
       summary: say`${nodesAre(outage, context)} not initialized ${duration(age)} after joining: ${role} has not lifted the taint ${taint.key}.`,
       chain: [
-        ...standing.chain,
+        ...common.chain,
         say`${nodeNames(nodes)} still ${agree(nodes.length, 'has', 'have')} the start-up taint ${taint.key}.`,
         say`It is for ${role} to set a node up and lift that taint.`,
         link,

@@ -2,13 +2,13 @@ import { formatRequirement } from '../../../model/labels.js';
 import { found } from '../../../model/lookup.js';
 import { nodeRef } from '../../../model/reference.js';
 import { agree, duration, list, named, say } from '../../../model/text.js';
+import { unmatchedSelector } from '../../facts/unmatched-selector.js';
+import { isReplacement, usedToSchedule } from '../../facts/used-to-schedule.js';
 import type { Blocker } from '../../filters/blocker.js';
 import { describeBlocker } from '../../node-report/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { unmatchedSelector } from '../selectors/unmatched.js';
-import { isReplacement, usedToSchedule } from './used-to-schedule.js';
 
 const REMOVAL_REASONS =
   /^(RemovingNode|DeletingNode|Deleting node|ScaleDown|Spot(Interrupt|Eviction)|TerminatingOnInterruption|PreemptScheduled)/i;
@@ -27,7 +27,7 @@ async function removalsAround({ lookup, snapshot, record }: CauseContext) {
   );
 }
 
-/** Events last an hour. After that, a replacement that finds only its fellows' nodes still shows that one has gone. */
+/** Events expire after an hour. A node has still gone if the pod replaces another and its replicas fill every node left. */
 async function hasLostItsPlace(context: CauseContext): Promise<boolean> {
   const { placement, record } = context;
   const isFellow = (blocker: Blocker) =>
@@ -51,7 +51,7 @@ export const nodesRemoved: CauseDefinition = {
     const removals = await removalsAround(context);
     const unmatched = unmatchedSelector(context);
     const [latest] = removals;
-    const wasRelabelled = unmatched?.corrections.some(({ kind }) => kind === 'renamed' || (kind === 'slip' && !latest));
+    const wasRelabelled = unmatched?.corrections.some(({ kind }) => kind === 'renamed' || (kind === 'typo' && !latest));
     if (wasRelabelled || !(latest || unmatched || (await hasLostItsPlace(context)))) return undefined;
     const names = [...new Set(removals.map(({ about }) => about.name))];
     const how = removals.some(({ reason }) => /spot|interrupt|preempt/i.test(reason))
@@ -71,10 +71,7 @@ export const nodesRemoved: CauseDefinition = {
     const present = labels ? say`no node has ${labels} any more` : say`it fits on none of the nodes that are left`;
     return {
       // A removal that only coincides with the pod is a weaker sign than a selector that has lost its nodes.
-      rank: labels ? 'root' : 'symptom',
-      weight: labels ? -1 : placement.all.length + 1,
-      sparesTemplate: true,
-      replaces: ['node-selector-unmatched', 'node-selector-conflict'],
+      variant: labels ? 'outage' : undefined,
       root: latest && nodeRef(latest.about.name),
       summary: event
         ? say`This template used to be placed, but ${event} and ${present}.`

@@ -4,12 +4,12 @@ import type { Node } from '../../../model/node.js';
 import { refOf } from '../../../model/reference.js';
 import { untolerated } from '../../../model/taints.js';
 import { kinded, quote, say, type Text } from '../../../model/text.js';
-import { fitChain } from '../../facts/addons/health.js';
+import { findCsiWorkloads } from '../../facts/addons/csi-workloads.js';
 import type { Verdict } from '../../filters/blocker.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { findCsiWorkloads } from './csi-workloads.js';
+import type { CauseDefinition } from '../cause.js';
 import { becauseOf, daemonFor, daemonGap, fromGap } from './daemon-gap.js';
 
 const UNREGISTERED =
@@ -100,14 +100,12 @@ function notInstalled({ snapshot }: CauseContext, { driver, node, symptom }: Nee
     ? say`no DaemonSet in the cluster provides it`
     : say`no DaemonSet that could be read provides it`;
   return {
-    rank: 'root',
     summary: say`The CSI driver ${driver} is not registered on ${node.name}, and ${absence}.${nearest ? say` The node has the similar ${nearest}.` : say``}`,
     chain: [symptom, say`A driver registers through a plugin pod on each node, and ${absence}.`],
     root: { apiVersion: 'storage.k8s.io/v1', kind: 'CSIDriver', name: driver },
     proposals: [
       advise(nearest ? say`Recreate the volume with the driver ${nearest}` : say`Install the node plugin of ${driver}`),
     ],
-    holdsPod: true,
   };
 }
 
@@ -119,13 +117,12 @@ async function explain(context: CauseContext, need: Need): Promise<Finding | und
   if (gap) {
     return {
       ...fromGap(gap),
-      replaces: ['start-stalled', 'volume-mount-failed'],
       summary: becauseOf(gap, context, say`The CSI driver ${driver} is not running on ${node.name}`),
-      chain: fitChain([
+      chain: [
         symptom,
         say`${kinded(daemon.workload)} provides that driver, and has no ready pod on ${node.name}.`,
         ...gap.chain,
-      ]),
+      ],
     };
   }
   if (!reported) return undefined;
@@ -137,7 +134,6 @@ async function explain(context: CauseContext, need: Need): Promise<Finding | und
   }
   if (!daemon) return notInstalled(context, need, complete);
   return {
-    rank: 'root',
     summary: say`The CSI driver ${driver} has not registered with the kubelet on ${node.name}, although nothing keeps ${kinded(daemon.workload)} from running there.`,
     chain: [
       symptom,
@@ -149,7 +145,6 @@ async function explain(context: CauseContext, need: Need): Promise<Finding | und
         say`Read the registrar's log on ${node.name}, and check the kubelet directory that ${kinded(daemon.workload)} mounts`,
       ),
     ],
-    holdsPod: true,
   };
 }
 

@@ -8,13 +8,13 @@ import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
 import { daemonTolerations, formatTaint, untolerated } from '../../../model/taints.js';
 import { agree, kinded, list, say, type Text, within } from '../../../model/text.js';
 import { type AddOn, readAddOns, workloadsLike } from '../../facts/addons/add-on.js';
-import { type Ailment, creationAilment, EXPLAINS_OTHERS, podAilment } from '../../facts/addons/health.js';
+import { type AddOnFault, creationFault, podFault } from '../../facts/addons/health.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise } from '../../proposals/proposal.js';
-import { type Role, selectorProposals, together, tolerationProposals } from './daemon-proposals.js';
+import { bothProposals, type Role, selectorProposals, tolerationProposals } from './daemon-proposals.js';
 
 /** Why a DaemonSet has no ready pod on a node. */
-export interface DaemonGap extends Ailment {
+export interface DaemonGap extends AddOnFault {
   /** The DaemonSet that `state` is about: the one asked about, or one that should have labelled the node for it. */
   readonly culprit: ObjectRef;
   readonly root: ObjectRef;
@@ -115,19 +115,19 @@ export async function daemonGap(
 ): Promise<DaemonGap | undefined> {
   const { workload } = daemon;
   const culprit = refOf(workload);
-  const gapOf = (ailment: Ailment) => ({ ...ailment, culprit, root: ailment.root ?? culprit });
+  const gapOf = (fault: AddOnFault) => ({ ...fault, culprit, root: fault.root ?? culprit });
   const pod = await podFor(context, daemon, node);
   if (pod?.ready) return undefined;
   if (pod) {
-    const ailment = await podAilment(context, pod, role.assumption);
-    return gapOf({ ...ailment, state: say`has a pod for ${node.name} that ${ailment.state}` });
+    const fault = await podFault(context, pod, role.assumption);
+    return gapOf({ ...fault, state: say`has a pod for ${node.name} that ${fault.state}` });
   }
 
   const { unmet, taints } = obstaclesOf(daemon, node);
   const taintChain = taints.length > 0 ? [taintLink(daemon, node, taints)] : [];
   const [tolerate] = taints.length > 0 ? tolerationProposals(daemon, node, taints, role) : [];
   const withToleration = (proposals: DaemonGap['proposals']) =>
-    tolerate ? proposals.map((proposal) => together(proposal, tolerate)) : proposals;
+    tolerate ? proposals.map((proposal) => bothProposals(proposal, tolerate)) : proposals;
   if (unmet.length > 0) {
     const chain = [...taintChain, selectorLink(daemon, node, unmet)];
     const deeper = await labellerGap(context, node, unmet, role, [...visited, workload.uid]);
@@ -155,8 +155,8 @@ export async function daemonGap(
     return gapOf({ state, chain: taintChain, proposals: [tolerate] });
   }
   if (context.snapshot.lacks('Pod')) return undefined;
-  const ailment = await creationAilment(context, workload, role.assumption);
-  return gapOf({ ...ailment, state: say`has not created a pod for ${node.name}` });
+  const fault = await creationFault(context, workload, role.assumption);
+  return gapOf({ ...fault, state: say`has not created a pod for ${node.name}` });
 }
 
 /** The effect concerns the asker's own pod, so it stays readable for someone who may not see the DaemonSet. */
@@ -166,13 +166,5 @@ export function becauseOf({ culprit, state }: DaemonGap, { namespace }: CauseCon
 
 /** The parts of a finding that every plugin's cause takes from the gap. */
 export function fromGap({ root, proposals, waiting }: DaemonGap) {
-  return {
-    rank: 'root',
-    weight: EXPLAINS_OTHERS,
-    root,
-    proposals,
-    waiting,
-    sparesTemplate: true,
-    holdsPod: true,
-  } as const;
+  return { root, proposals, waiting };
 }

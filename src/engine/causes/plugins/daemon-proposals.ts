@@ -100,7 +100,7 @@ export function selectorProposals(daemon: AddOn, node: Node, unmet: readonly Req
 }
 
 /** One proposal that makes both changes, for a plugin that two things keep off the node. */
-export function together(first: Proposal, second: Proposal): Proposal {
+export function bothProposals(first: Proposal, second: Proposal): Proposal {
   const actionable = first.changes.length > 0 && second.changes.length > 0;
   const title = say`${first.title}. ${second.title}`;
   if (!actionable) return advise(title);

@@ -12,10 +12,10 @@ import {
   withOthersIfFew,
   workloadsLike,
 } from '../../facts/addons/add-on.js';
-import { fitChain } from '../../facts/addons/health.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
+import type { CauseDefinition } from '../cause.js';
 import { becauseOf, daemonFor, daemonGap, fromGap, labellerGap } from './daemon-gap.js';
 import { advertises, SIGN, type Suspect, suspectsFor } from './hardware.js';
 
@@ -45,8 +45,6 @@ function withoutGap(resource: string, node: Node, daemon: AddOn | undefined, isC
   const symptom = say`The pod requests ${resource}. ${node.name} looks like a node with that hardware, and advertises none.`;
   if (daemon) {
     return {
-      rank: 'root',
-      replaces: ['resource-not-advertised'],
       summary: say`${node.name} advertises no ${resource}, although the device plugin ${kinded(daemon.workload)} runs there: the plugin finds no healthy device.`,
       chain: [
         symptom,
@@ -62,8 +60,6 @@ function withoutGap(resource: string, node: Node, daemon: AddOn | undefined, isC
     ? say`no device plugin for it is installed`
     : say`no device plugin for it was found in what could be read`;
   return {
-    rank: 'root',
-    replaces: ['resource-not-advertised'],
     summary: say`No node advertises ${resource}, not even ${node.name}: ${absence}.`,
     chain: [symptom, say`A node advertises devices only through a device plugin's DaemonSet, and ${absence}.`],
     proposals: [advise(say`Install the device plugin for ${resource}`)],
@@ -99,10 +95,9 @@ async function explainGap(
     : say`The pod also selects ${list(unmet.map(formatRequirement), 2)}, which ${node.name} lacks.`;
   return {
     ...fromGap(gap),
-    rank: isSure ? 'root' : 'symptom',
-    replaces: ['resource-not-advertised'],
+    variant: isSure ? undefined : 'unconfirmed',
     summary: becauseOf(gap, context, effect),
-    chain: fitChain([say`The pod requests ${resource}, and ${node.name} advertises none.${doubt}`, link, ...gap.chain]),
+    chain: [say`The pod requests ${resource}, and ${node.name} advertises none.${doubt}`, link, ...gap.chain],
   };
 }
 

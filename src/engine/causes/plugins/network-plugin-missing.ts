@@ -3,10 +3,10 @@ import { conditionOf } from '../../../model/pod.js';
 import { nodeRef } from '../../../model/reference.js';
 import { kinded, quote, say, type Text } from '../../../model/text.js';
 import { mountsHostPath, readAddOns, withOthersIfFew, workloadsLike } from '../../facts/addons/add-on.js';
-import { EXPLAINS_OTHERS, fitChain } from '../../facts/addons/health.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
+import type { CauseDefinition } from '../cause.js';
 import { becauseOf, daemonFor, daemonGap, fromGap } from './daemon-gap.js';
 
 const NETWORK_PLUGIN =
@@ -16,7 +16,6 @@ const UNINITIALISED =
   /NetworkPluginNotReady|cni (plugin not initialized|config uninitialized)|no CNI configuration file/i;
 const PLUGIN_FAILED = /network for sandbox|networkPlugin cni|plugin type=/;
 const AGENT_TAINT = 'node.cilium.io/agent-not-ready';
-const RESTATED = ['sandbox-failed', 'start-stalled'];
 const ROLE = {
   assumption: say`Once the network plugin runs on the node, the kubelet can give pods a network.`,
   risk: say`which can interrupt pod networking there for a moment`,
@@ -81,26 +80,16 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   if (gap) {
     return {
       ...fromGap(gap),
-      replaces: RESTATED,
       summary: becauseOf(gap, context, say`The network plugin is not running on ${node.name}`),
-      chain: fitChain([
-        symptom,
-        say`The network plugin ${kinded(daemon.workload)} has no ready pod there.`,
-        ...gap.chain,
-      ]),
+      chain: [symptom, say`The network plugin ${kinded(daemon.workload)} has no ready pod there.`, ...gap.chain],
     };
   }
   if (daemon || !sign.unconfigured || !complete || snapshot.lacks('DaemonSet')) return undefined;
   return {
-    rank: 'root',
-    weight: EXPLAINS_OTHERS,
-    replaces: RESTATED,
     summary: say`${node.name} is NotReady for want of a network plugin (CNI), and no DaemonSet of a known one is installed.`,
     chain: [symptom, say`No DaemonSet runs Calico, Cilium, Flannel or another known network plugin.`],
     root: nodeRef(node.name),
     proposals: [advise(say`Install a network plugin`)],
-    sparesTemplate: true,
-    holdsPod: true,
   };
 }
 

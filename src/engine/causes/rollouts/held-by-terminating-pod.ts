@@ -27,9 +27,7 @@ export const heldByTerminatingPod: CauseDefinition = {
     const [cause] = isOverdue ? await follow(holder) : [];
     const [pod, node] = [named(podRef(holder)), named(nodeRef(freed.node.name))];
     return {
-      rank: 'root',
       root: podRef(holder),
-      sparesTemplate: true,
       waiting: isOverdue ? undefined : 'drain',
       summary: isOverdue
         ? say`The pod's place on ${node} is held by ${pod}, which should have finished terminating ${duration(now - deadline)} ago.`

@@ -54,9 +54,8 @@ export const podOutdated: CauseDefinition = {
     const isMended = stage !== 'unscheduled' || (await successorFits(owner, template, context));
     const pod = named(podRef(record));
     return {
-      rank: isMended ? 'overriding' : 'secondary',
+      variant: isMended ? undefined : 'incidental',
       root: podRef(record),
-      sparesTemplate: isMended,
       summary: say`The pod is from an old revision. The ${plain(workload.kind)}'s template has since been changed (${list(changes, 1)}), but the controller will not replace the pod by itself.`,
       chain: [
         say`${pod} was made from revision ${revision?.number ?? 0} of ${kinded(workload)}.`,

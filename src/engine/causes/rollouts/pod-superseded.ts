@@ -33,16 +33,14 @@ export const podSuperseded: CauseDefinition = {
     const [cause] = await follow(successor ?? current);
     if (!cause) {
       const summary = say`The pod is from an earlier revision, and goes away as the rollout of the current one proceeds.`;
-      return { rank: 'overriding', waiting: 'starting', sparesTemplate: true, summary, chain: [lineage] };
+      return { waiting: 'starting', summary, chain: [lineage] };
     }
     const link = successor
       ? say`The current revision's pod, ${named(podRef(successor))}, is stuck too.`
       : say`The current revision has no pod.`;
     return {
       ...cause,
-      rank: 'overriding',
-      replaces: [],
-      sparesTemplate: true,
+      variant: undefined,
       summary: say`This pod is from an earlier revision, and the current one is stuck too. ${cause.summary}`,
       chain: [lineage, link, ...cause.chain],
     };

@@ -1,11 +1,11 @@
 import { nodeRef } from '../../../model/reference.js';
 import { named, say, type Text } from '../../../model/text.js';
+import { waitingRollout, whyOldPodsStay } from '../../facts/waiting-rollout.js';
 import type { Blocker } from '../../filters/blocker.js';
 import { describeBlocker } from '../../node-report/index.js';
 import { advise } from '../../proposals/proposal.js';
 import { strategyProposals } from '../../proposals/strategy.js';
 import type { CauseDefinition } from '../cause.js';
-import { waitingRollout, whyOldPodsStay } from './strategy.js';
 import { freedBy } from './without-pods.js';
 
 function whatTheyHold(blocker: Blocker): Text {
@@ -36,10 +36,7 @@ export const rolloutDeadlock: CauseDefinition = {
     const blocker = freed ? freed.blockers[0] : undefined;
     if (!rollout || !freed || !blocker) return undefined;
     return {
-      rank: 'root',
-      weight: -1,
       root: subject,
-      replaces: ['anti-affinity-exhausted', 'repelled-by-other-pod', 'host-port-taken', 'spread-skew'],
       summary: say`The rollout blocks itself: the new pod cannot be placed because ${whatTheyHold(blocker)}, and no old pod goes until the new one is ready.`,
       chain: [
         say`The new pod fits nowhere: ${named(nodeRef(freed.node.name))} ${describeBlocker(blocker)}.`,

@@ -4,13 +4,15 @@ import type { Stored } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import { agree, count, kinded, quote, say, type Text, within } from '../../../model/text.js';
 import { workloadsLike } from '../../facts/addons/add-on.js';
-import { type Ailment, controllerAilment, fitChain } from '../../facts/addons/health.js';
+import { type AddOnFault, controllerFault } from '../../facts/addons/health.js';
+import type { Extender } from '../../facts/addons/scheduler-config.js';
+import { findSchedulers } from '../../facts/addons/schedulers.js';
+import { DEFAULT_SCHEDULER, isHeldBack, schedulerNameOf } from '../../facts/scheduling.js';
+import { extenderRefused, storkRejection } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { DEFAULT_SCHEDULER, type Extender } from './config.js';
-import { findSchedulers, isHeldBack, schedulerNameOf } from './schedulers.js';
-import { extenderRefused, storkRejection } from './stork.js';
+import type { CauseDefinition } from '../cause.js';
 
 const ASSUMPTION = say`Once the extender answers, it accepts a node for the pod.`;
 const CALL_FAILED = /(Post|Get) "?https?:\/\/|dial tcp|connection refused|no such host|deadline exceeded/;
@@ -19,7 +21,7 @@ const REJECTED = /extender/i;
 const USUAL_REASON =
   /^(Insufficient|Too many pods|node\(s\) (had|were|didn't|did not have enough|exceed|unavailable)|pod has|persistentvolume|cannot allocate)/;
 
-type Outage = Ailment & { readonly subject: Text };
+type Outage = AddOnFault & { readonly subject: Text };
 
 /** The Service behind a URL such as `http://stork-service.kube-system.svc:8099`. */
 function serviceAt(url: string, namespace: string): (ObjectRef & { namespace: string }) | undefined {
@@ -52,10 +54,10 @@ async function outageAt(context: CauseContext, url: string, namespace: string): 
   const namesakes = workloadsLike(snapshot, /stork|extender|schedul/).filter(
     (workload) => workload.namespace === ref.namespace && names.includes(workload.name),
   );
-  const ailment = await controllerAilment(context, owners.length > 0 ? owners : namesakes, ASSUMPTION);
-  if (!ailment) return broken(say`has no ready pod behind it`);
-  const link = say`The extender's ${kinded(ref)} has no ready pod; ${kinded(ailment.workload)} should provide one.`;
-  return { ...ailment, subject: kinded(ailment.workload), chain: [link, ...ailment.chain] };
+  const fault = await controllerFault(context, owners.length > 0 ? owners : namesakes, ASSUMPTION);
+  if (!fault) return broken(say`has no ready pod behind it`);
+  const link = say`The extender's ${kinded(ref)} has no ready pod; ${kinded(fault.workload)} should provide one.`;
+  return { ...fault, subject: kinded(fault.workload), chain: [link, ...fault.chain] };
 }
 
 function mustAnswer({ filterVerb, ignorable, managedResources }: Extender, { record }: CauseContext): boolean {
@@ -99,19 +101,16 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const base = {
     chain: fitting > 0 ? [passes] : [],
     evidence: blamed ? [say`The scheduler says ${quote(message)}.`] : [],
-    holdsPod: true,
   };
   const outage = await findOutage(context, blamed ? message : '');
   if (outage) {
     return {
       ...base,
-      rank: fitting > 0 ? 'root' : 'secondary',
-      weight: 2,
+      variant: fitting > 0 ? 'dependency' : 'incidental',
       summary: say`The scheduler ${within(context.namespace, say`${name}`)} cannot place any pod while its extender is down: ${outage.subject} ${outage.state}.`,
-      chain: fitChain([...base.chain, ...outage.chain]),
+      chain: [...base.chain, ...outage.chain],
       root: outage.root,
       proposals: outage.proposals,
-      replaces: ['scheduler-silent'],
     };
   }
   const rejection = unreachable ? undefined : storkRejection(context);
@@ -119,7 +118,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const trouble = unreachable ? say`cannot be reached` : say`rejects every node that would fit`;
   return {
     ...base,
-    rank: 'symptom',
+    variant: unreachable ? 'dependency' : undefined,
     summary: say`The extender of the scheduler ${name} ${trouble}${rejection ? say`: ${rejection.meaning}` : say``}.`,
     chain: [
       ...base.chain,

@@ -3,8 +3,8 @@ import { found } from '../../../model/lookup.js';
 import { type Stored, timeOf } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import { flagValue } from '../../facts/addons/flags.js';
+import type { Scheduler } from '../../facts/addons/schedulers.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import type { Scheduler } from './schedulers.js';
 
 export interface Lease {
   readonly ref: ObjectRef;

@@ -2,11 +2,11 @@ import { type AccessQuery, found } from '../../../model/lookup.js';
 import { kinded, list, named, plain, say, type Text } from '../../../model/text.js';
 import { isBefore, releaseOf } from '../../facts/addons/add-on.js';
 import { flagValue } from '../../facts/addons/flags.js';
-import type { Ailment } from '../../facts/addons/health.js';
+import type { AddOnFault } from '../../facts/addons/health.js';
+import type { Scheduler } from '../../facts/addons/schedulers.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise } from '../../proposals/proposal.js';
 import { leaseRefOf } from './lease.js';
-import type { Scheduler } from './schedulers.js';
 
 type Right = Omit<AccessQuery, 'serviceAccount'>;
 
@@ -41,7 +41,7 @@ function describeRight({ verb, group, resource, subresource }: Right): Text {
 }
 
 /** Asks the API server whether the scheduler's service account may do what a scheduler must. */
-export async function lackingRights(context: CauseContext, scheduler: Scheduler): Promise<Ailment | undefined> {
+export async function lackingRights(context: CauseContext, scheduler: Scheduler): Promise<AddOnFault | undefined> {
   const { lookup, snapshot, namespace } = context;
   const { container, config, template, opaque, workload } = scheduler;
   if (!workload || opaque || config?.clientConnection.kubeconfig || flagValue(container, 'kubeconfig'))

@@ -1,18 +1,12 @@
 import { nearestMiss } from '../../../model/near-miss.js';
 import { kinded, list, say } from '../../../model/text.js';
+import { findSchedulers, isNamedFor, type Scheduler } from '../../facts/addons/schedulers.js';
+import { DEFAULT_SCHEDULER, isHeldBack, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { DEFAULT_SCHEDULER } from './config.js';
+import type { CauseDefinition } from '../cause.js';
 import { leaseRef, readLease } from './lease.js';
-import {
-  findSchedulers,
-  isHeldBack,
-  isNamedFor,
-  type Scheduler,
-  schedulerNameOf,
-  wasConsidered,
-} from './schedulers.js';
 
 /** Served from a provider's control plane, where no workload shows it. */
 const HOSTED = /^gke\.io\/|^fargate-scheduler$/;
@@ -29,17 +23,17 @@ function nearestName(written: string, schedulers: readonly Scheduler[]): string 
   );
 }
 
-function useScheduler(name: string, written: string, isSlip: boolean): Proposal {
+function useScheduler(name: string, written: string, isTypo: boolean): Proposal {
   return {
     title: say`Change ${'schedulerName'} from ${written} to ${name}`,
-    fidelity: isSlip ? 'corrects' : 'drops',
+    fidelity: isTypo ? 'corrects' : 'drops',
     changes: [
       editTemplate(({ spec }) => {
         spec.schedulerName = name;
       }),
     ],
     assumption: name === DEFAULT_SCHEDULER ? undefined : say`The scheduler ${name} is working.`,
-    warnings: isSlip ? [] : [say`The pods lose whatever placement ${written} was meant to give them.`],
+    warnings: isTypo ? [] : [say`The pods lose whatever placement ${written} was meant to give them.`],
   };
 }
 
@@ -63,7 +57,6 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const verdict = isCertain ? say`which nothing in the cluster runs` : say`which was not found in what could be read`;
   const mayFallBack = isCertain && nearest !== DEFAULT_SCHEDULER;
   return {
-    rank: 'overriding',
     summary: say`No scheduler has looked at the pod: it asks for ${name}, ${verdict}.${nearest ? say` The nearest real name is ${nearest}.` : say``}`,
     chain: [
       say`The pod has no scheduling condition and no scheduler's event.`,
@@ -75,8 +68,6 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
       ...(nearest ? [useScheduler(nearest, name, true)] : [advise(say`Install the scheduler ${name}`)]),
       ...(mayFallBack ? [useScheduler(DEFAULT_SCHEDULER, name, false)] : []),
     ],
-    replaces: ['scheduler-silent'],
-    holdsPod: true,
   };
 }
 

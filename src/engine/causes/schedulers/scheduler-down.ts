@@ -1,19 +1,20 @@
 import { conditionOf } from '../../../model/pod.js';
 import { identityOf } from '../../../model/reference.js';
 import { duration, kinded, say, type Text, within } from '../../../model/text.js';
-import { type Ailment, fitChain, podAilment, workloadAilment } from '../../facts/addons/health.js';
+import { type AddOnFault, podFault, workloadFault } from '../../facts/addons/health.js';
+import { findSchedulers, type Scheduler } from '../../facts/addons/schedulers.js';
+import { DEFAULT_SCHEDULER, isHeldBack, isNew, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
+import { meshSidecar } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { DEFAULT_SCHEDULER } from './config.js';
+import type { CauseDefinition } from '../cause.js';
 import { DEFAULT_LEASE, isHeldBy, type Lease, leaseRefOf, readLease } from './lease.js';
-import { meshSidecar } from './mesh.js';
 import { lackingRights } from './rights.js';
-import { findSchedulers, isHeldBack, isNew, type Scheduler, schedulerNameOf, wasConsidered } from './schedulers.js';
 
 const ASSUMPTION = say`Once the scheduler runs, it schedules the pods that wait for it.`;
 
-function expiredLease(lease: Lease, host: Text): Ailment {
+function expiredLease(lease: Lease, host: Text): AddOnFault {
   return {
     state: say`has not renewed its leader lease for ${duration(lease.age)}`,
     chain: [say`${kinded(lease.ref)} was last renewed ${duration(lease.age)} ago, so no replica is the leader.`],
@@ -21,7 +22,7 @@ function expiredLease(lease: Lease, host: Text): Ailment {
   };
 }
 
-function borrowedLease({ config, ref }: Scheduler): Ailment {
+function borrowedLease({ config, ref }: Scheduler): AddOnFault {
   return {
     state: say`waits for a leader lease that the default scheduler holds`,
     chain: [
@@ -34,7 +35,7 @@ function borrowedLease({ config, ref }: Scheduler): Ailment {
   };
 }
 
-function waitsForItself({ ref, template }: Scheduler): Ailment {
+function waitsForItself({ ref, template }: Scheduler): AddOnFault {
   const useDefault = editTemplate(({ spec }) => {
     spec.schedulerName = DEFAULT_SCHEDULER;
   }, ref);
@@ -64,12 +65,12 @@ function notRunning(context: CauseContext, scheduler: Scheduler) {
   const isUnplaced = pod !== undefined && pods.every(({ nodeName }) => !nodeName);
   if (isUnplaced && name !== DEFAULT_SCHEDULER && template.spec.schedulerName === name)
     return waitsForItself(scheduler);
-  if (workload) return workloadAilment(context, workload, ASSUMPTION);
-  return pod && !pod.ready ? podAilment(context, pod, ASSUMPTION) : undefined;
+  if (workload) return workloadFault(context, workload, ASSUMPTION);
+  return pod && !pod.ready ? podFault(context, pod, ASSUMPTION) : undefined;
 }
 
 /** All that is wrong with one scheduler, the likeliest reason first. */
-async function ailmentsOf(context: CauseContext, scheduler: Scheduler): Promise<Ailment[]> {
+async function faultsOf(context: CauseContext, scheduler: Scheduler): Promise<AddOnFault[]> {
   const { pod } = context;
   const isDefault = schedulerNameOf(pod) === DEFAULT_SCHEDULER;
   const considered = wasConsidered(context);
@@ -89,29 +90,25 @@ async function ailmentsOf(context: CauseContext, scheduler: Scheduler): Promise<
   const election = borrowed && scheduler.config && !considered ? borrowedLease(scheduler) : undefined;
   const unexplained = !considered && !leads && !rights && !election;
   const mesh = down || expired || unexplained ? await meshSidecar(context, scheduler) : undefined;
-  const ailments = down ? [mesh ?? down, rights, expired] : [rights, election, mesh, expired];
-  return ailments.filter((ailment) => ailment !== undefined);
+  const faults = down ? [mesh ?? down, rights, expired] : [rights, election, mesh, expired];
+  return faults.filter((fault) => fault !== undefined);
 }
 
-function findingOf(context: CauseContext, scheduler: Scheduler | undefined, ailments: Ailment[]): Finding | undefined {
-  const [first] = ailments;
+function findingOf(context: CauseContext, scheduler: Scheduler | undefined, faults: AddOnFault[]): Finding | undefined {
+  const [first] = faults;
   if (!first) return undefined;
   const name = schedulerNameOf(context.pod);
   const host = scheduler ? kinded(scheduler.ref) : say`it`;
   const silence = wasConsidered(context) ? say`, which has stopped retrying it` : say`, which has not looked at it`;
   return {
-    rank: 'overriding',
     summary: say`The scheduler ${within(context.namespace, say`${name}`)} is not scheduling: ${host} ${first.state}.`,
-    chain: fitChain([
+    chain: [
       say`The pod is left to the scheduler ${name}${silence}.`,
       ...(scheduler?.workload ? [say`That scheduler is run by ${host}.`] : []),
-      ...ailments.flatMap(({ chain }) => chain),
-    ]),
+      ...faults.flatMap(({ chain }) => chain),
+    ],
     root: first.root ?? scheduler?.ref ?? DEFAULT_LEASE,
-    proposals: ailments.flatMap(({ proposals }) => proposals),
-    replaces: ['scheduler-silent'],
-    holdsPod: true,
-    sparesTemplate: true,
+    proposals: faults.flatMap(({ proposals }) => proposals),
   };
 }
 
@@ -125,11 +122,11 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
 
   const { serving } = await findSchedulers(context);
   const examined = await Promise.all(
-    serving.map(async (scheduler) => ({ scheduler, ailments: await ailmentsOf(context, scheduler) })),
+    serving.map(async (scheduler) => ({ scheduler, faults: await faultsOf(context, scheduler) })),
   );
-  if (examined.some(({ ailments }) => ailments.length === 0)) return undefined;
+  if (examined.some(({ faults }) => faults.length === 0)) return undefined;
   const chosen = examined.find(({ scheduler }) => scheduler.pods.some(({ ready }) => !ready)) ?? examined[0];
-  if (chosen) return findingOf(context, chosen.scheduler, chosen.ailments);
+  if (chosen) return findingOf(context, chosen.scheduler, chosen.faults);
   return findingOf(context, undefined, lease ? [expiredLease(lease, say`kube-scheduler on the control plane`)] : []);
 }
 

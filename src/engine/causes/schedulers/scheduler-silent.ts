@@ -1,9 +1,10 @@
 import { kinded, list, say } from '../../../model/text.js';
+import { findSchedulers, type Scheduler } from '../../facts/addons/schedulers.js';
+import { DEFAULT_SCHEDULER, isHeldBack, isNew, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { DEFAULT_SCHEDULER } from './config.js';
-import { findSchedulers, isHeldBack, isNew, type Scheduler, schedulerNameOf, wasConsidered } from './schedulers.js';
+import type { CauseDefinition } from '../cause.js';
 
 /** Our verdicts are those of the default profile, so say where this scheduler departs from it. */
 function noteUnmodelledRules({ notChecked }: CauseContext, name: string, scheduler: Scheduler | undefined): void {
@@ -36,7 +37,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
 
   const host = scheduler ? kinded(scheduler.ref) : say`the scheduler ${name}`;
   return {
-    rank: 'overriding',
+    variant: context.placement.fitting.length > 0 ? undefined : 'incidental',
     summary: say`The scheduler ${name} has not looked at the pod, and why is unknown: nothing that could be checked is wrong with it.`,
     chain: [
       say`The pod has no scheduling condition and no scheduler's event.`,
@@ -44,7 +45,6 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
     ],
     root: scheduler?.ref,
     proposals: [advise(say`Read the logs of ${host}`)],
-    holdsPod: true,
   };
 }
 

@@ -1,9 +1,9 @@
 import { formatRequirement } from '../../../model/labels.js';
 import { agree, count, list, say } from '../../../model/text.js';
+import { isMetBy, unmatchedSelector } from '../../facts/unmatched-selector.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { dropRequirements } from './node-selector-unmatched.js';
-import { isMetBy, unmatchedSelector } from './unmatched.js';
 
 export const nodeSelectorConflict: CauseDefinition = {
   code: 'node-selector-conflict',
@@ -11,7 +11,7 @@ export const nodeSelectorConflict: CauseDefinition = {
     'Each label that the pod requires is on some node, but no node has them all. `nodeSelector` and node affinity both apply.',
   cure: 'Drop one of the requirements, or add a node that meets them all.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const unmatched = unmatchedSelector(context);
     if (!unmatched || unmatched.impossible.length > 0) return undefined;
@@ -20,7 +20,7 @@ export const nodeSelectorConflict: CauseDefinition = {
     if (requirements.length === 0) {
       const summary = say`The pod's required node affinity has only empty terms, and an empty term matches no node.`;
       return {
-        rank: 'mistake',
+        variant: 'typo',
         root: subject,
         summary,
         chain: [summary],
@@ -36,8 +36,7 @@ export const nodeSelectorConflict: CauseDefinition = {
     const contradictory = new Set(clashing.map(({ key }) => key)).size === 1;
     const all = list(clashing.map(formatRequirement), 4);
     return {
-      rank: contradictory ? 'mistake' : 'symptom',
-      weight: snapshot.nodes.length,
+      variant: contradictory ? 'typo' : undefined,
       root: subject,
       summary: contradictory
         ? say`The pod's selectors contradict each other: they require ${all}, and a label has only one value.`

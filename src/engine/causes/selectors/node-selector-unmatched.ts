@@ -2,13 +2,13 @@ import { formatRequirement, type Requirement } from '../../../model/labels.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
 import { formatTaint } from '../../../model/taints.js';
 import { agree, count, every, list, NOTHING, plain, say, type Text } from '../../../model/text.js';
+import type { Correction, LabelCensus } from '../../facts/label-typos.js';
 import { blockedBy, hasBlocker } from '../../facts/placement.js';
+import { isMetBy, type UnmatchedSelector, unmatchedSelector } from '../../facts/unmatched-selector.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { isInNodeSelector, replaceRequirement } from './edit-requirement.js';
-import type { Correction, LabelCensus } from './label-slips.js';
-import { isMetBy, type UnmatchedSelector, unmatchedSelector } from './unmatched.js';
 
 const formatAll = (requirements: readonly Requirement[]) => list(requirements.map(formatRequirement), 3);
 
@@ -101,7 +101,7 @@ export const nodeSelectorUnmatched: CauseDefinition = {
     "The pod's `nodeSelector` or required node affinity asks for a label that no node has: a typo, a label that Kubernetes renamed, or a pool that does not exist.",
   cure: 'Correct the selector to the near match, or add or label a node.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const unmatched = unmatchedSelector(context);
     const [first] = unmatched?.impossible ?? [];
@@ -114,8 +114,7 @@ export const nodeSelectorUnmatched: CauseDefinition = {
     const second = correctable ? secondBlocker(unmatched, context) : undefined;
     const uncorrected = impossible.filter((requirement) => !corrections.some(({ written }) => written === requirement));
     return {
-      rank: corrections.some(({ kind }) => kind !== 'similar') ? 'mistake' : 'symptom',
-      weight: placement.all.length,
+      variant: corrections.some(({ kind }) => kind !== 'similar') ? 'typo' : undefined,
       root: subject,
       summary: say`No node has ${formatAll(impossible)}, which the pod's ${field} requires. ${hints[0] ?? whatExists(first, census)}${second ? say` ${second}` : NOTHING}`,
       chain: [

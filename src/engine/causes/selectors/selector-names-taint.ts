@@ -3,10 +3,10 @@ import type { RawNode } from '../../../model/raw.js';
 import { nodeRef } from '../../../model/reference.js';
 import { reservesNode } from '../../../model/taints.js';
 import { agree, say } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
+import { unmatchedSelector } from '../../facts/unmatched-selector.js';
 import { advise, editObject } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeNames } from '../nodes/outage.js';
-import { unmatchedSelector } from './unmatched.js';
 
 const MOST_TO_LABEL = 10;
 
@@ -37,7 +37,6 @@ export const selectorNamesTaint: CauseDefinition = {
     );
     const warnings = [say`A node that replaces one of these gets the label only if its pool sets it.`];
     return {
-      rank: 'mistake',
       root: context.subject,
       summary: say`No node has the label ${requirement}, which the pod selects. ${nodes} ${have} it only as a taint, and selectors match labels.`,
       chain: [

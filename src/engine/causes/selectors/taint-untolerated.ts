@@ -5,13 +5,13 @@ import { isExtendedResource } from '../../../model/requests.js';
 import { exactToleration, formatTaint, purposeOf, reservesNode, tolerates } from '../../../model/taints.js';
 import { agree, count, list, named, say, type Text } from '../../../model/text.js';
 import { wantsControlPlane } from '../../facts/control-plane-intent.js';
+import { nameMeantBy } from '../../facts/label-typos.js';
 import { blockedBy, hasBlocker } from '../../facts/placement.js';
+import { successorOf } from '../../facts/renamed-labels.js';
 import type { Verdict } from '../../filters/blocker.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { slipFor } from './label-slips.js';
-import { successorOf } from './renames.js';
 
 const PLATFORM_TAINT = /(^|\/)(arch|os)$/;
 
@@ -39,14 +39,14 @@ function howItMisses(toleration: Toleration, taint: Taint, isSelected: boolean):
   if (successorOf(key) === taint.key)
     return say`The pod tolerates ${key}, the taint's name before Kubernetes renamed it.`;
   if (key !== taint.key) {
-    const isSlip =
+    const isTypo =
       (typoDistance(key, taint.key) ?? 3) < 3 || taint.key.endsWith(`/${key}`) || key.endsWith(`/${taint.key}`);
-    return isSlip ? say`The pod tolerates ${formatTaint(toleration)}, whose key is not quite ${taint.key}.` : undefined;
+    return isTypo ? say`The pod tolerates ${formatTaint(toleration)}, whose key is not quite ${taint.key}.` : undefined;
   }
   if (tolerates({ ...toleration, effect: taint.effect }, taint))
     return say`The pod tolerates it only with the effect ${effect}, not ${taint.effect}.`;
-  // Pools often share a key such as `dedicated`, so another value is a slip only if it looks like one.
-  if (!isSelected && value && slipFor(value, [taint.value ?? '']) === undefined) return undefined;
+  // Pools often share a key such as `dedicated`, so another value is a typo only if it looks like one.
+  if (!isSelected && value && nameMeantBy(value, [taint.value ?? '']) === undefined) return undefined;
   return say`The pod's toleration for ${key} has the value ${value}, where the taint has ${taint.value ?? ''}.`;
 }
 
@@ -72,10 +72,10 @@ function whyTheseNodes({ placement: { all, intended }, record }: CauseContext): 
   return [say`Given ${list(limits)}, the pod can use ${intended.length} of the ${count(all.length, 'node')}.`];
 }
 
-function tolerate({ taints }: Reserved, isSlip: boolean): Proposal {
+function tolerate({ taints }: Reserved, isTypo: boolean): Proposal {
   return {
     title: say`Tolerate ${list(taints.map(formatTaint))}`,
-    fidelity: isSlip ? 'corrects' : 'adds',
+    fidelity: isTypo ? 'corrects' : 'adds',
     changes: [
       editTemplate(({ spec }) => {
         const missing = taints.filter((taint) => !spec.tolerations?.some((toleration) => tolerates(toleration, taint)));
@@ -85,7 +85,7 @@ function tolerate({ taints }: Reserved, isSlip: boolean): Proposal {
     assumption: taints.some(({ key }) => PLATFORM_TAINT.test(key))
       ? say`It assumes that the pod's images run on that platform.`
       : undefined,
-    warnings: isSlip ? [] : [say`The taint reserves those nodes; their owner may not expect these pods.`],
+    warnings: isTypo ? [] : [say`The taint reserves those nodes; their owner may not expect these pods.`],
   };
 }
 
@@ -95,7 +95,7 @@ export const taintUntolerated: CauseDefinition = {
     'The nodes that the pod was meant for are reserved by a taint. The pod has no toleration for it, or one with the wrong key, value or effect.',
   cure: 'Add the exact toleration. Control-plane taints are offered only to a workload that already asks for those nodes.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const { placement, pod, subject } = context;
     if (placement.fitting.length > 0) return undefined;
@@ -121,8 +121,7 @@ export const taintUntolerated: CauseDefinition = {
         ? say`${agree(group.nodes.length, 'The only node', `All ${group.nodes.length} nodes`)} that the pod can use ${have}`
         : say`${count(group.nodes.length, 'node')} that could take the pod ${have}`;
     return {
-      rank: missed ? 'mistake' : 'symptom',
-      weight: meant.reduce((sum, { nodes }) => sum + nodes.length, 0),
+      variant: missed ? 'typo' : undefined,
       root: subject,
       summary: missed?.miss ? say`${lead}. ${missed.miss}` : say`${lead}, which it does not tolerate.`,
       chain: [

@@ -1,9 +1,9 @@
+import { similarNames } from '../../../model/near-miss.js';
 import { kinded, list, NOTHING, say } from '../../../model/text.js';
+import { type Reference, referencedObject, referencesTo } from '../../facts/config-references.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { unresolvedFinding } from './missing-object.js';
-import { similarNames } from './names.js';
-import { type Reference, referencesTo, targetOf } from './references.js';
 import { configMapKeys, unresolvedReferences } from './unresolved.js';
 
 function useKey(reference: Reference, from: string, to: string): Proposal {
@@ -44,7 +44,7 @@ export const configKeyMissing: CauseDefinition = {
     const unresolved = (await unresolvedReferences(context)).find(({ key }) => key);
     if (!unresolved?.key) return undefined;
     const { reference, key } = unresolved;
-    const target = targetOf(reference, context.namespace);
+    const target = referencedObject(reference, context.namespace);
     const keys = reference.kind === 'ConfigMap' ? await configMapKeys(context, reference.name) : undefined;
     const { likeliest } = similarNames(key, keys ?? []);
     const hint = likeliest ? say` It has the similar ${likeliest}.` : NOTHING;

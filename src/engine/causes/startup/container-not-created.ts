@@ -1,7 +1,7 @@
 import { say } from '../../../model/text.js';
+import { complaintsOf } from '../../facts/config-references.js';
+import { containerWords, gist, isUntouched, nodeWords, statesOf } from '../../facts/kubelet.js';
 import type { CauseDefinition } from '../cause.js';
-import { containerWords, gist, isUntouched, nodeWords, statesOf } from './kubelet.js';
-import { complaintsOf } from './references.js';
 
 const HAS_OWN_CAUSE =
   /^(CrashLoopBackOff|ErrImage\w+|Image\w+|InvalidImageName|RegistryUnavailable|Container\w+|PodInitializing)$/;
@@ -24,8 +24,6 @@ export const containerNotCreated: CauseDefinition = {
       if (message && (explained.includes(message) || /runAsNonRoot|non-root policy/.test(message))) continue;
       const why = message ? gist(message) : say`${reason}`;
       return {
-        rank: 'symptom',
-        holdsPod: true,
         summary: say`The kubelet cannot start ${containerWords(state)}: ${why}.`,
         chain: [
           say`On ${nodeWords(pod)}, ${containerWords(state)} waits with reason ${reason}.`,

@@ -1,7 +1,7 @@
 import { plain, say } from '../../../model/text.js';
+import { eventEvidence, nodeWords, volumeFailures, volumeNamedIn } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { eventEvidence, nodeWords, volumeFailures, volumeNamedIn } from './kubelet.js';
 
 export const hostPathMissing: CauseDefinition = {
   code: 'host-path-missing',
@@ -21,9 +21,6 @@ export const hostPathMissing: CauseDefinition = {
         ? [say`Nodes that run containerd or CRI-O have no Docker socket.`]
         : [];
       return {
-        rank: 'mistake',
-        holdsPod: true,
-        replaces: ['volume-mount-failed'],
         summary: say`Volume ${volume} cannot be mounted: it is a host path, and ${lack}.`,
         chain: [
           say`The kubelet cannot mount volume ${volume}.`,

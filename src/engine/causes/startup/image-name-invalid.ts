@@ -1,6 +1,6 @@
 import { say } from '../../../model/text.js';
+import { containerWords, gist, waitingFor } from '../../facts/kubelet.js';
 import type { CauseDefinition } from '../cause.js';
-import { containerWords, gist, waitingFor } from './kubelet.js';
 import { otherImages, parseImage } from './pull.js';
 
 function flawOf(image: string) {
@@ -25,8 +25,6 @@ export const imageNameInvalid: CauseDefinition = {
     const image = state.container.image ?? '';
     const message = state.status.state?.waiting?.message;
     return {
-      rank: 'mistake',
-      holdsPod: true,
       summary: say`The image name ${image} is invalid: ${flawOf(image)}.`,
       chain: [
         say`The kubelet cannot parse the image name of ${containerWords(state)}, so it asks no registry.`,

@@ -1,8 +1,8 @@
 import { say } from '../../../model/text.js';
+import { containerWords, nodeWords, waitingFor } from '../../facts/kubelet.js';
+import { editContainer } from '../../proposals/containers.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { containerWords, nodeWords, waitingFor } from './kubelet.js';
-import { editContainer } from './siblings.js';
 
 export const imageNeverPulled: CauseDefinition = {
   code: 'image-never-pulled',
@@ -14,8 +14,6 @@ export const imageNeverPulled: CauseDefinition = {
     if (!state) return undefined;
     const { name, image = '' } = state.container;
     return {
-      rank: 'mistake',
-      holdsPod: true,
       summary: say`Image ${image} is not present on ${nodeWords(pod)}, and ${'imagePullPolicy: Never'} forbids pulling it.`,
       chain: [
         say`The kubelet does not find image ${image} on ${nodeWords(pod)}.`,

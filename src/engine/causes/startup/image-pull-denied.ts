@@ -1,10 +1,12 @@
 import { found } from '../../../model/lookup.js';
+import { similarNames } from '../../../model/near-miss.js';
 import { agree, kinded, list, NOTHING, named, say } from '../../../model/text.js';
 import { type RawWorkload, templateOf } from '../../../model/workload.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { namesakeWords, namesOf, similarNames } from './names.js';
+import type { CauseDefinition } from '../cause.js';
+import { namesakeWords, namesOf } from './names.js';
 import { type FailedPull, failedPull, otherImages, parseImage, pullFinding } from './pull.js';
 
 const secretRef = (namespace: string, name: string) => ({ apiVersion: 'v1', kind: 'Secret', namespace, name });

@@ -1,8 +1,8 @@
 import { nodeRef } from '../../../model/reference.js';
 import { say } from '../../../model/text.js';
+import { gist, nodeWords } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { gist, nodeWords } from './kubelet.js';
 import { failedPull, otherImages, pullFinding } from './pull.js';
 
 export const imagePullFailed: CauseDefinition = {
@@ -22,7 +22,6 @@ export const imagePullFailed: CauseDefinition = {
       });
     }
     return pullFinding(context, pull, {
-      rank: 'symptom',
       summary: pull.message
         ? say`Image ${pull.image} cannot be pulled: ${gist(pull.message)}.`
         : say`Image ${pull.image} cannot be pulled. The reason is unknown, since no event holds it now; the kubelet tries again within five minutes.`,

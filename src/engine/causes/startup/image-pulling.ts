@@ -1,7 +1,7 @@
 import { duration, say } from '../../../model/text.js';
+import { eventEvidence, isUntouched, nodeWords, statesOf } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { eventEvidence, isUntouched, nodeWords, QUIET_START, statesOf } from './kubelet.js';
 
 const PATIENCE = 20 * 60_000;
 
@@ -20,8 +20,6 @@ export const imagePulling: CauseDefinition = {
       const elapsed = now - pulling.lastAt;
       const slow = elapsed > PATIENCE;
       return {
-        rank: 'symptom',
-        replaces: QUIET_START,
         waiting: slow ? undefined : 'image-pull',
         summary: slow
           ? say`The pull of image ${image} onto ${nodeWords(pod)} has neither finished nor failed, and is taking unusually long.`

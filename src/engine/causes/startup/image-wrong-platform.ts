@@ -1,6 +1,6 @@
 import { say } from '../../../model/text.js';
+import { nodeWords } from '../../facts/kubelet.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeWords } from './kubelet.js';
 import { wrongPlatform } from './platform.js';
 import { failedPull, pullFinding } from './pull.js';
 

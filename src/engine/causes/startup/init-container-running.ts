@@ -1,11 +1,10 @@
 import { timeOf } from '../../../model/raw.js';
 import { duration, kinded, say } from '../../../model/text.js';
-import { fitChain } from '../../facts/addons/health.js';
+import { awaitedService } from '../../facts/addons/services.js';
+import { crashesOf, logCommand, logEvidence } from '../../facts/crash.js';
+import { statesOf } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { crashesOf, logCommand, logEvidence } from '../health/crash.js';
-import { statesOf } from './kubelet.js';
-import { awaitedService } from './services.js';
 
 const PATIENCE = 5 * 60_000;
 
@@ -28,21 +27,18 @@ export const initContainerRunning: CauseDefinition = {
     ];
     const awaited = await awaitedService(context, state.container);
     if (awaited) {
-      const { service, ailment } = awaited;
+      const { service, fault } = awaited;
       return {
-        rank: 'root',
-        holdsPod: true,
-        summary: say`Init container ${name} is still running, and appears to wait for ${kinded(service)}, which has no ready pod: ${kinded(ailment.workload)} ${ailment.state}.`,
-        chain: fitChain([...links, say`It names ${kinded(service)}, which no ready pod serves.`, ...ailment.chain]),
-        root: ailment.root,
-        waiting: ailment.waiting,
-        proposals: ailment.proposals,
+        variant: 'dependency',
+        summary: say`Init container ${name} is still running, and appears to wait for ${kinded(service)}, which has no ready pod: ${kinded(fault.workload)} ${fault.state}.`,
+        chain: [...links, say`It names ${kinded(service)}, which no ready pod serves.`, ...fault.chain],
+        root: fault.root,
+        waiting: fault.waiting,
+        proposals: fault.proposals,
       };
     }
     const proxy = pod.spec.containers.find((container) => /^(istio|linkerd)-proxy$/.test(container.name));
     return {
-      rank: 'symptom',
-      holdsPod: slow,
       waiting: slow ? undefined : 'starting',
       summary: slow
         ? say`Init container ${name} is still running after ${duration(elapsed)}, and the main containers cannot start until it ends. Its log should say what it waits for.`

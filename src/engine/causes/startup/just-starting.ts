@@ -1,6 +1,6 @@
 import { duration, say } from '../../../model/text.js';
+import { nodeWords, timeOnNode } from '../../facts/kubelet.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeWords, timeOnNode } from './kubelet.js';
 import { isQuiet, USUAL_START } from './quiet.js';
 
 export const justStarting: CauseDefinition = {
@@ -13,8 +13,6 @@ export const justStarting: CauseDefinition = {
     if (elapsed > USUAL_START || !isQuiet(context)) return undefined;
     const node = nodeWords(context.pod);
     return {
-      rank: 'secondary',
-      weight: -1,
       waiting: 'starting',
       summary: say`The pod is starting on ${node}. Nothing has failed, so waiting is right.`,
       chain: [say`The pod was assigned to ${node} ${duration(elapsed)} ago.`, say`The kubelet reports no failure.`],

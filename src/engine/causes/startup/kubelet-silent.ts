@@ -1,8 +1,8 @@
 import { nodeRef } from '../../../model/reference.js';
 import { duration, NOTHING, quote, say } from '../../../model/text.js';
+import { nodeWords, statesOf, timeOnNode } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeWords, QUIET_START, statesOf, timeOnNode } from './kubelet.js';
 
 const PATIENCE = 2 * 60_000;
 
@@ -15,15 +15,14 @@ export const kubeletSilent: CauseDefinition = {
     const { pod, snapshot, now, stage, events } = context;
     const node = snapshot.node(pod.spec.nodeName ?? '');
     if (!node) return undefined;
-    const common = { holdsPod: true, replaces: QUIET_START, root: nodeRef(node.name) };
+    const root = nodeRef(node.name);
     const trouble = node.troubles.find(({ type }) => type === 'Ready');
     if (!trouble) {
       const heard =
         pod.status?.startTime || statesOf(pod).length > 0 || events.some(({ source }) => source === 'kubelet');
       if (stage !== 'starting' || heard || timeOnNode(context) < PATIENCE) return undefined;
       return {
-        ...common,
-        rank: 'symptom',
+        root,
         summary: say`The kubelet on ${nodeWords(pod)} has not taken up the pod, although the node does not report a fault.`,
         chain: [
           say`The pod was assigned to ${nodeWords(pod)} ${duration(timeOnNode(context))} ago.`,
@@ -41,10 +40,9 @@ export const kubeletSilent: CauseDefinition = {
       { starting: say`cannot start`, terminating: say`cannot be confirmed as stopped` }[stage as string] ??
       say`counts as not ready`;
     return {
-      ...common,
+      root,
       // A kubelet that still reports may name a deeper fault, such as its network plugin.
-      rank: silent ? 'root' : 'symptom',
-      weight: silent ? 1 : -1,
+      variant: silent ? 'outage' : undefined,
       summary: say`The pod ${effect} because its ${nodeWords(pod)} is NotReady: ${state}.`,
       chain: [
         say`The pod is assigned to ${nodeWords(pod)}, and only the kubelet there can act on it.`,

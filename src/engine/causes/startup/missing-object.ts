@@ -1,21 +1,20 @@
+import type { SimilarNames } from '../../../model/near-miss.js';
+import { similarNames } from '../../../model/near-miss.js';
 import { agree, kinded, list, NOTHING, named, plain, quote, say, type Text } from '../../../model/text.js';
+import { type ConfigKind, type Reference, referencedObject, referencesTo } from '../../facts/config-references.js';
+import { gist, nodeWords } from '../../facts/kubelet.js';
+import { producerOf } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import type { Finding } from '../cause.js';
-import { gist, nodeWords, QUIET_START } from './kubelet.js';
-import { namesakeWords, namesOf, type SimilarNames, similarNames } from './names.js';
-import { type ConfigKind, type Reference, referencesTo, targetOf } from './references.js';
-import { producerOf } from './secret-producer.js';
+import { namesakeWords, namesOf } from './names.js';
 import { configMapKeys, type Unresolved, unresolvedReferences } from './unresolved.js';
 
 /** The link that every unresolved reference starts with. */
 export function unresolvedFinding({ pod }: CauseContext, { reference, message }: Unresolved) {
   const step = reference.volume ? say`mount volume ${reference.volume}` : say`set up a container's environment`;
   return {
-    rank: message ? 'mistake' : 'secondary',
-    weight: 1,
-    holdsPod: true,
-    replaces: QUIET_START,
+    variant: message ? undefined : 'unconfirmed',
     symptom: say`The kubelet on ${nodeWords(pod)} cannot ${step}.`,
     evidence: message ? [say`The kubelet says ${gist(message)}`] : [],
   } satisfies Partial<Finding> & { symptom: Text };
@@ -50,7 +49,7 @@ function similarWords({ all, likeliest, hashed }: SimilarNames): Text {
 }
 
 async function explainAbsence(context: CauseContext, reference: Reference) {
-  const target = targetOf(reference, context.namespace);
+  const target = referencedObject(reference, context.namespace);
   const source = reference.kind === 'Secret' ? await producerOf(context, reference.name) : undefined;
   if (source) {
     const { producer, problem } = source;
@@ -77,7 +76,7 @@ export async function findMissing(context: CauseContext, kind: ConfigKind): Prom
   const [first, ...rest] = unresolved.filter(({ reference, key }) => reference.kind === kind && !key);
   if (!first) return undefined;
   const { reference } = first;
-  const target = targetOf(reference, context.namespace);
+  const target = referencedObject(reference, context.namespace);
   const { symptom, ...common } = unresolvedFinding(context, first);
   const { hint, more = [], root, proposals } = await explainAbsence(context, reference);
   const others = [...new Set(rest.map((other) => other.reference.name))].filter((name) => name !== reference.name);

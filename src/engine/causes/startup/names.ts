@@ -1,5 +1,4 @@
 import { found } from '../../../model/lookup.js';
-import { nearestMiss, nearMisses } from '../../../model/near-miss.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import { kinded, onlyFor, say, type Text } from '../../../model/text.js';
 import type { CauseContext } from '../../pipeline/context.js';
@@ -32,29 +31,4 @@ export async function namesakeWords(context: CauseContext, missing: ObjectRef): 
         say`There is ${kinded({ ...missing, namespace })}, but a pod can only use those in its own namespace.`,
       )
     : undefined;
-}
-
-/** Kustomize's ten characters, which have no vowels, or a hexadecimal digest. */
-const HASH_SUFFIX = /-([bcdfghkmt24-9]{10}|(?=[a-f]*\d)[a-f\d]{7,})$/;
-
-export interface SimilarNames {
-  /** Likeliest first. */
-  readonly all: string[];
-  /** Set only when one stands out. */
-  readonly likeliest: string | undefined;
-  /** They differ from the written name by a generator's hash alone. */
-  readonly hashed: boolean;
-}
-
-export function similarNames(written: string, existing: readonly string[]): SimilarNames {
-  const stem = (name: string) => name.replace(HASH_SUFFIX, '');
-  const generated = existing.filter((name) => name !== written && stem(name) === stem(written));
-  if (generated.length > 0) {
-    return { all: generated, likeliest: generated.length === 1 ? generated[0] : undefined, hashed: true };
-  }
-  const all = nearMisses(written, existing).map(({ name }) => name);
-  const nearest = nearestMiss(written, existing);
-  // `db-1` and `db-2` are two things, not two spellings of one.
-  const isOtherNumber = nearest?.replace(/\d+/g, '#') === written.replace(/\d+/g, '#');
-  return { all, likeliest: isOtherNumber ? undefined : nearest, hashed: false };
 }

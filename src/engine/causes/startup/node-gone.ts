@@ -1,10 +1,9 @@
+import { similarNames } from '../../../model/near-miss.js';
 import { nodeRef } from '../../../model/reference.js';
 import { NOTHING, say } from '../../../model/text.js';
+import { authoredTemplate } from '../../facts/template.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { QUIET_START } from './kubelet.js';
-import { similarNames } from './names.js';
-import { authoredTemplate } from './siblings.js';
 
 function pinTo(nodeName: string | undefined): Proposal {
   return {
@@ -30,7 +29,6 @@ export const nodeGone: CauseDefinition = {
     const { pod, snapshot, workload, stage } = context;
     const name = pod.spec.nodeName;
     if (!name || snapshot.node(name) || snapshot.lacks('Node')) return undefined;
-    const common = { rank: 'overriding', holdsPod: true, replaces: QUIET_START } as const;
     const symptom = say`The pod is assigned to node ${name}, so the scheduler does not look at it.`;
     const pinned = workload ? (await authoredTemplate(context))?.spec.nodeName === name : !pod.status?.startTime;
     if (pinned && stage === 'starting') {
@@ -40,14 +38,12 @@ export const nodeGone: CauseDefinition = {
       );
       const hint = likeliest ? say` The similar ${likeliest} does.` : NOTHING;
       return {
-        ...common,
         summary: say`The pod's ${'nodeName'} pins it to node ${name}, which does not exist.${hint}`,
         chain: [symptom, say`${'spec.nodeName'} is set to ${name}, and no node has that name.${hint}`],
         proposals: [...(likeliest ? [pinTo(likeliest)] : []), pinTo(undefined)],
       };
     }
     return {
-      ...common,
       summary: say`The pod's node ${name} no longer exists. Kubernetes deletes such a pod within about a minute, and ${workload ? say`its controller then replaces it` : say`nothing will replace it`}.`,
       chain: [symptom, say`That node has been removed from the cluster, so no kubelet acts on the pod.`],
       root: nodeRef(name),

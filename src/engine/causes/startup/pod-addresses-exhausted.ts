@@ -2,9 +2,9 @@ import { labelOf } from '../../../model/labels.js';
 import { ZONE_LABEL } from '../../../model/node.js';
 import { nodeRef } from '../../../model/reference.js';
 import { count, NOTHING, say, type Text } from '../../../model/text.js';
+import { eventEvidence, gist, nodeWords, sandboxFailures } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { eventEvidence, gist, nodeWords, sandboxFailures } from './kubelet.js';
 
 const EXHAUSTION: { pattern: RegExp; source: Text; cure: Text }[] = [
   {
@@ -40,9 +40,6 @@ export const podAddressesExhausted: CauseDefinition = {
     const zone = labelOf(node?.labels, ZONE_LABEL);
     const allowed = node?.allocatable.pods;
     return {
-      rank: 'mistake',
-      holdsPod: true,
-      replaces: ['sandbox-failed'],
       summary: say`The network plugin has run out of IP addresses for pods on ${nodeWords(pod)}${zone ? say` in zone ${zone}` : NOTHING}. ${kind.source}`,
       chain: [
         say`The kubelet cannot create the pod's sandbox: ${gist(event.message)}.`,

@@ -1,10 +1,19 @@
 import type { ClusterEvent } from '../../../model/event.js';
+import { containerIn } from '../../../model/requests.js';
 import { say, type Text } from '../../../model/text.js';
+import {
+  type ContainerState,
+  containerWords,
+  eventEvidence,
+  gist,
+  nodeWords,
+  waitingFor,
+} from '../../facts/kubelet.js';
+import { readySibling } from '../../facts/template.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
+import { editContainer } from '../../proposals/containers.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
-import type { Finding } from '../cause.js';
-import { type ContainerState, containerWords, eventEvidence, gist, nodeWords, waitingFor } from './kubelet.js';
-import { containerNamed, editContainer, readySibling } from './siblings.js';
 
 /** In the words of containerd, CRI-O, Docker and the common registries. The first match wins. */
 const PROBLEMS = [
@@ -65,8 +74,6 @@ export function pullFinding(
   { links = [], ...finding }: Pick<Finding, 'summary'> & Partial<Finding> & { links?: Text[] },
 ): Finding {
   return {
-    rank: 'mistake',
-    holdsPod: true,
     chain: [
       say`On ${nodeWords(pod)}, ${containerWords(pull)} waits for its image ${pull.image}.`,
       ...(pull.message ? [say`The pull fails with ${gist(pull.message)}.`] : []),
@@ -96,7 +103,7 @@ const IMAGE_REFERENCE = /^([\w.-]+(:\d+)?\/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]{0,1
 export async function otherImages(context: CauseContext, { container }: ContainerState): Promise<Proposal[]> {
   const { name, image = '' } = container;
   const sibling = await readySibling(context);
-  const working = sibling && containerNamed(sibling, name)?.image;
+  const working = sibling && containerIn(sibling.spec, name)?.image;
   const goBack = (previous: string): Proposal => ({
     ...useImage(name, previous, say`Assumes that ${previous}, which the ready pods run, can still be pulled.`),
     title: say`Put container ${name} back on image ${previous}`,

@@ -1,5 +1,5 @@
+import { isUntouched, sandboxFailures, statesOf, volumeFailures } from '../../facts/kubelet.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { isUntouched, sandboxFailures, statesOf, volumeFailures } from './kubelet.js';
 
 /** Attaching a cloud disk can take a few minutes. */
 export const USUAL_START = 5 * 60_000;

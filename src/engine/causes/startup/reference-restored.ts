@@ -1,7 +1,7 @@
 import { kinded, say } from '../../../model/text.js';
+import { complaintsOf, referencedObject } from '../../facts/config-references.js';
+import { gist } from '../../facts/kubelet.js';
 import type { CauseDefinition } from '../cause.js';
-import { gist, QUIET_START } from './kubelet.js';
-import { complaintsOf, targetOf } from './references.js';
 import { unresolvedReferences } from './unresolved.js';
 
 export const referenceRestored: CauseDefinition = {
@@ -12,12 +12,10 @@ export const referenceRestored: CauseDefinition = {
   async find(context) {
     const [complaint] = complaintsOf(context);
     if (!complaint || (await unresolvedReferences(context)).length > 0) return undefined;
-    const target = kinded(targetOf(complaint.reference, context.namespace));
+    const target = kinded(referencedObject(complaint.reference, context.namespace));
     const thing = complaint.key ? say`Key ${complaint.key} of ${target}` : target;
     return {
-      rank: 'secondary',
       waiting: 'starting',
-      replaces: QUIET_START,
       summary: say`${thing} was missing, and exists now. The kubelet tries again within about two minutes.`,
       chain: [say`The kubelet last said ${gist(complaint.message)}.`, say`${thing} exists now.`],
     };

@@ -1,7 +1,7 @@
 import { say } from '../../../model/text.js';
+import { nodeWords } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeWords } from './kubelet.js';
 import { failedPull, otherImages, pullFinding } from './pull.js';
 
 function obstacleIn(message: string) {

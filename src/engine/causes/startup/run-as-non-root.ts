@@ -1,8 +1,8 @@
 import { say } from '../../../model/text.js';
+import { containerWords, gist, waitingFor } from '../../facts/kubelet.js';
+import { editContainer } from '../../proposals/containers.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { containerWords, gist, waitingFor } from './kubelet.js';
-import { editContainer } from './siblings.js';
 
 const CONVENTIONAL_USERS = new Map([
   ['nonroot', 65532],
@@ -56,8 +56,6 @@ export const runAsNonRoot: CauseDefinition = {
         : asRoot;
       const known = CONVENTIONAL_USERS.get(user ?? '');
       return {
-        rank: 'mistake',
-        holdsPod: true,
         summary: say`The kubelet refuses ${containerWords(state)}: the pod demands ${'runAsNonRoot'}, but ${why}.`,
         chain: [
           say`The kubelet will not create ${containerWords(state)}.`,

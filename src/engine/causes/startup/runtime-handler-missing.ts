@@ -1,7 +1,7 @@
 import { kinded, say } from '../../../model/text.js';
+import { eventEvidence, nodeWords, sandboxFailures } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { eventEvidence, nodeWords, sandboxFailures } from './kubelet.js';
 
 const WORDINGS =
   /no runtime for "([^"]+)" is configured|failed to find runtime handler (\S+)|RuntimeHandler "([^"]+)" not supported/;
@@ -24,9 +24,6 @@ export const runtimeHandlerMissing: CauseDefinition = {
       name: pod.spec.runtimeClassName ?? handler,
     };
     return {
-      rank: 'mistake',
-      holdsPod: true,
-      replaces: ['sandbox-failed'],
       summary: say`The container runtime on ${nodeWords(pod)} has no handler ${handler} configured, which ${kinded(runtimeClass)} asks for.`,
       chain: [
         say`The kubelet cannot create the pod's sandbox.`,

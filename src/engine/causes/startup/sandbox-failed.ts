@@ -1,8 +1,8 @@
 import { nodeRef } from '../../../model/reference.js';
 import { say } from '../../../model/text.js';
+import { eventEvidence, gist, nodeWords, sandboxFailures } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { eventEvidence, gist, nodeWords, sandboxFailures } from './kubelet.js';
 
 export const sandboxFailed: CauseDefinition = {
   code: 'sandbox-failed',
@@ -21,8 +21,6 @@ export const sandboxFailed: CauseDefinition = {
       : say`The container runtime on ${node} cannot create the pod's sandbox`;
     const what = network && !pauseImage ? say`The network plugin on ${node} cannot set up the pod's network` : runtime;
     return {
-      rank: 'symptom',
-      holdsPod: true,
       summary: say`${what}: ${gist(event.message)}.`,
       chain: [say`No container can start before the pod has its sandbox.`, say`${what}.`],
       evidence: [eventEvidence(event)],

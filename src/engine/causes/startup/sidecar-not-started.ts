@@ -1,9 +1,9 @@
 import { timeOf } from '../../../model/raw.js';
 import { duration, say } from '../../../model/text.js';
+import { logCommand, logEvidence } from '../../facts/crash.js';
+import { eventEvidence, statesOf } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { logCommand, logEvidence } from '../health/crash.js';
-import { eventEvidence, statesOf } from './kubelet.js';
 
 const PATIENCE = 2 * 60_000;
 
@@ -24,9 +24,6 @@ export const sidecarNotStarted: CauseDefinition = {
     const check = startupProbe ? say`passed its startup probe` : say`finished starting`;
     const probe = events.find(({ message }) => message.startsWith('Startup probe'));
     return {
-      rank: 'symptom',
-      weight: 1,
-      holdsPod: stuck,
       waiting: stuck ? undefined : 'starting',
       summary: say`Sidecar ${name} is running but has not ${check}, and the main containers cannot start before it has.`,
       chain: [

@@ -1,7 +1,7 @@
 import { duration, say } from '../../../model/text.js';
+import { eventEvidence, nodeWords, timeOnNode } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { eventEvidence, nodeWords, timeOnNode } from './kubelet.js';
 import { isQuiet, USUAL_START } from './quiet.js';
 
 export const startStalled: CauseDefinition = {
@@ -14,8 +14,6 @@ export const startStalled: CauseDefinition = {
     const elapsed = timeOnNode(context);
     if (elapsed <= USUAL_START || !isQuiet(context)) return undefined;
     return {
-      rank: 'secondary',
-      weight: -1,
       summary: say`The cause is unknown: the pod is assigned to ${nodeWords(pod)}, whose kubelet has not started it and reports no failure.`,
       chain: [
         say`The pod was assigned to ${nodeWords(pod)} ${duration(elapsed)} ago.`,

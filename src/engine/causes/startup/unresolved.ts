@@ -1,9 +1,9 @@
 import { found } from '../../../model/lookup.js';
 import type { ConfigMap } from '../../../model/raw.js';
+import { complaintsOf, type Reference, referencedObject, referencesIn } from '../../facts/config-references.js';
+import { reachedContainers, statesOf } from '../../facts/kubelet.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { reachedContainers, statesOf } from './kubelet.js';
 import { namesOf } from './names.js';
-import { complaintsOf, type Reference, referencesIn, targetOf } from './references.js';
 
 export interface Unresolved {
   readonly reference: Reference;
@@ -20,14 +20,14 @@ function keysOf(configMap: ConfigMap): string[] {
 }
 
 export async function configMapKeys({ lookup, namespace }: CauseContext, name: string): Promise<string[] | undefined> {
-  const configMap = found(await lookup.get<ConfigMap>(targetOf({ kind: 'ConfigMap', name }, namespace)));
+  const configMap = found(await lookup.get<ConfigMap>(referencedObject({ kind: 'ConfigMap', name }, namespace)));
   return configMap && keysOf(configMap);
 }
 
 /** What is wrong with a reference to a ConfigMap now; `fallback` where that cannot be read. */
 async function checkConfigMap({ lookup, namespace }: CauseContext, suspect: Unresolved, fallback: Unresolved[]) {
   const { reference, key: reported } = suspect;
-  const read = await lookup.get<ConfigMap>(targetOf(reference, namespace));
+  const read = await lookup.get<ConfigMap>(referencedObject(reference, namespace));
   if (read.status === 'unknown') return fallback;
   if (read.status === 'missing') return [reported ? { reference } : suspect];
   const absent = reference.keys.filter((key) => !keysOf(read.value).includes(key));

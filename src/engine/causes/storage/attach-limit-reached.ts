@@ -8,7 +8,7 @@ export const attachLimitReached: CauseDefinition = {
   meaning: 'The nodes have as many volumes attached as the CSI driver allows.',
   cure: 'Add a node, use an instance type with more slots, or move pods with volumes away.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find({ placement }) {
     const full = blockedBy(placement.nearest, 'NodeVolumeLimits').flatMap(({ node, by }) =>
       by.flatMap((blocker) => (blocker.reason === 'limit-reached' ? [{ node, ...blocker }] : [])).slice(0, 1),
@@ -16,8 +16,6 @@ export const attachLimitReached: CauseDefinition = {
     const [first] = full;
     if (!first) return undefined;
     return {
-      rank: 'symptom',
-      weight: full.length,
       summary: say`The limit on attached volumes of ${first.driver} is reached on ${count(full.length, 'node')}: ${first.node.name} has ${first.attached} of at most ${first.limit}, and the pod needs ${first.needed} more.`,
       chain: [
         say`The driver tells each node's maximum volume count in its CSINode, and the scheduler keeps to it.`,

@@ -3,16 +3,9 @@ import { isFinished, type Pod } from '../../../model/pod.js';
 import type { Claim, Volume } from '../../../model/raw.js';
 import { named, say, type Text } from '../../../model/text.js';
 import { memoize } from '../../../util/memo.js';
+import { eventEvidence, nodeWords, reachedContainers, volumeFailures, volumeNamedIn } from '../../facts/kubelet.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import type { Finding } from '../cause.js';
-import {
-  eventEvidence,
-  nodeWords,
-  QUIET_START,
-  reachedContainers,
-  volumeFailures,
-  volumeNamedIn,
-} from '../startup/kubelet.js';
+import type { Finding } from '../../pipeline/finding.js';
 
 /** Kubernetes' own words, then those of the cloud drivers. */
 const HELD_ELSEWHERE = /Multi-Attach error|VolumeInUse|RESOURCE_IN_USE_BY_ANOTHER_RESOURCE|already attached to/;
@@ -72,9 +65,6 @@ export function contentionFinding(
   { links, ...finding }: Pick<Finding, 'summary'> & Partial<Finding> & { links: Text[] },
 ): Finding {
   return {
-    rank: 'root',
-    holdsPod: true,
-    replaces: ['volume-mount-failed', ...QUIET_START],
     chain: [
       say`Volume ${named(volume)} of claim ${named(claim)} cannot be attached to ${nodeWords(pod)}: it attaches to one node at a time (Multi-Attach).`,
       ...links,

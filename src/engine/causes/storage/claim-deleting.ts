@@ -1,10 +1,10 @@
 import { isFinished } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
 import { agree, list, NOTHING, named, say } from '../../../model/text.js';
+import { claimsInState } from '../../facts/claim-state.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { troubles } from './troubles.js';
-import { claimFinding } from './words.js';
+import { claimFinding } from './claim-finding.js';
 
 export const claimDeleting: CauseDefinition = {
   code: 'claim-deleting',
@@ -12,10 +12,10 @@ export const claimDeleting: CauseDefinition = {
   cure: "Set the volume's reclaim policy to `Retain` if its data matters, let the claim go, and create it again.",
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    const [trouble] = await troubles(context, 'deleting');
-    if (!trouble) return undefined;
+    const [state] = await claimsInState(context, 'deleting');
+    if (!state) return undefined;
     const { snapshot, namespace } = context;
-    const { claim, name } = trouble;
+    const { claim, name } = state;
     const users = snapshot.podsUsingClaim(namespace, name).filter((pod) => pod.nodeName);
     const holders = list(
       users.map((pod) => say`${named(podRef(pod))}${isFinished(pod) ? say` (finished)` : NOTHING}`),
@@ -28,9 +28,6 @@ export const claimDeleting: CauseDefinition = {
     const volume = snapshot.tables.volumes.get(claim.spec?.volumeName ?? '');
     const doomed = volume?.spec?.persistentVolumeReclaimPolicy === 'Delete' ? volume : undefined;
     return claimFinding(context, claim, {
-      rank: 'root',
-      // A rollout would take down the holder, and the data with it.
-      sparesTemplate: true,
       summary: say`Claim ${named(claim)} is being deleted, so no new pod may use it. It lingers because ${held}.${doomed ? say` Its data is deleted when it goes.` : NOTHING}`,
       chain: [
         say`The pod mounts claim ${named(claim)}, which is terminating.`,

@@ -1,13 +1,15 @@
+import { similarNames } from '../../../model/near-miss.js';
 import { isFinished } from '../../../model/pod.js';
 import { namespaceOf } from '../../../model/reference.js';
 import { kinded, NOTHING, named, onlyFor, quote, say } from '../../../model/text.js';
+import { claimsInState } from '../../facts/claim-state.js';
+import { claimRef } from '../../facts/volume-confinement.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { similarNames } from '../startup/names.js';
+import type { CauseDefinition } from '../cause.js';
+import { claimFinding } from './claim-finding.js';
 import { claimTemplateOf } from './reclass.js';
-import { troubles } from './troubles.js';
-import { claimFinding, claimRef } from './words.js';
 
 function repoint(from: string, to: string): Proposal {
   return {
@@ -57,10 +59,10 @@ export const claimMissing: CauseDefinition = {
   cure: 'Create the claim, or point the volume at the one that was meant.',
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    const [trouble] = await troubles(context, 'missing');
-    if (!trouble) return undefined;
+    const [state] = await claimsInState(context, 'missing');
+    if (!state) return undefined;
     const { snapshot, namespace, record } = context;
-    const { name, ephemeral } = trouble;
+    const { name, ephemeral } = state;
     if (ephemeral || (await claimTemplateOf(context, name))) return notMadeYet(context, name, ephemeral);
     const claim = claimRef(namespace, name);
     const existing = snapshot.tables.claims

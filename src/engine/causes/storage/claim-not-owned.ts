@@ -1,8 +1,8 @@
 import { named, say } from '../../../model/text.js';
+import { claimsInState } from '../../facts/claim-state.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { troubles } from './troubles.js';
-import { claimFinding } from './words.js';
+import { claimFinding } from './claim-finding.js';
 
 export const claimNotOwned: CauseDefinition = {
   code: 'claim-not-owned',
@@ -10,9 +10,9 @@ export const claimNotOwned: CauseDefinition = {
   cure: "Rename the pod's volume, or remove the other claim once its data is not needed.",
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    const [trouble] = await troubles(context, 'foreign');
-    if (!trouble) return undefined;
-    const { claim } = trouble;
+    const [state] = await claimsInState(context, 'foreign');
+    if (!state) return undefined;
+    const { claim } = state;
     return claimFinding(context, claim, {
       summary: say`The pod's ephemeral volume needs a claim named ${named(claim)}, and one of that name exists that was not created for this pod.`,
       links: [

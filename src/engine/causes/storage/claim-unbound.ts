@@ -1,11 +1,11 @@
 import type { Claim } from '../../../model/raw.js';
 import type { Snapshot } from '../../../model/snapshot.js';
 import { named, quote, say, type Text } from '../../../model/text.js';
+import { claimsInState } from '../../facts/claim-state.js';
 import { classNameOf, classOf } from '../../filters/claims.js';
 import type { CauseDefinition } from '../cause.js';
+import { claimFinding } from './claim-finding.js';
 import { eventsAbout } from './provisioning.js';
-import { troubles } from './troubles.js';
-import { claimFinding } from './words.js';
 
 const WAITS_FOR_ITS_POD = ['WaitForFirstConsumer', 'WaitForPodScheduled'];
 
@@ -22,14 +22,14 @@ export const claimUnbound: CauseDefinition = {
   cure: "Act on the claim's quoted event, or ask again with the right to list PersistentVolumes and StorageClasses.",
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    for (const { claim } of await troubles(context, 'unreadable')) {
+    for (const { claim } of await claimsInState(context, 'unreadable')) {
       const events = await eventsAbout(context, claim);
       const event = events.find(({ warning }) => warning) ?? events[0];
       if (WAITS_FOR_ITS_POD.includes(events[0]?.reason ?? '') && context.stage === 'unscheduled') continue;
       const said = event ? say`Kubernetes says ${quote(event.message)}.` : say`No event was found that says why.`;
       const absent = absentClassOf(claim, context.snapshot);
       return claimFinding(context, claim, {
-        rank: event ? 'symptom' : 'secondary',
+        variant: event ? undefined : 'unconfirmed',
         summary: say`Claim ${named(claim)} is not bound to a volume. ${absent ?? said}`,
         links: [...(absent ? [absent] : []), said, say`The volumes or classes that would tell more could not be read.`],
       });

@@ -2,15 +2,15 @@ import type { Claim, StorageClass } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
 import { named, say } from '../../../model/text.js';
 import { DEFAULT_CLASS_ANNOTATION, defaultClass } from '../../facts/claim-binding.js';
+import { claimsInState } from '../../facts/claim-state.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { claimFinding } from './claim-finding.js';
 import { classProposals, fallbackClass, obviousClass } from './class-choice.js';
 import { classesLink } from './classes.js';
 import { withPeers } from './reclass.js';
 import { settlement } from './settle.js';
-import { troubles } from './troubles.js';
-import { claimFinding } from './words.js';
 
 function makeDefault(context: CauseContext, claim: Claim, storageClass: StorageClass): Proposal {
   const storageClassName = storageClass.metadata.name;
@@ -34,10 +34,10 @@ export const noDefaultClass: CauseDefinition = {
   cure: "Set the claim's class, which is allowed once, or mark a class as the default.",
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    const [trouble] = await troubles(context, 'class-unset');
-    if (!trouble) return undefined;
+    const [state] = await claimsInState(context, 'class-unset');
+    if (!state) return undefined;
     const { snapshot } = context;
-    const { claim } = trouble;
+    const { claim } = state;
     const standard = defaultClass(snapshot);
     if (standard) {
       return claimFinding(context, claim, {

@@ -1,14 +1,15 @@
 import { formatSelector } from '../../../model/labels.js';
 import type { Claim, Volume } from '../../../model/raw.js';
 import { list, NOTHING, named, say, type Text } from '../../../model/text.js';
+import { claimsInState, wouldServe } from '../../facts/claim-state.js';
+import { claimRef } from '../../facts/volume-confinement.js';
 import { classNameOf, type Mismatch, mismatchesWith, sizeOf, sizeWanted } from '../../filters/claims.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { claimFinding, sizeWords } from './claim-finding.js';
 import { volumeOfOtherClass } from './class-choice.js';
 import { reclass } from './reclass.js';
-import { troubles, wouldServe } from './troubles.js';
-import { claimFinding, claimRef, sizeWords } from './words.js';
 
 const classWords = (object: Claim | Volume) =>
   classNameOf(object) ? say`class ${classNameOf(object)}` : say`no class`;
@@ -66,9 +67,9 @@ export const noMatchingVolume: CauseDefinition = {
   cure: 'Create a PersistentVolume that matches, or recreate the claim to match one that is free.',
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    const [trouble] = await troubles(context, 'unmatched');
-    if (!trouble) return undefined;
-    const { claim, volumes } = trouble;
+    const [state] = await claimsInState(context, 'unmatched');
+    if (!state) return undefined;
+    const { claim, volumes } = state;
     const pinned = Boolean(claim.spec?.volumeName);
     const mismatchesOf = mismatchesWith(claim);
     const otherClass = pinned ? volumes[0] : volumeOfOtherClass(context, claim);

@@ -3,12 +3,12 @@ import { HOSTNAME_LABEL } from '../../../model/node.js';
 import type { Claim } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
 import { agree, list, named, say } from '../../../model/text.js';
+import { claimsInState } from '../../facts/claim-state.js';
 import { canProvision, classNameOf, classOf, SELECTED_NODE_ANNOTATION } from '../../filters/claims.js';
 import { reaches, reachOfClass } from '../../filters/volume-topology.js';
 import { editObject, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { troubles } from './troubles.js';
-import { claimFinding } from './words.js';
+import { claimFinding } from './claim-finding.js';
 
 function selectInstead(hostname: string): Proposal {
   return {
@@ -44,7 +44,7 @@ export const nodeNameSkipsBinding: CauseDefinition = {
   stages: ['starting'],
   async find(context) {
     const { snapshot, pod } = context;
-    const claims = (await troubles(context, 'scheduler-skipped')).map(({ claim }) => claim);
+    const claims = (await claimsInState(context, 'scheduler-skipped')).map(({ claim }) => claim);
     const [claim] = claims;
     if (!claim) return undefined;
     const nodeName = pod.spec.nodeName ?? '';

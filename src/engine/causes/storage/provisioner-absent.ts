@@ -2,9 +2,9 @@ import { refOf } from '../../../model/reference.js';
 import { kinded, list, named, say } from '../../../model/text.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { claimFinding } from './claim-finding.js';
 import { classProposals, fallbackClass } from './class-choice.js';
 import { provisioning } from './provisioning.js';
-import { claimFinding } from './words.js';
 
 export const provisionerAbsent: CauseDefinition = {
   code: 'provisioner-absent',
@@ -19,8 +19,6 @@ export const provisionerAbsent: CauseDefinition = {
     const { meant } = fallbackClass(context, claim, 'drops');
     const other = meant?.name === storageClass.metadata.name ? undefined : meant;
     return claimFinding(context, claim, {
-      rank: 'root',
-      holdsPod: true,
       summary: say`Claim ${named(claim)} waits for ${driver} to provision its volume, and that provisioner is not installed. ${kinded(storageClass)} depends on it.`,
       links: [
         ...links,

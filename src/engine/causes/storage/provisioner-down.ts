@@ -1,10 +1,9 @@
 import { kinded, named, say } from '../../../model/text.js';
-import { fitChain } from '../../facts/addons/health.js';
+import { eventEvidence } from '../../facts/kubelet.js';
 import type { CauseDefinition } from '../cause.js';
-import { eventEvidence } from '../startup/kubelet.js';
+import { claimFinding } from './claim-finding.js';
 import { provisioning } from './provisioning.js';
 import { settlement } from './settle.js';
-import { claimFinding } from './words.js';
 
 export const provisionerDown: CauseDefinition = {
   code: 'provisioner-down',
@@ -13,23 +12,16 @@ export const provisionerDown: CauseDefinition = {
   stages: ['unscheduled', 'starting'],
   async find(context) {
     const state = await provisioning(context, 'down');
-    if (!state?.ailment) return undefined;
-    const { claim, driver, links, ailment, failure } = state;
+    if (!state?.fault) return undefined;
+    const { claim, driver, links, fault, failure } = state;
     const { settlesTo } = settlement([claim], context.snapshot);
-    const finding = claimFinding(context, claim, {
-      rank: 'root',
-      holdsPod: true,
-      waiting: ailment.waiting,
-      summary: say`Claim ${named(claim)} gets no volume because its provisioner ${driver} is not running: ${kinded(ailment.workload)} ${ailment.state}.`,
-      links: [
-        ...links,
-        say`${kinded(ailment.workload)} runs that provisioner, and has no ready pod.`,
-        ...ailment.chain,
-      ],
+    return claimFinding(context, claim, {
+      waiting: fault.waiting,
+      summary: say`Claim ${named(claim)} gets no volume because its provisioner ${driver} is not running: ${kinded(fault.workload)} ${fault.state}.`,
+      links: [...links, say`${kinded(fault.workload)} runs that provisioner, and has no ready pod.`, ...fault.chain],
       evidence: failure ? [eventEvidence(failure)] : [],
-      root: ailment.root,
-      proposals: ailment.proposals.map((proposal) => ({ settlesTo, ...proposal })),
+      root: fault.root,
+      proposals: fault.proposals.map((proposal) => ({ settlesTo, ...proposal })),
     });
-    return { ...finding, chain: fitChain(finding.chain) };
   },
 };

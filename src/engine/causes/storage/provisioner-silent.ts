@@ -2,8 +2,8 @@ import { refOf } from '../../../model/reference.js';
 import { named, say } from '../../../model/text.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { claimFinding } from './claim-finding.js';
 import { provisioning } from './provisioning.js';
-import { claimFinding } from './words.js';
 
 export const provisionerSilent: CauseDefinition = {
   code: 'provisioner-silent',
@@ -15,9 +15,8 @@ export const provisionerSilent: CauseDefinition = {
     if (!state) return undefined;
     const { claim, storageClass, driver, links } = state;
     return claimFinding(context, claim, {
-      holdsPod: true,
       summary: say`Claim ${named(claim)} waits for provisioner ${driver}, which has neither created its volume nor reported a failure. The reason is unknown.`,
-      links: [...links, say`No ailing controller was found for it; on a managed cluster it may run out of sight.`],
+      links: [...links, say`No failing controller was found for it; on a managed cluster it may run out of sight.`],
       root: refOf(storageClass),
       proposals: [advise(say`Check that the controller of ${driver} runs, and read its log`)],
     });

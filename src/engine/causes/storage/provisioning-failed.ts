@@ -1,12 +1,12 @@
 import { refOf } from '../../../model/reference.js';
 import { kinded, named, quote, say, type Text } from '../../../model/text.js';
+import { eventEvidence } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { eventEvidence } from '../startup/kubelet.js';
+import { claimFinding } from './claim-finding.js';
 import { classProposals } from './class-choice.js';
 import { cannotShare } from './classes.js';
 import { provisioning } from './provisioning.js';
-import { claimFinding } from './words.js';
 
 const WRAPPERS = /^failed to provision volume with StorageClass "[^"]*": |rpc error: code = \w+ desc = /gi;
 
@@ -42,8 +42,6 @@ export const provisioningFailed: CauseDefinition = {
       cannotShare(storageClass, claim) && /capabilit|access ?mode|multi.?node|ReadWrite/i.test(failure.message);
     const cure = CURES.find(([pattern]) => pattern.test(failure.message))?.[1];
     return claimFinding(context, claim, {
-      rank: 'root',
-      holdsPod: true,
       summary: unshareable
         ? say`Claim ${named(claim)} asks for access mode ${'ReadWriteMany'}, which ${kinded(storageClass)} does not support: the disks of ${driver} attach to one node.`
         : say`Provisioning fails for claim ${named(claim)}: ${reason}.`,

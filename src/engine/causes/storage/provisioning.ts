@@ -4,13 +4,13 @@ import { found } from '../../../model/lookup.js';
 import { type Claim, type StorageClass, timeOf } from '../../../model/raw.js';
 import { kinded, say, type Text } from '../../../model/text.js';
 import { memoize } from '../../../util/memo.js';
-import { controllerAilment } from '../../facts/addons/health.js';
+import { findCsiWorkloads } from '../../facts/addons/csi-workloads.js';
+import { controllerFault } from '../../facts/addons/health.js';
+import { claimsInState, selectedNodeOf } from '../../facts/claim-state.js';
 import { waitsForConsumer } from '../../filters/claims.js';
 import { driverOfProvisioner } from '../../filters/in-tree.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { findCsiWorkloads } from '../plugins/csi-workloads.js';
 import { isRegistered } from './classes.js';
-import { selectedNodeOf, troubles } from './troubles.js';
 
 /** Most provisioners answer within seconds; a file share can take minutes. */
 const FIRST_ANSWER = 2 * 60_000;
@@ -23,7 +23,7 @@ interface Provisioning {
   readonly driver: string;
   readonly state: 'absent' | 'down' | 'failing' | 'silent' | 'under-way';
   readonly failure?: ClusterEvent;
-  readonly ailment?: Awaited<ReturnType<typeof controllerAilment>>;
+  readonly fault?: Awaited<ReturnType<typeof controllerFault>>;
   /** From the claim to the provisioner. */
   readonly links: Text[];
 }
@@ -58,15 +58,11 @@ async function assess(
     findCsiWorkloads(context, driver),
   ]);
   const copies = controllers.map(({ workload }) => workload);
-  const ailment = await controllerAilment(
-    context,
-    copies,
-    say`Assumes that ${driver} provisions the volume once it runs.`,
-  );
+  const fault = await controllerFault(context, copies, say`Assumes that ${driver} provisions the volume once it runs.`);
   const outcome = events.find(({ reason }) => reason === 'ProvisioningFailed' || reason === 'ProvisioningSucceeded');
   // The class exists by now, whatever an earlier event said.
   const failure = outcome?.warning && !/^storageclass\S* "[^"]+" not found/.test(outcome.message) ? outcome : undefined;
-  if (ailment) return { ...common, state: 'down', ailment, failure };
+  if (fault) return { ...common, state: 'down', fault, failure };
   if (failure) return { ...common, state: 'failing', failure };
 
   const waits = waitsForConsumer(claim, snapshot);
@@ -86,7 +82,7 @@ async function assess(
 }
 
 const provisioningsOf = memoize(async (context: CauseContext) => {
-  const waiting = await troubles(context, 'provisioning');
+  const waiting = await claimsInState(context, 'provisioning');
   return Promise.all(waiting.map(({ claim, storageClass }) => assess(context, claim, storageClass)));
 });
 

@@ -1,11 +1,11 @@
 import { refOf } from '../../../model/reference.js';
 import { named, say } from '../../../model/text.js';
+import { confinementsOf } from '../../facts/volume-confinement.js';
 import { SELECTED_NODE_ANNOTATION } from '../../filters/claims.js';
 import { describeBlocker } from '../../node-report/index.js';
 import { editObject } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { confinementsOf } from './confinement.js';
-import { claimFinding } from './words.js';
+import { claimFinding } from './claim-finding.js';
 
 export const selectedNodeStale: CauseDefinition = {
   code: 'selected-node-stale',
@@ -25,9 +25,7 @@ export const selectedNodeStale: CauseDefinition = {
       if (verdict ? !wouldFitElsewhere : snapshot.lacks('Node')) continue;
       const state = obstacle ? describeBlocker(obstacle) : say`no longer exists`;
       return claimFinding(context, claim, {
-        rank: 'root',
-        weight: 2,
-        replaces: ['volume-on-its-way', 'provisioner-silent', ...(verdict ? [] : ['provisioning-failed'])],
+        variant: verdict ? undefined : 'outage',
         summary: say`Claim ${named(claim)} is still marked for node ${blocker.selected} by its ${'selected-node'} annotation, and that node ${state}.`,
         links: [
           say`The scheduler once chose ${blocker.selected} for it, and considers no other node while ${SELECTED_NODE_ANNOTATION} says so.`,

@@ -1,10 +1,10 @@
 import { named, say } from '../../../model/text.js';
+import { claimsInState } from '../../facts/claim-state.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { claimFinding } from './claim-finding.js';
 import { classProposals, fallbackClass } from './class-choice.js';
 import { classesLink } from './classes.js';
-import { troubles } from './troubles.js';
-import { claimFinding } from './words.js';
 
 export const storageClassEmpty: CauseDefinition = {
   code: 'storage-class-empty',
@@ -12,9 +12,9 @@ export const storageClassEmpty: CauseDefinition = {
   cure: 'Recreate the claim with a class, or create a volume without one.',
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    const [trouble] = await troubles(context, 'class-empty');
-    if (!trouble) return undefined;
-    const { claim } = trouble;
+    const [state] = await claimsInState(context, 'class-empty');
+    if (!state) return undefined;
+    const { claim } = state;
     const { meant, links } = fallbackClass(context, claim, 'relaxes');
     return claimFinding(context, claim, {
       summary: say`Claim ${named(claim)} sets ${'storageClassName'} to the empty string, which turns off the default class and all provisioning, and no volume without a class is free.`,

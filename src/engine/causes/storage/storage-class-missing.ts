@@ -1,16 +1,16 @@
 import { nearestMiss } from '../../../model/near-miss.js';
 import type { Claim, StorageClass } from '../../../model/raw.js';
 import { NOTHING, named, say } from '../../../model/text.js';
+import { claimsInState } from '../../facts/claim-state.js';
 import { classNameOf } from '../../filters/claims.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { claimFinding } from './claim-finding.js';
 import { classProposals, fallbackClass } from './class-choice.js';
 import { classesLink, usableClasses } from './classes.js';
 import { withPeers } from './reclass.js';
 import { settlement } from './settle.js';
-import { troubles } from './troubles.js';
-import { claimFinding } from './words.js';
 
 /** The one cure for claims that cannot be recreated, and for those that a StatefulSet has yet to make. */
 function copyClass(context: CauseContext, claim: Claim, original: StorageClass): Proposal {
@@ -29,10 +29,10 @@ export const storageClassMissing: CauseDefinition = {
   cure: "Recreate the claim with a class that exists. A StatefulSet's claim template cannot change: create the class instead.",
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    const [trouble] = await troubles(context, 'class-missing');
-    if (!trouble) return undefined;
+    const [state] = await claimsInState(context, 'class-missing');
+    if (!state) return undefined;
     const { snapshot } = context;
-    const { claim } = trouble;
+    const { claim } = state;
     const name = classNameOf(claim);
     const near = nearestMiss(
       name,

@@ -2,14 +2,15 @@ import { parseAmount } from '../../../model/quantity.js';
 import type { Claim } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
 import { kinded, named, say } from '../../../model/text.js';
+import { confinementsOf, placeWords, valuesLink } from '../../facts/volume-confinement.js';
 import { classNameOf, classOf, mismatchesWith, sizeWanted } from '../../filters/claims.js';
 import { reaches, reachOfClass, reachOfVolume } from '../../filters/volume-topology.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
+import type { CauseDefinition } from '../cause.js';
+import { claimFinding, sizeWords } from './claim-finding.js';
 import { classProposals } from './class-choice.js';
-import { confinementsOf, valuesLink } from './confinement.js';
-import { claimFinding, placeWords, sizeWords } from './words.js';
 
 function outsideTopology(context: CauseContext, claim: Claim): Finding | undefined {
   const { snapshot } = context;

@@ -1,12 +1,12 @@
 import { labelOf } from '../../../model/labels.js';
 import { purposeOf } from '../../../model/taints.js';
 import { count, list, say, type Text } from '../../../model/text.js';
+import { confines, tieOf, whereWords } from '../../facts/volume-confinement.js';
 import type { Blocker, Verdict } from '../../filters/blocker.js';
 import { describeBlocker } from '../../node-report/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { confines, tieOf, whereWords } from './confinement.js';
 
 /** A cordon brings a taint with it, which need not be said twice. */
 function obstacleWords({ blockers }: Verdict): Text {
@@ -67,12 +67,8 @@ export const volumeConfinesPod: CauseDefinition = {
       homes.length === 1
         ? say`node ${best.node.name}`
         : say`none of its ${count(homes.length, 'node')} can take the pod: the nearest, ${best.node.name},`;
-    const away = homes.every(isOutOfService);
     return {
-      // After the causes that say why those nodes are out, or that a rollout fills them itself.
-      rank: 'root',
-      weight: -2,
-      sparesTemplate: away,
+      variant: homes.every(isOutOfService) ? 'outage' : undefined,
       summary: say`${lead}, and ${which} ${obstacleWords(best)}.`,
       chain: [
         say`The pod's storage rules out ${count(placement.all.length - homes.length, 'node')}, of which ${otherwiseFit.length} would otherwise take it.`,

@@ -1,8 +1,7 @@
 import { named, say } from '../../../model/text.js';
+import { claimRef, confinementsOf, placeWords, valuesLink } from '../../facts/volume-confinement.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { confinementsOf, valuesLink } from './confinement.js';
-import { claimRef, placeWords } from './words.js';
 
 export const volumeHasNoNode: CauseDefinition = {
   code: 'volume-has-no-node',
@@ -21,10 +20,6 @@ export const volumeHasNoNode: CauseDefinition = {
     const place = placeWords(unmet);
     const local = unmet.some(({ key }) => /(hostname|^metadata\.name|node|nodename)$/.test(key));
     return {
-      // After what an autoscaler or a driver's plugin has to say about the missing node.
-      rank: 'root',
-      weight: -1,
-      sparesTemplate: true,
       summary: local
         ? say`The volume of claim ${claim} is local to ${place}, and no such node exists any longer. The pod can run nowhere else.`
         : say`The volume of claim ${claim} can only be used in ${place}, where the cluster has no node.`,

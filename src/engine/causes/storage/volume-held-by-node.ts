@@ -1,8 +1,8 @@
 import { nodeRef, podRef } from '../../../model/reference.js';
 import { named, say } from '../../../model/text.js';
+import { gist, timeOnNode } from '../../facts/kubelet.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { gist, timeOnNode } from '../startup/kubelet.js';
 import { contentionFinding, contentionOf } from './attachment.js';
 
 /** Kubernetes waits six minutes for an unmount before it detaches by force. */
@@ -28,7 +28,7 @@ export const volumeHeldByNode: CauseDefinition = {
       const exists = snapshot.node(nodeName ?? '') !== undefined;
       const state = exists ? say`is NotReady` : say`no longer exists`;
       return contentionFinding(context, contention, {
-        sparesTemplate: true,
+        variant: 'outage',
         summary: say`${still}, which ${state}, so it cannot be attached to this pod's node.`,
         links: [say`It is attached to ${where}, which ${state} and cannot confirm an unmount.`, ...lingering],
         root,
@@ -46,7 +46,6 @@ export const volumeHeldByNode: CauseDefinition = {
       .find(({ status }) => status?.detachError)?.status?.detachError?.message;
     const overdue = error !== undefined || timeOnNode(context) > USUAL_DETACH;
     return contentionFinding(context, contention, {
-      rank: overdue ? 'mistake' : 'symptom',
       waiting: overdue ? undefined : 'starting',
       summary: overdue
         ? say`${still} and does not detach, although no running pod needs it there.`

@@ -4,11 +4,11 @@ import type { RawDeployment } from '../../../model/raw.js';
 import { podRef } from '../../../model/reference.js';
 import { count, kinded, named, say } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
+import { waitingRollout, whyOldPodsStay } from '../../facts/waiting-rollout.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import { strategyProposals } from '../../proposals/strategy.js';
 import type { CauseDefinition } from '../cause.js';
-import { waitingRollout, whyOldPodsStay } from '../rollouts/strategy.js';
 import { contentionFinding, contentionOf } from './attachment.js';
 
 /** Pods on one node may share a ReadWriteOnce volume. */

@@ -1,9 +1,9 @@
 import { podRef } from '../../../model/reference.js';
 import { NOTHING, named, say } from '../../../model/text.js';
 import { blockedBy } from '../../facts/placement.js';
+import { claimRef } from '../../facts/volume-confinement.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { claimRef } from './words.js';
 
 export const volumeInUse: CauseDefinition = {
   code: 'volume-in-use',
@@ -20,8 +20,6 @@ export const volumeInUse: CauseDefinition = {
         ? say`The disk of volume ${blocker.volume} can be mounted by only one pod on a node`
         : say`Claim ${named(claimRef(namespace, blocker.claim))} is ${'ReadWriteOncePod'}`;
     return {
-      rank: 'mistake',
-      weight: blocked.length,
       summary: say`${rule}, and pod ${holder} is already using it.${blocker.holder.terminating ? say` That pod is terminating.` : NOTHING}`,
       chain: [
         say`${rule}, so the scheduler keeps a second user away.`,

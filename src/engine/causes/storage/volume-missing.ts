@@ -1,10 +1,10 @@
+import { similarNames } from '../../../model/near-miss.js';
 import { NOTHING, named, say } from '../../../model/text.js';
+import { claimsInState } from '../../facts/claim-state.js';
 import { isBound } from '../../filters/claims.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { similarNames } from '../startup/names.js';
-import { troubles } from './troubles.js';
-import { claimFinding } from './words.js';
+import { claimFinding } from './claim-finding.js';
 
 export const volumeMissing: CauseDefinition = {
   code: 'volume-missing',
@@ -12,9 +12,9 @@ export const volumeMissing: CauseDefinition = {
   cure: 'Create the PersistentVolume for the disk that holds the data, or recreate the claim.',
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    const [trouble] = await troubles(context, 'volume-missing');
-    if (!trouble) return undefined;
-    const { claim } = trouble;
+    const [state] = await claimsInState(context, 'volume-missing');
+    if (!state) return undefined;
+    const { claim } = state;
     const name = claim.spec?.volumeName ?? '';
     const free = context.snapshot.tables.volumes.all().filter(({ status }) => status?.phase === 'Available');
     const { likeliest } = similarNames(

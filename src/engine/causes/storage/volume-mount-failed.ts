@@ -1,13 +1,15 @@
 import type { ClusterEvent } from '../../../model/event.js';
 import { kinded, plain, say, type Text } from '../../../model/text.js';
-import { controllerAilment, fitChain } from '../../facts/addons/health.js';
+import { findCsiWorkloads } from '../../facts/addons/csi-workloads.js';
+import { controllerFault } from '../../facts/addons/health.js';
+import { claimStatesOf } from '../../facts/claim-state.js';
+import { complaintsOf } from '../../facts/config-references.js';
+import { eventEvidence, gist, nodeWords, volumeFailures, volumeNamedIn } from '../../facts/kubelet.js';
 import { driverOfSource } from '../../filters/in-tree.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { findCsiWorkloads } from '../plugins/csi-workloads.js';
-import { eventEvidence, gist, nodeWords, volumeFailures, volumeNamedIn } from '../startup/kubelet.js';
-import { complaintsOf } from '../startup/references.js';
+import type { CauseDefinition } from '../cause.js';
 
 const UNREGISTERED = /not found in the list of registered CSI drivers|does not contain driver/;
 /** The kubelet's summing up, which names no reason. */
@@ -70,24 +72,19 @@ async function attacherDown(context: CauseContext, event: ClusterEvent, volume: 
   const driver = driverOfSource(context.snapshot.tables.volumes.get(volume)?.spec);
   if (!driver || event.reason !== 'FailedAttachVolume') return undefined;
   const copies = (await findCsiWorkloads(context, driver)).controllers.map(({ workload }) => workload);
-  const ailment = await controllerAilment(
-    context,
-    copies,
-    say`Assumes that ${driver} attaches the volume once it runs.`,
-  );
+  const fault = await controllerFault(context, copies, say`Assumes that ${driver} attaches the volume once it runs.`);
   return (
-    ailment && {
-      rank: 'root',
-      holdsPod: true,
-      summary: say`Volume ${volume} is not attached because the controller of ${driver} is not running: ${kinded(ailment.workload)} ${ailment.state}.`,
-      chain: fitChain([
+    fault && {
+      variant: 'dependency',
+      summary: say`Volume ${volume} is not attached because the controller of ${driver} is not running: ${kinded(fault.workload)} ${fault.state}.`,
+      chain: [
         say`Attaching fails with ${gist(event.message)}.`,
-        say`${kinded(ailment.workload)} attaches that driver's volumes, and has no ready pod.`,
-        ...ailment.chain,
-      ]),
-      root: ailment.root,
-      waiting: ailment.waiting,
-      proposals: ailment.proposals,
+        say`${kinded(fault.workload)} attaches that driver's volumes, and has no ready pod.`,
+        ...fault.chain,
+      ],
+      root: fault.root,
+      waiting: fault.waiting,
+      proposals: fault.proposals,
     }
   );
 }
@@ -98,6 +95,8 @@ export const volumeMountFailed: CauseDefinition = {
   cure: "Act on the quoted message. Where the driver's controller is down, it is diagnosed too.",
   stages: ['starting'],
   async find(context) {
+    // A claim without a volume has a cause of its own.
+    if ((await claimStatesOf(context)).length > 0) return undefined;
     const failures = volumeFailures(context);
     const explained = complaintsOf(context).map(({ message }) => message);
     const specific = failures.filter(({ message }) => !TIME_OUT.test(message));
@@ -115,8 +114,6 @@ export const volumeMountFailed: CauseDefinition = {
     const step = plain(event.reason === 'FailedAttachVolume' ? 'attached to' : 'mounted on');
     const what = say`${volume ? say`Volume ${volume}` : say`A volume`} cannot be ${step} ${nodeWords(context.pod)}`;
     return {
-      rank: 'symptom',
-      holdsPod: true,
       summary: say`${what}: ${reading ?? (specific.length > 0 ? words : say`the kubelet timed out, and gives no reason`)}.`,
       chain: [say`No container can start before its volumes are mounted.`, say`It fails with ${words}.`],
       evidence: [eventEvidence(event)],

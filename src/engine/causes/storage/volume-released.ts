@@ -2,10 +2,11 @@ import type { Claim, Volume } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
 import { list, named, say } from '../../../model/text.js';
 import { boundPair, reservationFor } from '../../facts/claim-binding.js';
+import { claimsInState } from '../../facts/claim-state.js';
+import { claimRef } from '../../facts/volume-confinement.js';
 import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { troubles } from './troubles.js';
-import { claimFinding, claimRef } from './words.js';
+import { claimFinding } from './claim-finding.js';
 
 const formerClaim = ({ spec }: Volume) => claimRef(spec?.claimRef?.namespace ?? '', spec?.claimRef?.name ?? '');
 
@@ -35,9 +36,9 @@ export const volumeReleased: CauseDefinition = {
   cure: "Clear the stale `claimRef`. The volume's old data comes with it.",
   stages: ['unscheduled', 'starting'],
   async find(context) {
-    const [trouble] = await troubles(context, 'released');
-    if (!trouble) return undefined;
-    const { claim, volumes } = trouble;
+    const [state] = await claimsInState(context, 'released');
+    if (!state) return undefined;
+    const { claim, volumes } = state;
     const namesakes = volumes.filter((volume) => hadSameName(volume, claim));
     const [volume, ...others] = namesakes.length > 0 ? namesakes : volumes;
     if (!volume) return undefined;

@@ -1,8 +1,7 @@
 import { list, named, say, type Text } from '../../../model/text.js';
+import { claimRef, confinementsOf, confines, whereWords } from '../../facts/volume-confinement.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { confinementsOf, confines, whereWords } from './confinement.js';
-import { claimRef } from './words.js';
 
 export const volumesApart: CauseDefinition = {
   code: 'volumes-apart',
@@ -18,8 +17,6 @@ export const volumesApart: CauseDefinition = {
       (each): Text => say`claim ${named(claimRef(namespace, each.claim))} is in ${whereWords(each)}`,
     );
     return {
-      rank: 'root',
-      sparesTemplate: true,
       summary: say`The pod's volumes are in different places, and no node can have them all: ${list(places, 3)}.`,
       chain: [
         say`One node must be able to attach every volume of the pod.`,

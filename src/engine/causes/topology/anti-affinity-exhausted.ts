@@ -1,11 +1,11 @@
 import { formatSelector } from '../../../model/labels.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
 import { agree, count, kinded, list, NOTHING, say, the } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
+import { valuesOf } from '../../facts/label-typos.js';
 import type { Blocker } from '../../filters/blocker.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeNames } from '../nodes/outage.js';
-import { valuesOf } from '../selectors/label-slips.js';
 import { editTerm, requiredTerms, softenTerm } from './affinity-terms.js';
 import { MAX_EXAMINED, ownersOfHolders } from './holders.js';
 import { nearestObstacle } from './nearest-obstacle.js';
@@ -16,7 +16,7 @@ export const antiAffinityExhausted: CauseDefinition = {
     "The pod's required anti-affinity allows one matching pod in each node or zone, and every one that it could use has one already.",
   cure: 'Add a node or zone, or make the anti-affinity a preference.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const { placement, pod, workload, subject } = context;
     const isOwnRule = (blocker: Blocker) => blocker.reason === 'anti-affinity';
@@ -52,8 +52,6 @@ export const antiAffinityExhausted: CauseDefinition = {
       warnings: [say`Several may then share a ${key}, and fail together.`],
     };
     return {
-      rank: 'symptom',
-      weight: blocked.length,
       root: subject,
       summary: say`Required anti-affinity allows one such pod per ${isPerNode ? say`node` : say`${key}`}, and ${places} where the pod would fit already ${agree(domains.length, 'has', 'have')} ${holders}.${wanted}`,
       chain: [

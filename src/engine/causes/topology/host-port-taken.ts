@@ -1,9 +1,9 @@
 import { labelOf } from '../../../model/labels.js';
 import { agree, every, kinded, list, plain, say, within } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
 import { blockedBy } from '../../facts/placement.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeNames } from '../nodes/outage.js';
 import { ownersOfHolders } from './holders.js';
 
 /** k3s and its relatives serve each LoadBalancer Service with helper pods that take its ports on every node. */
@@ -36,8 +36,6 @@ export const hostPortTaken: CauseDefinition = {
     );
     const service = name ? { apiVersion: 'v1', kind: 'Service', namespace, name } : undefined;
     return {
-      rank: 'symptom',
-      weight: blocked.length,
       root: service ?? owners[0],
       summary: say`The pod needs ${ports}, already held by ${holders} on ${blocked.length === 1 ? say`${nodes}, the one node` : every(blocked.length, 'node')} where it would fit.`,
       chain: [

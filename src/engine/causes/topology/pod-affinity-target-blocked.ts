@@ -14,7 +14,7 @@ export const podAffinityTargetBlocked: CauseDefinition = {
     "The pods that this one must run beside are placed, but it cannot join them: their nodes are full or closed to it, or lack the term's topology label.",
   cure: 'Make room beside them, correct the topology key, or make the affinity a preference.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const target = affinityTarget(context);
     const placed = target?.pods.filter((pod) => pod.nodeName) ?? [];
@@ -36,8 +36,7 @@ export const podAffinityTargetBlocked: CauseDefinition = {
         }
       : advise(obstacle ? say`Make room beside those pods` : say`Label their nodes with ${key}`);
     return {
-      rank: obstacle ? 'symptom' : 'mistake',
-      weight: placement.intended.length,
+      variant: obstacle ? undefined : 'typo',
       root: subject,
       summary: say`The pod's required affinity puts it beside pods with ${formatSelector(term.labelSelector)}, and ${why}.`,
       chain: [

@@ -2,14 +2,15 @@ import { formatRequirement, formatSelector, meets, requirementsOf } from '../../
 import { isActive } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
 import { kinded, list, named, say, type Text } from '../../../model/text.js';
+import { censusOf, correctionOf, mayBeMeantBy } from '../../facts/label-typos.js';
 import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import type { CauseDefinition, Finding } from '../cause.js';
-import { censusOf, correctionOf, mayBeMeantBy } from '../selectors/label-slips.js';
+import type { CauseDefinition } from '../cause.js';
 import { type AffinityTarget, affinityTarget, matchingPods } from './affinity-target.js';
 import { editTerm, softenTerm } from './affinity-terms.js';
 
-type Explanation = Pick<Finding, 'rank' | 'proposals' | 'root' | 'sparesTemplate'> & { why: Text; deeper?: Text[] };
+type Explanation = Pick<Finding, 'variant' | 'proposals' | 'root'> & { why: Text; deeper?: Text[] };
 
 const namespaceNamed = (name: string) => named({ apiVersion: 'v1', kind: 'Namespace', name });
 
@@ -20,8 +21,7 @@ async function targetIsStuck(
   if (!target) return undefined;
   const [cause] = await follow(target);
   return {
-    rank: 'root',
-    sparesTemplate: true,
+    variant: 'dependency',
     root: cause?.root ?? podRef(target),
     why: say`The pod that it wants, ${named(podRef(target))}, has no node itself.`,
     deeper: cause && [cause.summary],
@@ -54,7 +54,7 @@ function targetIsElsewhere(
       ? say`the term does not search`
       : say`a term that names no namespace searches only the pod's own`;
   return {
-    rank: 'mistake',
+    variant: 'typo',
     root: subject,
     why: say`Such a pod runs in the namespace ${list(homes.map(namespaceNamed), 3)}, but ${scope}.`,
     // With several candidates, which one was meant is not ours to guess.
@@ -73,7 +73,7 @@ function targetIsElsewhere(
   };
 }
 
-function selectorHasSlip(
+function selectorHasTypo(
   { term, index }: AffinityTarget,
   { snapshot, namespace, subject }: CauseContext,
 ): Explanation | undefined {
@@ -88,7 +88,7 @@ function selectorHasSlip(
         censusOf(pods, (key) => mayBeMeantBy(written.key, key)),
       )) ??
     {};
-  if (!written || !corrected || kind !== 'slip') return undefined;
+  if (!written || !corrected || kind !== 'typo') return undefined;
   const mend = editTerm('podAffinity', index, term, ({ labelSelector }) => {
     const expression = labelSelector?.matchExpressions?.find(({ key }) => key === written.key);
     if (expression) Object.assign(expression, corrected);
@@ -98,7 +98,7 @@ function selectorHasSlip(
     }
   });
   return {
-    rank: 'mistake',
+    variant: 'typo',
     root: subject,
     why: say`Pods here have the similar ${formatRequirement(corrected)}.`,
     proposals: [
@@ -117,7 +117,7 @@ export const podAffinityUnmatched: CauseDefinition = {
     'The pod must run beside other pods, and none is placed where it looks: they are in another namespace, labelled differently, stuck themselves, or absent.',
   cure: "Correct the term's namespaces or labels, or get the wanted pods running.",
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   async find(context) {
     const target = affinityTarget(context);
     if (!target || target.pods.some((pod) => pod.nodeName) || context.snapshot.lacks('Pod')) return undefined;
@@ -127,19 +127,17 @@ export const podAffinityUnmatched: CauseDefinition = {
       why,
       deeper = [],
       proposals = [],
-      ...standing
+      ...common
     }: Explanation = (await targetIsStuck(target, context)) ??
       targetIsElsewhere(target, context) ??
-      selectorHasSlip(target, context) ?? {
-        rank: 'symptom',
+      selectorHasTypo(target, context) ?? {
         why: say`No such pod exists.`,
         proposals: [advise(say`Start the pods that ${kinded(context.subject)} must run beside`)],
       };
     const where =
       namespaces.length > 0 ? list(namespaces.map(namespaceNamed), 3) : say`the namespaces that it selects (none)`;
     return {
-      ...standing,
-      weight: context.placement.intended.length,
+      ...common,
       summary: say`The pod's required affinity wants a pod with ${selector} in ${where}, and none is placed there. ${why}`,
       chain: [
         say`Its pod affinity requires a pod with ${selector} on the same ${term.topologyKey}.`,
@@ -147,7 +145,7 @@ export const podAffinityUnmatched: CauseDefinition = {
         why,
         ...deeper,
       ],
-      proposals: standing.sparesTemplate ? proposals : [...proposals, softenTerm('podAffinity', index, term)],
+      proposals: common.variant === 'dependency' ? proposals : [...proposals, softenTerm('podAffinity', index, term)],
     };
   },
 };

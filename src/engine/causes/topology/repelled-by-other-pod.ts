@@ -1,8 +1,8 @@
 import { agree, kinded, list, say, the, within } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
 import { blockedBy } from '../../facts/placement.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeNames } from '../nodes/outage.js';
 import { ownersOfHolders } from './holders.js';
 
 export const repelledByOtherPod: CauseDefinition = {
@@ -29,8 +29,6 @@ export const repelledByOtherPod: CauseDefinition = {
     const others = list(owners.map(kinded), 2);
     const nodes = nodeNames(blocked.map(({ node }) => node));
     return {
-      rank: 'symptom',
-      weight: blocked.length,
       root: owners[0],
       summary: say`The required anti-affinity of ${others} matches this pod's labels, and keeps it off ${the(blocked.length, 'node')} where it would fit.`,
       chain: [

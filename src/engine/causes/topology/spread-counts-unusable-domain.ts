@@ -1,9 +1,9 @@
 import { formatTaint, reservesNode } from '../../../model/taints.js';
 import { agree, count, list, say } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
 import { blockedBy, hasBlocker } from '../../facts/placement.js';
 import type { Verdict } from '../../filters/blocker.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeNames } from '../nodes/outage.js';
 import { describeCounts, editConstraint, skewOf, softenSpread } from './spread.js';
 
 const reservingTaint = (verdict: Verdict) =>
@@ -15,7 +15,7 @@ export const spreadCountsUnusableDomain: CauseDefinition = {
     'A spread counts a domain whose nodes the pod can never use, such as tainted control-plane nodes. That domain stays empty and caps all the others.',
   cure: 'Set `nodeTaintsPolicy: Honor` (or `nodeAffinityPolicy: Honor`), so that only usable nodes are counted.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const skew = skewOf(context);
     if (!skew || skew.lacksDomains) return undefined;
@@ -31,9 +31,7 @@ export const spreadCountsUnusableDomain: CauseDefinition = {
     const domains = list(emptiest, 3);
     const why = taint ? say`tainted ${formatTaint(taint)}` : say`outside its node selector`;
     return {
-      rank: 'mistake',
       root: context.subject,
-      replaces: ['spread-skew'],
       summary: say`The pod's spread over ${key} counts ${domains} as ${agree(emptiest.length, 'a domain', 'domains')}, where it can never run (${why}). That caps every other domain at ${count(fewest + constraint.maxSkew, 'pod')}.`,
       chain: [
         describeCounts(skew),

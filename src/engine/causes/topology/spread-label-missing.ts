@@ -1,8 +1,8 @@
 import { labelOf } from '../../../model/labels.js';
 import { agree, NOTHING, say, the } from '../../../model/text.js';
+import { nodeNames } from '../../facts/addons/names.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { nodeNames } from '../nodes/outage.js';
 import { editConstraint, softenSpread, spreadBlocker } from './spread.js';
 import { keyMeantBy } from './topology-key.js';
 
@@ -12,7 +12,7 @@ export const spreadLabelMissing: CauseDefinition = {
     "A hard topology spread constraint uses a label that the pod's nodes do not have, and a node without it is never eligible.",
   cure: 'Label the nodes, correct the key, or make the constraint a preference.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const { blocker, blocked } = spreadBlocker('missing-label', context) ?? {};
     if (!blocker || !blocked) return undefined;
@@ -34,8 +34,7 @@ export const spreadLabelMissing: CauseDefinition = {
         ]
       : [];
     return {
-      rank: isUnheardOf ? 'mistake' : 'symptom',
-      weight: blocked.length,
+      variant: isUnheardOf ? 'typo' : undefined,
       root: subject,
       summary: say`The pod must spread over ${key}, and ${lack}.${meant ? say` The nodes have ${meant}.` : NOTHING}`,
       chain: [

@@ -11,7 +11,7 @@ export const spreadSkew: CauseDefinition = {
     'A hard spread sends the pod to the emptiest domain, and no node there can take it. Nodes elsewhere have room but would raise the skew.',
   cure: 'Make room or add a node in that domain, or make the spread a preference.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const skew = skewOf(context);
     if (!skew || skew.lacksDomains) return undefined;
@@ -19,8 +19,6 @@ export const spreadSkew: CauseDefinition = {
     const domains = list(emptiest, 3, 'or');
     const obstacle = nearestObstacle(skew.nodesThere, 'PodTopologySpread');
     return {
-      rank: 'symptom',
-      weight: context.placement.intended.length,
       root: context.subject,
       summary: say`The pod's spread over ${key} sends it to ${domains}, where it does not fit${obstacle ? say`: ${obstacle}` : NOTHING}. Anywhere else it would exceed ${`maxSkew: ${skew.constraint.maxSkew}`}.`,
       chain: [

@@ -8,15 +8,13 @@ export const spreadTooFewDomains: CauseDefinition = {
   meaning: "A spread's `minDomains` is higher than the number of domains, so each domain may hold only `maxSkew` pods.",
   cure: 'Add a node in another domain, or lower `minDomains`.',
   stages: ['unscheduled'],
-  combines: true,
+  runsInSimulation: true,
   find(context) {
     const skew = skewOf(context);
     if (!skew?.lacksDomains) return undefined;
     const { key, counts, constraint } = skew;
     const wanted = constraint.minDomains ?? 0;
     return {
-      rank: 'symptom',
-      weight: context.placement.intended.length,
       root: context.subject,
       summary: say`The pod's spread wants at least ${wanted} values of ${key} (${'minDomains'}), and its nodes have ${counts.size}. Until there are more, each is capped at ${count(constraint.maxSkew, 'pod')}.`,
       chain: [

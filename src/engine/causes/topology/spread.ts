@@ -32,9 +32,7 @@ export interface Skew {
   readonly lacksDomains: boolean;
 }
 
-const skews = memoize((context: CauseContext) => ({ skew: findSkew(context) }));
-
-export const skewOf = (context: CauseContext) => skews(context).skew;
+export const skewOf = memoize(findSkew);
 
 function findSkew(context: CauseContext): Skew | undefined {
   const { blocker, constraint } = spreadBlocker('skew', context) ?? {};

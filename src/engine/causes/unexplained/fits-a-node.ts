@@ -18,7 +18,6 @@ export const fitsANode: CauseDefinition = {
     const refusal = conditionOf(pod, 'PodScheduled')?.message;
     if (!refusal && now - record.createdAt < USUAL_DELAY) {
       return {
-        rank: 'symptom',
         waiting: 'starting',
         summary: say`The pod is new, and ${fit}: it is about to be placed.`,
         chain: [],
@@ -28,7 +27,6 @@ export const fitsANode: CauseDefinition = {
       ? plain('Not every pod could be seen, so those nodes may be fuller than they look.')
       : plain('A retry that is still to come, an extender or a custom scheduler profile could explain it.');
     return {
-      rank: 'symptom',
       summary: say`The cause is unknown: ${fit}, but the scheduler has not placed the pod. ${doubt}`,
       chain: [
         refusal ? say`The scheduler's last word was ${quote(refusal)}.` : say`The scheduler has said nothing about it.`,

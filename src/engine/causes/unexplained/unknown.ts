@@ -33,7 +33,6 @@ export const unknown: CauseDefinition = {
       evidence.length > 0 ? 'what Kubernetes reports is quoted as evidence' : 'Kubernetes reports no warning',
     );
     return {
-      rank: 'symptom',
       summary: say`${symptom}, and the cause is unknown; ${lead}.`,
       chain: [say`${symptom}.`],
       evidence,

@@ -11,14 +11,19 @@ export function orElse<T>(schema: ZodType<T>, fallback: NoInfer<T>): ZodType<T> 
 }
 
 /** An object that may be absent, and whose fields then take their own fallbacks. */
-export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+export function optionalObject<Shape extends z.ZodRawShape>(shape: Shape) {
   return z.preprocess((value) => value ?? {}, z.object(shape));
 }
 
-export const Words = orElse(z.string(), '');
+export const OptionalString = orElse(z.string(), '');
 export const Quantities = orElse(z.record(z.string(), z.union([z.string(), z.number()])), {});
 
-const Condition = z.object({ type: z.string(), status: Words, reason: Words, message: Words });
+const Condition = z.object({
+  type: z.string(),
+  status: OptionalString,
+  reason: OptionalString,
+  message: OptionalString,
+});
 export type Condition = z.infer<typeof Condition>;
 export const Conditions = orElse(z.array(Condition), []);
 

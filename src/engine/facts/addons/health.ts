@@ -1,14 +1,14 @@
 import { isActive, type Pod } from '../../../model/pod.js';
 import type { RawDeployment } from '../../../model/raw.js';
 import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
-import { kinded, say, type Text, within } from '../../../model/text.js';
+import { kinded, namesKind, say, type Text, within } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Waiting } from '../../pipeline/diagnosis.js';
 import { editObject, type Proposal } from '../../proposals/proposal.js';
 
 /** What is wrong with an add-on that a stuck pod depends on. */
-export interface Ailment {
+export interface AddOnFault {
   /** Completes a sentence that starts with the add-on's name: "is scaled to zero". */
   readonly state: Text;
   readonly chain: Text[];
@@ -16,16 +16,6 @@ export interface Ailment {
   /** Set when the object to change is not the add-on itself. */
   readonly root?: ObjectRef;
   readonly waiting?: Waiting;
-}
-
-const MAX_CHAIN = 8;
-
-/** The weight of a finding that explains the others of its rank, whose weights are counts of nodes. */
-export const EXPLAINS_OTHERS = Number.MAX_SAFE_INTEGER;
-
-/** Keeps the first links and the last, since a chain ends at its root. */
-export function fitChain(chain: readonly Text[]): Text[] {
-  return chain.length <= MAX_CHAIN ? [...chain] : [...chain.slice(0, MAX_CHAIN - 3), ...chain.slice(-3)];
 }
 
 function stateOf(pod: Pod): Text {
@@ -42,28 +32,26 @@ async function followed(context: CauseContext, other: Pod | Workload, assumption
   const host = 'kind' in other ? other : (context.snapshot.workloadOf(other) ?? podRef(other));
   // A title is written for the workload that was diagnosed, and here the reader asked about another.
   const titleOf = ({ title, changes, question }: Proposal) => {
-    const namesNoObject = !JSON.stringify(title.parts).includes('"withKind"');
-    return namesNoObject && (question || changes.length > 0) ? say`${title} in ${kinded(host)}` : title;
+    return !namesKind(title) && (question || changes.length > 0) ? say`${title} in ${kinded(host)}` : title;
   };
-  const spared = findings.some((finding) => finding.sparesTemplate);
-  const proposals = (spared ? findings.filter((finding) => finding.sparesTemplate) : findings)
+  const proposals = findings
     .flatMap((finding) => finding.proposals ?? [])
     .map((proposal) => ({ ...proposal, title: titleOf(proposal), assumption: proposal.assumption ?? assumption }));
   return { chain: first ? [first.summary] : [], proposals, root: first?.root, waiting: first?.waiting };
 }
 
-export async function podAilment(context: CauseContext, pod: Pod, assumption: Text): Promise<Ailment> {
+export async function podFault(context: CauseContext, pod: Pod, assumption: Text): Promise<AddOnFault> {
   const state = stateOf(pod);
   const { chain, ...rest } = await followed(context, pod, assumption);
   return { ...rest, state, chain: [say`${kinded(podRef(pod))} ${state}.`, ...chain] };
 }
 
-export async function creationAilment(context: CauseContext, workload: Workload, assumption: Text) {
+export async function creationFault(context: CauseContext, workload: Workload, assumption: Text) {
   const { chain, ...rest } = await followed(context, workload, assumption);
   return { ...rest, state: say`has no pod`, chain: [say`${kinded(workload)} has not created its pod.`, ...chain] };
 }
 
-function scaledToZero(workload: Workload, assumption: Text): Ailment {
+function scaledToZero(workload: Workload, assumption: Text): AddOnFault {
   const scaleUp: Proposal = {
     title: say`Scale ${kinded(workload)} to 1 replica`,
     fidelity: 'corrects',
@@ -83,25 +71,25 @@ function scaledToZero(workload: Workload, assumption: Text): Ailment {
 }
 
 /** Why a workload has no ready pod; undefined when it has one, or when its pods could not be read. */
-export async function workloadAilment(
+export async function workloadFault(
   context: CauseContext,
   workload: Workload,
   assumption: Text,
-): Promise<Ailment | undefined> {
+): Promise<AddOnFault | undefined> {
   const { snapshot } = context;
   const pods = snapshot.podsOf(workload).filter(isActive);
   if (pods.some((pod) => pod.ready)) return undefined;
   if (workload.desired === 0 && workload.kind !== 'DaemonSet') return scaledToZero(workload, assumption);
   const pod = pods.find(({ nodeName }) => nodeName) ?? pods[0];
-  if (pod) return podAilment(context, pod, assumption);
-  return snapshot.lacks('Pod') || workload.ready > 0 ? undefined : creationAilment(context, workload, assumption);
+  if (pod) return podFault(context, pod, assumption);
+  return snapshot.lacks('Pod') || workload.ready > 0 ? undefined : creationFault(context, workload, assumption);
 }
 
-/** The ailment of a controller that may be installed more than once; undefined if any copy is well, or none is found. */
-export async function controllerAilment(context: CauseContext, copies: readonly Workload[], assumption: Text) {
+/** The fault of a controller that may be installed more than once; undefined if any copy is well, or none is found. */
+export async function controllerFault(context: CauseContext, copies: readonly Workload[], assumption: Text) {
   const { snapshot } = context;
   const workload = copies.find(({ desired }) => desired > 0) ?? copies[0];
   if (!workload || copies.some((copy) => snapshot.podsOf(copy).some((pod) => pod.ready))) return undefined;
-  const ailment = await workloadAilment(context, workload, assumption);
-  return ailment && { ...ailment, workload, root: ailment.root ?? refOf(workload) };
+  const fault = await workloadFault(context, workload, assumption);
+  return fault && { ...fault, workload, root: fault.root ?? refOf(workload) };
 }

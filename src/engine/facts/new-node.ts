@@ -1,0 +1,90 @@
+import { equalities, labelOf } from '../../model/labels.js';
+import { HOSTNAME_LABEL } from '../../model/node.js';
+import { requiredTermsOf } from '../../model/node-affinity.js';
+import { conditionOf } from '../../model/pod.js';
+import { reservesNode } from '../../model/taints.js';
+import { count, say, type Text } from '../../model/text.js';
+import type { Blocker } from '../filters/blocker.js';
+import { describeBlocker } from '../node-report/index.js';
+import type { CauseContext } from '../pipeline/context.js';
+import type { Variant } from '../pipeline/finding.js';
+import { oversizedByTypo } from './unit-typos.js';
+import { unmatchedSelector } from './unmatched-selector.js';
+
+/** Both autoscalers give up on a node that has not joined by then. */
+export const NODE_START_LIMIT = 15 * 60_000;
+/** An autoscaler that is going to act on a pod has done so by then. */
+const REACTION_TIME = 3 * 60_000;
+
+/** Whether the obstacle is the pod's own, and would meet it on a new node too. */
+function followsThePod(blocker: Blocker): boolean {
+  const { plugin, reason } = blocker;
+  if ('unmet' in blocker) return blocker.unmet.some(({ key, operator }) => key === HOSTNAME_LABEL && operator === 'In');
+  if (reason === 'claim-selected-other-node' || reason === 'single-pod-claim-in-use') return true;
+  return /^(claim|class|volume|template)-(missing|deleting|not-owned|unbound)$/.test(reason) || plugin === 'NodeName';
+}
+
+/** Autoscalers act only on a pod that the scheduler has refused, and that a new node could take. */
+export function wantsNewNode({ pod, record, placement }: CauseContext): boolean {
+  if (placement.fitting.length > 0 || pod.spec.schedulingGates?.length || record.nominatedNodeName) return false;
+  if (record.owner?.kind === 'DaemonSet' || conditionOf(pod, 'PodScheduled')?.reason === 'SchedulerError') return false;
+  const { all } = placement;
+  const everywhere = (wanted: string) =>
+    all.length > 0 && all.every(({ blockers }) => blockers.some(({ reason }) => reason === wanted));
+  if (everywhere('affinity') || everywhere('no-volume')) return false;
+  return !all.slice(0, 2).some(({ blockers }) => blockers.some(followsThePod));
+}
+
+export function isRecent({ now, record }: CauseContext): boolean {
+  return now - record.createdAt < REACTION_TIME;
+}
+
+/** The label values that the pod asks for and that no node has. */
+export function absentValues({ pod, snapshot }: CauseContext): { key: string; value: string }[] {
+  const expressions = requiredTermsOf(pod.spec)?.flatMap((term) => term.matchExpressions ?? []) ?? [];
+  return [...equalities(pod.spec.nodeSelector), ...expressions]
+    .filter(({ operator }) => operator === 'In')
+    .filter(({ key, values }) => !snapshot.nodes.some(({ labels }) => values?.includes(labelOf(labels, key) ?? '\0')))
+    .flatMap(({ key, values = [] }) => values.map((value) => ({ key, value })));
+}
+
+const isAboutRoom = ({ plugin, reason }: Blocker) =>
+  ['NodeResourcesFit', 'NodePorts', 'NodeVolumeLimits'].includes(plugin) ||
+  ['skew', 'anti-affinity', 'existing-anti-affinity'].includes(reason);
+
+/** Whether the want of a node is the whole story: the pod's nodes are full, or there are none of its kind. */
+export function lacksOnlyNodes({ placement }: CauseContext): boolean {
+  return placement.intended.length === 0 || placement.nearest.some(({ blockers }) => blockers.every(isAboutRoom));
+}
+
+/** The first link of an autoscaling chain: why today's nodes will not do. */
+export function whyNewNode(context: CauseContext): Text {
+  const { all, intended, nearest } = context.placement;
+  if (all.length === 0) return say`The cluster has no node.`;
+  if (intended.length === 0) {
+    const [absent] = absentValues(context);
+    return absent
+      ? say`No node has ${`${absent.key}=${absent.value}`}, which the pod selects.`
+      : say`No node matches the pod's selector.`;
+  }
+  const [closest] = nearest;
+  const blocker = closest?.blockers[0];
+  if (!closest || !blocker) return say`No node can take the pod.`;
+  const example = say`${closest.node.name} ${describeBlocker(blocker)}`;
+  return intended.length === 1
+    ? say`The pod may use one node, and ${example}.`
+    : say`None of the ${count(intended.length, 'node')} that the pod may use can take it; ${example}.`;
+}
+
+export const hasSelectorTypo = (context: CauseContext) => Boolean(unmatchedSelector(context)?.corrections.length);
+
+export const hasUnitTypo = (context: CauseContext) => oversizedByTypo(context).length > 0;
+
+/** How an autoscaler's refusal bears on the pod. `hasPool` says that the pod selects a pool that really exists. */
+export function variantOfRefusal(context: CauseContext, hasPool: boolean): Variant | undefined {
+  const { intended, nearest } = context.placement;
+  if (intended.length === 0) return hasPool ? 'empty-pool' : hasSelectorTypo(context) ? 'incidental' : undefined;
+  const isByDesign = (blocker: Blocker) =>
+    isAboutRoom(blocker) || (blocker.reason === 'untolerated' && blocker.taints.every(reservesNode));
+  return nearest.some(({ blockers }) => blockers.every(isByDesign)) ? undefined : 'incidental';
+}

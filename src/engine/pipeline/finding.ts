@@ -1,0 +1,51 @@
+import type { Text } from '../../model/text.js';
+import { quotationsIn } from '../../model/text.js';
+import type { Proposal } from '../proposals/proposal.js';
+import type { Cause } from './diagnosis.js';
+
+/**
+ * What a cause has learned about how its finding bears on the pod. It is a fact, not a rank: causes/precedence.ts
+ * decides what follows from it.
+ */
+export type Variant =
+  /** The spec nearly matches what exists, or contradicts itself. */
+  | 'typo'
+  /** The fault was traced to another workload, which this pod waits for. */
+  | 'dependency'
+  /** Nodes that the pod needs, and used to have, are down or gone. */
+  | 'outage'
+  /** The pod selects a pool that exists, and has no node at present. */
+  | 'empty-pool'
+  /** Something should have happened by now, and nothing says why it has not. */
+  | 'overdue'
+  /** It is inferred, and nothing in the cluster has reported it. */
+  | 'unconfirmed'
+  /** It is true, but something else stops the pod first. */
+  | 'incidental';
+
+/** What one cause has to say about a pod. */
+export interface Finding extends Omit<Cause<Text>, 'code' | 'evidence'> {
+  readonly variant?: Variant;
+  readonly evidence?: Text[];
+  /** A short sentence for the end of the summary, when another finding leads: on a phone only the summary is read. */
+  readonly aside?: Text;
+  readonly proposals?: Proposal[];
+}
+
+/** A finding, with what its row in the precedence table says. */
+export interface RankedFinding extends Finding {
+  readonly code: string;
+  /** The index of its tier. */
+  readonly tier: number;
+  readonly supersedes: readonly string[];
+  readonly keepsTemplate: boolean;
+}
+
+/** A quotation may leave out a message's wrappers, but keeps its end. */
+const TELLING_END = 60;
+
+/** Whether the finding rests on this message of the cluster's. */
+export function quotes({ summary, chain, evidence = [] }: Finding, message: string): boolean {
+  const quotations = [summary, ...chain, ...evidence].flatMap(quotationsIn);
+  return quotations.some((quotation) => quotation !== '' && message.includes(quotation.slice(-TELLING_END)));
+}
