@@ -1,41 +1,54 @@
-/** Which folders under src/ each one may import. */
+const { readdirSync } = require('node:fs');
+
+const BELOW_THE_BOT = ['access', 'cluster', 'config', 'engine', 'model', 'slack', 'state', 'telemetry', 'util'];
+
+/** Which folders under src/ each one may import. Imports of types count. */
 const mayImport = {
-  model: ['util'],
-  state: [],
-  config: ['util'],
+  util: [],
   telemetry: [],
+  model: ['util'],
+  state: ['util'],
+  config: ['util'],
   engine: ['model', 'util'],
   cluster: ['model', 'util'],
-  access: ['engine', 'model'],
-  slack: ['model'],
-  terminal: [],
+  access: ['config', 'model'],
+  slack: ['config', 'engine', 'model', 'util'],
+  terminal: ['engine', 'model'],
+  doctor: [...BELOW_THE_BOT, 'terminal'],
+  bot: BELOW_THE_BOT,
 };
 
-const layer = ([folder, allowed]) => ({
-  name: `${folder}-imports`,
-  severity: 'error',
-  from: { path: `^src/${folder}/` },
-  to: { path: '^src/', pathNot: `^src/(${[folder, ...allowed].join('|')})/`, dependencyTypesNot: ['type-only'] },
-});
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+
+/** A folder that the table leaves out may import nothing, so a new one has to be listed. */
+const layers = readdirSync(`${__dirname}/src`, { withFileTypes: true })
+  .filter((entry) => entry.isDirectory())
+  .map(({ name }) =>
+    forbid(
+      `${name}-imports`,
+      { path: `^src/${name}/` },
+      { path: '^src/', pathNot: `^src/(${[name, ...(mayImport[name] ?? [])].join('|')})/` },
+    ),
+  );
 
 module.exports = {
   forbidden: [
-    ...Object.entries(mayImport).map(layer),
-    { name: 'src-stands-alone', severity: 'error', from: { path: '^src/' }, to: { path: '^(commands|test)/' } },
-    { name: 'commands-ship-without-tests', severity: 'error', from: { path: '^commands/' }, to: { path: '^test/' } },
-    {
-      name: 'fixes-know-no-cause',
-      severity: 'error',
-      from: { path: '^src/engine/(fixes|filters)/' },
-      to: { path: '^src/engine/causes/' },
-    },
-    {
-      name: 'no-cycles',
-      severity: 'error',
-      from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
-    },
-    { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
+    ...layers,
+    forbid('src-stands-alone', { path: '^src/' }, { path: '^(commands|test)/' }),
+    forbid('commands-ship-without-tests', { path: '^commands/' }, { path: '^test/' }),
+    forbid(
+      'features-meet-in-core',
+      { path: '^src/bot/([^/]+)/' },
+      { path: '^src/bot/', pathNot: '^src/bot/($1|core)/' },
+    ),
+    forbid(
+      'engine-has-one-entry',
+      { path: '^(src|commands)/', pathNot: '^src/(engine/|index)' },
+      { path: '^src/engine/', pathNot: '^src/engine/index' },
+    ),
+    forbid('fixes-know-no-cause', { path: '^src/engine/(fixes|filters)/' }, { path: '^src/engine/causes/' }),
+    forbid('no-cycles', {}, { circular: true }),
+    forbid('resolvable', {}, { couldNotResolve: true }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

@@ -2,12 +2,12 @@ import { once, setMaxListeners } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { collectDefaultMetrics } from 'prom-client';
-import { Lookout } from '../../src/bot/alerts/cluster-down-notice.js';
+import { ClusterDownNotice } from '../../src/bot/alerts/cluster-down-notice.js';
 import { HEARTBEAT_EVERY_MS } from '../../src/bot/core/heartbeat.js';
-import { repeat } from '../../src/bot/core/loop.js';
 import { obstaclesToWork } from '../../src/bot/core/readiness.js';
 import type { Services } from '../../src/bot/core/services.js';
-import { runWorker } from '../../src/bot/core/worker.js';
+import { repeat, runWorker } from '../../src/bot/core/worker.js';
+import { DUTIES, FEATURES } from '../../src/bot/features.js';
 import { InputError } from '../../src/cluster/api/error.js';
 import type { Cluster } from '../../src/cluster/cluster.js';
 import { savedCluster, watchCluster } from '../../src/cluster/open.js';
@@ -39,7 +39,7 @@ function servicesOf({ env, config }: Settings, { records, jobs }: State, log: Lo
     logger: libraryLogger((line) => log.warn(line)),
     onFailure: ({ code }, method) => metrics.slackErrors.inc({ method, error: code }),
   });
-  return { env, config, log, metrics, records, jobs, slack, clock: { now: Date.now } };
+  return { env, config, log, metrics, records, jobs, slack, features: FEATURES, clock: { now: Date.now } };
 }
 
 function openClusters(settings: Settings, log: Log): Promise<Cluster[]> {
@@ -69,10 +69,10 @@ async function run(services: Services, clusters: readonly Cluster[], signal: Abo
 
   const { channel } = config.alerts;
   if (!channel) log.warn('`alerts.channel` is not set, so only routed workloads alert. Commands work.');
-  const lookouts = channel ? config.clusters.map(({ name }) => new Lookout(services, name, channel)) : [];
+  const notices = channel ? config.clusters.map(({ name }) => new ClusterDownNotice(services, name, channel)) : [];
   const loops = [
-    ...clusters.map((cluster) => runWorker({ ...services, cluster }, signal)),
-    ...lookouts.map((lookout) => repeat('lookout', HEARTBEAT_EVERY_MS, () => lookout.look(), log, signal)),
+    ...clusters.map((cluster) => runWorker(DUTIES, { ...services, cluster }, signal)),
+    ...notices.map((notice) => repeat('cluster-down notice', HEARTBEAT_EVERY_MS, () => notice.check(), log, signal)),
   ];
   await Promise.race([gateway?.start(), stopped]);
   log.info({ role: env.WHY_PENDING_ROLE, clusters: clusters.map(({ name }) => name) }, 'started');

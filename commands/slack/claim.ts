@@ -1,10 +1,11 @@
-import { claimThread } from '../../src/bot/alerts/threads.js';
-import { Refusal } from '../../src/bot/core/audience.js';
+import { changeThread } from '../../src/bot/alerts/threads.js';
+import { Refusal } from '../../src/bot/core/refusal.js';
 import { ACTIONS } from '../../src/slack/controls.js';
-import { FORGOTTEN_ALERT, onClick, subjectOf } from './click.js';
+import { buttonSubjectOf, FORGOTTEN_ALERT, onClick } from './gate.js';
 
-/** "I'm on it". */
+/** "I'm on it". It stops reminders. */
 export const claim = onClick(ACTIONS.claim, async (click) => {
-  const { thread } = subjectOf(click);
-  if (!thread || !(await claimThread(click.services, thread, click.origin.user))) throw new Refusal(FORGOTTEN_ALERT);
+  const { thread } = buttonSubjectOf(click);
+  if (!thread || !(await changeThread(click.services, thread, { claimedBy: click.origin.user })))
+    throw new Refusal(FORGOTTEN_ALERT);
 });

@@ -1,9 +1,7 @@
 import { allNodes } from './all-nodes.js';
 import { claim } from './claim.js';
-import { apply } from './fixes/apply.js';
-import { askQuestion, confirmEntry, enterValue } from './fixes/question.js';
-import { undo } from './fixes/undo.js';
-import type { Handler } from './handler.js';
+import { apply, askQuestion, confirmEntry, enterValue, undo } from './fixes.js';
+import type { Handler } from './gate.js';
 import { mention } from './mention.js';
 import { pick } from './pick.js';
 import { recheck } from './recheck.js';

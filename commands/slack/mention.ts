@@ -1,6 +1,6 @@
-import { refuseOutsider } from '../../src/bot/core/audience.js';
-import { tellFailure } from '../../src/bot/core/reply.js';
-import type { Handler } from './handler.js';
+import { replyWithFailure } from '../../src/bot/core/reply.js';
+import type { Handler } from './gate.js';
+import { refuseOutsider } from './gate.js';
 import { receive } from './receive.js';
 
 /** Slash commands do not work in threads, so a mention does the same. Bolt has acknowledged the event already. */
@@ -21,6 +21,6 @@ export const mention: Handler = (app, services) =>
       await refuseOutsider(services, user, event.user_team ?? event.team);
       await receive(services, origin, event.text);
     } catch (error) {
-      await tellFailure(services, origin, error);
+      await replyWithFailure(services, origin, error);
     }
   });

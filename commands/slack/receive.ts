@@ -1,21 +1,25 @@
 import { covers } from '../../src/access/scope.js';
-import { clusterOfThread } from '../../src/bot/alerts/rules/thread.js';
-import { threadAt } from '../../src/bot/alerts/threads.js';
-import { admit, ask, chooseCluster } from '../../src/bot/answers/ask.js';
+import { snoozeReport, threadAt } from '../../src/bot/alerts/threads.js';
+import { ask, chooseCluster } from '../../src/bot/answers/ask.js';
 import { HELP, usageMessage } from '../../src/bot/answers/messages/help.js';
-import { snoozeReport, statusReport } from '../../src/bot/answers/reports.js';
-import { ANSWERS, type Origin } from '../../src/bot/answers/request.js';
-import { audienceOf, Refusal } from '../../src/bot/core/audience.js';
-import { tellInsistently } from '../../src/bot/core/reply.js';
+import { ANSWERS } from '../../src/bot/answers/request.js';
+import { statusReport } from '../../src/bot/answers/status.js';
+import { audienceOf } from '../../src/bot/core/audience.js';
+import { Refusal } from '../../src/bot/core/refusal.js';
+import type { ReplyTarget } from '../../src/bot/core/reply.js';
+import { replyOrRetry } from '../../src/bot/core/reply.js';
 import type { Services } from '../../src/bot/core/services.js';
-import { auditMessage } from '../../src/bot/fixes/audit.js';
+import { clusterOfThread } from '../../src/bot/core/services.js';
+import { latestAttempts } from '../../src/bot/fixes/audit.js';
+import { auditList } from '../../src/bot/fixes/messages/audit.js';
 import type { Target } from '../../src/engine/index.js';
+import { limitRate } from './gate.js';
 import { type Command, parseCommand } from './parser/parse.js';
 
 /** What the thread in which the bot was mentioned is about. */
 async function topicOf(
   services: Services,
-  { channel, threadTs }: Origin,
+  { channel, threadTs }: ReplyTarget,
 ): Promise<{ cluster: string; target: Target } | undefined> {
   if (!threadTs) return undefined;
   const alert = await threadAt(services, channel, threadTs);
@@ -23,19 +27,20 @@ async function topicOf(
   return services.records.of(ANSWERS).get(`${channel}/${threadTs}`);
 }
 
-async function report(services: Services, origin: Origin, command: Command, cluster: string) {
+async function report(services: Services, origin: ReplyTarget, command: Command, cluster: string) {
   const audience = await audienceOf(services, { ...origin, private: true });
   if (command.verb === 'status') return statusReport(services, audience);
   if (command.verb !== 'audit') return snoozeReport(services, audience, origin.channel);
   const { namespace } = command;
-  return auditMessage(services, async (name) => {
+  const attempts = await latestAttempts(services, async (name) => {
     const scope = command.cluster && name !== cluster ? [] : await audience.scopeIn(name);
     return namespace ? [namespace].filter((only) => covers(scope, only)) : scope;
   });
+  return auditList(attempts, services.config.clusters.length > 1);
 }
 
 /** Acts on the text of a slash command or a mention, which has been acknowledged. Throws a `Refusal`. */
-export async function receive(services: Services, from: Omit<Origin, 'private'>, text: string): Promise<void> {
+export async function receive(services: Services, from: Omit<ReplyTarget, 'private'>, text: string): Promise<void> {
   const longest = services.config.limits.commandLength;
   if (text.length > longest) {
     throw new Refusal(
@@ -44,17 +49,20 @@ export async function receive(services: Services, from: Omit<Origin, 'private'>,
   }
   const command = parseCommand(text);
   const origin = { ...from, private: command.private };
-  if (command.verb === 'help') return tellInsistently(services, origin, HELP);
-  if (command.verb === 'garbled') return tellInsistently(services, origin, usageMessage(command.problem));
+  if (command.verb === 'help') return replyOrRetry(services, origin, HELP);
+  if (command.verb === 'garbled') return replyOrRetry(services, origin, usageMessage(command.problem));
 
+  const askForName = () => replyOrRetry(services, origin, usageMessage('Name a pod or a workload.'));
+  if (command.verb === 'empty' && !origin.threadTs) return askForName();
+  await limitRate(services, origin.user);
   const topic = await topicOf(services, origin);
-  if (command.verb === 'empty' && !topic)
-    return tellInsistently(services, origin, usageMessage('Name a pod or a workload.'));
   const cluster = chooseCluster(services, origin.channel, command.cluster ?? topic?.cluster);
-  await admit(services, origin.user);
   if (command.verb === 'explain') return ask(services, cluster, origin, { verb: 'explain', query: command.query });
   if (command.verb === 'list') return ask(services, cluster, origin, { verb: 'list', namespace: command.namespace });
-  if (command.verb === 'empty' && topic)
-    return ask(services, cluster, origin, { verb: 'explain', query: { ...topic.target, exact: true } });
-  return tellInsistently(services, origin, await report(services, origin, command, cluster));
+  if (command.verb === 'empty') {
+    return topic
+      ? ask(services, cluster, origin, { verb: 'explain', query: { ...topic.target, exact: true } })
+      : askForName();
+  }
+  return replyOrRetry(services, origin, await report(services, origin, command, cluster));
 }

@@ -1,9 +1,9 @@
-import { liftSnooze, readThread } from '../../src/bot/alerts/threads.js';
-import { maySeeThread, snoozeReport } from '../../src/bot/answers/reports.js';
-import { audienceOf, Refusal } from '../../src/bot/core/audience.js';
-import { tell } from '../../src/bot/core/reply.js';
+import { changeThread, maySeeThread, readThread, snoozeReport } from '../../src/bot/alerts/threads.js';
+import { audienceOf } from '../../src/bot/core/audience.js';
+import { Refusal } from '../../src/bot/core/refusal.js';
+import { replyPrivately } from '../../src/bot/core/reply.js';
 import { ACTIONS } from '../../src/slack/controls.js';
-import { onClick } from './click.js';
+import { onClick } from './gate.js';
 
 /** Lift, in the private list of snoozes, which is then shown afresh. */
 export const unsnooze = onClick(ACTIONS.unsnooze, async ({ services, origin, value }) => {
@@ -11,6 +11,8 @@ export const unsnooze = onClick(ACTIONS.unsnooze, async ({ services, origin, val
   const thread = await readThread(services, value);
   if (!thread || !(await maySeeThread(audience, origin.channel, thread)))
     throw new Refusal('That alert is no longer on record.');
-  await liftSnooze(services, thread.id);
-  await tell(services, origin, await snoozeReport(services, audience, origin.channel), { replace: origin.private });
+  await changeThread(services, thread.id, { snooze: undefined });
+  await replyPrivately(services, origin, await snoozeReport(services, audience, origin.channel), {
+    replace: origin.private,
+  });
 });

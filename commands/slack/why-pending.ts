@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { tellFailure } from '../../src/bot/core/reply.js';
-import type { Handler } from './handler.js';
+import { replyWithFailure } from '../../src/bot/core/reply.js';
+import type { Handler } from './gate.js';
 import { receive } from './receive.js';
 
 /** Slack sends an app only its own commands, so a workspace may give this one any name. */
@@ -16,5 +16,5 @@ export const whyPending: Handler = (app, services) =>
       responseUrl: command.response_url,
       private: false,
     };
-    await receive(services, origin, command.text ?? '').catch((error) => tellFailure(services, origin, error));
+    await receive(services, origin, command.text ?? '').catch((error) => replyWithFailure(services, origin, error));
   });

@@ -1,12 +1,9 @@
 import type { RemediationConfig } from '../config/schema/remediation.js';
-import type { Directory } from '../slack/sender.js';
-import { covers, isEverything } from './scope.js';
+import type { GroupMember } from './scope.js';
+import { covers, includesPerson, isEverything } from './scope.js';
 
-/** A person, with those of the configured user groups that they were in when they clicked. */
-export interface Clicker {
-  readonly id: string;
-  readonly slackGroups: readonly string[];
-}
+/** The Kubernetes user that every fix impersonates. */
+export const OPERATOR_USER = 'why-pending:operator';
 
 type Operators = RemediationConfig['operators'];
 
@@ -20,18 +17,20 @@ export function operatorsOf(operators: Operators, cluster: string, namespace: st
 }
 
 /** The Kubernetes groups in which a person may change an object; none if they may not. */
-export function groupsFor(operators: Operators, person: Clicker, cluster: string, namespace: string | null): string[] {
-  const theirs = operatorsOf(operators, cluster, namespace).filter(
-    ({ slackUsers, slackGroups }) =>
-      slackUsers.includes(person.id) || slackGroups.some((group) => person.slackGroups.includes(group)),
-  );
+export function groupsFor(
+  operators: Operators,
+  person: GroupMember,
+  cluster: string,
+  namespace: string | null,
+): string[] {
+  const theirs = operatorsOf(operators, cluster, namespace).filter((entry) => includesPerson(entry, person));
   return [...new Set(theirs.flatMap(({ kubernetesGroups }) => kubernetesGroups))];
 }
 
 /** Why a person may not change objects in all of these namespaces, as a sentence; undefined if they may. */
-export function refusalOf(
+export function whyNotOperator(
   { enabled, operators }: RemediationConfig,
-  person: Clicker,
+  person: GroupMember,
   { cluster, namespaces }: { readonly cluster: string; readonly namespaces: readonly (string | null)[] },
 ): string | undefined {
   if (!enabled) return 'Applying fixes is switched off (`remediation.enabled`).';
@@ -39,14 +38,4 @@ export function refusalOf(
   if (barred === undefined) return undefined;
   const where = barred === null ? 'objects outside namespaces, such as nodes' : `the namespace \`${barred}\``;
   return `You are not an operator for ${where}: only people listed under \`remediation.operators\` may apply or undo fixes there.`;
-}
-
-/** A user group that cannot be read grants nothing, and is named in `unread`. */
-export async function membershipsOf(operators: Operators, id: string, directory: Pick<Directory, 'groupMembers'>) {
-  const configured = [...new Set(operators.flatMap(({ slackGroups }) => slackGroups))];
-  const members = await Promise.all(configured.map((group) => directory.groupMembers(group).catch(() => undefined)));
-  return {
-    slackGroups: configured.filter((_, index) => members[index]?.includes(id)),
-    unread: configured.filter((_, index) => members[index] === undefined),
-  };
 }

@@ -1,13 +1,23 @@
 import type { AccessConfig } from '../config/schema/access.js';
-import type { Directory } from '../slack/sender.js';
 
 /** The namespaces of one cluster that a reader may see, as names in which `*` stands for any characters. */
 export type Scope = readonly string[];
 
 /** The part of the config that decides. */
-export interface Policy {
+export interface AccessPolicy {
   readonly access: AccessConfig;
   readonly alerts: { readonly channel?: string | undefined };
+}
+
+/** A person, with those of the configured user groups that they are in. */
+export interface GroupMember {
+  readonly id: string;
+  readonly slackGroups: readonly string[];
+}
+
+/** Whether a config entry names the person, or one of their user groups. */
+export function includesPerson(entry: { slackUsers: string[]; slackGroups: string[] }, person: GroupMember): boolean {
+  return entry.slackUsers.includes(person.id) || entry.slackGroups.some((group) => person.slackGroups.includes(group));
 }
 
 export const EVERYTHING: Scope = ['*'];
@@ -33,38 +43,28 @@ export function isEverything(scope: Scope): boolean {
   return scope.includes('*');
 }
 
-const rulesFor = ({ access }: Policy, cluster: string) =>
+export const accessRulesFor = ({ access }: AccessPolicy, cluster: string) =>
   access.rules.filter(({ clusters }) => clusters?.includes(cluster) ?? true);
 
-const isNamed = ({ access }: Policy, channel: string) =>
+const isNamed = ({ access }: AccessPolicy, channel: string) =>
   access.rules.some(({ channels }) => channels.includes(channel));
 
 /** What may be posted in a channel, whoever asks. */
-export function channelScope(policy: Policy, cluster: string, channel: string): Scope {
+export function channelScope(policy: AccessPolicy, cluster: string, channel: string): Scope {
   if (policy.access.rules.length === 0) return EVERYTHING;
   if (!isNamed(policy, channel)) return channel === policy.alerts.channel ? EVERYTHING : [];
-  return rulesFor(policy, cluster).flatMap((rule) => (rule.channels.includes(channel) ? rule.namespaces : []));
+  return accessRulesFor(policy, cluster).flatMap((rule) => (rule.channels.includes(channel) ? rule.namespaces : []));
 }
 
 /**
  * What an alert about these namespaces may show in the channel that routing chose. Routing to a channel that no rule
  * names lets it see them; a rule that names the channel has the last word, so check the result with `covers`.
  */
-export function alertScope(policy: Policy, cluster: string, channel: string, routed: readonly string[]): Scope {
+export function alertScope(policy: AccessPolicy, cluster: string, channel: string, routed: readonly string[]): Scope {
   return [...channelScope(policy, cluster, channel), ...(isNamed(policy, channel) ? [] : routed)];
 }
 
-/** What one person may be shown privately, beyond the channel's scope. A group that cannot be read grants nothing. */
-export async function personScope(
-  policy: Policy,
-  cluster: string,
-  user: string,
-  directory: Pick<Directory, 'groupMembers'>,
-): Promise<Scope> {
-  const granted = rulesFor(policy, cluster).map(async ({ slackUsers, slackGroups, namespaces }) => {
-    if (slackUsers.includes(user)) return namespaces;
-    const members = await Promise.all(slackGroups.map((group) => directory.groupMembers(group).catch(() => [])));
-    return members.flat().includes(user) ? namespaces : [];
-  });
-  return (await Promise.all(granted)).flat();
+/** What one person may be shown privately, beyond the channel's scope. */
+export function personScope(policy: AccessPolicy, cluster: string, person: GroupMember): Scope {
+  return accessRulesFor(policy, cluster).flatMap((rule) => (includesPerson(rule, person) ? rule.namespaces : []));
 }

@@ -57,7 +57,7 @@ function scrubber(canSee: Viewer['canSee'], snapshot: Snapshot): Viewer['scrub']
   function isSecret(compound: string): boolean {
     if (compound === ORDINARY_WORD) return false;
     const words = [...compound.split(/[./_:]+/), ...compound.split(/[/_:]+/)];
-    // Just anywhere, a name of one plain word, such as `scheduler`, is likelier to be that word.
+    // A plain word such as `scheduler` is more likely to be that word than an object's name, so it is left alone here.
     return words.some((word) => hidden.has(word) || (/[-\d]/.test(word) && namesHiddenObject(word)));
   }
 

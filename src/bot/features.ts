@@ -1,22 +1,29 @@
 import { publish } from './alerts/publish.js';
-import { recheck } from './alerts/recheck.js';
-import { reconcile } from './alerts/reconcile.js';
+import { recheck, reconcile } from './alerts/reconcile.js';
+import { watchAndSweep } from './alerts/sweep.js';
+import { findThread, noteFix, readThread, threadAt } from './alerts/threads.js';
 import { answer } from './answers/answer.js';
-import type { Job } from './core/job.js';
-import { applyFix } from './fixes/apply.js';
-import { followFix } from './fixes/follow.js';
+import type { Features } from './core/services.js';
+import type { Duties } from './core/worker.js';
+import { offerFixes } from './fixes/offer.js';
+import { applyFix, followFix, undoFix } from './fixes/run.js';
 import { simulateEntry } from './fixes/simulate.js';
-import { undoFix } from './fixes/undo.js';
 
-/** Every job that a worker can run. */
-export const JOBS: readonly Job[] = [
-  // One per line.
-  reconcile,
-  publish,
-  recheck,
-  answer,
-  applyFix,
-  undoFix,
-  simulateEntry,
-  followFix,
-];
+/* The one file in src that knows all the features. */
+
+export const FEATURES: Features = { threadAt, findThread, readThread, noteFix, offerFixes };
+
+export const DUTIES: Duties = {
+  jobs: [
+    // One per line.
+    reconcile,
+    publish,
+    recheck,
+    answer,
+    applyFix,
+    undoFix,
+    simulateEntry,
+    followFix,
+  ],
+  watch: watchAndSweep,
+};

@@ -1,5 +1,5 @@
+import { OPERATOR_USER } from '../access/operators.js';
 import { covers, isEverything } from '../access/scope.js';
-import { OPERATOR_USER } from '../bot/fixes/operator.js';
 import type { Client } from '../cluster/api/client.js';
 import { hasStatus } from '../cluster/api/error.js';
 import type { RemediationConfig } from '../config/schema/remediation.js';

@@ -1,5 +1,4 @@
 export type { Blocker, Plugin, Verdict } from './filters/blocker.js';
-export { BIND_COMPLETED_ANNOTATION } from './filters/claims.js';
 export { evaluate } from './filters/index.js';
 export type { DiagnoseOptions, Sources } from './pipeline/context.js';
 export { diagnose, investigate } from './pipeline/diagnose.js';

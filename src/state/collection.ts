@@ -1,5 +1,6 @@
-import { setTimeout as sleep, setImmediate as yieldToLoop } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { yieldIfBusy } from '../util/yield.js';
 import { StateUnavailableError } from './errors.js';
 import type { Storage } from './storage.js';
 
@@ -22,11 +23,16 @@ export interface Expiry {
 }
 
 const MAX_CONFLICTS = 50;
-const PARSED_PER_SLICE = 200;
+const PAGE = 100;
+/** Longer than a call to the store may take, so that no write falls between two reads of a mirror. */
+const OVERLAP_MS = 3000;
 
 /** Typed records by id. One that fails its schema is reported and reads as absent. */
 export class Collection<T> {
   readonly #name: string;
+  readonly #mirror = new Map<string, T | undefined>();
+  /** When the mirror's last read began, once that read has ended. */
+  #mirroredAt = Promise.resolve(Number.NEGATIVE_INFINITY);
 
   constructor(
     private readonly storage: Storage,
@@ -80,9 +86,7 @@ export class Collection<T> {
   /** Every record, in no particular order. */
   async list(): Promise<{ id: string; value: T }[]> {
     const records = [];
-    for (const [index, [id, text]] of (await this.storage.list(this.#name)).entries()) {
-      if (index % PARSED_PER_SLICE === PARSED_PER_SLICE - 1) await yieldToLoop();
-      const value = this.#decode(id, text);
+    for await (const { id, value } of this.#read((await this.storage.ids(this.#name, 0)).ids)) {
       if (value !== undefined) records.push({ id, value });
     }
     return records;
@@ -90,6 +94,52 @@ export class Collection<T> {
 
   async values(): Promise<T[]> {
     return (await this.list()).map(({ value }) => value);
+  }
+
+  /** The last written first, read a page at a time. For a collection whose records all have its `ttlMs`. */
+  async *newest(most: number): AsyncGenerator<T> {
+    for await (const { value } of this.#read((await this.storage.ids(this.#name, 0, most)).ids)) {
+      if (value !== undefined) yield value;
+    }
+  }
+
+  /**
+   * Like `values`, but from a copy in memory, into which only the records written since the last call are read. For a
+   * collection whose records all have its `ttlMs`. The values are shared: never edit one.
+   */
+  async mirrored(): Promise<T[]> {
+    const reading = this.#mirroredAt.then((at) => this.#updateMirror(at));
+    // After a failure the store may be another one, so everything is read again.
+    this.#mirroredAt = reading.catch(() => Number.NEGATIVE_INFINITY);
+    await reading;
+    return [...this.#mirror.values()].filter((value) => value !== undefined);
+  }
+
+  async #updateMirror(readAt: number): Promise<number> {
+    const startedAt = performance.now();
+    const load = async (ids: string[]) => {
+      for await (const { id, value } of this.#read(ids)) this.#mirror.set(id, value);
+    };
+    // The life that a record has left shows when it was written, without comparing our clock with the store's.
+    const written = await this.storage.ids(
+      this.#name,
+      Math.max(0, this.spec.ttlMs - (startedAt - readAt) - OVERLAP_MS),
+    );
+    await load(written.ids);
+    if (this.#mirror.size === written.total) return startedAt;
+    const present = new Set((await this.storage.ids(this.#name, 0)).ids);
+    for (const id of this.#mirror.keys()) if (!present.delete(id)) this.#mirror.delete(id);
+    await load([...present]);
+    return startedAt;
+  }
+
+  async *#read(ids: readonly string[]) {
+    for (let start = 0; start < ids.length; start += PAGE) {
+      await yieldIfBusy();
+      const page = ids.slice(start, start + PAGE);
+      const texts = await this.storage.getMany(this.#name, page);
+      yield* page.map((id, index) => ({ id, value: this.#decode(id, texts[index]) }));
+    }
   }
 
   #encode(value: T): string {

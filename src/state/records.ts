@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { getOrCompute, memoize } from '../util/memo.js';
 import { Collection, type CollectionSpec } from './collection.js';
 import { LockBusyError } from './errors.js';
 import type { Storage, WindowCount } from './storage.js';
@@ -15,6 +16,8 @@ export interface Lock {
 
 /** What all processes share. Every method rejects with `StateUnavailableError` within seconds when the store is down. */
 export class Records {
+  readonly #collections = memoize((_spec: object) => new Map<string | undefined, unknown>());
+
   constructor(
     private readonly storage: Storage,
     private readonly warn: (message: string) => void,
@@ -22,7 +25,8 @@ export class Records {
 
   /** A scope, such as a cluster's name, gives a collection of its own. */
   of<T>(spec: CollectionSpec<T>, scope?: string): Collection<T> {
-    return new Collection(this.storage, spec, scope, this.warn);
+    const open = () => new Collection(this.storage, spec, scope, this.warn);
+    return getOrCompute(this.#collections(spec), scope, open) as Collection<T>;
   }
 
   /** Runs `work` under a lease that is renewed while it runs. Rejects with `LockBusyError` after `waitMs`. */

@@ -9,7 +9,9 @@ export interface Storage {
     next: string | undefined,
     ttlMs: number,
   ): Promise<boolean>;
-  list(collection: string): Promise<[id: string, text: string][]>;
+  /** The ids of the entries that have at least `lifeMs` left, longest first, and how many entries there are in all. */
+  ids(collection: string, lifeMs: number, most?: number): Promise<{ ids: string[]; total: number }>;
+  getMany(collection: string, ids: readonly string[]): Promise<(string | undefined)[]>;
   /** Leases and counters need not outlive the processes that use them. */
   acquire(lease: string, holder: string, ttlMs: number): Promise<boolean>;
   /** Extends the lease if `holder` still has it; a time of 0 gives it up. */

@@ -15,6 +15,9 @@ export function createMetrics() {
       ...named('diagnosis_duration_seconds', 'The time that one diagnosis takes.', ['cluster']),
       buckets: [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10],
     }),
+    causeErrors: new Counter(
+      named('cause_errors_total', 'Causes that threw, and were left out.', ['cluster', 'cause']),
+    ),
     queueDepth: new Gauge(named('queue_depth', 'Jobs that wait, delayed ones included.', ['cluster', 'lane'])),
     cacheAgeSeconds: new Gauge(
       named('cache_age_seconds', 'The time since the cache was last known to be current.', ['cluster']),

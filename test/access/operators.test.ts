@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { groupsFor, membershipsOf, refusalOf } from '../../src/access/operators.js';
+import { groupsFor, whyNotOperator } from '../../src/access/operators.js';
 import { Remediation } from '../../src/config/schema/remediation.js';
 
 const config = Remediation.parse({
@@ -26,16 +26,8 @@ test.each([
 
 test('a person needs every namespace that a fix touches', () => {
   const fix = (...namespaces) => ({ cluster: 'prod', namespaces });
-  expect(refusalOf(config, both, fix('shop-eu', 'bank'))).toBeUndefined();
-  expect(refusalOf(config, both, fix('shop-eu', 'kube-system'))).toContain('`kube-system`');
-  expect(refusalOf(config, both, fix('shop-eu', null))).toContain('outside namespaces');
-  expect(refusalOf({ ...config, enabled: false }, root, fix('bank'))).toContain('switched off');
-});
-
-test('a user group that cannot be read grants nothing', async () => {
-  const groupMembers = async (id) => (id === 'S0SHOP' ? ['U0BOTH'] : Promise.reject(new Error('missing_scope')));
-  expect(await membershipsOf(config.operators, 'U0BOTH', { groupMembers })).toEqual({
-    slackGroups: ['S0SHOP'],
-    unread: ['S0BANK'],
-  });
+  expect(whyNotOperator(config, both, fix('shop-eu', 'bank'))).toBeUndefined();
+  expect(whyNotOperator(config, both, fix('shop-eu', 'kube-system'))).toContain('`kube-system`');
+  expect(whyNotOperator(config, both, fix('shop-eu', null))).toContain('outside namespaces');
+  expect(whyNotOperator({ ...config, enabled: false }, root, fix('bank'))).toContain('switched off');
 });

@@ -13,7 +13,6 @@ const config = Config.parse({
     ],
   },
 });
-const directory = { groupMembers: async (id) => (id === 'SPLATFORM' ? ['UOPS'] : Promise.reject(new Error('no'))) };
 
 test.each([
   ['shop', 'shop', true],
@@ -40,8 +39,8 @@ test('routing opens a namespace to a channel unless a rule names that channel', 
   expect(alertScope(config, 'prod', 'CSHOP', ['billing'])).toEqual(['shop']);
 });
 
-test('a person sees what their groups and their own rules give', async () => {
-  expect(await personScope(config, 'prod', 'UOPS', directory)).toEqual(['kube-*']);
-  expect(await personScope(config, 'prod', 'UDEV', directory)).toEqual([]);
-  expect(await personScope(config, 'dev', 'UDEV', directory)).toEqual(['*']);
+test('a person sees what their groups and their own rules give', () => {
+  expect(personScope(config, 'prod', { id: 'UOPS', slackGroups: ['SPLATFORM'] })).toEqual(['kube-*']);
+  expect(personScope(config, 'prod', { id: 'UDEV', slackGroups: [] })).toEqual([]);
+  expect(personScope(config, 'dev', { id: 'UDEV', slackGroups: [] })).toEqual(['*']);
 });

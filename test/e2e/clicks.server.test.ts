@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Signer } from '../../src/bot/fixes/signer.js';
-import { storesOf } from '../../src/bot/fixes/stores.js';
+import { readOffer } from '../../src/bot/fixes/stored-offer.js';
 import { openState } from '../../src/state/state.js';
 import { waitingStatus } from '../support/kubelet.js';
 import { deployment, node, object, podSpec } from '../support/objects.js';
@@ -205,13 +205,14 @@ test('a modal refuses a bad entry, shows the diff of a good one, and authorises 
 test('a job that the bot did not sign changes nothing, and a signed one that comes again changes nothing more', async () => {
   const { stuck, answer } = await offered('shop/signed');
   const state = await openState({ redisUrl: cluster.redis.url });
-  const { offers, signer } = storesOf({ env: slack.env(), records: state.records });
+  const services = { env: slack.env(), records: state.records };
+  const signer = new Signer(slack.botToken);
   const request = {
     id: 'by-hand',
     action: 'apply',
     issuedAt: Date.now(),
     person: { id: USERS.operator, name: 'operator', slackGroups: [] },
-    offer: await offers.read(controlsOf(answer).find(({ action_id }) => action_id === 'apply_fix').value),
+    offer: await readOffer(services, controlsOf(answer).find(({ action_id }) => action_id === 'apply_fix').value),
     place: { channel: answer.channel, ts: answer.ts, responseUrl: '', private: false },
   };
   const send = (payload) => state.jobs.enqueue({ cluster: 'prod', lane: 'fixes' }, 'apply-fix', payload);

@@ -62,6 +62,28 @@ export function describeContract(open, wipe) {
       expect((await many(() => notes.create('b', { count: 1 }))).filter(Boolean)).toHaveLength(1);
     });
 
+    test('are mirrored by reading only what has changed, and read newest first a page at a time', async () => {
+      let reads = 0;
+      const writer = records.of(NOTES);
+      const reader = records.of({ ...NOTES, schema: NOTES.schema.refine(() => ++reads) });
+      const counts = async () => (await reader.mirrored()).map(({ count }) => count).sort((a, b) => a - b);
+      const all = [...Array(120).keys()];
+      for (const count of all) await writer.put(`n${count}`, { count });
+      // Writes of the last three seconds are always read again.
+      await sleep(3200);
+      expect(await counts()).toEqual(all);
+
+      reads = 0;
+      await writer.put('n0', { count: 500 });
+      await writer.delete('n1');
+      await sleep(5);
+      await writer.put('new', { count: 501 });
+      expect(await counts()).toEqual([...all.slice(2), 500, 501]);
+      expect(reads).toBe(2);
+      expect((await reader.newest(1000).next()).value).toEqual({ count: 501 });
+      expect(reads).toBe(102);
+    });
+
     test('expire', async () => {
       const notes = records.of(NOTES);
       await notes.put('lasting', { count: 1 });

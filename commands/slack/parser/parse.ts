@@ -80,7 +80,7 @@ export function parseCommand(text: string): Command {
   const { flags, words, unknown, incomplete } = readFlags(tokensOf(text));
   const { names, pasted } = withoutPreamble(beforeColumns(words));
   const options = { private: flags.private, cluster: flags.cluster };
-  // kubectl's other flags change nothing here; but a selector would, and a slip in `--private` must not end in public.
+  // kubectl's other flags change nothing here; but a selector would, and a typo in `--private` must not end in public.
   const strange = unknown.find((flag) => !pasted || /^-+(pri|l$|l=|selector)/.test(flag));
   if (strange) return { ...garbled(`${quoted(strange)} is not an option.`), ...options };
   if (incomplete) return { ...garbled(`${quoted(incomplete)} needs a value.`), ...options };

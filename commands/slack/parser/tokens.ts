@@ -15,7 +15,7 @@ function withoutSlackMarkup(text: string): string {
 }
 
 /** Of several rows of a table, the first that is Pending; any other text is read as one line. */
-function tellingLine(text: string): string {
+function relevantLine(text: string): string {
   const lines = text
     .replace(TABLE_HEADER, '')
     .replace(/\\\r?\n/g, ' ')
@@ -28,7 +28,7 @@ export function tokensOf(text: string): string[] {
   const cleaned = withoutSlackMarkup(text)
     .replace(/\p{Cf}|[`'"‘’“”„«»]/gu, '')
     .replace(DASHES, '-');
-  const [firstCommand = ''] = tellingLine(cleaned).split(/[|;]|&&/);
+  const [firstCommand = ''] = relevantLine(cleaned).split(/[|;]|&&/);
   // Our own flags count even after a pipe or a row that is passed over.
   const ours = cleaned.match(/(?<=\s)-+(?:private\b|cluster[= ]\w\S*)/gi) ?? [];
   return [firstCommand, ...ours]

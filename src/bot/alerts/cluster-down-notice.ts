@@ -3,11 +3,12 @@ import { z } from 'zod';
 import { SlackFailure } from '../../slack/failure.js';
 import { defineCollection } from '../../state/collection.js';
 import { LockBusyError } from '../../state/errors.js';
+import { sharingOf } from '../core/audience.js';
 import { type ClusterStatus, clusterStatus, HEARTBEAT_EVERY_MS } from '../core/heartbeat.js';
+import { postOnce } from '../core/post-once.js';
 import type { Services } from '../core/services.js';
-import { backInSightMessage, outOfSightMessage } from './messages/cluster-notice.js';
+import { clusterBackMessage, clusterDownMessage } from './messages/cluster-notice.js';
 import { Intent, PostedMessage } from './rules/thread.js';
-import { isForbiddenShare } from './sending.js';
 
 const Notice = Intent.extend({ since: z.number(), message: PostedMessage.optional() });
 
@@ -17,7 +18,7 @@ const NOTICES = defineCollection({ name: 'cluster-notices', version: 1, schema: 
 const CONFIRM_MS = 2 * HEARTBEAT_EVERY_MS;
 
 /** Tells the default channel, once, of a cluster that stays blind or silent, and again when it is back. */
-export class Lookout {
+export class ClusterDownNotice {
   #troubledSince: number | undefined;
 
   constructor(
@@ -26,47 +27,48 @@ export class Lookout {
     private readonly channel: string,
   ) {}
 
-  async look(): Promise<void> {
+  async check(): Promise<void> {
     const { records, clock, config } = this.services;
     const troubledSince = this.#troubledSince;
     this.#troubledSince = undefined;
     const status = await clusterStatus(this.services, this.cluster);
     const notice = await records.of(NOTICES).get(this.cluster);
     const now = clock.now();
-    if (status.state === 'watching' && notice) return this.#exclusively(() => this.#sayBack());
+    if (status.state === 'watching' && notice) return this.#exclusively(() => this.#postBack());
     if (status.state === 'watching' || status.state === 'starting') return;
     this.#troubledSince = troubledSince ?? now;
     const since = status.since ?? this.#troubledSince;
     const isCertain = status.state === 'blind' || now - this.#troubledSince >= CONFIRM_MS;
     if (isCertain && !notice?.message && now - since >= config.alerts.blindFor) {
-      await this.#exclusively(() => this.#sayGone(status, since));
+      await this.#exclusively(() => this.#postDown(status, since));
     }
   }
 
-  async #sayGone(status: ClusterStatus, since: number): Promise<void> {
-    const { records, slack, clock } = this.services;
+  async #postDown(status: ClusterStatus, since: number): Promise<void> {
+    const { records, clock } = this.services;
     const notices = records.of(NOTICES);
     const earlier = await notices.get(this.cluster);
-    if (earlier?.message || (await isForbiddenShare(this.services, this.channel))) return;
+    if (earlier?.message || (await sharingOf(this.services, this.channel)) === 'refused') return;
     const notice = earlier ?? { marker: randomUUID(), at: clock.now(), since };
     await notices.put(this.cluster, notice);
-    const search = earlier && (await slack.findMarker(this.channel, notice.marker, { since: notice.at }));
-    const options = { priority: 'alert', marker: notice.marker } as const;
-    const message =
-      search?.status === 'found'
-        ? search.ref
-        : await slack.post(this.channel, outOfSightMessage(status, since), options);
+    const options = { priority: 'alert', marker: notice.marker, since: notice.at, inDoubt: Boolean(earlier) } as const;
+    const message = await postOnce(this.services, this.channel, clusterDownMessage(status, since), options);
     await notices.put(this.cluster, { ...notice, message });
   }
 
-  async #sayBack(): Promise<void> {
+  async #postBack(): Promise<void> {
     const { records, slack, clock } = this.services;
     const notice = await records.of(NOTICES).get(this.cluster);
     if (notice?.message) {
-      const content = backInSightMessage(this.cluster, clock.now() - notice.since);
+      const content = clusterBackMessage(this.cluster, clock.now() - notice.since);
       try {
         await slack.update(notice.message, content, { priority: 'alert' });
-        await slack.post(notice.message.channel, content, { priority: 'alert', threadTs: notice.message.ts });
+        const intent = { marker: `${notice.marker}/back`, since: notice.at, inDoubt: true };
+        await postOnce(this.services, notice.message.channel, content, {
+          ...intent,
+          priority: 'alert',
+          threadTs: notice.message.ts,
+        });
       } catch (error) {
         if (!(error instanceof SlackFailure) || (error.passing && error.kind !== 'in-doubt')) throw error;
       }

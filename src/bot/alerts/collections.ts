@@ -11,3 +11,9 @@ const THREADS = defineCollection({ name: 'threads', version: 1, schema: Thread, 
 
 export const incidentsOf = ({ records }: Services, cluster: string) => records.of(INCIDENTS, cluster);
 export const threadsOf = ({ records }: Services, cluster: string) => records.of(THREADS, cluster);
+
+/** A cluster's incidents and threads. Only those written since the last call are read from the store. */
+export async function alertRecordsOf(services: Services, cluster: string) {
+  const threads = await threadsOf(services, cluster).mirrored();
+  return { threads, incidents: await incidentsOf(services, cluster).mirrored() };
+}

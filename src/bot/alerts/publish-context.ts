@@ -1,12 +1,12 @@
 import { clusterStatus } from '../core/heartbeat.js';
 import type { WorkerServices } from '../core/services.js';
-import type { Moment } from './rules/upkeep.js';
+import type { PublishContext } from './rules/upkeep.js';
 
 /** A blip is not worth an edit of every open thread. */
 const STALE_AFTER_MS = 30_000;
 
 /** Staleness is taken from the shared heartbeat, so that two replicas never edit a message back and forth. */
-export async function momentOf(services: WorkerServices): Promise<Moment> {
+export async function publishContextOf(services: WorkerServices): Promise<PublishContext> {
   const { cluster, clock, config } = services;
   const { state, since = 0 } = await clusterStatus(services, cluster.name);
   const now = clock.now();

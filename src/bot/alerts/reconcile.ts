@@ -6,22 +6,26 @@ import { renderForViewer } from '../../engine/index.js';
 import { found } from '../../model/lookup.js';
 import { podRef } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { withSnapshot } from '../core/diagnose.js';
 import { defineJob, enqueue } from '../core/job.js';
 import type { WorkerServices } from '../core/services.js';
 import { incidentsOf } from './collections.js';
-import { confirmsClear, diagnoseStuck, withSnapshot } from './observe.js';
-import { channelOf, type Incident, isOpen } from './rules/incident.js';
+import { confirmsClear, diagnoseStuck } from './observe.js';
+import { byImpact, channelOf, type Incident, isOpen } from './rules/incident.js';
 import { policyFor } from './rules/routing.js';
 import { clear } from './rules/when-clear.js';
-import { assess, type Look, SWEEP_EVERY_MS, track } from './rules/while-stuck.js';
-import { sight } from './rules/workload-state.js';
-import { RECONCILE, requestPublish } from './specs.js';
+import { assess, type Observation, SWEEP_EVERY_MS, track } from './rules/while-stuck.js';
+import { readWorkloadState } from './rules/workload-state.js';
+import { RECHECK, RECONCILE, requestPublish } from './specs.js';
+import { changeThread } from './threads.js';
 
 /** Changes that come together are published together, so that the worst hit are placed first. */
 const GATHER_MS = 500;
 /** The cache and a live read disagree, and one of them is about to catch up. */
 const CATCH_UP_MS = 2000;
 const LOCK_WAIT_MS = 15_000;
+/** Re-check diagnoses as many workloads as a message shows in full. The sweep keeps the rest current. */
+const MOST_RECHECKED = 5;
 
 interface Request {
   readonly key: string;
@@ -36,18 +40,18 @@ async function stepWhileStuck(
   services: WorkerServices,
   { firstSeenAt, force }: Request,
   previous: Incident | undefined,
-  look: Look,
+  look: Observation,
   target: Target,
   snapshot: Snapshot,
 ): Promise<Step> {
   const { cluster, config } = services;
-  const { sighting, now } = look;
+  const { state, now } = look;
   const tracked = (current: Incident | undefined) => track(current, look, target, firstSeenAt);
   if (!force && tracked(previous).checkAt > now) return tracked;
 
-  const report = await diagnoseStuck(services, { target, counts: sighting.counts }, snapshot, { fixes: false });
+  const report = await diagnoseStuck(services, { target, counts: state.counts }, snapshot, { fixes: false });
   const pod = report?.pod ? found(await cluster.lookup.get(podRef(report.pod))) : undefined;
-  const policy = policyFor(config, cluster.name, sighting, snapshot, pod?.metadata.annotations);
+  const policy = policyFor(config, cluster.name, state, snapshot, pod?.metadata.annotations);
   const viewer = viewerOf(config.access.rules.length > 0 ? [target.namespace] : EVERYTHING, snapshot);
   const finding = report && { causes: report.causes, summary: renderForViewer(report, viewer).summary };
   return (current) => assess(tracked(current), { ...look, policy }, finding);
@@ -56,10 +60,10 @@ async function stepWhileStuck(
 async function stepWhenClear(
   services: WorkerServices,
   previous: Incident,
-  look: Look,
+  look: Observation,
   snapshot: Snapshot,
 ): Promise<Step> {
-  const { subject, target } = look.sighting;
+  const { subject, target } = look.state;
   const isUnseen = snapshot.gaps.some(
     ({ kind, namespace = subject.namespace, name }) =>
       ['Pod', subject.kind].includes(kind) &&
@@ -69,7 +73,7 @@ async function stepWhenClear(
   if (isUnseen) return (current) => current;
   const next = clear(previous, look);
   const resolves = isOpen(previous) && !(next && isOpen(next)) && !target;
-  if (resolves && !(await confirmsClear(services, previous, look.sighting))) {
+  if (resolves && !(await confirmsClear(services, previous, look.state))) {
     return (current) => current && { ...current, checkAt: look.now + CATCH_UP_MS };
   }
   return (current) => current && clear(current, look);
@@ -82,11 +86,11 @@ async function advance(services: WorkerServices, request: Request, snapshot: Sna
   const { key } = request;
   const incidents = incidentsOf(services, cluster.name);
   const previous = await incidents.get(key);
-  const sighting = sight(key, snapshot, config.alerts.groupJobsBy);
-  const look = { sighting, policy: policyFor(config, cluster.name, sighting, snapshot), now: clock.now() };
+  const state = readWorkloadState(key, snapshot, config.alerts.groupJobsBy);
+  const look = { state, policy: policyFor(config, cluster.name, state, snapshot), now: clock.now() };
   const step =
-    sighting.target && !look.policy.ignored
-      ? await stepWhileStuck(services, request, previous, look, sighting.target, snapshot)
+    state.target && !look.policy.ignored
+      ? await stepWhileStuck(services, request, previous, look, state.target, snapshot)
       : previous && (await stepWhenClear(services, previous, look, snapshot));
   if (!step || cluster.health().stale) return;
 
@@ -111,7 +115,7 @@ async function advance(services: WorkerServices, request: Request, snapshot: Sna
 }
 
 /** Brings one subject's record into line with the cluster. A stale cache changes nothing; the sweep will ask again. */
-export async function reconcileNow(services: WorkerServices, request: Request): Promise<void> {
+async function reconcileNow(services: WorkerServices, request: Request): Promise<void> {
   if (services.cluster.health().stale) return;
   await services.records.withLock(
     `incident/${services.cluster.name}/${request.key}`,
@@ -121,3 +125,13 @@ export async function reconcileNow(services: WorkerServices, request: Request): 
 }
 
 export const reconcile = defineJob({ ...RECONCILE, run: (request, services) => reconcileNow(services, request) });
+
+export const recheck = defineJob({
+  ...RECHECK,
+  async run({ thread }, services) {
+    const incidents = await incidentsOf(services, services.cluster.name).mirrored();
+    const members = incidents.filter((incident) => incident.thread?.id === thread && isOpen(incident)).sort(byImpact);
+    for (const { key } of members.slice(0, MOST_RECHECKED)) await reconcileNow(services, { key, force: true });
+    await changeThread(services, thread, {});
+  },
+});

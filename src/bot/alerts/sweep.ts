@@ -1,28 +1,38 @@
 import type { WorkerServices } from '../core/services.js';
-import { incidentsOf, threadsOf } from './collections.js';
-import { momentOf } from './publish-context.js';
-import { isHomeless } from './rules/grouping.js';
+import { repeat } from '../core/worker.js';
+import { alertRecordsOf, incidentsOf, threadsOf } from './collections.js';
+import { publishContextOf } from './publish-context.js';
+import { lacksThread } from './rules/grouping.js';
 import { channelOf, type Incident, isOpen } from './rules/incident.js';
 import { withoutOldEpisode } from './rules/retention.js';
-import { dueForALook } from './rules/schedule.js';
+import { dueForReconcile } from './rules/schedule.js';
 import type { Thread } from './rules/thread.js';
 import { isBehind, membersByThread } from './rules/upkeep.js';
+import { SWEEP_EVERY_MS } from './rules/while-stuck.js';
 import { requestPublish, requestReconcile } from './specs.js';
 import type { Watched } from './watcher.js';
+import { Watcher } from './watcher.js';
 
 /** A thread is made a moment before its first workload joins it. */
 const EMPTY_THREAD_GRACE_MS = 10_000;
 
+const WATCH_EVERY_MS = 250;
+
 type Watchlist = ReadonlyMap<string, Watched>;
 
-async function requestLooks(services: WorkerServices, incidents: readonly Incident[], watched: Watchlist, now: number) {
+async function requestReconciles(
+  services: WorkerServices,
+  incidents: readonly Incident[],
+  watched: Watchlist,
+  now: number,
+) {
   const { name } = services.cluster;
   const tracked = new Set(incidents.flatMap(({ key, shortfall }) => (shortfall && !shortfall.lull ? key : [])));
-  for (const [key, { ripeAt, firstSeenAt }] of watched) {
-    if (ripeAt <= now && !tracked.has(key)) await requestReconcile(services, name, key, firstSeenAt);
+  for (const [key, { recordAt, firstSeenAt }] of watched) {
+    if (recordAt <= now && !tracked.has(key)) await requestReconcile(services, name, key, firstSeenAt);
   }
   const cleared = [...tracked].filter((key) => !watched.has(key));
-  for (const key of [...cleared, ...dueForALook(incidents, now).map(({ key }) => key)])
+  for (const key of [...cleared, ...dueForReconcile(incidents, now).map(({ key }) => key)])
     await requestReconcile(services, name, key);
 }
 
@@ -34,11 +44,11 @@ async function forgetOld(
 ) {
   const { cluster, config } = services;
   const members = membersByThread(incidents);
-  const homes = new Map(
+  const byId = new Map(
     threads.map((record) => [record.id, { record, hasOpen: members.get(record.id)?.some(isOpen) ?? false }]),
   );
   const trimmed = (incident: Incident) =>
-    withoutOldEpisode(incident, homes.get(incident.thread?.id ?? ''), config.alerts, now);
+    withoutOldEpisode(incident, byId.get(incident.thread?.id ?? ''), config.alerts, now);
   for (const incident of incidents.filter((incident) => trimmed(incident) !== incident)) {
     await incidentsOf(services, cluster.name).update(incident.key, (current) => current && trimmed(current));
   }
@@ -53,9 +63,9 @@ async function forgetOld(
 function tally(incidents: readonly Incident[], watched: Watchlist, now: number): Map<string, number> {
   const causes = new Map(incidents.map(({ key, cause }) => [key, cause?.code]));
   const pods = new Map<string, number>();
-  for (const [key, { stuck, ripeAt }] of watched) {
+  for (const [key, { stuck, recordAt }] of watched) {
     const cause = causes.get(key) ?? 'undiagnosed';
-    if (ripeAt <= now) pods.set(cause, (pods.get(cause) ?? 0) + stuck);
+    if (recordAt <= now) pods.set(cause, (pods.get(cause) ?? 0) + stuck);
   }
   return pods;
 }
@@ -63,21 +73,40 @@ function tally(incidents: readonly Incident[], watched: Watchlist, now: number):
 /** Compares the records with the cluster and with Slack, which mends whatever an event, a job or a flush has lost. */
 export async function sweep(services: WorkerServices, watched: Watchlist): Promise<void> {
   const { cluster, metrics } = services;
-  const moment = await momentOf(services);
-  const threads = await threadsOf(services, cluster.name).values();
-  const incidents = await incidentsOf(services, cluster.name).values();
+  const context = await publishContextOf(services);
+  const { incidents, threads } = await alertRecordsOf(services, cluster.name);
 
   const members = membersByThread(incidents);
   const channels = new Set([
-    ...incidents.filter((incident) => isHomeless(incident, threads)).map(channelOf),
-    ...threads.filter((thread) => isBehind(thread, members.get(thread.id) ?? [], moment)).map(({ channel }) => channel),
+    ...incidents.filter((incident) => lacksThread(incident, threads)).map(channelOf),
+    ...threads
+      .filter((thread) => isBehind(thread, members.get(thread.id) ?? [], context))
+      .map(({ channel }) => channel),
   ]);
   for (const channel of channels) if (channel) await requestPublish(services, cluster.name, channel);
-  if (!cluster.health().stale) await requestLooks(services, incidents, watched, moment.now);
-  await forgetOld(services, incidents, threads, moment.now);
+  if (!cluster.health().stale) await requestReconciles(services, incidents, watched, context.now);
+  await forgetOld(services, incidents, threads, context.now);
 
   const { values } = await metrics.stuckPods.get();
   for (const { labels } of values) if (labels.cluster === cluster.name) metrics.stuckPods.remove(labels);
-  for (const [cause, pods] of tally(incidents, watched, moment.now))
+  for (const [cause, pods] of tally(incidents, watched, context.now))
     metrics.stuckPods.set({ cluster: cluster.name, cause }, pods);
+}
+
+export async function watchAndSweep(services: WorkerServices, signal: AbortSignal): Promise<void> {
+  const { cluster, log } = services;
+  const watcher = new Watcher(services);
+  const unsubscribe = cluster.onChange(() => watcher.noteChange());
+  // The first sweep would otherwise take every incident for cleared.
+  await watcher.tick().catch(() => {});
+  const sweepNow = () => {
+    // `onChange` does not report a namespace's labels and annotations, on which routing depends.
+    watcher.noteChange();
+    return sweep(services, watcher.watched);
+  };
+  await Promise.all([
+    repeat('watcher', WATCH_EVERY_MS, () => watcher.tick(), log, signal),
+    repeat('sweep', SWEEP_EVERY_MS, sweepNow, log, signal),
+  ]);
+  unsubscribe();
 }

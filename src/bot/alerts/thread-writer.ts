@@ -3,17 +3,19 @@ import type { Block, Message } from '../../slack/blocks.js';
 import { failedWith, SlackFailure } from '../../slack/failure.js';
 import type { MessageRef, PostOptions } from '../../slack/sender.js';
 import type { Lock } from '../../state/records.js';
+import { sharingOf } from '../core/audience.js';
+import type { PostIntent } from '../core/post-once.js';
+import { postOnce, withPlainFallback } from '../core/post-once.js';
 import type { WorkerServices } from '../core/services.js';
 import { threadsOf } from './collections.js';
 import { type AlertView, firstMessage } from './messages/first-message.js';
 import { replyFor } from './messages/replies.js';
 import { titleOf } from './messages/wording.js';
 import { type Incident, isOpen } from './rules/incident.js';
-import { nextTurn } from './rules/news.js';
-import { pictureOf } from './rules/overview.js';
+import { nextStep } from './rules/news.js';
+import { digestOfDisplay } from './rules/overview.js';
 import type { Thread } from './rules/thread.js';
-import { isBehind, type Moment } from './rules/upkeep.js';
-import { isForbiddenShare, orPlainly } from './sending.js';
+import { isBehind, type PublishContext } from './rules/upkeep.js';
 import { viewOf } from './view.js';
 
 /** After no channel would take a thread: long enough to spare Slack, short enough for someone who is inviting the bot. */
@@ -33,52 +35,52 @@ export class ThreadWriter {
     private readonly services: WorkerServices,
     private thread: Thread,
     private readonly members: readonly Incident[],
-    private readonly moment: Moment,
+    private readonly context: PublishContext,
     private readonly lock: Lock,
   ) {}
 
   async write(): Promise<void> {
     try {
       if (this.thread.message) await this.#keepUp(this.thread.message);
-      if (!this.thread.message && isBehind(this.thread, this.members, this.moment)) await this.#open();
+      if (!this.thread.message && isBehind(this.thread, this.members, this.context)) await this.#open();
     } catch (error) {
       if (error instanceof ThreadGone) return;
-      if (error instanceof SlackFailure && !error.passing) await this.#save({ retryAt: this.moment.now + RETRY_MS });
+      if (error instanceof SlackFailure && !error.passing) await this.#save({ retryAt: this.context.now + RETRY_MS });
       throw error;
     }
   }
 
   async #open(): Promise<void> {
-    const { slack, config, log } = this.services;
+    const { config, log } = this.services;
     const { intent, channel: routed } = this.thread;
-    const search = intent && (await slack.findMarker(intent.channel, intent.marker, { since: intent.at }));
-    let message = search?.status === 'found' ? search.ref : undefined;
-    if (message) await this.#save({ message, intent: undefined, retryAt: undefined });
-    for (const channel of new Set([routed, config.alerts.channel ?? routed])) message ??= await this.#postIn(channel);
-    if (message) return this.#keepUp(message);
-    const { obstacle, title } = await this.#save({ intent: undefined, retryAt: this.moment.now + RETRY_MS });
+    for (const channel of new Set([intent?.channel ?? routed, routed, config.alerts.channel ?? routed])) {
+      const message = await this.#postIn(channel, channel === intent?.channel);
+      if (message) return this.#keepUp(message);
+    }
+    const { obstacle, title } = await this.#save({ intent: undefined, retryAt: this.context.now + RETRY_MS });
     log.error(
       { channel: routed, obstacle, about: title },
       'An alert cannot be posted: invite the bot to the channel, or route it elsewhere.',
     );
   }
 
-  async #postIn(channel: string): Promise<MessageRef | undefined> {
+  async #postIn(channel: string, inDoubt: boolean): Promise<MessageRef | undefined> {
     const isRouted = channel === this.thread.channel;
     const blockedBy = async (obstacle: Thread['obstacle']) => void (isRouted && (await this.#save({ obstacle })));
-    if (await isForbiddenShare(this.services, channel)) return blockedBy('shared');
+    if ((await sharingOf(this.services, channel)) === 'refused') return blockedBy('shared');
     const intent = {
       channel,
       marker: this.thread.intent?.marker ?? randomUUID(),
-      at: this.thread.intent?.at ?? this.moment.now,
+      at: this.thread.intent?.at ?? this.context.now,
     };
     const obstacle = isRouted ? undefined : this.thread.obstacle;
     await this.#viewIn(channel);
     await this.#save({ intent, obstacle });
     const { content, changes } = await this.#render(channel);
     try {
-      const message = await this.#post(channel, content, { marker: intent.marker });
-      await this.#save({ ...changes, message, intent: undefined });
+      const message = await this.#post(channel, content, { marker: intent.marker, since: intent.at, inDoubt });
+      // A message from an earlier try may show an earlier state, so it is edited.
+      await this.#save({ ...changes, ...(inDoubt && { shown: undefined }), message, intent: undefined });
       return message;
     } catch (error) {
       if (!failedWith(error, 'not-in-channel', 'archived')) throw error;
@@ -87,10 +89,10 @@ export class ThreadWriter {
   }
 
   async #keepUp(message: MessageRef): Promise<void> {
-    if (await isForbiddenShare(this.services, message.channel)) return this.#abandon();
+    if ((await sharingOf(this.services, message.channel)) === 'refused') return this.#abandon();
     const doubtful = new Set(this.thread.outbox.map(({ marker }) => marker));
     try {
-      await this.#takeTurn(message.channel);
+      await this.#queueReply(message.channel);
       await this.#edit(message);
       await this.#sendReplies(message, doubtful);
     } catch (error) {
@@ -99,11 +101,11 @@ export class ThreadWriter {
     }
   }
 
-  async #takeTurn(channel: string): Promise<void> {
-    const { now, gapMs } = this.moment;
-    const turn = nextTurn(this.thread, this.members, gapMs, now);
-    if (!turn) return;
-    const { news, changes } = turn;
+  async #queueReply(channel: string): Promise<void> {
+    const { now, gapMs } = this.context;
+    const step = nextStep(this.thread, this.members, gapMs, now);
+    if (!step) return;
+    const { news, changes } = step;
     const content = news && replyFor(news, await this.#viewIn(channel));
     const broadcast = news?.kind === 'reopened' && news.broadcast;
     const replies = content ? [{ ...content, marker: randomUUID(), at: now, broadcast }] : [];
@@ -115,10 +117,10 @@ export class ThreadWriter {
   }
 
   async #edit(message: MessageRef): Promise<void> {
-    if (this.thread.shown === pictureOf(this.thread, this.members, this.moment.stale, this.moment.now)) return;
+    if (this.thread.shown === digestOfDisplay(this.thread, this.members, this.context.stale, this.context.now)) return;
     const { content, changes } = await this.#render(message.channel);
     const update = (content: Message) => this.services.slack.update(message, content, { priority: 'alert' });
-    await orPlainly(this.services, content, update).catch((error: unknown) => {
+    await withPlainFallback(this.services, content, update).catch((error: unknown) => {
       // Where the workspace limits edits, the replies still tell of each change.
       if (!failedWith(error, 'uneditable')) throw error;
     });
@@ -126,28 +128,19 @@ export class ThreadWriter {
   }
 
   async #sendReplies({ channel, ts: threadTs }: MessageRef, doubtful: ReadonlySet<string>): Promise<void> {
-    const { slack, log } = this.services;
-    for (const { marker, at, text, blocks, broadcast } of this.thread.outbox) {
-      const search = doubtful.has(marker)
-        ? await slack.findMarker(channel, marker, { since: at, threadTs })
-        : undefined;
-      if (search?.status !== 'found') {
-        const content = { text, blocks: blocks as Block[] };
-        await this.#post(channel, content, { threadTs, marker, broadcast }).catch((error: unknown) => {
-          if (!failedWith(error, 'rejected')) throw error;
-          log.error({ err: error, channel }, 'Slack refused a reply to an alert.');
-        });
-      }
+    for (const { marker, at: since, text, blocks, broadcast } of this.thread.outbox) {
+      const options = { threadTs, broadcast, marker, since, inDoubt: doubtful.has(marker) };
+      await this.#post(channel, { text, blocks: blocks as Block[] }, options).catch((error: unknown) => {
+        if (!failedWith(error, 'rejected')) throw error;
+        this.services.log.error({ err: error, channel }, 'Slack refused a reply to an alert.');
+      });
       await this.#save(({ outbox }) => ({ outbox: outbox.filter((reply) => reply.marker !== marker) }));
     }
   }
 
-  async #post(channel: string, content: Message, options: Omit<PostOptions, 'priority'>): Promise<MessageRef> {
-    const { services } = this;
+  async #post(channel: string, content: Message, options: PostIntent & Omit<PostOptions, 'priority'>) {
     await this.lock.confirm();
-    return orPlainly(services, content, (sent) =>
-      services.slack.post(channel, sent, { ...options, priority: 'alert' }),
-    );
+    return postOnce(this.services, channel, content, { ...options, priority: 'alert' });
   }
 
   /** The first message is out of reach. While anything is stuck, a new one takes its place. */
@@ -158,7 +151,7 @@ export class ThreadWriter {
 
   async #viewIn(channel: string): Promise<AlertView> {
     if (this.#view?.channel !== channel) {
-      this.#view = { channel, view: await viewOf(this.services, this.thread, this.members, channel, this.moment) };
+      this.#view = { channel, view: await viewOf(this.services, this.thread, this.members, channel, this.context) };
     }
     return this.#view.view;
   }
@@ -168,8 +161,8 @@ export class ThreadWriter {
     const view = { ...seen, thread: this.thread };
     const rows = [...view.overview.open, ...view.overview.ended];
     const changes: Partial<Thread> = {
-      // A click that came after the diagnosis was made still gets its own.
-      shown: pictureOf({ ...this.thread, revision: diagnosed.revision }, this.members, view.stale, view.now),
+      // The revision from before the diagnosis, so that a click since then brings another edit.
+      shown: digestOfDisplay({ ...this.thread, revision: diagnosed.revision }, this.members, view.stale, view.now),
       title: titleOf(view.overview),
       namespaces: [...new Set(rows.map(({ subject }) => subject.namespace))],
       target: rows[0]?.target ?? this.thread.target,

@@ -2,14 +2,14 @@ import { alertScope, covers, type Scope } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
 import type { Diagnosis } from '../../engine/index.js';
 import { renderForViewer } from '../../engine/index.js';
+import { withSnapshot } from '../core/diagnose.js';
 import type { WorkerServices } from '../core/services.js';
-import { offerFixes } from '../fixes/offer.js';
 import { type AlertView, servesAll } from './messages/first-message.js';
-import { diagnoseStuck, withSnapshot } from './observe.js';
+import { diagnoseStuck } from './observe.js';
 import type { Incident } from './rules/incident.js';
 import { type Overview, overviewOf } from './rules/overview.js';
 import { isSnoozed, type Thread } from './rules/thread.js';
-import type { Moment } from './rules/upkeep.js';
+import type { PublishContext } from './rules/upkeep.js';
 
 /** Without one, the message falls back on the stored cause: a fault in the search for fixes must not cost the alert. */
 async function freshDiagnosis(services: WorkerServices, { open, oneRoot }: Overview, scope: Scope) {
@@ -34,7 +34,7 @@ export async function viewOf(
   thread: Thread,
   members: readonly Incident[],
   channel: string,
-  { now, stale }: Moment,
+  { now, stale }: PublishContext,
 ): Promise<AlertView> {
   const { config, cluster } = services;
   const scope = alertScope(config, cluster.name, channel, [...new Set(members.map(({ target }) => target.namespace))]);
@@ -49,7 +49,7 @@ export async function viewOf(
     overview,
     withheld: members.length - visible.length,
     diagnosis,
-    offers: diagnosis && target ? await offerFixes(services, target, diagnosis) : [],
+    offers: diagnosis && target ? await services.features.offerFixes(services, target, diagnosis) : [],
     docsUrl: config.diagnosis.docsUrl,
     stale,
     now,

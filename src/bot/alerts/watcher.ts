@@ -1,21 +1,22 @@
 import { yieldIfBusy } from '../../util/yield.js';
+import { withSnapshot } from '../core/diagnose.js';
 import type { WorkerServices } from '../core/services.js';
 import { stuckOf } from './rules/incident.js';
 import { policyFor } from './rules/routing.js';
-import { census } from './rules/scan.js';
-import { likenessOf } from './rules/workload-state.js';
+import { scanForStuck } from './rules/scan.js';
+import { fingerprintOf } from './rules/workload-state.js';
 import { requestReconcile } from './specs.js';
 
 /** Most pods start within this time, and never cost a record. */
 const GRACE_MS = 10_000;
-/** After a count the watcher rests this many times as long, up to a limit. */
+/** After a scan the watcher rests this many times as long, up to a limit. */
 const DUTY_CYCLE = 20;
 const LONGEST_REST_MS = 3000;
 
 export interface Watched {
   readonly firstSeenAt: number;
   /** From when it is worth a record. */
-  readonly ripeAt: number;
+  readonly recordAt: number;
   readonly stuck: number;
   readonly state: string;
 }
@@ -41,10 +42,10 @@ export class Watcher {
   async tick(): Promise<void> {
     const { cluster, clock, metrics } = this.services;
     if (cluster.health().stale) return;
-    if (this.#changed && clock.now() >= this.#restUntil) await this.#count();
-    for (const [key, { firstSeenAt, ripeAt, state }] of this.#watched) {
+    if (this.#changed && clock.now() >= this.#restUntil) await this.#scan();
+    for (const [key, { firstSeenAt, recordAt, state }] of this.#watched) {
       const requested = this.#requested.get(key);
-      if (requested === state || (requested === undefined && clock.now() < ripeAt)) continue;
+      if (requested === state || (requested === undefined && clock.now() < recordAt)) continue;
       await requestReconcile(this.services, cluster.name, key, firstSeenAt);
       this.#requested.set(key, state);
       await yieldIfBusy();
@@ -58,31 +59,28 @@ export class Watcher {
     metrics.watchedWorkloads.set({ cluster: cluster.name }, Math.max(this.#watched.size, this.#requested.size));
   }
 
-  async #count(): Promise<void> {
+  async #scan(): Promise<void> {
     const { cluster, config, clock } = this.services;
     const now = clock.now();
     const watched = new Map<string, Watched>();
     this.#changed = false;
-    const { snapshot, release } = cluster.pin();
-    try {
-      for (const sighting of census(snapshot, config.alerts.groupJobsBy)) {
+    await withSnapshot(this.services, async (snapshot) => {
+      for (const state of scanForStuck(snapshot, config.alerts.groupJobsBy)) {
         await yieldIfBusy();
-        if (!sighting) continue;
-        const { key, counts, pending } = sighting;
-        const policy = policyFor(config, cluster.name, sighting, snapshot);
+        if (!state) continue;
+        const { key, counts, pending } = state;
+        const policy = policyFor(config, cluster.name, state, snapshot);
         if (policy.ignored) continue;
         const firstSeenAt = Math.min(this.#watched.get(key)?.firstSeenAt ?? now, pending[0]?.createdAt || now);
-        const ripeAt = firstSeenAt + Math.min(GRACE_MS, policy.refusedFor);
+        const recordAt = firstSeenAt + Math.min(GRACE_MS, policy.refusedFor);
         watched.set(key, {
           firstSeenAt,
-          ripeAt,
+          recordAt,
           stuck: stuckOf(counts),
-          state: JSON.stringify([likenessOf(sighting), counts]),
+          state: JSON.stringify([fingerprintOf(state), counts]),
         });
       }
-    } finally {
-      release();
-    }
+    });
     this.#watched = watched;
     this.#restUntil = now + Math.min(LONGEST_REST_MS, DUTY_CYCLE * (clock.now() - now));
   }

@@ -1,17 +1,19 @@
 import { notice } from '../../slack/blocks.js';
 import { failedWith, SlackFailure } from '../../slack/failure.js';
 import { RetryAfter } from '../../state/errors.js';
-import { audienceOf, Refusal } from '../core/audience.js';
+import { audienceOf } from '../core/audience.js';
+import { withSnapshot } from '../core/diagnose.js';
 import { defineJob } from '../core/job.js';
-import { tell, tellFailure } from '../core/reply.js';
+import { Refusal } from '../core/refusal.js';
+import { replyPrivately, replyWithFailure } from '../core/reply.js';
 import { compose } from './compose.js';
-import { deliverAnswer, type Errand } from './delivery.js';
-import { ANSWER, PATIENCE_MS, PROGRESS, type Progress, type Question } from './request.js';
+import { type AnswerJob, deliverAnswer } from './delivery.js';
+import { ANSWER, type AnswerProgress, type AnswerQuestion, PATIENCE_MS, PROGRESS } from './request.js';
 
 const LOADING_POLL_MS = 500;
 
 /** Half a cache would give a confident wrong answer, so the question waits for the rest. */
-async function awaitCache({ services, origin, earlier, note }: Errand): Promise<void> {
+async function awaitCache({ services, origin, earlier, note }: AnswerJob): Promise<void> {
   const { cluster, clock } = services;
   const { ready, reason } = cluster.health();
   if (clock.now() - origin.at > PATIENCE_MS) {
@@ -20,7 +22,7 @@ async function awaitCache({ services, origin, earlier, note }: Errand): Promise<
   if (ready) return;
   if (reason) throw new Refusal(reason);
   if (!earlier?.told) {
-    await tell(
+    await replyPrivately(
       services,
       origin,
       notice(`The bot is still reading the cluster \`${cluster.name}\`; the answer follows.`),
@@ -30,17 +32,12 @@ async function awaitCache({ services, origin, earlier, note }: Errand): Promise<
   throw new RetryAfter(LOADING_POLL_MS);
 }
 
-async function respond(errand: Errand, question: Question): Promise<void> {
-  await awaitCache(errand);
-  const { snapshot, release } = errand.services.cluster.pin();
-  try {
-    const composed = await compose(errand, question, snapshot);
-    await ('aside' in composed
-      ? tell(errand.services, errand.origin, composed.aside)
-      : deliverAnswer(errand, composed.answer));
-  } finally {
-    release();
-  }
+async function respond(job: AnswerJob, question: AnswerQuestion): Promise<void> {
+  await awaitCache(job);
+  const composed = await withSnapshot(job.services, (snapshot) => compose(job, question, snapshot));
+  await ('aside' in composed
+    ? replyPrivately(job.services, job.origin, composed.aside)
+    : deliverAnswer(job, composed.answer));
 }
 
 /** Answers a command, a mention, a pick, Re-check or All nodes. */
@@ -49,7 +46,7 @@ export const answer = defineJob({
   async run({ origin, question }, services, { isLastAttempt }) {
     const requests = services.records.of(PROGRESS);
     // Losing a note risks a repeat at worst, which is no reason to withhold an answer.
-    const note = (progress: Progress) =>
+    const note = (progress: AnswerProgress) =>
       requests
         .update(origin.id, (known) => ({ ...known, ...progress }))
         .then(
@@ -66,7 +63,7 @@ export const answer = defineJob({
       const patient = services.clock.now() - origin.at < PATIENCE_MS;
       if (patient && failedWith(error, 'rate-limited')) throw new RetryAfter(error.retryAfterMs);
       if (error instanceof SlackFailure && error.passing && !isLastAttempt) throw error;
-      await tellFailure(services, origin, error);
+      await replyWithFailure(services, origin, error);
     }
     await note({ done: true });
   },

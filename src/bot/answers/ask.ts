@@ -1,11 +1,12 @@
 import { notice } from '../../slack/blocks.js';
 import { timeSpan } from '../../slack/phrases.js';
-import { Refusal } from '../core/audience.js';
 import { clusterStatus } from '../core/heartbeat.js';
 import { enqueue } from '../core/job.js';
-import { tellFailure, tellInsistently } from '../core/reply.js';
+import { Refusal } from '../core/refusal.js';
+import type { ReplyTarget } from '../core/reply.js';
+import { replyOrRetry, replyWithFailure } from '../core/reply.js';
 import type { Services } from '../core/services.js';
-import { ANSWER, type Origin, PATIENCE_MS, PROGRESS, type Question } from './request.js';
+import { ANSWER, type AnswerQuestion, PATIENCE_MS, PROGRESS } from './request.js';
 
 /** After this long without an answer, the person is told that one is still to come. */
 const SILENCE_MS = 6000;
@@ -23,30 +24,21 @@ export function chooseCluster({ config: { clusters } }: Services, channel: strin
   );
 }
 
-/** Counts a command or click against the person's rate. Throws a `Refusal` beyond it. */
-export async function admit({ config, records }: Services, user: string): Promise<void> {
-  const most = config.limits.commandsPerMinute;
-  const { count, resetsInMs } = await records.count(`commands/${user}`, 60_000);
-  if (count > most) {
-    throw new Refusal(`That is more than ${most} requests in a minute; try again in ${timeSpan(resetsInMs + 999)}.`);
-  }
-}
-
-async function breakSilence(services: Services, cluster: string, origin: Origin): Promise<void> {
+async function warnIfSlow(services: Services, cluster: string, origin: ReplyTarget): Promise<void> {
   const progress = await services.records.of(PROGRESS).get(origin.id);
   if (progress?.done || progress?.told || progress?.posted) return;
   const sentence = progress
     ? `Still working on it: the cluster \`${cluster}\` or Slack is slow to answer.`
     : `No worker for the cluster \`${cluster}\` has taken this up yet. ${QUEUED}`;
-  await tellInsistently(services, origin, notice(sentence));
+  await replyOrRetry(services, origin, notice(sentence));
 }
 
 /** Tells the person if the cluster's workers have fallen silent, and says whether they have. */
-export async function warnIfAway(services: Services, cluster: string, origin: Origin): Promise<boolean> {
+export async function warnIfAway(services: Services, cluster: string, origin: ReplyTarget): Promise<boolean> {
   const { state, since } = await clusterStatus(services, cluster);
   if (state !== 'silent' || since === undefined) return false;
   const silence = timeSpan(services.clock.now() - since);
-  await tellInsistently(
+  await replyOrRetry(
     services,
     origin,
     notice(`No worker for the cluster \`${cluster}\` has been heard from for ${silence}. ${QUEUED}`),
@@ -55,11 +47,16 @@ export async function warnIfAway(services: Services, cluster: string, origin: Or
 }
 
 /** Hands a question to the cluster's workers, and sees to it that the person hears something even if none is there. */
-export async function ask(services: Services, cluster: string, origin: Origin, question: Question): Promise<void> {
+export async function ask(
+  services: Services,
+  cluster: string,
+  origin: ReplyTarget,
+  question: AnswerQuestion,
+): Promise<void> {
   await enqueue(services, ANSWER, cluster, { origin, question }, { dedupeKey: origin.id });
   if (await warnIfAway(services, cluster, origin)) return;
   // A late notice in a modal could overwrite the answer.
   const aside = { ...origin, viewId: undefined };
-  const check = () => breakSilence(services, cluster, aside).catch((error) => tellFailure(services, aside, error));
+  const check = () => warnIfSlow(services, cluster, aside).catch((error) => replyWithFailure(services, aside, error));
   setTimeout(check, SILENCE_MS).unref();
 }

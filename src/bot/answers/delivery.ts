@@ -2,9 +2,11 @@ import type { Target } from '../../engine/index.js';
 import type { Message } from '../../slack/blocks.js';
 import { failedWith, SlackFailure } from '../../slack/failure.js';
 import type { Audience } from '../core/audience.js';
-import { tell } from '../core/reply.js';
+import { postOnce } from '../core/post-once.js';
+import type { ReplyTarget } from '../core/reply.js';
+import { replyPrivately } from '../core/reply.js';
 import type { WorkerServices } from '../core/services.js';
-import { ANSWERS, type Origin, type Progress } from './request.js';
+import { ANSWERS, type AnswerProgress } from './request.js';
 
 /** An answer in each of the shapes that its destination may call for. */
 export interface Answer {
@@ -16,51 +18,30 @@ export interface Answer {
   readonly split?: () => { brief: Message; detail: Message | undefined };
 }
 
-export interface Errand {
+export interface AnswerJob {
   readonly services: WorkerServices;
-  readonly origin: Origin;
+  readonly origin: ReplyTarget;
   readonly audience: Audience;
   /** How far an earlier delivery of the same request came; undefined on the first. */
-  readonly earlier: Progress | undefined;
-  note(progress: Progress): Promise<void>;
+  readonly earlier: AnswerProgress | undefined;
+  note(progress: AnswerProgress): Promise<void>;
 }
 
 const INVITATION =
   'The bot is not in this channel. For short answers with the detail in a thread: `/invite @why-pending`.';
 const PERSON = { priority: 'person' } as const;
 
-/** Posts unless an earlier delivery, or a call that seemed to fail, already did. Gives the message's ts. */
-async function postOnce(
-  { services, origin, earlier }: Errand,
-  message: Message,
-  part: string,
-  threadTs?: string,
-): Promise<string> {
-  const { slack } = services;
-  const marker = `${origin.id}/${part}`;
-  const landed = async () => {
-    const search = await slack
-      .findMarker(origin.channel, marker, { since: origin.at, threadTs })
-      .catch(() => undefined);
-    return search?.status === 'found' ? search.ref.ts : undefined;
-  };
-  const known = earlier && (await landed());
-  if (known) return known;
-  try {
-    return (await slack.post(origin.channel, message, { ...PERSON, threadTs, marker })).ts;
-  } catch (error) {
-    const ts = failedWith(error, 'in-doubt') && (await landed());
-    if (!ts) throw error;
-    return ts;
-  }
+async function post({ services, origin, earlier }: AnswerJob, message: Message, part: string, threadTs?: string) {
+  const intent = { marker: `${origin.id}/${part}`, since: origin.at, inDoubt: earlier !== undefined };
+  return (await postOnce(services, origin.channel, message, { ...PERSON, ...intent, threadTs })).ts;
 }
 
 /** Edits the answer whose Re-check was clicked, and says whether there was one to edit. */
-async function editInPlace(errand: Errand, answer: Answer, clicked: string): Promise<boolean> {
+async function editInPlace(job: AnswerJob, answer: Answer, clicked: string): Promise<boolean> {
   const {
     services,
     origin: { channel, threadTs },
-  } = errand;
+  } = job;
   const answers = services.records.of(ANSWERS);
   const parent = threadTs ? await answers.get(`${channel}/${threadTs}`) : undefined;
   const ts = threadTs && parent?.detail === clicked ? threadTs : clicked;
@@ -70,8 +51,7 @@ async function editInPlace(errand: Errand, answer: Answer, clicked: string): Pro
   try {
     await services.slack.update({ channel, ts }, brief, PERSON);
     if (detail && known.detail) await services.slack.update({ channel, ts: known.detail }, detail, PERSON);
-    else if (detail)
-      await answers.put(`${channel}/${ts}`, { ...known, detail: await postOnce(errand, detail, 'detail', ts) });
+    else if (detail) await answers.put(`${channel}/${ts}`, { ...known, detail: await post(job, detail, 'detail', ts) });
     return true;
   } catch (error) {
     if (failedWith(error, 'parent-gone', 'uneditable', 'not-in-channel')) return false;
@@ -79,18 +59,20 @@ async function editInPlace(errand: Errand, answer: Answer, clicked: string): Pro
   }
 }
 
-export async function deliverAnswer(errand: Errand, answer: Answer): Promise<void> {
-  const { services, origin, audience, earlier } = errand;
+export async function deliverAnswer(job: AnswerJob, answer: Answer): Promise<void> {
+  const { services, origin, audience, earlier } = job;
   const { channel, responseUrl, rechecks, threadTs } = origin;
   if (audience.private) {
-    return tell(services, origin, answer.whole(audience.remark), { replace: origin.private && rechecks !== undefined });
+    return replyPrivately(services, origin, answer.whole(audience.remark), {
+      replace: origin.private && rechecks !== undefined,
+    });
   }
-  if (rechecks && (await editInPlace(errand, answer, rechecks))) return;
+  if (rechecks && (await editInPlace(job, answer, rechecks))) return;
 
   const split = threadTs ? undefined : answer.split?.();
   let ts = earlier?.posted;
   try {
-    ts ??= await postOnce(errand, split?.brief ?? answer.whole(), 'answer', threadTs);
+    ts ??= await post(job, split?.brief ?? answer.whole(), 'answer', threadTs);
   } catch (error) {
     // A response_url needs no membership, and does not count against the channel's rate.
     if (!(error instanceof SlackFailure) || !responseUrl) throw error;
@@ -98,8 +80,8 @@ export async function deliverAnswer(errand: Errand, answer: Answer): Promise<voi
     const options = { inChannel: true, replace: absent && rechecks !== undefined };
     return services.slack.respond(responseUrl, answer.whole(absent ? INVITATION : undefined), options);
   }
-  await errand.note({ posted: ts });
-  const detail = split?.detail && (await postOnce(errand, split.detail, 'detail', ts));
+  await job.note({ posted: ts });
+  const detail = split?.detail && (await post(job, split.detail, 'detail', ts));
   if (!answer.target) return;
   const record = { cluster: services.cluster.name, target: answer.target, whole: !split, detail };
   await services.records.of(ANSWERS).put(`${channel}/${ts}`, record);

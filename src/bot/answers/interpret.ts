@@ -1,10 +1,10 @@
-import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import type { Target } from '../../engine/index.js';
 import { findStuck, stuckIn } from '../../engine/index.js';
 import type { Lookup } from '../../model/lookup.js';
 import { nearMisses } from '../../model/near-miss.js';
 import { podRef } from '../../model/reference.js';
 import { plural, some } from '../../slack/phrases.js';
+import { yieldIfBusy } from '../../util/yield.js';
 import type { Choice } from './messages/picker.js';
 import type { Query } from './request.js';
 import {
@@ -14,7 +14,7 @@ import {
   type Named,
   nearMatches,
   prefixMatches,
-  targetOf,
+  targetFor,
   topsIn,
   type View,
   visibleNamespaces,
@@ -31,7 +31,7 @@ const MAX_CHOICES = 10;
 
 function choiceOf(object: Named, { snapshot }: View): Choice {
   const stuck = stuckIn(object, snapshot);
-  return { target: targetOf(object), stuck: stuck ? stuck.pending.length + stuck.uncreated : 0 };
+  return { target: targetFor(object), stuck: stuck ? stuck.pending.length + stuck.uncreated : 0 };
 }
 
 function oneOf(
@@ -40,7 +40,7 @@ function oneOf(
   view: View,
   remark?: (only: Target) => string,
 ): Meaning | undefined {
-  const [only] = matches.slice(0, 1).map(targetOf);
+  const [only] = matches.slice(0, 1).map(targetFor);
   if (matches.length <= 1) return only && { is: 'target', target: only, remark: remark?.(only) };
   const topOf = topsIn(view.snapshot);
   const troubled = new Set(view.snapshot.pendingPods.map(topOf));
@@ -112,10 +112,10 @@ export async function interpret(query: Query, view: View, lookup: Lookup): Promi
   const guesses = /-\d+$/.test(name) ? [owner, longer] : [longer, owner];
   for (const guess of query.exact ? [owner] : guesses) {
     // Each guess may pass over every pod, and acknowledgements must not wait for all of them.
-    await yieldToLoop();
+    await yieldIfBusy();
     const meaning = guess();
     if (meaning) return meaning;
   }
-  await yieldToLoop();
+  await yieldIfBusy();
   return notFound(query, view);
 }

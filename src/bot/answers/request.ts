@@ -1,27 +1,8 @@
 import { z } from 'zod';
 import { defineCollection } from '../../state/collection.js';
-import { TargetRecord } from '../alerts/rules/incident.js';
 import type { JobSpec } from '../core/job.js';
-
-/** Who asked, and where the answer goes. */
-export const Origin = z.object({
-  /** The same when Slack or the queue delivers the request again. */
-  id: z.string(),
-  at: z.number(),
-  user: z.string(),
-  /** Shown with an answer to a slash command, which leaves no message of its own. */
-  userName: z.string().optional(),
-  channel: z.string(),
-  /** A mention has none. */
-  responseUrl: z.string().optional(),
-  threadTs: z.string().optional(),
-  private: z.boolean(),
-  /** The message whose Re-check was clicked. */
-  rechecks: z.string().optional(),
-  /** The modal that waits for the answer. */
-  viewId: z.string().optional(),
-});
-export type Origin = z.output<typeof Origin>;
+import { ReplyTarget } from '../core/reply.js';
+import { TargetRecord } from '../core/target.js';
 
 /** A name as it was typed: it may be a prefix, a replaced pod's, or a namespace's. */
 const Query = z.object({
@@ -35,31 +16,31 @@ const Query = z.object({
 });
 export type Query = z.output<typeof Query>;
 
-const Question = z.discriminatedUnion('verb', [
+const AnswerQuestion = z.discriminatedUnion('verb', [
   z.object({ verb: z.literal(['explain', 'nodes']), query: Query }),
   z.object({ verb: z.literal('list'), namespace: z.string().optional() }),
 ]);
-export type Question = z.output<typeof Question>;
+export type AnswerQuestion = z.output<typeof AnswerQuestion>;
 
 export const ANSWER = {
   name: 'answer',
   lane: 'commands',
-  payload: z.object({ origin: Origin, question: Question }),
+  payload: z.object({ origin: ReplyTarget, question: AnswerQuestion }),
 } satisfies JobSpec;
 
 /** How long a question waits for a worker or its cache. */
 export const PATIENCE_MS = 10 * 60_000;
 
 /** How far the answer to a request has come, so that a second delivery does not repeat it. */
-const Progress = z.object({
+const AnswerProgress = z.object({
   /** The person has been told that it will take a while. */
   told: z.boolean().optional(),
   posted: z.string().optional(),
   done: z.boolean().optional(),
 });
-export type Progress = z.output<typeof Progress>;
+export type AnswerProgress = z.output<typeof AnswerProgress>;
 
-export const PROGRESS = defineCollection({ name: 'requests', version: 1, schema: Progress, ttlMs: 3_600_000 });
+export const PROGRESS = defineCollection({ name: 'requests', version: 1, schema: AnswerProgress, ttlMs: 3_600_000 });
 
 /** Answers in channels by `channel/ts`, for Re-check to edit and for a mention in their thread to refer to. */
 export const ANSWERS = defineCollection({

@@ -15,7 +15,7 @@ export interface View {
   readonly viewer: Viewer;
 }
 
-export function targetOf(object: Named): Target {
+export function targetFor(object: Named): Target {
   return { kind: 'kind' in object ? object.kind : 'Pod', namespace: object.namespace, name: object.name };
 }
 
@@ -90,7 +90,7 @@ export function formerOwners(query: Query, view: View): Named[] {
   return tops.filter(({ name }) => name.length === longest);
 }
 
-/** The same name elsewhere or of another kind, then slips of it, then names that contain it. */
+/** The same name elsewhere or of another kind, then misspellings of it, then names that contain it. */
 export function nearMatches({ name, namespace }: Query, view: View): Named[] {
   const isPrincipal = (object: Named) => ('kind' in object ? !isRevision(object) : !object.owner);
   // Comparing spellings is too slow for every pod of a large cluster.
@@ -100,13 +100,13 @@ export function nearMatches({ name, namespace }: Query, view: View): Named[] {
   const couldBeNear = (other: string) =>
     Math.abs(other.length - name.length) <= 3 || contains(other) || name.includes(other);
   const candidates = search({ name, namespace }, view, (object) => couldBeNear(object.name) && isWanted(object));
-  const slips = nearMisses(
+  const typos = nearMisses(
     name,
     candidates.map((object) => object.name),
   ).slice(0, 10);
   const near = [
     ...exactMatches({ name }, view),
-    ...slips.flatMap((slip) => candidates.filter((object) => object.name === slip.name)),
+    ...typos.flatMap((typo) => candidates.filter((object) => object.name === typo.name)),
     ...candidates.filter((object) => contains(object.name) && isPrincipal(object)),
   ];
   const tops = near.map(topsIn(view.snapshot));

@@ -1,13 +1,10 @@
-import { alertScope, channelScope, personScope, type Scope } from '../../access/scope.js';
-import { SHARED_CHANNEL_REFUSAL, sharingOf } from '../../access/sharing.js';
-import { clusterOfThread } from '../alerts/rules/thread.js';
-import { threadAt } from '../alerts/threads.js';
-import type { Origin } from '../answers/request.js';
-import type { Services } from './services.js';
+import { accessRulesFor, alertScope, channelScope, personScope, type Scope } from '../../access/scope.js';
+import { SlackFailure } from '../../slack/failure.js';
+import { Refusal } from './refusal.js';
+import type { ReplyTarget } from './reply.js';
+import { clusterOfThread, type Services } from './services.js';
 
-/** A request that gets no answer. The message is a sentence for the person alone, in which backticks mark names. */
-export class Refusal extends Error {}
-
+/** Who will read a reply, and so what it may show. */
 export interface Audience {
   /** Only the person sees the answer. */
   readonly private: boolean;
@@ -18,46 +15,59 @@ export interface Audience {
 
 const READERS_UNKNOWN =
   'Only you see this, because Slack did not say who can read this channel. For answers in the channel: `/invite @why-pending`.';
+const SHARED_CHANNEL =
+  'This channel is shared with another organisation, so nothing about the cluster is shown here. Ask in an internal channel, or have this one added to `access.sharedChannels`.';
+
+/**
+ * `refused`: outsiders can read the channel, and the config does not allow it. `unknown`: Slack will not say, as for a
+ * private channel that the bot is not in. Rejects with a failure that will pass.
+ */
+export async function sharingOf({ config, slack }: Services, channel: string) {
+  if (config.access.sharedChannels.includes(channel)) return 'open';
+  try {
+    const { shared, direct } = await slack.channel(channel);
+    return shared ? 'refused' : direct ? 'direct' : 'open';
+  } catch (error) {
+    if (channel.startsWith('D')) return 'direct';
+    if (error instanceof SlackFailure && !error.passing) return 'unknown';
+    throw error;
+  }
+}
+
+/** Which of the user groups that these config entries name have the person in them. One that is `unread` grants nothing. */
+export async function membershipOf({ slack }: Services, id: string, entries: readonly { slackGroups: string[] }[]) {
+  const groups = [...new Set(entries.flatMap(({ slackGroups }) => slackGroups))];
+  const members = await Promise.all(groups.map((group) => slack.groupMembers(group).catch(() => undefined)));
+  return {
+    id,
+    slackGroups: groups.filter((_, index) => members[index]?.includes(id)),
+    unread: groups.filter((_, index) => members[index] === undefined),
+  };
+}
 
 /** In the thread of an alert that was routed to a channel without rules, the alert's namespaces can be asked about. */
-async function placeScope(services: Services, { channel, threadTs }: Origin, cluster: string): Promise<Scope> {
+async function placeScope(services: Services, { channel, threadTs }: ReplyTarget, cluster: string): Promise<Scope> {
   const scope = channelScope(services.config, cluster, channel);
-  const alert = scope.length === 0 && threadTs ? await threadAt(services, channel, threadTs) : undefined;
+  const alert = scope.length === 0 && threadTs && (await services.features.threadAt(services, channel, threadTs));
   return alert && clusterOfThread(alert.id) === cluster
     ? alertScope(services.config, cluster, channel, alert.namespaces)
     : scope;
 }
 
 /** A post follows the channel's visibility; only a private answer adds the person's own. Throws a `Refusal`. */
-export async function audienceOf(services: Services, origin: Origin): Promise<Audience> {
-  const { config, slack } = services;
-  const sharing = await sharingOf(config, origin.channel, slack);
-  if (sharing === 'refused') throw new Refusal(SHARED_CHANNEL_REFUSAL);
+export async function audienceOf(services: Services, origin: ReplyTarget): Promise<Audience> {
+  const { config } = services;
+  const sharing = await sharingOf(services, origin.channel).catch(() => 'unknown');
+  if (sharing === 'refused') throw new Refusal(SHARED_CHANNEL);
   const alone = origin.private || sharing !== 'open';
+  const ownScope = async (cluster: string) =>
+    personScope(config, cluster, await membershipOf(services, origin.user, accessRulesFor(config, cluster)));
   return {
     private: alone,
     remark: sharing === 'unknown' && !origin.private ? READERS_UNKNOWN : undefined,
     scopeIn: async (cluster) => [
       ...(await placeScope(services, origin, cluster)),
-      ...(alone ? await personScope(config, cluster, origin.user, slack) : []),
+      ...(alone ? await ownScope(cluster) : []),
     ],
   };
-}
-
-/** Reads the same whether or not the namespace exists. */
-export function outOfScope(audience: Audience, namespace?: string): Refusal {
-  const subject = namespace ? `The namespace \`${namespace}\` is not` : 'No namespace of this cluster is';
-  return new Refusal(
-    audience.private
-      ? `${subject} open to you or to this channel; \`access.rules\` in the config decides that.`
-      : `${subject} open to this channel. If you have access yourself, add \`--private\`.`,
-  );
-}
-
-/** Outsiders cannot run the command, but in a shared channel they can click and mention. `team` is their home team. */
-export async function refuseOutsider({ slack }: Services, user: string, team: string | undefined): Promise<void> {
-  if (team === (await slack.identity()).teamId) return;
-  const person = await slack.person(user).catch(() => undefined);
-  if (!person) throw new Refusal('Slack did not say which organisation you belong to, so nothing was done; try again.');
-  if (person.outsider) throw new Refusal('Only members of the organisation that runs this bot can use it.');
 }

@@ -1,8 +1,42 @@
-import type { Sources } from '../../engine/index.js';
+import { type DiagnoseOptions, investigate, type Report, type Target, TargetError } from '../../engine/index.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { yieldIfBusy } from '../../util/yield.js';
+import { Refusal } from './refusal.js';
 import type { WorkerServices } from './services.js';
 
-export function sourcesOf({ cluster, clock }: WorkerServices, snapshot: Snapshot): Sources {
-  return { snapshot, lookup: cluster.lookup, now: clock.now(), giveWay: yieldIfBusy };
+/** The only place that pins the cache. A pin that is never released keeps a copy of every object that changes. */
+export async function withSnapshot<T>(
+  { cluster }: WorkerServices,
+  use: (snapshot: Snapshot) => T | Promise<T>,
+): Promise<T> {
+  const { snapshot, release } = cluster.pin();
+  try {
+    return await use(snapshot);
+  } finally {
+    release();
+  }
+}
+
+/** Every diagnosis that the bot makes. Throws a `Refusal` if the target cannot be read, or is `gone`. */
+export async function diagnoseTarget(
+  { cluster, clock, config, log, metrics }: WorkerServices,
+  snapshot: Snapshot,
+  target: Target,
+  options: DiagnoseOptions = {},
+): Promise<Report> {
+  const onCauseError = (cause: string, err: unknown) => {
+    log.error({ err, cluster: cluster.name, cause, target }, 'A cause threw, and was left out of the diagnosis.');
+    metrics.causeErrors.inc({ cluster: cluster.name, cause });
+  };
+  const sources = { snapshot, lookup: cluster.lookup, now: clock.now(), giveWay: yieldIfBusy, onCauseError };
+  const stopTimer = metrics.diagnosisSeconds.startTimer({ cluster: cluster.name });
+  try {
+    return await investigate(target, sources, { logs: config.diagnosis.logLines, ...options });
+  } catch (error) {
+    if (!(error instanceof TargetError)) throw error;
+    if (error.problem === 'not-found') throw new Refusal(error.message, 'gone');
+    throw new Refusal(cluster.health().reason ?? error.message);
+  } finally {
+    stopTimer();
+  }
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { clustersServed } from '../../config/role.js';
 import { defineCollection } from '../../state/collection.js';
+import { withSnapshot } from './diagnose.js';
 import type { Services, WorkerServices } from './services.js';
 
 export const HEARTBEAT_EVERY_MS = 3000;
@@ -32,16 +33,18 @@ export interface ClusterStatus {
   readonly pendingPods: number;
 }
 
-/** A replica that can see the cluster speaks for it, even while another cannot. */
-export async function beat({ cluster, records, clock }: WorkerServices): Promise<void> {
+/** Records the cluster's health. While one replica can read the cluster, another's failure is not recorded. */
+export async function beat(services: WorkerServices): Promise<void> {
+  const { cluster, records, clock } = services;
   const { ready, stale, since, reason } = cluster.health();
-  const { snapshot, release } = cluster.pin();
-  const counts = { nodes: snapshot.nodes.length, pendingPods: snapshot.pendingPods.length };
-  release();
+  const counts = await withSnapshot(services, ({ nodes, pendingPods }) => ({
+    nodes: nodes.length,
+    pendingPods: pendingPods.length,
+  }));
   const at = clock.now();
   await records.of(HEARTBEATS).update(cluster.name, (last): Heartbeat => {
     if (stale && last && !last.stale && at - last.at < 1.5 * HEARTBEAT_EVERY_MS) return last;
-    // A restart does not make a blind cluster any less so.
+    // `since` is kept across a restart of the worker.
     return { at, ready, stale, since: last?.stale === stale ? last.since : since, reason, ...counts };
   });
 }
@@ -56,8 +59,4 @@ export async function clusterStatus(services: Services, name: string): Promise<C
   if (clock.now() - at > SILENT_AFTER_MS) return { name, state: unheard, since: at, nodes, pendingPods };
   const trouble = ready || reason ? 'blind' : 'starting';
   return { name, state: stale ? trouble : 'watching', since, reason, nodes, pendingPods };
-}
-
-export function clusterStatuses(services: Services): Promise<ClusterStatus[]> {
-  return Promise.all(services.config.clusters.map(({ name }) => clusterStatus(services, name)));
 }

@@ -1,40 +1,78 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
 import { type Message, modal, notice } from '../../slack/blocks.js';
-import { failedWith } from '../../slack/failure.js';
+import { failedWith, SlackFailure } from '../../slack/failure.js';
 import { StateUnavailableError } from '../../state/errors.js';
-import type { Origin } from '../answers/request.js';
-import { Refusal } from './audience.js';
+import { Refusal } from './refusal.js';
 import type { Services } from './services.js';
+
+/** Who typed or clicked, and where replies go. */
+export const ReplyTarget = z.object({
+  /** The same when Slack or the queue delivers the request again. */
+  id: z.string(),
+  at: z.number(),
+  user: z.string(),
+  /** Shown with an answer to a slash command, which leaves no message of its own. */
+  userName: z.string().optional(),
+  channel: z.string(),
+  /** The clicked message. */
+  ts: z.string().optional(),
+  /** The thread for public replies: the one that the request was made in, or the clicked message's own. */
+  threadTs: z.string().optional(),
+  /** A mention has none. */
+  responseUrl: z.string().optional(),
+  private: z.boolean(),
+  /** The message whose Re-check was clicked. */
+  rechecks: z.string().optional(),
+  /** The open modal that waits for the reply. */
+  viewId: z.string().optional(),
+  viewTitle: z.string().optional(),
+});
+export type ReplyTarget = z.output<typeof ReplyTarget>;
 
 const LONGEST_PAUSE_MS = 5000;
 
-/** Shows a message to the person alone. */
-export function tell({ slack }: Services, origin: Origin, message: Message, { replace = false } = {}): Promise<void> {
-  const { viewId, responseUrl, channel, user, threadTs } = origin;
-  if (viewId) return slack.updateModal(viewId, modal('All nodes', message.blocks));
-  if (responseUrl) return slack.respond(responseUrl, message, { replace });
-  return slack.ephemeral(channel, user, message, { threadTs });
-}
-
-/** For where no queue would try again. Seeing a private message twice does no harm, so one in doubt is repeated too. */
-export async function tellInsistently(services: Services, origin: Origin, message: Message): Promise<void> {
+/** Shows a message to the person alone, where they typed or clicked. `replace` overwrites a private clicked message. */
+export async function replyPrivately({ slack }: Services, to: ReplyTarget, message: Message, { replace = false } = {}) {
+  const { viewId, viewTitle = 'why-pending', responseUrl, channel, user } = to;
+  if (viewId) return slack.updateModal(viewId, modal(viewTitle, message.blocks));
+  const threadTs = to.threadTs === to.ts ? undefined : to.threadTs;
+  const viaChannel = () => slack.ephemeral(channel, user, message, { threadTs });
+  if (!responseUrl) return viaChannel();
+  // A response URL works where the bot is no member, but its private messages land outside the thread.
+  const viaUrl = () => slack.respond(responseUrl, message, { replace });
+  const [first, second] = threadTs && !replace ? [viaChannel, viaUrl] : [viaUrl, viaChannel];
   try {
-    await tell(services, origin, message);
+    await first();
   } catch (error) {
-    if (!failedWith(error, 'rate-limited', 'unreachable', 'in-doubt')) throw error;
-    await sleep(Math.min(error.retryAfterMs || 1000, LONGEST_PAUSE_MS));
-    await tell(services, origin, message);
+    if (!(error instanceof SlackFailure)) throw error;
+    await second().catch((later: unknown) => Promise.reject(error.passing ? error : later));
   }
 }
 
-/** The last word on a request that failed. It never rejects. */
-export async function tellFailure(services: Services, origin: Origin, error: unknown): Promise<void> {
-  const expected = error instanceof Refusal || error instanceof StateUnavailableError;
-  if (!expected) services.log.error({ err: error, request: origin.id }, 'A request could not be answered.');
-  const sentence = expected
-    ? error.message
-    : `The bot failed to answer; its log has the reason under \`${origin.id}\`.`;
-  await tellInsistently(services, origin, notice(sentence)).catch((err) =>
-    services.log.warn({ err, request: origin.id }, 'A person could not be told that their request failed.'),
+/** For the gateway, where no queue would try again. A private message that comes twice does no harm. */
+export async function replyOrRetry(services: Services, to: ReplyTarget, message: Message): Promise<void> {
+  try {
+    await replyPrivately(services, to, message);
+  } catch (error) {
+    if (!failedWith(error, 'rate-limited', 'unreachable', 'in-doubt')) throw error;
+    await sleep(Math.min(error.retryAfterMs || 1000, LONGEST_PAUSE_MS));
+    await replyPrivately(services, to, message);
+  }
+}
+
+/** What to tell a person about an error. An unexpected one may name anything, so it goes to the log alone. */
+export function explainFailure({ log }: Services, request: string, error: unknown): string {
+  if (error instanceof Refusal || error instanceof StateUnavailableError) return error.message;
+  log.error({ err: error, request }, 'A request failed.');
+  return error instanceof SlackFailure
+    ? `A call to Slack failed (\`${error.code}\`). Try again.`
+    : `The bot ran into an error; its log has the reason under \`${request}\`.`;
+}
+
+/** Tells the person why their request failed. It never rejects. */
+export async function replyWithFailure(services: Services, to: ReplyTarget, error: unknown): Promise<void> {
+  await replyOrRetry(services, to, notice(explainFailure(services, to.id, error))).catch((err) =>
+    services.log.warn({ err, request: to.id }, 'A person could not be told that their request failed.'),
   );
 }

@@ -1,13 +1,41 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Config } from '../../config/schema/config.js';
 import type { Environment } from '../../config/schema/environment.js';
-import type { SlackSender } from '../../slack/sender.js';
+import type { Diagnosis, Target } from '../../engine/index.js';
+import type { Offer } from '../../slack/offer.js';
+import type { MessageRef, SlackSender } from '../../slack/sender.js';
 import type { Jobs } from '../../state/jobs.js';
 import type { Records } from '../../state/records.js';
 import type { Log } from '../../telemetry/log.js';
 import type { Metrics } from '../../telemetry/metrics.js';
 
-export interface Clock {
+/** An alert's thread, as the other features know it. */
+export interface AlertThread {
+  readonly id: string;
+  /** Its first message, once that is posted. */
+  readonly message?: MessageRef;
+  /** Its worst-hit workload, and the namespaces of them all. */
+  readonly target: Target;
+  readonly namespaces: readonly string[];
+}
+
+/** A thread's id is `cluster/random`, so that a button needs to carry nothing else. */
+export const clusterOfThread = (id: string) => id.slice(0, Math.max(0, id.indexOf('/')));
+
+/** All that the features ask of each other. They never import each other: ../features.ts fills this in. */
+export interface Features {
+  /** The thread whose first message this is. */
+  threadAt(services: Services, channel: string, ts: string): Promise<AlertThread | undefined>;
+  /** The posted thread of the open incident that covers a pod or workload. */
+  findThread(services: WorkerServices, target: Target): Promise<AlertThread | undefined>;
+  readThread(services: Services, id: string): Promise<AlertThread | undefined>;
+  /** Shows in a thread's first message who has applied or undone a fix. */
+  noteFix(services: Services, id: string, fix: { by: string; title: string; undone: boolean }): Promise<unknown>;
+  /** What to show beside each fix of a diagnosis of `target`: a button, who has applied it, or why there is no button. */
+  offerFixes(services: WorkerServices, target: Target, diagnosis: Diagnosis): Promise<Offer[]>;
+}
+
+interface Clock {
   /** Milliseconds since the epoch. */
   now(): number;
 }
@@ -22,6 +50,7 @@ export interface Services {
   readonly records: Records;
   readonly jobs: Jobs;
   readonly slack: SlackSender;
+  readonly features: Features;
 }
 
 /** What a job gets: one of these exists for each cluster that the process serves. */

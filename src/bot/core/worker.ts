@@ -1,34 +1,32 @@
 import { once } from 'node:events';
-import { PermanentFailure, RetryAfter } from '../../state/errors.js';
-import { type Delivery, LANES, type Lane } from '../../state/jobs.js';
-import { SWEEP_EVERY_MS } from '../alerts/rules/while-stuck.js';
-import { sweep } from '../alerts/sweep.js';
-import { Watcher } from '../alerts/watcher.js';
-import { JOBS } from '../features.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LANES, type Lane } from '../../state/jobs.js';
+import type { Log } from '../../telemetry/log.js';
 import { beat, HEARTBEAT_EVERY_MS } from './heartbeat.js';
-import { deliver } from './job.js';
-import { repeat } from './loop.js';
+import { type Job, runJob } from './job.js';
 import type { WorkerServices } from './services.js';
 
 const CONCURRENCY: Record<Lane, number> = { commands: 8, fixes: 4, incidents: 3, posts: 4 };
-const WATCH_EVERY_MS = 250;
 
-export async function runJob(services: WorkerServices, delivery: Delivery): Promise<void> {
-  const { metrics, log, cluster } = services;
-  const { name, attempt } = delivery;
-  const job = JOBS.find((candidate) => candidate.name === name);
-  try {
-    // During an upgrade, another replica may know it.
-    if (!job) throw new Error(`There is no job named ${name}.`);
-    await deliver(job, delivery, services);
-    metrics.jobs.inc({ job: name, outcome: 'done' });
-  } catch (error) {
-    const isFinal = delivery.isLastAttempt || error instanceof PermanentFailure;
-    const outcome = error instanceof RetryAfter ? 'postponed' : isFinal ? 'failed' : 'retried';
-    metrics.jobs.inc({ job: job?.name ?? 'unknown', outcome });
-    if (outcome !== 'postponed')
-      log[isFinal ? 'error' : 'warn']({ err: error, cluster: cluster.name, job: name, attempt }, 'A job failed.');
-    throw error;
+/** What a worker does for one cluster. */
+export interface Duties {
+  readonly jobs: readonly Job[];
+  /** Runs from the cluster's first list until the signal. */
+  watch(services: WorkerServices, signal: AbortSignal): Promise<void>;
+}
+
+/** Runs `task` now and then after each pause, until the signal. A failure is logged once for as long as it lasts. */
+export async function repeat(name: string, pauseMs: number, task: () => Promise<void>, log: Log, signal: AbortSignal) {
+  let lastFailure: string | undefined;
+  while (!signal.aborted) {
+    try {
+      await task();
+      lastFailure = undefined;
+    } catch (error) {
+      if (String(error) !== lastFailure) log.warn({ err: error }, `The ${name} failed, and will be tried again.`);
+      lastFailure = String(error);
+    }
+    await sleep(pauseMs, undefined, { signal }).catch(() => {});
   }
 }
 
@@ -43,11 +41,11 @@ async function measure({ cluster, metrics, jobs, clock }: WorkerServices, starte
 }
 
 /** Watches one cluster and runs its jobs. Resolves once the signal has ended its loops; drain the jobs separately. */
-export async function runWorker(services: WorkerServices, signal: AbortSignal): Promise<void> {
+export async function runWorker(duties: Duties, services: WorkerServices, signal: AbortSignal): Promise<void> {
   const { cluster, jobs, log, clock } = services;
   const startedAt = clock.now();
   const work = (lane: Lane) =>
-    jobs.work({ cluster: cluster.name, lane }, CONCURRENCY[lane], (job) => runJob(services, job));
+    jobs.work({ cluster: cluster.name, lane }, CONCURRENCY[lane], (job) => runJob(duties.jobs, services, job));
   const every = (name: string, pauseMs: number, task: () => Promise<void>) => repeat(name, pauseMs, task, log, signal);
 
   async function watch(): Promise<void> {
@@ -58,19 +56,7 @@ export async function runWorker(services: WorkerServices, signal: AbortSignal): 
     log.info({ cluster: cluster.name }, 'watching');
     work('incidents');
     work('posts');
-    const watcher = new Watcher(services);
-    const unsubscribe = cluster.onChange(() => watcher.noteChange());
-    // The first sweep would otherwise take every incident for cleared.
-    await watcher.tick().catch(() => {});
-    await Promise.all([
-      every('watcher', WATCH_EVERY_MS, () => watcher.tick()),
-      every('sweep', SWEEP_EVERY_MS, () => {
-        // A namespace's labels and annotations change without a word.
-        watcher.noteChange();
-        return sweep(services, watcher.watched);
-      }),
-    ]);
-    unsubscribe();
+    await duties.watch(services, signal);
   }
 
   work('commands');

@@ -1,12 +1,37 @@
+import { z } from 'zod';
 import { covers, isEverything, type Scope } from '../../access/scope.js';
-import type { Message } from '../../slack/blocks.js';
+import { defineCollection } from '../../state/collection.js';
 import type { Services } from '../core/services.js';
-import { AUDIT, type AuditRecord } from './audit-record.js';
-import { auditList } from './messages/audit.js';
-import { subjectWords } from './messages/reports.js';
-import type { StoredOffer } from './offers.js';
+import { describeTarget } from '../core/target.js';
+import type { StoredOffer } from './stored-offer.js';
 
-export interface Attempt {
+/** One attempt to apply or undo a fix. It is filed under the request's id. */
+const AuditRecord = z.object({
+  at: z.number(),
+  user: z.string(),
+  channel: z.string(),
+  action: z.enum(['apply', 'undo', 'simulate']),
+  /** `refused` and `failed` changed nothing: the first by decision, the second by a fault. */
+  outcome: z.enum(['applied', 'undone', 'half-done', 'refused', 'failed']),
+  reason: z.string().optional(),
+  /** Absent when the button was no longer on record. */
+  fix: z
+    .object({ cluster: z.string(), subject: z.string(), title: z.string(), namespaces: z.array(z.string()) })
+    .optional(),
+  /** What became of the pods. */
+  result: z.string().optional(),
+});
+export type AuditRecord = z.output<typeof AuditRecord>;
+
+export const AUDIT = defineCollection({ name: 'audit', version: 1, schema: AuditRecord, ttlMs: 90 * 86_400_000 });
+
+const MOST_LISTED = 12;
+/** How far back a list looks for attempts that its reader may see. */
+export const MOST_SEARCHED = 1000;
+
+export const readAudit = ({ records }: Services, id: string) => records.of(AUDIT).get(id);
+
+interface Attempt {
   readonly id: string;
   readonly action: AuditRecord['action'];
   readonly person: { readonly id: string };
@@ -19,7 +44,7 @@ export async function audit(services: Services, attempt: Attempt, outcome: Audit
   const { id, action, person, place, offer } = attempt;
   const fix = offer && {
     cluster: offer.cluster,
-    subject: subjectWords(offer.subject),
+    subject: describeTarget(offer.subject),
     title: offer.title,
     namespaces: offer.namespaces.filter((namespace) => namespace !== null),
   };
@@ -40,16 +65,20 @@ export async function auditResult({ records, log }: Services, id: string, result
   log.info({ audit: { id, result } }, 'What became of a fix.');
 }
 
-/** The answer to `/why-pending audit`: the attempts that touch only namespaces which the asker may see. */
-export async function auditMessage(
+/** The latest attempts that touch only namespaces which the reader may see. */
+export async function latestAttempts(
   services: Services,
   scopeOf: (cluster: string) => Scope | Promise<Scope>,
-): Promise<Message> {
+): Promise<AuditRecord[]> {
   const { clusters } = services.config;
   const scopes = new Map(await Promise.all(clusters.map(async ({ name }) => [name, await scopeOf(name)] as const)));
   const isVisible = ({ fix }: AuditRecord) =>
     fix
       ? fix.namespaces.every((namespace) => covers(scopes.get(fix.cluster) ?? [], namespace))
       : [...scopes.values()].every(isEverything);
-  return auditList((await services.records.of(AUDIT).values()).filter(isVisible), clusters.length > 1);
+  const visible: AuditRecord[] = [];
+  for await (const record of services.records.of(AUDIT).newest(MOST_SEARCHED)) {
+    if (isVisible(record) && visible.push(record) === MOST_LISTED) break;
+  }
+  return visible.sort((a, b) => b.at - a.at);
 }

@@ -1,96 +1,88 @@
-import { randomUUID } from 'node:crypto';
-import { membershipsOf, refusalOf } from '../../access/operators.js';
-import { SlackFailure } from '../../slack/failure.js';
-import { StateUnavailableError } from '../../state/errors.js';
-import { admit } from '../answers/ask.js';
-import { Refusal as OverTheRate } from '../core/audience.js';
+import { operatorsOf, whyNotOperator } from '../../access/operators.js';
+import type { Control } from '../../slack/blocks.js';
+import { notice } from '../../slack/blocks.js';
+import { membershipOf } from '../core/audience.js';
 import { clusterStatus } from '../core/heartbeat.js';
-import { enqueue } from '../core/job.js';
+import { Refusal } from '../core/refusal.js';
+import { explainFailure, type ReplyTarget, replyOrRetry } from '../core/reply.js';
 import type { Services } from '../core/services.js';
 import { audit } from './audit.js';
-import type { Rebuff } from './messages/refusal.js';
-import type { StoredOffer } from './offers.js';
-import type { FixRequest, Place } from './request.js';
-import { REQUEST_JOBS } from './specs.js';
-import { storesOf } from './stores.js';
+import { recheckIn, refusalMessage } from './messages/reports.js';
+import { type FixRequest, MaybeQueued, type Place, readPlace } from './request.js';
+import { readOffer, type StoredOffer } from './stored-offer.js';
 
-/** A click or a submission, as Slack reported it. */
-export interface Click {
+/** A click on a fix's button, or a submission of its modal. */
+export interface FixClick {
   readonly action: FixRequest['action'];
-  readonly user: string;
+  readonly origin: ReplyTarget;
   readonly offerId: string;
-  readonly place: Place;
+  /** For a submission, the id under which the place of the first click is kept. */
+  readonly place: Place | string;
 }
 
-export interface Turned extends Rebuff {
-  /** The button is no longer on record. */
-  readonly lost?: boolean;
-}
-
-export const LOST = 'This button is no longer on record. Use Re-check, or ask again, for a fresh diagnosis.';
-
-async function identify({ config, slack }: Services, user: string, offer: StoredOffer) {
-  const [{ name, guest, outsider }, { slackGroups, unread }] = await Promise.all([
-    slack.person(user),
-    membershipsOf(config.remediation.operators, user, slack),
-  ]);
-  if (outsider) return 'People from outside this organisation may not apply or undo fixes.';
-  if (guest) return 'Guests may not apply or undo fixes.';
-  const person = { id: user, name, slackGroups };
-  const refusal = refusalOf(config.remediation, person, offer);
-  if (!refusal) return person;
-  return unread.length > 0 ? `${refusal} Slack did not say who is in the user group \`${unread[0]}\`.` : refusal;
-}
-
-/**
- * The door through which every click and submission goes. If the person may act on the offer, `proceed` gets their
- * request. Otherwise the attempt is audited, and the result says what to tell them.
- */
-export async function authorise(
-  services: Services,
-  { action, user, offerId, place }: Click,
-  proceed: (request: FixRequest) => Promise<void>,
-): Promise<Turned | undefined> {
-  let offer: StoredOffer | undefined;
-  let handedOver = false;
-  const turn = async (outcome: 'refused' | 'failed', turned: Turned, id: string = randomUUID()) => {
-    const attempt = { id, action, place, offer, person: { id: user } };
-    const recorded = audit(services, attempt, outcome, turned.reason).catch(() => {});
-    // A store that has just failed would keep the person waiting as long again.
-    if (outcome === 'refused') await recorded;
-    return turned;
+async function recordsOf(services: Services, { offerId, place }: FixClick) {
+  return {
+    offer: await readOffer(services, offerId),
+    place: typeof place === 'string' ? await readPlace(services, place) : place,
   };
-  try {
-    await admit(services, user);
-    offer = await storesOf(services).offers.read(offerId);
-    if (!offer) return await turn('refused', { reason: LOST, lost: true });
-    const person = await identify(services, user, offer);
-    if (typeof person === 'string') return await turn('refused', { reason: person });
-    const { state, since } = await clusterStatus(services, offer.cluster);
-    if (state === 'silent' && since !== undefined) {
-      return await turn('refused', { reason: `No worker is serving the cluster \`${offer.cluster}\` at present.` });
-    }
-    handedOver = true;
-    await proceed({ id: randomUUID(), action, place, issuedAt: services.clock.now(), person, offer });
-    return undefined;
-  } catch (error) {
-    if (error instanceof OverTheRate) {
-      services.log.info({ audit: { user, channel: place.channel, action, outcome: 'refused' } }, error.message);
-      // One record a minute, so that nobody can flood the audit records.
-      const minute = Math.floor(services.clock.now() / 60_000);
-      return turn('refused', { reason: error.message }, `over-the-rate/${user}/${minute}`);
-    }
-    if (error instanceof StateUnavailableError)
-      return turn('failed', { reason: error.message, inDoubt: handedOver && action !== 'simulate' });
-    if (error instanceof SlackFailure)
-      return turn('failed', { reason: `A call to Slack failed (\`${error.code}\`). Try again.` });
-    services.log.error({ err: error }, 'A click on a fix could not be handled.');
-    return turn('failed', { reason: 'The bot ran into an error, which is in its log.' });
-  }
 }
 
-/** Signs a request and hands it to the workers of its cluster. */
-export function submit(services: Services, request: FixRequest): Promise<void> {
-  const job = REQUEST_JOBS[request.action];
-  return enqueue(services, job, request.offer.cluster, storesOf(services).signer.sign(job.name, request));
+async function operatorFor(services: Services, { user, viewId }: ReplyTarget, offer: StoredOffer) {
+  const { remediation } = services.config;
+  // Slack limits reads of user groups, so only those that bear on the offer are read. An entered value may reach further.
+  const entries = viewId
+    ? remediation.operators
+    : offer.namespaces.flatMap((namespace) => operatorsOf(remediation.operators, offer.cluster, namespace));
+  const [{ name, guest, outsider }, { slackGroups, unread }] = await Promise.all([
+    services.slack.person(user),
+    membershipOf(services, user, entries),
+  ]);
+  if (guest || outsider) throw new Refusal('Guests may not apply or undo fixes.');
+  const person = { id: user, name, slackGroups };
+  const refusal = whyNotOperator(remediation, person, offer);
+  if (!refusal) return person;
+  throw new Refusal(unread[0] ? `${refusal} Slack did not say who is in the user group \`${unread[0]}\`.` : refusal);
+}
+
+/** The request that a click stands for, if the person may make it. Throws a `Refusal`. */
+export async function authorise(services: Services, click: FixClick): Promise<FixRequest> {
+  const { action, origin } = click;
+  const { offer, place } = await recordsOf(services, click);
+  if (!offer || !place) {
+    throw new Refusal('This button is no longer on record. Use Re-check, or ask again, for a fresh diagnosis.', 'lost');
+  }
+  const person = await operatorFor(services, origin, offer);
+  const { state, since } = await clusterStatus(services, offer.cluster);
+  if (state === 'silent' && since !== undefined) {
+    throw new Refusal(`No worker is serving the cluster \`${offer.cluster}\` at present.`);
+  }
+  return { id: origin.id, action, place, issuedAt: origin.at, person, offer };
+}
+
+/** Audits a click that led to no job, and tells the person why. */
+export async function denyClick(services: Services, click: FixClick, error: unknown): Promise<void> {
+  const { action, origin } = click;
+  const reason = explainFailure(services, origin.id, error);
+  // Not the request's own id: a job that was queued after all would take that record for its refusal.
+  const attempt = { id: `${origin.id}/denied`, action, person: { id: origin.user }, place: origin };
+  let recheck: Control | undefined;
+  if (!(error instanceof Refusal)) {
+    // Not awaited: a store that has just failed would keep the person waiting as long again.
+    audit(services, attempt, 'failed', reason).catch(() => {});
+  } else if (error.kind === 'over-rate') {
+    services.log.info({ audit: { user: origin.user, channel: origin.channel, action, outcome: 'refused' } }, reason);
+    // One record a minute, so that nobody can flood the audit records.
+    const id = `over-the-rate/${origin.user}/${Math.floor(origin.at / 60_000)}`;
+    await audit(services, { ...attempt, id }, 'refused', reason).catch(() => {});
+  } else {
+    const { offer, place } = await recordsOf(services, click);
+    await audit(services, { ...attempt, offer, place: place ?? origin }, 'refused', reason).catch(() => {});
+    if (error.kind === 'lost') recheck = recheckIn(place);
+  }
+  const doubt = `${reason} Your click may still go through; if it does, the bot says so here. Clicking again is safe.`;
+  await replyOrRetry(
+    services,
+    origin,
+    error instanceof MaybeQueued ? notice(doubt) : refusalMessage(action, reason, recheck),
+  );
 }

@@ -2,17 +2,17 @@ import { ApiError, hasStatus } from '../../cluster/api/error.js';
 import type { Step } from '../../engine/index.js';
 import { identityOf } from '../../model/reference.js';
 import type { PlannedStep } from './journal.js';
-import { ChangedSince, FIELD_MANAGER, type Operator, refusedByServer } from './operator.js';
+import { changedSince, FIELD_MANAGER, type Operator, refusedByServer } from './operator.js';
 import { expecting, testsHold, tracesOf } from './patch.js';
 import { needsDeleting } from './write.js';
 
 const DRY_RUN = { dryRun: true, fieldManager: FIELD_MANAGER };
 
-async function rehearseStep(step: Step, earlier: readonly PlannedStep[], operator: Operator): Promise<PlannedStep> {
+async function dryRunStep(step: Step, earlier: readonly PlannedStep[], operator: Operator): Promise<PlannedStep> {
   const { target } = step;
   const writer = operator.writerOf(target);
   if (step.verb === 'create') {
-    // The name is still taken by what an earlier step deletes. Admission has had its say by then.
+    // In a dry run, what an earlier step deletes still holds the name. The 409 comes after admission has passed.
     const replaces = earlier.some(
       (other) => other.verb === 'delete' && identityOf(other.target) === identityOf(target),
     );
@@ -26,31 +26,20 @@ async function rehearseStep(step: Step, earlier: readonly PlannedStep[], operato
     if (needsDeleting(step, live)) await writer.delete(target, { uid: step.uid, dryRun: true });
     return step;
   }
-  if (!live || !testsHold(step.body, live)) throw new ChangedSince(target);
+  if (!live || !testsHold(step.body, live)) throw changedSince(target);
   const result = await writer.patch(target, step.body, DRY_RUN);
   return { ...step, landed: tracesOf(step.body, result), inverse: step.inverse && expecting(step.inverse, result) };
 }
 
 /** Tries every step on the server, as the operator, and stores nothing. Throws a `Refusal` if one would fail. */
-export async function rehearse(steps: readonly Step[], operator: Operator): Promise<PlannedStep[]> {
+export async function dryRun(steps: readonly Step[], operator: Operator): Promise<PlannedStep[]> {
   const planned: PlannedStep[] = [];
   for (const step of steps) {
     try {
-      planned.push(await rehearseStep(step, planned, operator));
+      planned.push(await dryRunStep(step, planned, operator));
     } catch (error) {
       throw error instanceof ApiError && !error.transient ? refusedByServer(step.target, error) : error;
     }
   }
   return planned;
-}
-
-/** The steps that restore what these patches changed. A deleted pod needs none: its controller has replaced it. */
-export function inverseOf(steps: readonly PlannedStep[]): Step[] {
-  return steps
-    .toReversed()
-    .flatMap((step) =>
-      step.verb === 'patch' && step.inverse
-        ? [{ verb: 'patch', target: step.target, patchType: 'json', body: step.inverse }]
-        : [],
-    );
 }

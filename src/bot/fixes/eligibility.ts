@@ -15,7 +15,7 @@ function isListed(taint: string, entries: readonly string[]): boolean {
 }
 
 /** What keeps a fix from being applied by a click, as a clause; undefined when nothing does. */
-export function objectionTo(fix: Fix, config: RemediationConfig): string | undefined {
+export function whyNotClickable(fix: Fix, config: RemediationConfig): string | undefined {
   const { enabled, platform, tolerableTaints, underSelfHealing } = config;
   if (!enabled) return 'applying fixes is switched off';
   if (fix.steps.length > 0 && fix.proof === 'unproven') return 'this fix has not been shown to work';

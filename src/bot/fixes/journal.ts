@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { defineCollection } from '../../state/collection.js';
-import type { Records } from '../../state/records.js';
-import { OFFER_TTL_MS } from './offers.js';
+import type { Services } from '../core/services.js';
 import { FixRequest } from './request.js';
-import type { Signer } from './signer.js';
+import { signerFor } from './signer.js';
+import { OFFER_TTL_MS } from './stored-offer.js';
 
 const Patch = z.array(
   z.object({ op: z.enum(['test', 'add', 'remove', 'replace']), path: z.string(), value: z.unknown().optional() }),
@@ -42,7 +42,7 @@ const Run = z.object({
   podsBefore: z.record(z.string(), z.boolean()),
   /** The subject's alert thread, looked up beforehand: the fix may resolve it before it is announced. */
   thread: z.string().optional(),
-  /** The last progress seen, and since when it has stood. */
+  /** The last progress seen, and since when it has not changed. */
   progress: z.object({ mark: z.string(), since: z.number() }).optional(),
   /** Each thing that has to happen once after the writes. */
   reports: z.record(z.string(), z.enum(['begun', 'made'])),
@@ -55,37 +55,28 @@ export type RunKey = z.output<typeof RunKey>;
 
 const RUNS = defineCollection({ name: 'fix-runs', version: 1, schema: z.string(), ttlMs: OFFER_TTL_MS });
 
-export function keyOfRun({ offer, action }: FixRequest): RunKey {
-  return { offer: offer.id, action };
-}
+export const keyOfRun = ({ offer, action }: FixRequest): RunKey => ({ offer: offer.id, action });
 
+/** An offer is applied once and undone once, so it has two runs at most. */
 const idOf = ({ offer, action }: RunKey) => `${offer}.${action}`;
 
-/** An offer is applied once and undone once, so it has two runs at most. Hold its locks while writing one. */
-export class Journal {
-  constructor(
-    private readonly records: Records,
-    private readonly signer: Signer,
-  ) {}
+export async function readRun({ records, env }: Services, key: RunKey): Promise<Run | undefined> {
+  const sealed = await records.of(RUNS).get(idOf(key));
+  return sealed === undefined ? undefined : signerFor(env).unseal(`run/${idOf(key)}`, sealed, Run);
+}
 
-  async read(key: RunKey): Promise<Run | undefined> {
-    const sealed = await this.records.of(RUNS).get(idOf(key));
-    return sealed === undefined ? undefined : this.signer.unseal(`run/${idOf(key)}`, sealed, Run);
-  }
-
-  /** False if the run exists already. */
-  open(run: Run): Promise<boolean> {
-    const id = idOf(keyOfRun(run.request));
-    return this.records.of(RUNS).create(id, this.signer.seal(`run/${id}`, run));
-  }
-
-  save(run: Run): Promise<void> {
-    const id = idOf(keyOfRun(run.request));
-    return this.records.of(RUNS).put(id, this.signer.seal(`run/${id}`, run));
-  }
-
-  /** For a run that changed nothing: its button works again. */
-  discard(run: Run): Promise<void> {
-    return this.records.of(RUNS).delete(idOf(keyOfRun(run.request)));
-  }
+/** The ways to write a run. Hold its offer's locks while using them. */
+export function journalOf({ records, env }: Services, run: Run) {
+  const id = idOf(keyOfRun(run.request));
+  const sealed = () => signerFor(env).seal(`run/${id}`, run);
+  return {
+    /** False if the run exists already. */
+    open: () => records.of(RUNS).create(id, sealed()),
+    save(changes: Partial<Run>): Promise<void> {
+      Object.assign(run, changes);
+      return records.of(RUNS).put(id, sealed());
+    },
+    /** For a run that changed nothing: its button works again. */
+    discard: () => records.of(RUNS).delete(id),
+  };
 }

@@ -1,32 +1,35 @@
 import { kinded, render, say } from '../../model/text.js';
 import type { RawWorkload } from '../../model/workload.js';
+import type { Message } from '../../slack/blocks.js';
 import { notice } from '../../slack/blocks.js';
 import { plural, timeSpan } from '../../slack/phrases.js';
+import { withSnapshot } from '../core/diagnose.js';
 import type { WorkerServices } from '../core/services.js';
-import { auditResult } from './audit.js';
-import { diagnoseFor, operatorOf } from './context.js';
+import { describeTarget, targetRef } from '../core/target.js';
 import type { Run } from './journal.js';
-import { endingSentence, scheduledSentence, setbackMessage, subjectWords } from './messages/reports.js';
-import { subjectRef } from './offers.js';
-import { type Progress, progressOf } from './progress.js';
-import { report } from './reporter.js';
-import { standingOf } from './write.js';
+import { endingSentence, scheduledSentence, setbackMessage } from './messages/reports.js';
+import { Operator } from './operator.js';
+import { diagnoseFor } from './plan.js';
+import { type FixProgress, progressOf } from './progress.js';
+import type { RunReport } from './report.js';
+import { threadReport } from './report.js';
+import { patchStateOf } from './write.js';
 
 /** Pods that are ready within this time get one report, not two. */
 const QUICK_START_MS = 5000;
 
-/** A claim is left out: the scheduler may well write its old value again. */
+/** Says so if the fix has been reverted or overwritten. Claims are left out: the scheduler may write the old value again. */
 async function reversion(services: WorkerServices, { request, steps }: Run): Promise<string | undefined> {
   for (const step of steps) {
     if (step.verb !== 'patch' || step.target.kind === 'PersistentVolumeClaim') continue;
-    const live = await operatorOf(services, request).read(step.target);
-    const standing = standingOf(step, live);
-    if (live && standing === 'changed' && step.inverse) {
+    const live = await new Operator(services, request.person).read(step.target);
+    const state = patchStateOf(step, live);
+    if (live && state === 'changed' && step.inverse) {
       return render(
         say`What the fix set in ${kinded(step.target)} has been changed again, so its pods are no longer followed.`,
       );
     }
-    if (standing !== 'before') continue;
+    if (state !== 'before') continue;
     return render(
       say`The fix was reverted: ${kinded(step.target)} has its old values again. If a controller or a pipeline manages it, make the change there.`,
     );
@@ -34,25 +37,20 @@ async function reversion(services: WorkerServices, { request, steps }: Run): Pro
   return undefined;
 }
 
-async function look(services: WorkerServices, { request, podsBefore }: Run): Promise<Progress> {
+async function look(services: WorkerServices, { request, podsBefore }: Run): Promise<FixProgress> {
   const { subject } = request.offer;
   const live =
     subject.kind === 'Pod'
       ? undefined
-      : await operatorOf(services, request).read<RawWorkload>(subjectRef(request.offer));
-  const { snapshot, release } = services.cluster.pin();
-  try {
-    return progressOf(subject, live, snapshot, podsBefore);
-  } finally {
-    release();
-  }
+      : await new Operator(services, request.person).read<RawWorkload>(targetRef(subject));
+  return withSnapshot(services, (snapshot) => progressOf(subject, live, snapshot, podsBefore));
 }
 
 /** What blocks the pods now. With `unlessWaiting`, nothing is said while waiting is right. */
 async function blocker(
   services: WorkerServices,
   { request }: Run,
-  { straggler, ready, desired }: Progress,
+  { straggler, ready, desired }: FixProgress,
   unlessWaiting: boolean,
 ) {
   const { subject } = request.offer;
@@ -60,44 +58,57 @@ async function blocker(
   const diagnosis = await diagnoseFor(services, request, target, { fixes: false });
   if (unlessWaiting && diagnosis?.advice !== 'act') return undefined;
   const why = diagnosis?.causes.length ? `What blocks it now: ${diagnosis.summary}` : 'Its rollout has not finished.';
-  return `The fix is in place, but ${subjectWords(subject)} has ${ready} of ${plural(desired, 'pod')} ready. ${why}`;
+  return `The fix is in place, but ${describeTarget(subject)} has ${ready} of ${plural(desired, 'pod')} ready. ${why}`;
 }
 
-/** Looks at the pods once and reports what is new. Resolves to whether there is nothing more to follow. */
-export async function observe(services: WorkerServices, run: Run): Promise<boolean> {
-  const { cluster, clock, config } = services;
-  const { id, offer } = run.request;
-  const { patience, followFor } = config.remediation;
-  const isLast = clock.now() - run.at > followFor;
-  const end = async (sentence: string, good = false) => {
-    await auditResult(services, id, sentence);
-    await report(services, run, 'end', good ? notice(sentence) : setbackMessage(run, sentence));
-    return true;
-  };
+interface News {
+  readonly reports: readonly RunReport[];
+  /** How it ended, once there is nothing more to follow. */
+  readonly result?: string;
+  readonly progress?: Run['progress'];
+}
 
-  if (cluster.health().stale)
-    return isLast && end('The view of the cluster is stale, so it is not known whether the fix worked.');
+/** Looks at the pods of an applied fix once, and says what there is to report. */
+export async function observe(services: WorkerServices, run: Run): Promise<News> {
+  const { cluster, clock, config } = services;
+  const { subject } = run.request.offer;
+  const { patience, followFor } = config.remediation;
+  const now = clock.now();
+  const isLast = now - run.at > followFor;
+  const report = (name: string, message: Message) => threadReport(services, run.request, name, message);
+  const end = (result: string, message = setbackMessage(run, result)) => ({
+    result,
+    reports: [report('end', message)],
+  });
+  const endWell = (result: string) => end(result, notice(result));
+
+  if (cluster.health().stale) {
+    return isLast
+      ? end('The view of the cluster is stale, so it is not known whether the fix worked.')
+      : { reports: [] };
+  }
   const reverted = await reversion(services, run);
   if (reverted) return end(reverted);
-  const progress = await look(services, run);
-  if (progress.state !== 'ready' && run.steps.some(({ target }) => target.kind === 'CronJob')) {
-    return end(
+  const pods = await look(services, run);
+  if (pods.state !== 'ready' && run.steps.some(({ target }) => target.kind === 'CronJob')) {
+    return endWell(
       'The next Job will have the fix. A Job that exists keeps its old template, and stays stuck until it is deleted.',
-      true,
     );
   }
-  if (progress.state !== 'waiting') return end(endingSentence(offer.subject, progress), true);
-  if (progress.scheduled.length > 0 && clock.now() - run.at >= Math.min(patience, QUICK_START_MS))
-    await report(services, run, 'scheduled', notice(scheduledSentence(offer.subject, progress)));
+  if (pods.state !== 'waiting') return endWell(endingSentence(subject, pods));
   if (isLast)
     return end(
-      `${await blocker(services, run, progress, false)} After ${timeSpan(followFor)}, the bot stops following it.`,
+      `${await blocker(services, run, pods, false)} After ${timeSpan(followFor)}, the bot stops following it.`,
     );
 
-  const mark = `${progress.scheduled.length}/${progress.ready}`;
-  if (run.progress?.mark !== mark) run.progress = { mark, since: clock.now() };
-  if (clock.now() - run.progress.since < patience || run.reports.blocked === 'made') return false;
-  const blocked = await blocker(services, run, progress, true);
-  if (blocked) await report(services, run, 'blocked', setbackMessage(run, blocked));
-  return false;
+  const reports: RunReport[] = [];
+  if (pods.scheduled.length > 0 && now - run.at >= Math.min(patience, QUICK_START_MS)) {
+    reports.push(report('scheduled', notice(scheduledSentence(subject, pods))));
+  }
+  const mark = `${pods.scheduled.length}/${pods.ready}`;
+  const progress = run.progress?.mark === mark ? run.progress : { mark, since: now };
+  const isStalled = now - progress.since >= patience && run.reports.blocked !== 'made';
+  const blocked = isStalled && (await blocker(services, run, pods, true));
+  if (blocked) reports.push(report('blocked', setbackMessage(run, blocked)));
+  return { reports, progress };
 }

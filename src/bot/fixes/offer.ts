@@ -2,16 +2,16 @@ import { operatorsOf } from '../../access/operators.js';
 import type { Diagnosis, Fix, Target } from '../../engine/index.js';
 import type { Offer } from '../../slack/offer.js';
 import type { WorkerServices } from '../core/services.js';
-import { objectionTo } from './eligibility.js';
-import { draftOffer, type OfferDraft } from './offers.js';
-import { storesOf } from './stores.js';
+import { whyNotClickable } from './eligibility.js';
+import { readRun } from './journal.js';
+import { draftOffer, type OfferDraft, storeOffer } from './stored-offer.js';
 
 /** Why nobody could apply the fix from Slack at present, as a clause. */
-export function obstacleTo({ config, cluster }: WorkerServices, fix: Fix, draft: OfferDraft): string | undefined {
+export function whyNoButton({ config, cluster }: WorkerServices, fix: Fix, draft: OfferDraft): string | undefined {
   const { operators, enabled } = config.remediation;
   if (!cluster.api) return 'this cluster is a saved copy, which cannot be changed';
   if (enabled && operators.length === 0) return 'no operators are configured (`remediation.operators`)';
-  const objection = objectionTo(fix, config.remediation);
+  const objection = whyNotClickable(fix, config.remediation);
   if (objection) return objection;
   if (draft.namespaces.some((namespace) => operatorsOf(operators, cluster.name, namespace).length === 0)) {
     return 'no operator is configured for what this changes (`remediation.operators`)';
@@ -21,24 +21,20 @@ export function obstacleTo({ config, cluster }: WorkerServices, fix: Fix, draft:
 
 /** Stores the offer. A fix that is found again after it was applied has been reverted, and so is a new offer. */
 export async function keepOffer(services: WorkerServices, draft: OfferDraft, { observedAt }: Diagnosis) {
-  const { offers, journal } = storesOf(services);
-  const runOf = (offer: string) => journal.read({ offer, action: 'apply' });
-  const offer = await offers.keep(draft, async (id) => {
+  const runOf = (offer: string) => readRun(services, { offer, action: 'apply' });
+  const offer = await storeOffer(services, draft, async (id) => {
     const run = await runOf(id);
     return run !== undefined && run.state !== 'writing' && run.at < Date.parse(observedAt);
   });
   return { id: offer.id, appliedBy: (await runOf(offer.id))?.request.person.id };
 }
 
-/**
- * What to show beside each fix of a diagnosis of `target`: a button, who has applied it, or why there is no button.
- * The same fix keeps its id from one call to the next.
- */
+/** The same fix keeps its id from one call to the next. */
 export function offerFixes(services: WorkerServices, target: Target, diagnosis: Diagnosis): Promise<Offer[]> {
   const offerFor = async (fix: Fix): Promise<Offer> => {
     if (fix.steps.length === 0 && !fix.question) return { fixId: fix.id, kind: 'none' };
     const draft = draftOffer(services.cluster.name, target, diagnosis, fix);
-    const obstacle = obstacleTo(services, fix, draft);
+    const obstacle = whyNoButton(services, fix, draft);
     if (obstacle) return { fixId: fix.id, kind: 'none', reason: `No button: ${obstacle}.` };
     const { id, appliedBy } = await keepOffer(services, draft, diagnosis);
     if (appliedBy) return { fixId: fix.id, kind: 'applied', by: appliedBy };

@@ -1,26 +1,19 @@
+import { groupsFor, OPERATOR_USER } from '../../access/operators.js';
+import type { GroupMember } from '../../access/scope.js';
 import type { Client } from '../../cluster/api/client.js';
 import { type ApiError, hasStatus } from '../../cluster/api/error.js';
 import type { RawObject } from '../../model/raw.js';
 import { type ObjectRef, refOf } from '../../model/reference.js';
-import { kinded, quote, render, say, type Text } from '../../model/text.js';
+import { kinded, quote, say } from '../../model/text.js';
+import { Refusal } from '../core/refusal.js';
+import type { WorkerServices } from '../core/services.js';
 
-export const OPERATOR_USER = 'why-pending:operator';
 export const FIELD_MANAGER = 'why-pending';
 
-/** Something that no retry will change. The message is a sentence that is fit to show. */
-export class Refusal extends Error {
-  constructor(reason: string | Text) {
-    super(typeof reason === 'string' ? reason : render(reason));
-  }
-}
+export const changedSince = (target: ObjectRef) =>
+  new Refusal(say`${kinded(target)} has been changed by someone else.`, 'changed');
 
-export class ChangedSince extends Refusal {
-  constructor(target: ObjectRef) {
-    super(say`${kinded(target)} has been changed by someone else.`);
-  }
-}
-
-/** A refusal can go on to print the whole object, environment included, so it is cut where that would start. */
+/** The server's message may print the whole object, environment included, so it is cut before that. */
 export function refusedByServer(target: ObjectRef, error: ApiError): Refusal {
   const reason = error.message
     .replace(/^The API server refused: |[{\n].*/gs, '')
@@ -30,16 +23,20 @@ export function refusedByServer(target: ObjectRef, error: ApiError): Refusal {
 
 /** Reads as the bot, and writes as the person who clicked. */
 export class Operator {
+  readonly #api: Client;
+
   constructor(
-    private readonly api: Client,
-    private readonly slackUser: string,
-    private readonly groupsIn: (namespace: string | null) => readonly string[],
-  ) {}
+    private readonly services: WorkerServices,
+    private readonly person: GroupMember,
+  ) {
+    if (!services.cluster.api) throw new Refusal('This cluster is a saved copy, which cannot be changed.');
+    this.#api = services.cluster.api;
+  }
 
   /** A live read; undefined for an object that does not exist. */
   async read<T extends RawObject>(target: ObjectRef): Promise<T | undefined> {
     try {
-      return await this.api.get<T>(refOf(target));
+      return await this.#api.get<T>(refOf(target));
     } catch (error) {
       if (hasStatus(error, 404)) return undefined;
       throw error;
@@ -47,8 +44,10 @@ export class Operator {
   }
 
   writerOf(target: ObjectRef): Client {
-    const groups = this.groupsIn(target.namespace ?? null);
+    const { config, cluster } = this.services;
+    const { enabled, operators } = config.remediation;
+    const groups = enabled ? groupsFor(operators, this.person, cluster.name, target.namespace ?? null) : [];
     if (groups.length === 0) throw new Refusal(say`The person who clicked may not change ${kinded(target)}.`);
-    return this.api.as({ user: OPERATOR_USER, groups, extra: { 'slack-user': [this.slackUser] } });
+    return this.#api.as({ user: OPERATOR_USER, groups, extra: { 'slack-user': [this.person.id] } });
   }
 }

@@ -3,14 +3,14 @@ import { isActive, isFinished, type Pod } from '../../model/pod.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { RawWorkload } from '../../model/workload.js';
 
-export interface Progress {
+export interface FixProgress {
   /** `idle`: it wants no pod any more, which is not a recovery. */
   readonly state: 'ready' | 'waiting' | 'idle' | 'gone';
   readonly desired: number;
   readonly ready: number;
   /** The pods that have been given a node since the fix. */
   readonly scheduled: readonly Pod[];
-  /** The oldest pod that was made since the fix and is not ready. Older ones only show the old trouble. */
+  /** The oldest pod that was made since the fix and is not ready. Older pods show only the cause that was fixed. */
   readonly straggler?: Pod;
 }
 
@@ -22,7 +22,7 @@ function podsOf(subject: Target, snapshot: Snapshot): readonly Pod[] {
   return workload ? snapshot.podsOf(workload) : [];
 }
 
-export function censusOf(subject: Target, snapshot: Snapshot): Record<string, boolean> {
+export function podsBeforeFix(subject: Target, snapshot: Snapshot): Record<string, boolean> {
   return Object.fromEntries(podsOf(subject, snapshot).map((pod) => [shortUid(pod), Boolean(pod.nodeName)]));
 }
 
@@ -48,7 +48,7 @@ export function progressOf(
   live: RawWorkload | undefined,
   snapshot: Snapshot,
   before: Readonly<Record<string, boolean>>,
-): Progress {
+): FixProgress {
   const pods = podsOf(subject, snapshot).toSorted((a, b) => a.createdAt - b.createdAt);
   const active = pods.filter(isActive);
   const ready = active.filter((pod) => pod.ready).length;

@@ -1,57 +1,93 @@
 import { ApiError } from '../../cluster/api/error.js';
 import type { Message } from '../../slack/blocks.js';
-import { noteFix, readThread, threadAt } from '../alerts/threads.js';
-import type { WorkerServices } from '../core/services.js';
+import { recheckButton } from '../../slack/controls.js';
+import { failedWith, SlackFailure } from '../../slack/failure.js';
+import { sharingOf } from '../core/audience.js';
+import { type PostIntent, postOnce } from '../core/post-once.js';
+import { Refusal } from '../core/refusal.js';
+import { replyPrivately } from '../core/reply.js';
+import type { Services, WorkerServices } from '../core/services.js';
 import { audit } from './audit.js';
-import { operatorOf } from './context.js';
 import { leaveEvents } from './event.js';
 import type { Run } from './journal.js';
-import { elsewhereMessage, withoutButtons, writtenMessage } from './messages/reports.js';
-import { Refusal } from './operator.js';
-import { once, report } from './reporter.js';
-import { postOnce, replaceClicked } from './tell.js';
+import { elsewhereMessage, refusalMessage, withoutButtons, writtenMessage } from './messages/reports.js';
+import { Operator } from './operator.js';
+import { type FixRequest, type Place, replyTargetOf } from './request.js';
 
-async function inSlack(services: WorkerServices, run: Run): Promise<void> {
-  const { person, place, offer, action } = run.request;
-  const own = await threadAt(services, place.channel, place.threadTs ?? place.ts);
-  const thread = own ?? (run.thread ? await readThread(services, run.thread) : undefined);
-  if (place.private) {
-    // Slack does not send such a message back, so the report takes its place whole.
-    await once(services, run, 'written', () => replaceClicked(services, place, writtenMessage(run)));
-  } else {
-    await report(services, run, 'written', writtenMessage(run));
-    // An alert's first message is rendered afresh by its own job.
-    const clicked = own?.message?.ts === place.ts ? undefined : (place.message as Message | undefined);
-    if (clicked)
-      await once(services, run, 'buttons', () => replaceClicked(services, place, withoutButtons(clicked, run)));
-  }
-  if (!thread?.message) return;
-  const { channel, ts } = thread.message;
-  const sameReaders = own !== undefined && !place.private;
-  const withTitle = sameReaders || offer.namespaces.every((name) => name === null || thread.namespaces.includes(name));
-  const note = {
-    by: person.id,
-    title: `${withTitle ? offer.title : 'A change in another namespace'}${run.state === 'half-done' ? ' (half done)' : ''}`,
-    undone: action === 'undo',
-  };
-  await once(services, run, 'noted', () => noteFix(services, thread.id, note));
-  if (sameReaders) return;
-  await once(services, run, 'alert', (marks) =>
-    postOnce(services, channel, ts, elsewhereMessage(run, withTitle), marks),
-  );
+/** Something to say once about a run. The journal keeps its name. */
+export interface RunReport {
+  readonly name: string;
+  send(intent: PostIntent): Promise<unknown>;
 }
 
-/** Says everywhere what was written: in the audit records, on the objects, and in Slack. Each happens once. */
-export async function announce(services: WorkerServices, run: Run): Promise<void> {
-  if (run.reports.announced === 'made') return;
+/** In the thread of the clicked message; where that cannot be, as publicly as that message was. */
+export function threadReport(services: Services, request: FixRequest, name: string, message: Message): RunReport {
+  const { channel, ts, threadTs = ts, responseUrl } = request.place;
+  async function send(intent: PostIntent) {
+    if (request.place.private || (await sharingOf(services, channel)) === 'refused') {
+      return replyPrivately(services, replyTargetOf(request), message);
+    }
+    await postOnce(services, channel, message, { ...intent, priority: 'person', threadTs }).catch((error: unknown) => {
+      if (!failedWith(error, 'not-in-channel', 'parent-gone', 'rejected')) throw error;
+      return services.slack.respond(responseUrl, message, { inChannel: true });
+    });
+  }
+  return { name, send };
+}
+
+/** An answer that went through a response URL can be edited only through one. */
+async function replaceClicked({ slack }: Services, place: Place, message: Message): Promise<void> {
+  await slack.update(place, message, { priority: 'person' }).catch((error: unknown) => {
+    if (!(error instanceof SlackFailure) || error.passing) throw error;
+    return slack.respond(place.responseUrl, message, { replace: true, inChannel: true });
+  });
+}
+
+/** All that says what a run wrote: in the audit records, on the objects, at the click, and in the workload's alert. */
+export async function announcementsOf(services: WorkerServices, run: Run): Promise<RunReport[]> {
+  const { features, log } = services;
   const { request, state, problem } = run;
-  const done = request.action === 'undo' ? 'undone' : 'applied';
-  await audit(services, request, state === 'half-done' ? state : done, problem);
-  await once(services, run, 'events', () =>
-    leaveEvents(run, operatorOf(services, request)).catch((error: unknown) => {
+  const { id, person, place, offer, action } = request;
+  const reports: RunReport[] = [];
+  const add = (name: string, send: RunReport['send']) => reports.push({ name, send });
+
+  await audit(services, request, state === 'half-done' ? state : action === 'undo' ? 'undone' : 'applied', problem);
+  add('events', () =>
+    leaveEvents(run, new Operator(services, person)).catch((error: unknown) => {
       if (!(error instanceof ApiError || error instanceof Refusal)) throw error;
-      services.log.warn({ err: error, request: request.id }, 'The Event for a fix could not be created.');
+      log.warn({ err: error, request: id }, 'The Event for a fix could not be created.');
     }),
   );
-  await once(services, run, 'announced', () => inSlack(services, run));
+
+  const own = await features.threadAt(services, place.channel, place.threadTs ?? place.ts);
+  // Slack does not send a private message back, so the report takes its place whole.
+  if (place.private)
+    add('written', () => replyPrivately(services, replyTargetOf(request), writtenMessage(run), { replace: true }));
+  else reports.push(threadReport(services, request, 'written', writtenMessage(run)));
+  // An alert's first message is rendered afresh by its own job.
+  const clicked = own?.message?.ts === place.ts ? undefined : (place.message as Message | undefined);
+  if (clicked) add('buttons', () => replaceClicked(services, place, withoutButtons(clicked, run)));
+
+  const thread = own ?? (run.thread ? await features.readThread(services, run.thread) : undefined);
+  if (!thread?.message) return reports;
+  const { channel, ts: threadTs } = thread.message;
+  const sameReaders = own !== undefined && !place.private;
+  const withTitle = sameReaders || offer.namespaces.every((name) => name === null || thread.namespaces.includes(name));
+  const title = `${withTitle ? offer.title : 'A change in another namespace'}${state === 'half-done' ? ' (half done)' : ''}`;
+  add('noted', () => features.noteFix(services, thread.id, { by: person.id, title, undone: action === 'undo' }));
+  const note = elsewhereMessage(run, withTitle);
+  if (!sameReaders)
+    add('alert', (intent) => postOnce(services, channel, note, { ...intent, priority: 'person', threadTs }));
+  return reports;
+}
+
+/** Ends a request that changed nothing: it is audited, and the person is told why and offered a fresh diagnosis. */
+export async function turnDown(services: Services, request: FixRequest, outcome: 'refused' | 'failed', reason: string) {
+  const { action, offer } = request;
+  const recheck = recheckButton({ cluster: offer.cluster, target: offer.subject });
+  try {
+    await audit(services, request, outcome, reason);
+  } finally {
+    await replyPrivately(services, replyTargetOf(request), refusalMessage(action, reason, recheck));
+  }
 }

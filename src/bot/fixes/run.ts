@@ -1,31 +1,39 @@
-import { refusalOf } from '../../access/operators.js';
 import { ApiError } from '../../cluster/api/error.js';
-import type { Step } from '../../engine/index.js';
+import { notice } from '../../slack/blocks.js';
+import { SlackFailure } from '../../slack/failure.js';
 import { RetryAfter, StateUnavailableError } from '../../state/errors.js';
-import { findThread } from '../alerts/threads.js';
-import { type Attempt, enqueue } from '../core/job.js';
+import type { Lock } from '../../state/records.js';
+import { defineJob, enqueue, withLocks } from '../core/job.js';
+import { Refusal } from '../core/refusal.js';
+import { explainFailure } from '../core/reply.js';
 import type { WorkerServices } from '../core/services.js';
-import { advance } from './advance.js';
-import { AUDIT } from './audit-record.js';
-import { operatorOf, requireFreshCache, withLocks } from './context.js';
-import { rehearse } from './dry-run.js';
-import { keyOfRun, type Run } from './journal.js';
-import { subjectRef } from './offers.js';
-import { Refusal } from './operator.js';
-import { censusOf } from './progress.js';
-import { type FixRequest, REQUEST_LIFE_MS } from './request.js';
-import { FOLLOW } from './specs.js';
-import { storesOf } from './stores.js';
-import { turnDown } from './turn-down.js';
+import { auditResult, readAudit } from './audit.js';
+import { journalOf, keyOfRun, type Run, RunKey, readRun } from './journal.js';
+import { observe } from './observe.js';
+import { Operator } from './operator.js';
+import { planRun } from './plan.js';
+import { announcementsOf, type RunReport, threadReport, turnDown } from './report.js';
+import { type FixRequest, REQUEST_JOBS, REQUEST_LIFE_MS, verified } from './request.js';
+import { carryOut, NotYet } from './write.js';
 
-export interface Plan {
-  readonly steps: readonly Step[];
-  readonly diff: string;
-  readonly reversible: boolean;
-}
+/*
+ * A run applies a fix, or undoes one. Only this file writes it to the journal, after every step, and only while it holds
+ * the locks of the fix's objects. So any replica can carry on from wherever another stopped.
+ *
+ *   open ──► writing ──► written ────► announced ──► pods followed ──► over
+ *     │         ├──────► half-done ──► announced ────────────────────► over
+ *     └─────────┴──────► turned down: nothing was changed, and the button works again
+ */
+
+/** It needs no signature: it only carries on with a run that is in the sealed journal. */
+const FOLLOW = { name: 'follow-fix', lane: 'fixes', payload: RunKey } as const;
 
 const FIRST_LOOK_MS = 500;
 const OUTAGE_RETRY_MS = 2000;
+const SLOW_WRITE_MS = 20_000;
+const GIVE_UP_MS = 86_400_000;
+
+const locksOf = ({ offer }: FixRequest) => offer.objects.map((name) => `fix/${offer.cluster}/${name}`);
 
 function alreadyDone({ request: { person, action }, state }: Run, { person: clicker }: FixRequest): Refusal {
   const who = person.id === clicker.id ? 'You have' : `${person.name} has`;
@@ -33,74 +41,148 @@ function alreadyDone({ request: { person, action }, state }: Run, { person: clic
   return new Refusal(`${who} already ${deed[state === 'written' ? 1 : 0]} this fix.`);
 }
 
-async function prepare(services: WorkerServices, request: FixRequest, plan: () => Promise<Plan>): Promise<Run> {
-  const { cluster, config, clock } = services;
-  if (clock.now() - request.issuedAt > REQUEST_LIFE_MS) throw new Refusal('The click waited too long for a worker.');
-  // A worker's config may differ from the gateway's.
-  const refusal = refusalOf(config.remediation, request.person, request.offer);
-  if (refusal) throw new Refusal(refusal);
-  requireFreshCache(services);
-  const { steps, diff, reversible } = await plan();
-  const subject = subjectRef(request.offer);
-  const about =
-    subject.kind === 'Pod' ? { pod: request.offer.subject, workload: null } : { pod: null, workload: subject };
-  const thread = await findThread(services, about);
-  const planned = await rehearse(steps, operatorOf(services, request));
-  requireFreshCache(services);
-  const { snapshot, release } = cluster.pin();
-  const podsBefore = censusOf(request.offer.subject, snapshot);
-  release();
-  return {
-    request,
-    steps: planned,
-    diff,
-    reversible,
-    podsBefore,
-    thread: thread?.id,
-    done: 0,
-    state: 'writing',
-    at: clock.now(),
-    reports: {},
-    over: false,
-  };
+/** Plans the run and journals it, unless an earlier delivery of this request has. Throws a `Refusal`. */
+async function open(services: WorkerServices, request: FixRequest, lock: Lock) {
+  const known = await readRun(services, keyOfRun(request));
+  if (known && known.request.id !== request.id) throw alreadyDone(known, request);
+  if (known) return { run: known, isNew: false };
+  // A request that was turned down stays so when its job is delivered again.
+  const earlier = await readAudit(services, request.id);
+  if (earlier) throw new Refusal(earlier.reason ?? 'This click has been dealt with already.');
+  const run = await planRun(services, request);
+  await lock.confirm();
+  if (!(await journalOf(services, run).open())) throw new RetryAfter(FIRST_LOOK_MS);
+  return { run, isNew: true };
 }
 
-/** What applying and undoing share: check, plan, dry-run and journal under the lock, and only then write. */
-export async function begin(
-  services: WorkerServices,
-  request: FixRequest,
-  { isLastAttempt }: Attempt,
-  plan: () => Promise<Plan>,
-): Promise<void> {
-  const { journal } = storesOf(services);
-  const key = keyOfRun(request);
-  let opened = false;
+/** Notes the intent, sends the report, and notes that it is made. What Slack will never take is given up. */
+async function reportOnce(services: WorkerServices, run: Run, { name, send }: RunReport): Promise<void> {
+  if (run.reports[name] === 'made') return;
+  const { id, issuedAt } = run.request;
+  const intent = { marker: `fix/${id}/${name}`, since: issuedAt, inDoubt: run.reports[name] === 'begun' };
+  const note = (state: 'begun' | 'made') =>
+    journalOf(services, run).save({ reports: { ...run.reports, [name]: state } });
+  await note('begun');
+  await send(intent).catch((error: unknown) => {
+    if (!(error instanceof SlackFailure) || error.passing) throw error;
+    services.log.warn({ err: error, request: id, report: name }, 'A report on a fix could not be sent.');
+  });
+  await note('made');
+}
+
+/** Does the steps that remain. The run stays `writing` while one waits for a controller or for the API server. */
+async function write(services: WorkerServices, run: Run, lock: Lock, isNew: boolean): Promise<void> {
+  const { clock, cluster, log } = services;
+  const { request, steps } = run;
+  const journal = journalOf(services, run);
+  const isLate = () => clock.now() - request.issuedAt > REQUEST_LIFE_MS;
+  const mayWrite = async () => {
+    if (isLate()) throw new Refusal('It was interrupted, and the click is now too old to act on.');
+    // Once begun, a fix is better finished: each step rests on a live read.
+    if (run.done === 0 && cluster.health().stale) throw new NotYet('The view of the cluster is stale.');
+    await lock.confirm();
+  };
   try {
-    await withLocks(services, request, async (confirm) => {
-      let run = await journal.read(key);
-      if (run && run.request.id !== request.id) throw alreadyDone(run, request);
-      const isFirstTry = !run;
-      if (!run) {
-        // A request that was turned down stays so when its job is delivered again.
-        const earlier = await services.records.of(AUDIT).get(request.id);
-        if (earlier) throw new Refusal(earlier.reason ?? 'This click has been dealt with already.');
-        run = await prepare(services, request, plan);
-        await confirm();
-        if (!(await journal.open(run))) throw new RetryAfter(FIRST_LOOK_MS);
-      }
-      opened = true;
-      // Before the first write, so that another replica finishes the run if this one dies.
-      const dedupeKey = `${key.offer}/${key.action}`;
-      await enqueue(services, FOLLOW, services.cluster.name, key, { delayMs: FIRST_LOOK_MS, dedupeKey });
-      await advance(services, run, confirm, isFirstTry);
-    });
+    for (const step of steps.slice(run.done)) {
+      await carryOut(step, steps.slice(0, run.done), new Operator(services, request.person), mayWrite);
+      await journal.save({ done: run.done + 1 });
+    }
+    await journal.save({ state: 'written', at: clock.now() });
   } catch (error) {
-    // The journal may hold the run by now, so this job must outlast the outage.
-    if (error instanceof StateUnavailableError) throw new RetryAfter(OUTAGE_RETRY_MS);
-    if (opened || error instanceof RetryAfter) throw error;
-    if (error instanceof Refusal) return turnDown(services, request, 'refused', error.message);
-    if (error instanceof ApiError) return turnDown(services, request, 'failed', error.message);
-    if (isLastAttempt) await turnDown(services, request, 'failed', 'The bot ran into an error, which is in its log.');
-    throw error;
+    // Only a live read shows whether a write landed, so the API server is waited for however late it gets.
+    if (error instanceof ApiError || (error instanceof NotYet && !isLate())) {
+      log.warn({ request: request.id, reason: error.message }, 'A step of a fix has to wait.');
+      if (clock.now() - run.at < SLOW_WRITE_MS) return;
+      const sentence = `The change is held up after ${run.done} of its ${steps.length} steps. The bot keeps trying, and will say here how it ends.`;
+      return reportOnce(services, run, threadReport(services, request, 'slow', notice(sentence)));
+    }
+    if (!(error instanceof Refusal || error instanceof NotYet)) throw error;
+    // An earlier try may have landed before someone else changed the object.
+    const mayHaveLanded = error instanceof Refusal && error.kind === 'changed' && !isNew;
+    if (run.done > 0 || mayHaveLanded)
+      return journal.save({ state: 'half-done', problem: error.message, at: clock.now() });
+    const ending = threadReport(services, request, 'end', notice(`Nothing was changed. ${error.message}`));
+    if (run.reports.slow) await reportOnce(services, run, ending);
+    run.over = true;
+    await turnDown(services, request, 'refused', error.message).finally(journal.discard);
   }
 }
+
+/** Looks at the pods once, and reports what is new. */
+async function follow(services: WorkerServices, run: Run): Promise<void> {
+  const { id, action, offer } = run.request;
+  const journal = journalOf(services, run);
+  const isUndone = action === 'undo' || (await readRun(services, { offer: offer.id, action: 'undo' }));
+  if (isUndone || run.state === 'half-done') return journal.save({ over: true });
+  const { reports, result, progress = run.progress } = await observe(services, run);
+  if (result) await auditResult(services, id, result);
+  for (const report of reports) await reportOnce(services, run, report);
+  await journal.save({ progress, over: result !== undefined });
+}
+
+/** Takes a run from wherever it stands to as far as it can go now. */
+async function advance(services: WorkerServices, run: Run, lock: Lock, isNew = false): Promise<void> {
+  if (run.state === 'writing') await write(services, run, lock, isNew);
+  if (run.state === 'writing') return;
+  if (run.reports.announced !== 'made') {
+    for (const report of await announcementsOf(services, run)) await reportOnce(services, run, report);
+    await journalOf(services, run).save({ reports: { ...run.reports, announced: 'made' } });
+  } else if (!run.over) await follow(services, run);
+}
+
+/** The job that a click starts. */
+const clickJob = (action: 'apply' | 'undo') =>
+  defineJob({
+    ...REQUEST_JOBS[action],
+    async run(payload, services, { isLastAttempt }) {
+      const request = verified(services, action, payload);
+      const key = keyOfRun(request);
+      let isOpen = false;
+      try {
+        await withLocks(services, locksOf(request), async (lock) => {
+          const { run, isNew } = await open(services, request, lock);
+          isOpen = true;
+          // Before the first write, so that another replica finishes the run if this one dies.
+          const dedupeKey = `${key.offer}/${key.action}`;
+          await enqueue(services, FOLLOW, services.cluster.name, key, { delayMs: FIRST_LOOK_MS, dedupeKey });
+          await advance(services, run, lock, isNew);
+        });
+      } catch (error) {
+        // The journal may hold the run by now, so this job must outlast the outage.
+        if (error instanceof StateUnavailableError) throw new RetryAfter(OUTAGE_RETRY_MS);
+        if (isOpen || error instanceof RetryAfter) throw error;
+        if (error instanceof Refusal) return turnDown(services, request, 'refused', error.message);
+        if (error instanceof ApiError) return turnDown(services, request, 'failed', error.message);
+        if (isLastAttempt) await turnDown(services, request, 'failed', explainFailure(services, request.id, error));
+        throw error;
+      }
+    },
+  });
+
+export const applyFix = clickJob('apply');
+export const undoFix = clickJob('undo');
+
+/** Advances a run again and again, until it is over. */
+export const followFix = defineJob({
+  ...FOLLOW,
+  async run(key, services) {
+    const first = await readRun(services, key);
+    if (!first || first.over || first.request.offer.cluster !== services.cluster.name) return;
+    const age = services.clock.now() - first.request.issuedAt;
+    try {
+      const over = await withLocks(services, locksOf(first.request), async (lock) => {
+        const run = await readRun(services, key);
+        if (run && !run.over) await advance(services, run, lock);
+        return run?.over ?? true;
+      });
+      if (over) return;
+    } catch (error) {
+      const passing = [ApiError, Refusal, SlackFailure, StateUnavailableError].some((type) => error instanceof type);
+      if (!passing || age > GIVE_UP_MS) throw error;
+      services.log.warn({ err: error, request: first.request.id }, 'Following a fix is held up.');
+      if (error instanceof SlackFailure && error.retryAfterMs > 0) throw new RetryAfter(error.retryAfterMs);
+    }
+    // A tenth of the run's age: quick while someone is watching, and cheap later.
+    throw new RetryAfter(Math.round(Math.min(10_000, Math.max(FIRST_LOOK_MS, age / 10))));
+  },
+});

@@ -8,6 +8,8 @@ import {
   timingSafeEqual,
 } from 'node:crypto';
 import { z } from 'zod';
+import type { Environment } from '../../config/schema/environment.js';
+import { memoize } from '../../util/memo.js';
 
 export const Signed = z.object({ body: z.string(), signature: z.string() });
 export type Signed = z.output<typeof Signed>;
@@ -75,3 +77,9 @@ export class Signer {
       .digest();
   }
 }
+
+export const signerFor = memoize((env: Environment) => {
+  const secret = env.WHY_PENDING_SIGNING_KEY ?? env.SLACK_BOT_TOKEN;
+  if (!secret) throw new Error('Fixes cannot be signed without SLACK_BOT_TOKEN or WHY_PENDING_SIGNING_KEY.');
+  return new Signer(secret);
+});

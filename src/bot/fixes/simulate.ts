@@ -1,14 +1,15 @@
-import { refusalOf } from '../../access/operators.js';
+import { whyNotOperator } from '../../access/operators.js';
 import type { Modal } from '../../slack/blocks.js';
 import { defineJob } from '../core/job.js';
+import { Refusal } from '../core/refusal.js';
+import { explainFailure } from '../core/reply.js';
 import type { WorkerServices } from '../core/services.js';
-import { diagnoseFor, requireFreshCache, verified } from './context.js';
 import { noticeModal, questionModal, resultModal } from './messages/modals.js';
-import { keepOffer, obstacleTo } from './offer.js';
-import { draftOffer } from './offers.js';
-import { Refusal } from './operator.js';
+import { keepOffer, whyNoButton } from './offer.js';
+import { diagnoseFor, requireFreshCache } from './plan.js';
 import type { FixRequest } from './request.js';
-import { REQUEST_JOBS } from './specs.js';
+import { REQUEST_JOBS, verified } from './request.js';
+import { draftOffer } from './stored-offer.js';
 
 async function tryEntry(services: WorkerServices, request: FixRequest, value: string, place: string): Promise<Modal> {
   const { offer: asked, person } = request;
@@ -25,10 +26,10 @@ async function tryEntry(services: WorkerServices, request: FixRequest, value: st
   }
   if (fix.steps.length === 0) return resultModal(fix, 'This change has to be made by hand.');
   const draft = { ...draftOffer(services.cluster.name, asked.target, diagnosis, fix), entered };
-  const obstacle = obstacleTo(services, fix, draft);
+  const obstacle = whyNoButton(services, fix, draft);
   const refusal = obstacle
     ? `It cannot be applied from here: ${obstacle}.`
-    : refusalOf(services.config.remediation, person, draft);
+    : whyNotOperator(services.config.remediation, person, draft);
   return resultModal(fix, refusal ?? { offer: (await keepOffer(services, draft, diagnosis)).id, place });
 }
 
@@ -39,11 +40,9 @@ export const simulateEntry = defineJob({
     const request = verified(services, 'simulate', payload);
     if (!request.entry) return;
     const { value, viewId, placeId } = request.entry;
-    const view = await tryEntry(services, request, value, placeId).catch((error: unknown) => {
-      if (error instanceof Refusal) return noticeModal(error.message);
-      services.log.error({ err: error }, 'An entry could not be simulated.');
-      return noticeModal('The bot ran into an error, which is in its log. Nothing was changed.');
-    });
+    const view = await tryEntry(services, request, value, placeId).catch((error: unknown) =>
+      noticeModal(explainFailure(services, request.id, error)),
+    );
     await services.slack.updateModal(viewId, view);
   },
 });

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ApiError, hasStatus } from '../../cluster/api/error.js';
-import { BIND_COMPLETED_ANNOTATION } from '../../engine/index.js';
+import { wasNeverBound } from '../../model/claim.js';
 import { isRecord } from '../../model/difference.js';
 import type { Claim, RawObject, RawPod, RawStatefulSet } from '../../model/raw.js';
 import { controllerOf, identityOf } from '../../model/reference.js';
 import { kinded, render, say } from '../../model/text.js';
+import { Refusal } from '../core/refusal.js';
 import type { PlannedStep } from './journal.js';
-import { ChangedSince, FIELD_MANAGER, type Operator, Refusal, refusedByServer } from './operator.js';
+import { changedSince, FIELD_MANAGER, type Operator, refusedByServer } from './operator.js';
 import { testsHold } from './patch.js';
 
 const POLL_MS = 100;
@@ -17,10 +18,6 @@ const POLLS = 50;
 export class NotYet extends Error {}
 
 type StepOf<Verb> = Extract<PlannedStep, { verb: Verb }>;
-
-function wasNeverBound({ metadata, status }: Claim): boolean {
-  return !metadata.annotations?.[BIND_COMPLETED_ANNOTATION] && (status?.phase ?? 'Pending') === 'Pending';
-}
 
 /**
  * False for what is gone, going or replaced, and for a pod that has become ready. The admission policy refuses the
@@ -38,7 +35,7 @@ export function needsDeleting({ target, uid }: StepOf<'delete'>, live: RawObject
 }
 
 /** Whether a live object holds the values from before the patch, those from after it, or someone else's. */
-export function standingOf(step: StepOf<'patch'>, live: RawObject | undefined): 'before' | 'after' | 'changed' {
+export function patchStateOf(step: StepOf<'patch'>, live: RawObject | undefined): 'before' | 'after' | 'changed' {
   if (live && testsHold(step.landed, live)) return 'after';
   return live && testsHold(step.body, live) ? 'before' : 'changed';
 }
@@ -71,9 +68,9 @@ async function remaining(step: PlannedStep, earlier: readonly PlannedStep[], ope
   const { target } = step;
   const options = { fieldManager: FIELD_MANAGER };
   if (step.verb === 'patch') {
-    const standing = standingOf(step, await operator.read(target));
-    if (standing === 'changed') throw new ChangedSince(target);
-    return standing === 'after' ? undefined : () => operator.writerOf(target).patch(target, step.body, options);
+    const state = patchStateOf(step, await operator.read(target));
+    if (state === 'changed') throw changedSince(target);
+    return state === 'after' ? undefined : () => operator.writerOf(target).patch(target, step.body, options);
   }
   if (step.verb === 'delete') {
     await untilObserved(earlier, operator);
@@ -86,7 +83,7 @@ async function remaining(step: PlannedStep, earlier: readonly PlannedStep[], ope
   const isGone = async () => !deleted.includes((await operator.read(target))?.metadata.uid ?? '');
   await until(render(say`The old ${kinded(target)} has not gone away.`), isGone);
   const live = await operator.read(target);
-  if (live && !includes(live, step.body)) throw new ChangedSince(target);
+  if (live && !includes(live, step.body)) throw changedSince(target);
   return live ? undefined : () => operator.writerOf(target).create(target, step.body, options);
 }
 

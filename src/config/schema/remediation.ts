@@ -1,16 +1,7 @@
 import { z } from 'zod';
-import type { PlatformKind } from '../../engine/index.js';
 import { clusterName, configSection, durationSetting, namePattern, userGroupId, userId } from './values.js';
 
-const platformKinds = {
-  nodes: 'nodes',
-  classes: 'classes',
-  volumes: 'volumes',
-  quotas: 'quotas',
-  nodePools: 'nodePools',
-  otherNamespaces: 'otherNamespaces',
-  meshOptOut: 'meshOptOut',
-} as const satisfies { [Kind in PlatformKind]: Kind };
+const platformKinds = ['nodes', 'classes', 'volumes', 'quotas', 'nodePools', 'otherNamespaces', 'meshOptOut'] as const;
 
 const Operator = z
   .strictObject({

@@ -1,7 +1,7 @@
+import { BIND_COMPLETED_ANNOTATION } from '../../model/claim.js';
 import { labelOf } from '../../model/labels.js';
 import type { Claim, StorageClass, Volume } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { BIND_COMPLETED_ANNOTATION } from '../filters/claims.js';
 
 export const DEFAULT_CLASS_ANNOTATION = 'storageclass.kubernetes.io/is-default-class';
 const BETA_DEFAULT_CLASS_ANNOTATION = 'storageclass.beta.kubernetes.io/is-default-class';

@@ -1,3 +1,4 @@
+import { BIND_COMPLETED_ANNOTATION } from '../../model/claim.js';
 import { labelOf, matcherOf } from '../../model/labels.js';
 import { claimsOf, type PodClaim } from '../../model/pod.js';
 import { parseAmount } from '../../model/quantity.js';
@@ -11,7 +12,6 @@ import { type Incoming, mayLack } from './filter.js';
 
 const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 export const SELECTED_NODE_ANNOTATION = 'volume.kubernetes.io/selected-node';
-export const BIND_COMPLETED_ANNOTATION = 'pv.kubernetes.io/bind-completed';
 
 /** The name of the StorageClass, or empty. The deprecated annotation wins over the field. */
 export function classNameOf({ metadata, spec }: Claim | Volume): string {

@@ -1,9 +1,9 @@
+import { wasNeverBound } from '../../model/claim.js';
 import { same, valueAt } from '../../model/difference.js';
 import type { Claim, RawObject, Toleration } from '../../model/raw.js';
 import { controllerOf } from '../../model/reference.js';
 import { purposeOf } from '../../model/taints.js';
 import { wantsControlPlane } from '../facts/control-plane-intent.js';
-import { BIND_COMPLETED_ANNOTATION } from '../filters/claims.js';
 import type { CauseContext } from '../pipeline/context.js';
 import { type Edit, type Plan, templateIn } from './plan.js';
 
@@ -15,9 +15,7 @@ export function addedTolerations({ before, after }: Edit): Toleration[] {
 function mayDelete(object: RawObject): boolean {
   if (object.kind === 'Pod')
     return ['ReplicaSet', 'StatefulSet', 'DaemonSet'].includes(controllerOf(object)?.kind ?? '');
-  if (object.kind !== 'PersistentVolumeClaim') return false;
-  const { metadata, status } = object as Claim;
-  return !metadata.annotations?.[BIND_COMPLETED_ANNOTATION] && (status?.phase ?? 'Pending') === 'Pending';
+  return object.kind === 'PersistentVolumeClaim' && wasNeverBound(object as Claim);
 }
 
 function mayEdit(edit: Edit, { pod }: CauseContext): boolean {

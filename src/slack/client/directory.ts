@@ -1,5 +1,11 @@
-import type { Directory } from '../sender.js';
-import type { Call } from './web-sender.js';
+import type { webApi } from '@slack/bolt';
+import type { Directory, Priority } from '../sender.js';
+
+export type Call = <T>(
+  method: string,
+  request: (api: webApi.WebClient) => Promise<T>,
+  lane?: { channel?: string; priority: Priority },
+) => Promise<T>;
 
 const CACHE_MS = 60_000;
 

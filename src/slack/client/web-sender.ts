@@ -1,9 +1,10 @@
-import type { Logger, webApi } from '@slack/bolt';
+import type { Logger } from '@slack/bolt';
 import type { Message } from '../blocks.js';
 import type { SlackFailure } from '../failure.js';
-import type { Priority, SlackSender } from '../sender.js';
+import type { SlackSender } from '../sender.js';
 import { classify, failureOfStatus } from './classify.js';
 import { createWebClient, SLACK_TIMEOUT_MS } from './connection.js';
+import type { Call } from './directory.js';
 import { createDirectory } from './directory.js';
 import { type Pace, Pacer } from './pacer.js';
 
@@ -15,12 +16,6 @@ export interface SenderOptions {
   /** Told of every failed call, for metrics. */
   readonly onFailure?: (failure: SlackFailure, method: string) => void;
 }
-
-export type Call = <T>(
-  method: string,
-  request: (api: webApi.WebClient) => Promise<T>,
-  lane?: { channel?: string; priority: Priority },
-) => Promise<T>;
 
 /** Slack allows about one post a second in a channel, with short bursts, and 50 edits a minute in all. */
 const PACES: Record<string, Pace> = {

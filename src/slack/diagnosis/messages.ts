@@ -1,6 +1,6 @@
 import type { Diagnosis } from '../../engine/index.js';
 import { actions, type Block, context, DIVIDER, type Message, message, section } from '../blocks.js';
-import { controls, recheckButton, type Subject } from '../controls.js';
+import { type ButtonSubject, controls, recheckButton } from '../controls.js';
 import { clip, code, link, words } from '../mrkdwn.js';
 import type { Offer } from '../offer.js';
 import { clockTime, plural } from '../phrases.js';
@@ -11,7 +11,7 @@ import { headline, notification, subjectName } from './headline.js';
 export interface Presentation {
   readonly offers: readonly Offer[];
   /** What Re-check and All nodes are about. */
-  readonly subject: Subject;
+  readonly subject: ButtonSubject;
   /** Whether to name the cluster, which says nothing where there is only one. */
   readonly namesCluster?: boolean;
   /** The page that explains the cause codes, each under its own anchor. */
@@ -94,7 +94,7 @@ function detailParts(diagnosis: Diagnosis, offers: readonly Offer[], cluster: st
 }
 
 /** Of a healthy workload, the engine describes one of its pods, which is not what was asked. */
-function asAsked(diagnosis: Diagnosis, { target }: Subject): Diagnosis {
+function asAsked(diagnosis: Diagnosis, { target }: ButtonSubject): Diagnosis {
   if (!target || target.kind === 'Pod' || diagnosis.stage !== 'running' || diagnosis.causes.length > 0)
     return diagnosis;
   return { ...diagnosis, pod: target, summary: `The ${target.kind} is not stuck: its pods are running and ready.` };
@@ -115,7 +115,11 @@ export function briefMessage(diagnosis: Diagnosis, presentation: Presentation): 
 }
 
 /** For the thread under a message that shows the best fix. Undefined when there is nothing to add. */
-export function detailMessage(diagnosis: Diagnosis, offers: readonly Offer[], subject?: Subject): Message | undefined {
+export function detailMessage(
+  diagnosis: Diagnosis,
+  offers: readonly Offer[],
+  subject?: ButtonSubject,
+): Message | undefined {
   const parts = detailParts(diagnosis, offers, subject?.cluster);
   if (parts.length === 0) return undefined;
   // A fix's button that has gone out of date points to the Re-check beside it.

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { defineCollection } from '../collection.js';
 import { DEFAULT_ATTEMPTS, type Jobs, type Lane, type QueueName, queueId } from '../jobs.js';
 import { Records } from '../records.js';
-import type { State } from '../state.js';
 import { Folder } from './folder.js';
 import { Queue, QueuedJob } from './queue.js';
 import { EmbeddedStorage } from './storage.js';
@@ -14,7 +13,7 @@ const JOURNALLED: readonly Lane[] = ['commands', 'fixes'];
 
 const EXPIRY_EVERY_MS = 60_000;
 
-export async function openEmbedded(dataDir: string | undefined, warn: (message: string) => void): Promise<State> {
+export async function openEmbedded(dataDir: string | undefined, warn: (message: string) => void) {
   const folder = dataDir === undefined ? undefined : new Folder(dataDir);
   await folder?.lock();
   const storage = new EmbeddedStorage(folder, warn);

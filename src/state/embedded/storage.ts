@@ -37,8 +37,16 @@ export class EmbeddedStorage implements Storage {
     return true;
   }
 
-  async list(collection: string): Promise<[string, string][]> {
-    return [...(this.#collections.get(collection)?.values() ?? [])].filter(live).map(({ id, text }) => [id, text]);
+  async ids(collection: string, lifeMs: number, most?: number) {
+    const entries = [...(this.#collections.get(collection)?.values() ?? [])].filter(live).reverse();
+    const lasting = entries
+      .filter(({ expiresAt }) => expiresAt >= Date.now() + lifeMs)
+      .sort((a, b) => b.expiresAt - a.expiresAt);
+    return { ids: lasting.slice(0, most).map(({ id }) => id), total: entries.length };
+  }
+
+  getMany(collection: string, ids: readonly string[]): Promise<(string | undefined)[]> {
+    return Promise.all(ids.map((id) => this.get(collection, id)));
   }
 
   async acquire(lease: string, holder: string, ttlMs: number): Promise<boolean> {

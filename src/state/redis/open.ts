@@ -1,10 +1,9 @@
 import { Records } from '../records.js';
-import type { State } from '../state.js';
 import { RedisConnection } from './connection.js';
 import { RedisJobs } from './jobs.js';
 import { RedisStorage } from './storage.js';
 
-export async function openRedis(url: string, warn: (message: string) => void): Promise<State> {
+export async function openRedis(url: string, warn: (message: string) => void) {
   const connection = new RedisConnection(url, warn);
   // Each queue listens to it.
   connection.redis.setMaxListeners(0);

@@ -17,6 +17,13 @@ redis.call('ZADD', KEYS[2], now + ttl, ARGV[1])
 if redis.call('PTTL', KEYS[2]) < ttl then redis.call('PEXPIRE', KEYS[2], ARGV[4]) end
 return 1`;
 
+/** KEYS: a collection's index, whose scores are times of expiry. ARGV: the least life left, the most ids. */
+const IDS = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local ids = redis.call('ZREVRANGEBYSCORE', KEYS[1], '+inf', now + ARGV[1], 'LIMIT', 0, ARGV[2])
+return {ids, redis.call('ZCOUNT', KEYS[1], now, '+inf')}`;
+
 const RENEW = `
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
 return redis.call('PEXPIRE', KEYS[1], ARGV[2])`;
@@ -25,8 +32,6 @@ const INCREMENT = `
 local count = redis.call('INCR', KEYS[1])
 if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
 return {count, redis.call('PTTL', KEYS[1])}`;
-
-const PAGE = 500;
 
 const recordKey = (collection: string, id: string) => `${KEY_PREFIX}:record:${collection}:${id}`;
 const indexKey = (collection: string) => `${KEY_PREFIX}:index:${collection}`;
@@ -45,18 +50,17 @@ export class RedisStorage implements Storage {
     return (await this.#run(SWAP, [recordKey(collection, id), indexKey(collection)], values)) === 1;
   }
 
-  async list(collection: string): Promise<[string, string][]> {
-    const ids = await this.connection.call((redis) => redis.zrange(indexKey(collection), '0', '-1'));
-    const entries: [string, string][] = [];
-    for (let start = 0; start < ids.length; start += PAGE) {
-      const page = ids.slice(start, start + PAGE);
-      const texts = await this.connection.call((redis) => redis.mget(page.map((id) => recordKey(collection, id))));
-      for (const [index, id] of page.entries()) {
-        const text = texts[index];
-        if (text) entries.push([id, text]);
-      }
-    }
-    return entries;
+  async ids(collection: string, lifeMs: number, most = -1) {
+    const [ids, total] = (await this.#run(IDS, [indexKey(collection)], [Math.floor(lifeMs), most])) as [
+      string[],
+      number,
+    ];
+    return { ids, total };
+  }
+
+  async getMany(collection: string, ids: readonly string[]): Promise<(string | undefined)[]> {
+    const texts = await this.connection.call((redis) => redis.mget(ids.map((id) => recordKey(collection, id))));
+    return texts.map((text) => text ?? undefined);
   }
 
   async acquire(lease: string, holder: string, ttlMs: number): Promise<boolean> {

@@ -1,12 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { Lookout } from '../../../src/bot/alerts/cluster-down-notice.js';
+import { ClusterDownNotice } from '../../../src/bot/alerts/cluster-down-notice.js';
 import {
-  claimThread,
+  changeThread,
   findThread,
-  liftSnooze,
-  listSnoozedThreads,
   noteFix,
   recheckThread,
+  snoozeReport,
   snoozeThread,
   threadAt,
 } from '../../../src/bot/alerts/threads.js';
@@ -27,6 +26,8 @@ async function alerted(alerts, objects, more = {}) {
 }
 
 const threadOf = async (world) => (await threadAt(world.services, CHANNEL, world.top()[0].ts)).id;
+
+const snoozes = async (world) => world.text(await snoozeReport(world.services, {}, CHANNEL));
 
 describe('routing', () => {
   const routes = [
@@ -135,10 +136,7 @@ describe('the digest', () => {
     expect(world.top().map(({ text }) => text)).toEqual(matching(/^shop\/worst/, /^62 workloads stuck: 64 pods/));
     const names = world.text(world.top()[1]).match(/`shop\/[\w-]+`/g);
     expect([names[0], names.at(-1), new Set(names).size]).toEqual(['`shop/down`', '`shop/batch`', 62]);
-    const thread = await findThread(world.services, {
-      pod: { namespace: 'shop', name: 'app-59-r1-1' },
-      workload: null,
-    });
+    const thread = await findThread(world.services, { kind: 'Pod', namespace: 'shop', name: 'app-59-r1-1' });
     expect(thread.message.ts).toBe(world.top()[1].ts);
   });
 
@@ -162,7 +160,7 @@ describe('the digest', () => {
 describe('people', () => {
   test('stop the reminders by taking a thread, and are named for a fix', async () => {
     const world = await alerted({}, [api()]);
-    await claimThread(world.services, await threadOf(world), 'U0ONCALL');
+    await changeThread(world.services, await threadOf(world), { claimedBy: 'U0ONCALL' });
     await noteFix(world.services, await threadOf(world), { by: 'U0FIXER', title: 'Drop `pool`', undone: false });
     await world.pass(5 * HOUR);
     expect(world.text()).toContain('<@U0ONCALL> is on it · <@U0FIXER> applied: Drop `pool`');
@@ -171,7 +169,7 @@ describe('people', () => {
 
   test('snooze a thread through flaps, until the snooze expires', async () => {
     const world = await alerted({ reopenWithin: '1m' }, [api()]);
-    await snoozeThread(world.services, await threadOf(world), 'U0ONCALL', '1h');
+    await snoozeThread(world.services, await threadOf(world), 'U0ONCALL', HOUR);
     await world.pass(SECOND);
     expect(world.text()).toContain('Snoozed by <@U0ONCALL> until 13:00 UTC');
     world.set(service('shop/api', ['n1']));
@@ -179,25 +177,25 @@ describe('people', () => {
     world.set(api());
     await world.pass(30 * MINUTE);
     expect([world.top().length, world.replies()]).toEqual([1, []]);
-    expect(await listSnoozedThreads(world.services)).toMatchObject([{ title: '`shop/api`' }]);
+    expect(await snoozes(world)).toContain('`shop/api`');
     await world.pass(15 * MINUTE);
     expect(world.replies()).toEqual(matching(/^The snooze has ended/));
-    expect(await listSnoozedThreads(world.services)).toEqual([]);
+    expect(await snoozes(world)).toContain('No alert');
   });
 
   test('snooze until resolved, or lift it', async () => {
     const world = await alerted({ remindEvery: '1h' }, [api()]);
     const id = await threadOf(world);
-    await snoozeThread(world.services, id, 'U0ONCALL', 'resolved');
+    await snoozeThread(world.services, id, 'U0ONCALL', null);
     await world.pass(3 * HOUR);
     expect(world.replies()).toEqual([]);
-    await liftSnooze(world.services, id);
+    await changeThread(world.services, id, { snooze: undefined });
     await world.pass(SECOND);
-    await snoozeThread(world.services, id, 'U0ONCALL', 'resolved');
+    await snoozeThread(world.services, id, 'U0ONCALL', null);
     world.set();
     await world.pass(5 * SECOND);
     expect(world.replies()).toEqual(matching(/^Still stuck/, /^Resolved/));
-    expect(await listSnoozedThreads(world.services)).toEqual([]);
+    expect(await snoozes(world)).toContain('No alert');
   });
 
   test('re-check at once', async () => {
@@ -243,11 +241,11 @@ test('a death before any one write, from opening to recovery, loses and repeats 
 
 test('a cluster that stays blind is announced once, by whichever replica, and again when it is back', async () => {
   const world = timeline();
-  const lookouts = [0, 1].map(() => new Lookout(world.services, 'prod', CHANNEL));
+  const notices = [0, 1].map(() => new ClusterDownNotice(world.services, 'prod', CHANNEL));
   const watch = async (minutes) => {
     for (let minute = 0; minute < minutes; minute++) {
       await world.pass(MINUTE);
-      await Promise.all(lookouts.map((lookout) => lookout.look()));
+      await Promise.all(notices.map((notice) => notice.check()));
     }
   };
   for (const [stale, minutes] of [

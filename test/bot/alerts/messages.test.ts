@@ -18,7 +18,7 @@ const pieces = fc.constantFrom(
   '🙂',
 );
 const hostile = (most) =>
-  fc.array(pieces, { maxLength: most, size: 'max' }).map((parts) => parts.join('').slice(0, most).toWellFormed());
+  fc.array(pieces, { maxLength: most, size: 'max' }).map((objects) => objects.join('').slice(0, most).toWellFormed());
 const count = fc.nat(200_000);
 
 const incident = fc

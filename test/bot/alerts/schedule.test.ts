@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { dueForALook } from '../../../src/bot/alerts/rules/schedule.js';
+import { dueForReconcile } from '../../../src/bot/alerts/rules/schedule.js';
 
 const NOW = 1000;
 const cause = { code: 'any' };
@@ -14,6 +14,6 @@ test('a long queue of quiet jobs delays no alert, and routine looks are bounded'
     many(5, 'not yet', { shortfall: {}, checkAt: NOW + 1 }),
   ].flat();
   const counts = {};
-  for (const { key } of dueForALook(incidents, NOW)) counts[key] = (counts[key] ?? 0) + 1;
+  for (const { key } of dueForReconcile(incidents, NOW)) counts[key] = (counts[key] ?? 0) + 1;
   expect(counts).toEqual({ due: 40, undiagnosed: 40, open: 10, quiet: 15 });
 });

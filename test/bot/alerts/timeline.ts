@@ -3,7 +3,8 @@ import { SWEEP_EVERY_MS } from '../../../src/bot/alerts/rules/while-stuck.js';
 import { sweep } from '../../../src/bot/alerts/sweep.js';
 import { Watcher } from '../../../src/bot/alerts/watcher.js';
 import { beat } from '../../../src/bot/core/heartbeat.js';
-import { runJob } from '../../../src/bot/core/worker.js';
+import { runJob } from '../../../src/bot/core/job.js';
+import { DUTIES, FEATURES } from '../../../src/bot/features.js';
 import { sourceFromObjects } from '../../../src/cluster/saved/source.js';
 import { Config } from '../../../src/config/schema/config.js';
 import { Environment } from '../../../src/config/schema/environment.js';
@@ -79,6 +80,7 @@ export function timeline(alerts = {}, more = {}) {
   const services = {
     clock,
     slack: sender,
+    features: FEATURES,
     config: Config.parse({ clusters: [{ name: 'prod' }], alerts: { channel: CHANNEL, ...alerts }, ...more }),
     env: Environment.parse({ SLACK_BOT_TOKEN: 'xoxb-test' }),
     log: createLog({ level: 'error', stream: { write: (line) => errors.push(JSON.parse(line)) } }),
@@ -86,7 +88,7 @@ export function timeline(alerts = {}, more = {}) {
     records: new Records(storage, (warning) => errors.push(warning)),
     jobs: {
       async enqueue(_queue, name, payload, { delayMs = 0, dedupeKey } = {}) {
-        if (!queue.some((job) => job.dedupeKey === dedupeKey))
+        if (!dedupeKey || !queue.some((job) => job.dedupeKey === dedupeKey))
           queue.push({ name, payload, dedupeKey, dueAt: now + delayMs });
       },
     },
@@ -103,7 +105,7 @@ export function timeline(alerts = {}, more = {}) {
   async function runDueJobs() {
     for (let index = queue.findIndex(isDue); index >= 0; index = queue.findIndex(isDue)) {
       const [job] = queue.splice(index, 1);
-      await runJob(services, { ...job, attempt: 1, isLastAttempt: true }).catch((error) => {
+      await runJob(DUTIES.jobs, services, { ...job, attempt: 1, isLastAttempt: true }).catch((error) => {
         if (error instanceof RetryAfter) queue.push({ ...job, dueAt: now + error.delayMs });
         else if (error.message !== 'killed') throw error;
       });
@@ -115,6 +117,7 @@ export function timeline(alerts = {}, more = {}) {
   const world = {
     services,
     storage,
+    queue,
     channels,
     errors,
     top,

@@ -142,7 +142,7 @@ test('in an allowed shared channel, outsiders can read but neither click nor ask
   await after(() => slack.outsider.click(brief, 'all_nodes'), { job: false });
   await after(() => slack.outsider.mention('all', brief), { job: false });
   expect(slack.outsider.ephemerals.map(textOf)).toEqual(
-    Array(2).fill('Only members of the organisation that runs this bot can use it.'),
+    Array(2).fill('People from outside this organisation cannot use this bot.'),
   );
 });
 

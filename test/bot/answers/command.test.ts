@@ -1,6 +1,4 @@
 import { expect, test } from 'vitest';
-import { AUDIT } from '../../../src/bot/fixes/audit-record.js';
-import { authorise } from '../../../src/bot/fixes/authorise.js';
 import { deployment, object, pod, statefulSet, withPods } from '../../support/objects.js';
 import { CHANNELS, controlsOf, textOf, USERS } from '../../support/slack/stand-in.js';
 import { namespaces, SHOP, startRig } from './rig.js';
@@ -81,7 +79,7 @@ test('a namespace, or all, lists what is stuck by cause', async () => {
   const [all] = await ask('all');
   expect(textOf(all)).toContain('Stuck in the cluster: 5 pods of 3 workloads.');
   expect(textOf(all)).toContain(
-    '*Node selector unmatched*\n`shop/checkout`, `shop/search`: 4 pods for up to 14 minutes',
+    '*Node selector unmatched*\n`shop/checkout` and `shop/search`: 4 pods for up to 14 minutes',
   );
   expect(textOf((await ask('billing'))[0])).toContain('Stuck in `billing`: 1 pod of 1 workload.');
   expect(textOf((await ask('quiet'))[0])).toContain('Nothing is stuck in `quiet`.');
@@ -112,7 +110,7 @@ test('All nodes opens a modal with every verdict', async () => {
   const { ask, after, slack } = await startRig();
   const [brief] = await ask('shop/checkout');
   await after(() => slack.operator.click(brief, 'all_nodes'));
-  expect(textOf(slack.operator.modal)).toMatch(/\*2 nodes:\* `n1`, `n2`\n• .*pool=highmem.* \(NodeAffinity\)/);
+  expect(textOf(slack.operator.modal)).toMatch(/\*2 nodes:\* `n1` and `n2`\n• .*pool=highmem.* \(NodeAffinity\)/);
 });
 
 test("--cluster, or else the channel's default, picks the cluster", async () => {
@@ -140,14 +138,4 @@ test('help, status and bad input are answered privately by the gateway', async (
   expect(await reply('shop/checkout')).toMatch(
     /^That is more than 3 requests in a minute; try again in \d+ seconds\.$/,
   );
-});
-
-test('clicks beyond the rate get one audit record a minute', async () => {
-  const { services } = await startRig({ config: { limits: { commandsPerMinute: 1 } } });
-  const frozen = { ...services, clock: { now: () => 0 } };
-  const click = { action: 'apply', user: 'U0EAGER', offerId: 'gone', place: { channel: 'C0TEAM' } };
-  for (let times = 0; times < 4; times++) await authorise(frozen, click, async () => {});
-  const reasons = (await services.records.of(AUDIT).values()).map(({ reason }) => reason);
-  expect(reasons).toHaveLength(2);
-  expect(reasons).toContainEqual(expect.stringContaining('requests in a minute'));
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { answer } from '../../../src/bot/answers/answer.js';
 import { PROGRESS } from '../../../src/bot/answers/request.js';
-import { deliver } from '../../../src/bot/core/job.js';
+import { runJob } from '../../../src/bot/core/job.js';
 import { textOf } from '../../support/slack/stand-in.js';
 import { startRig } from './rig.js';
 
@@ -9,9 +9,9 @@ test('a redelivered job does not post again, even when its progress was not reco
   const { ask, slack, finished, workers, services } = await startRig();
   await ask('shop/checkout');
   const [delivery] = finished;
-  await deliver(answer, delivery, workers.default);
+  await runJob([answer], workers.default, delivery);
   await services.records.of(PROGRESS).put(delivery.payload.origin.id, {});
-  await deliver(answer, delivery, workers.default);
+  await runJob([answer], workers.default, delivery);
   expect(slack.workspace.messages).toHaveLength(2);
 });
 
@@ -82,6 +82,6 @@ test('a fault in the bot gives one sentence, not its error', async () => {
     throw new Error('billing/secret');
   };
   expect((await ask('shop/checkout')).map(textOf)).toEqual([
-    expect.stringMatching(/^The bot failed to answer; its log has the reason under `[\w-]+`\.$/),
+    expect.stringMatching(/^The bot ran into an error; its log has the reason under `[\w-]+`\.$/),
   ]);
 });

@@ -2,7 +2,8 @@ import { expect, onTestFinished } from 'vitest';
 import { createGateway } from '../../../commands/slack/app.js';
 import { answer } from '../../../src/bot/answers/answer.js';
 import { beat } from '../../../src/bot/core/heartbeat.js';
-import { deliver } from '../../../src/bot/core/job.js';
+import { runJob } from '../../../src/bot/core/job.js';
+import { FEATURES } from '../../../src/bot/features.js';
 import { clusterFromSource } from '../../../src/cluster/open.js';
 import { Config } from '../../../src/config/schema/config.js';
 import { Environment } from '../../../src/config/schema/environment.js';
@@ -40,6 +41,7 @@ export async function startRig({ clusters = { default: SHOP }, config = {}, hist
     log: createLog({ level: 'silent' }),
     metrics: createMetrics(),
     clock,
+    features: FEATURES,
     records: state.records,
     jobs: state.jobs,
     slack: createSender({ botToken: slack.botToken, apiUrl: slack.apiUrl }),
@@ -51,7 +53,7 @@ export async function startRig({ clusters = { default: SHOP }, config = {}, hist
     workers[name] = worker;
     await beat(worker);
     state.jobs.work({ cluster: name, lane: 'commands' }, 4, async (delivery) => {
-      if (delivery.name === answer.name) await deliver(answer, delivery, worker);
+      if (delivery.name === answer.name) await runJob([answer], worker, delivery);
       finished.push(delivery);
     });
   }

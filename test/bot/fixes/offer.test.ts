@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { audit, auditMessage } from '../../../src/bot/fixes/audit.js';
+import { audit, latestAttempts } from '../../../src/bot/fixes/audit.js';
+import { auditList } from '../../../src/bot/fixes/messages/audit.js';
 import { offerFixes } from '../../../src/bot/fixes/offer.js';
 import { Signed } from '../../../src/bot/fixes/signer.js';
-import { storesOf } from '../../../src/bot/fixes/stores.js';
+import { readOffer } from '../../../src/bot/fixes/stored-offer.js';
 import { Config } from '../../../src/config/schema/config.js';
 import { stepOf } from '../../../src/engine/fixes/steps.js';
 import { openState } from '../../../src/state/state.js';
@@ -93,7 +94,7 @@ test('the same fix keeps its id, and one offer cannot be put in the place of ano
   expect(drastic.id).not.toBe(mild.id);
   const stored = services.records.of({ name: 'offers', version: 1, schema: Signed, ttlMs: 60_000 });
   await stored.put(mild.id, await stored.get(drastic.id));
-  expect(await storesOf(services).offers.read(mild.id)).toBeUndefined();
+  expect(await readOffer(services, mild.id)).toBeUndefined();
   expect([mild.id, drastic.id]).not.toContain((await offer()).id);
 });
 
@@ -101,9 +102,9 @@ test('the audit list shows an attempt only to those who may see every namespace 
   const { services, offer } = await setUp();
   const { id } = await offer({ steps: [stepTo({ nodeSelector: { pool: 'a' } }, 'bank/driver')] });
   const attempt = { id: 'a', action: 'apply', person: { id: 'U0OPERATOR' }, place: { channel: 'C1' } };
-  await audit(services, { ...attempt, offer: await storesOf(services).offers.read(id) }, 'applied');
-  expect(textOf(await auditMessage(services, () => ['shop']))).toContain('No attempt');
-  expect(textOf(await auditMessage(services, () => ['shop', 'bank']))).toContain(
+  await audit(services, { ...attempt, offer: await readOffer(services, id) }, 'applied');
+  expect(await latestAttempts(services, () => ['shop'])).toEqual([]);
+  expect(textOf(auditList(await latestAttempts(services, () => ['shop', 'bank']), false))).toContain(
     'applied a fix for Deployment `shop/api`',
   );
 });

@@ -8,7 +8,7 @@ function announcement(icon: string, headline: string, ...details: string[]): Mes
   return message([headline, ...details].join(' '), [section(text)]);
 }
 
-export function outOfSightMessage({ name, state, reason }: ClusterStatus, since: number): Message {
+export function clusterDownMessage({ name, state, reason }: ClusterStatus, since: number): Message {
   const consequence = 'Until it is back, no alert opens or resolves and no fix is applied there.';
   return state === 'silent'
     ? announcement(
@@ -24,6 +24,6 @@ export function outOfSightMessage({ name, state, reason }: ClusterStatus, since:
       );
 }
 
-export function backInSightMessage(name: string, goneForMs: number): Message {
+export function clusterBackMessage(name: string, goneForMs: number): Message {
   return announcement(':white_check_mark:', `The cluster \`${name}\` is watched again, after ${timeSpan(goneForMs)}.`);
 }

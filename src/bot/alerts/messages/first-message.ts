@@ -8,7 +8,7 @@ import { clockTime, plural, some } from '../../../slack/phrases.js';
 import type { Overview, Row } from '../rules/overview.js';
 import type { Thread } from '../rules/thread.js';
 import { namesBlock, rowBlocks } from './rows.js';
-import { endOf, headlineOf, impactOf, nameOf, tallyOf } from './wording.js';
+import { headlineOf, lastEndOf, rowName, servingSentence, tallyOf } from './wording.js';
 
 /** A thread as one channel may see it. */
 export interface AlertView {
@@ -67,7 +67,7 @@ function resolvedMessage(view: AlertView): Message {
   const headline = headlineOf(overview, now);
   const icon = ended.every((row) => row.ended?.how === 'recovered') ? ':white_check_mark:' : ':white_circle:';
   const [summary, other] = new Set(ended.map(({ cause }) => cause?.summary));
-  const facts = [`Cluster ${code(cluster)}`, `Resolved ${clockTime(endOf(ended))}`];
+  const facts = [`Cluster ${code(cluster)}`, `Resolved ${clockTime(lastEndOf(ended))}`];
   return message(
     `${headline} (cluster ${cluster}).`,
     [
@@ -85,14 +85,14 @@ function leadLines({ overview: { open, oneRoot }, diagnosis }: AlertView, worst:
     if (worst.lull) return [`The cause was: ${summary}`];
     const isOwnImpact = diagnosis?.workload && worst.subject.kind === worst.target.kind;
     const waiting = diagnosis ? diagnosis.advice === 'wait' : worst.cause?.waiting;
-    const impact = isOwnImpact ? diagnosis.impact.summary : impactOf(worst);
+    const impact = isOwnImpact ? diagnosis.impact.summary : servingSentence(worst);
     return [summary, impact, waiting ? 'This may still resolve by itself.' : ''];
   }
   const down = open.filter((row) => row.outage).length;
   const impact = down > 0 ? `${plural(down, 'service has', 'services have')} no replica serving.` : '';
   return oneRoot
     ? [summary, impact]
-    : [`${impact} The worst hit ${down > 0 ? 'come first' : `is ${nameOf(worst)}`}.`.trim()];
+    : [`${impact} The worst hit ${down > 0 ? 'come first' : `is ${rowName(worst)}`}.`.trim()];
 }
 
 function openMessage(view: AlertView, worst: Row): Message {
@@ -116,7 +116,7 @@ function openMessage(view: AlertView, worst: Row): Message {
       [
         ...fix,
         ...(many && diagnosis?.fixes[0]?.steps.length
-          ? [context(words(`This was worked out for ${nameOf(worst)}; there may not be room for all the others.`))]
+          ? [context(words(`This was worked out for ${rowName(worst)}; there may not be room for all the others.`))]
           : []),
       ],
       ...(many ? rowBlocks(open, now, oneRoot ? worst.cause?.summary : undefined) : []),

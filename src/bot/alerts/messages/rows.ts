@@ -2,7 +2,7 @@ import { type Block, context, section } from '../../../slack/blocks.js';
 import { clip, code, words } from '../../../slack/mrkdwn.js';
 import { plural, some } from '../../../slack/phrases.js';
 import type { Row } from '../rules/overview.js';
-import { impactOf, nameOf, stateOf } from './wording.js';
+import { rowName, servingSentence, stateOf } from './wording.js';
 
 const IN_FULL = 5;
 const MOST_CAUSES = 6;
@@ -11,7 +11,7 @@ const NAMES_BUDGET = 4800;
 const NAMES_PER_BLOCK = 2700;
 
 function namesWithin(rows: readonly Row[], budget: number): string {
-  const names = rows.slice(0, 300).map((row) => words(nameOf(row)));
+  const names = rows.slice(0, 300).map((row) => words(rowName(row)));
   let used = 0;
   const fitting = names.filter((name) => {
     used += name.length + 2;
@@ -44,7 +44,7 @@ export function rowBlocks(rows: readonly Row[], now: number, said?: string): Blo
     const summary = row.cause?.summary;
     const isRepeat = summary === said || summary === rows[index - 1]?.cause?.summary;
     const why = isRepeat ? (said === undefined ? 'The same cause.' : '') : (summary ?? '');
-    return `• ${clip(words(`${stateOf(row, now)}. ${impactOf(row)} ${why}`.trim()), 560)}`;
+    return `• ${clip(words(`${stateOf(row, now)}. ${servingSentence(row)} ${why}`.trim()), 560)}`;
   });
   return [section(lines.join('\n')), ...restByCause(rows.slice(IN_FULL))];
 }

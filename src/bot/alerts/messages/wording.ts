@@ -4,7 +4,7 @@ import type { Overview, Row } from '../rules/overview.js';
 
 /* Sentences in which backticks set off names. They are not yet escaped. */
 
-export const nameOf = ({ subject }: Row) => `\`${subject.namespace}/${subject.name}\``;
+export const rowName = ({ subject }: Row) => `\`${subject.namespace}/${subject.name}\``;
 
 const sum = (rows: readonly Row[], amount: (counts: Counts) => number) =>
   rows.reduce((total, { counts }) => total + amount(counts), 0);
@@ -27,10 +27,10 @@ const LULLS: Record<Lull, string> = {
 };
 
 export function stateOf(row: Row, now: number): string {
-  return `${nameOf(row)}: ${row.lull ? LULLS[row.lull] : shortfallOf([row], now)}`;
+  return `${rowName(row)}: ${row.lull ? LULLS[row.lull] : shortfallOf([row], now)}`;
 }
 
-export function impactOf({ counts: { service, desired, serving }, subject }: Row): string {
+export function servingSentence({ counts: { service, desired, serving }, subject }: Row): string {
   if (subject.kind === 'Pod') return '';
   if (!service) return `${serving} of ${plural(desired, 'pod')} running.`;
   const noun = subject.kind === 'DaemonSet' ? 'pod' : 'replica';
@@ -54,12 +54,12 @@ export function tallyOf(ended: readonly Row[]): string {
     .join(', ');
 }
 
-export const endOf = (rows: readonly Row[]) => rows.reduce((last, { ended }) => Math.max(last, ended?.at ?? 0), 0);
+export const lastEndOf = (rows: readonly Row[]) => rows.reduce((last, { ended }) => Math.max(last, ended?.at ?? 0), 0);
 
 function resolution(ended: readonly Row[]): string {
   const [only] = ended;
-  const time = timeSpan(endOf(ended) - earliest(ended));
-  if (ended.length === 1 && only?.ended) return `Resolved: ${nameOf(only)} ${ENDINGS[only.ended.how].one(time)}`;
+  const time = timeSpan(lastEndOf(ended) - earliest(ended));
+  if (ended.length === 1 && only?.ended) return `Resolved: ${rowName(only)} ${ENDINGS[only.ended.how].one(time)}`;
   return `Resolved after ${time}: of ${plural(ended.length, 'workload')}, ${tallyOf(ended)}`;
 }
 
@@ -75,5 +75,5 @@ export function headlineOf({ open, ended, oneRoot }: Overview, now: number): str
 export function titleOf({ open, ended }: Overview): string {
   const [first, ...others] = [...open, ...ended];
   if (!first) return 'An alert';
-  return others.length > 0 ? `${nameOf(first)} and ${plural(others.length, 'other workload')}` : nameOf(first);
+  return others.length > 0 ? `${rowName(first)} and ${plural(others.length, 'other workload')}` : rowName(first);
 }

@@ -3,18 +3,18 @@ import { byImpact, type Incident, isOpen } from './incident.js';
 import { isSnoozed, type Thread } from './thread.js';
 
 /** Incidents that go into one thread: an existing one, or a new one of either kind. */
-export interface Placement {
+export interface ThreadAssignment {
   readonly into: Thread | 'thread' | 'digest';
   readonly incidents: [Incident, ...Incident[]];
 }
 
 /** Open, and in no thread that still exists. */
-export function isHomeless(incident: Incident, threads: readonly Thread[]): boolean {
+export function lacksThread(incident: Incident, threads: readonly Thread[]): boolean {
   return isOpen(incident) && !threads.some(({ id }) => id === incident.thread?.id);
 }
 
-function byRoot(incidents: readonly Incident[]): Map<string, Placement['incidents']> {
-  const groups = new Map<string, Placement['incidents']>();
+function byRoot(incidents: readonly Incident[]): Map<string, ThreadAssignment['incidents']> {
+  const groups = new Map<string, ThreadAssignment['incidents']>();
   for (const incident of incidents) {
     const root = incident.cause?.root ?? incident.key;
     const group = groups.get(root);
@@ -25,28 +25,28 @@ function byRoot(incidents: readonly Incident[]): Map<string, Placement['incident
 }
 
 /** Finds a thread for each open incident of one channel that has none. The worst hit get threads of their own first. */
-export function place(
+export function assignThreads(
   incidents: readonly Incident[],
   threads: readonly Thread[],
   { after, within }: AlertsConfig['digest'],
   now: number,
-): Placement[] {
+): ThreadAssignment[] {
   const ordinary = threads.filter((thread) => !thread.digest);
-  const housed = byRoot(incidents.filter((incident) => isOpen(incident) && !isHomeless(incident, ordinary)));
-  // A storm is over only once it has brought nothing new for a while.
+  const threaded = byRoot(incidents.filter((incident) => isOpen(incident) && !lacksThread(incident, ordinary)));
+  // A digest takes every new incident until none has come for a while.
   const digest = threads.find(
     (thread) => thread.digest && !thread.resolved && !isSnoozed(thread, now) && now - thread.joinedAt < within,
   );
   let room = digest ? 0 : after - ordinary.filter(({ createdAt }) => now - createdAt < within).length;
 
-  const placements: Placement[] = [];
+  const assignments: ThreadAssignment[] = [];
   const overflow: Incident[] = [];
-  for (const [root, group] of byRoot(incidents.filter((incident) => isHomeless(incident, threads)).sort(byImpact))) {
-    const shared = ordinary.find(({ id }) => id === housed.get(root)?.[0].thread?.id);
-    if (shared) placements.push({ into: shared, incidents: group });
-    else if (room-- > 0) placements.push({ into: 'thread', incidents: group });
+  for (const [root, group] of byRoot(incidents.filter((incident) => lacksThread(incident, threads)).sort(byImpact))) {
+    const shared = ordinary.find(({ id }) => id === threaded.get(root)?.[0].thread?.id);
+    if (shared) assignments.push({ into: shared, incidents: group });
+    else if (room-- > 0) assignments.push({ into: 'thread', incidents: group });
     else overflow.push(...group);
   }
   const [first, ...rest] = overflow;
-  return first ? [...placements, { into: digest ?? 'digest', incidents: [first, ...rest] }] : placements;
+  return first ? [...assignments, { into: digest ?? 'digest', incidents: [first, ...rest] }] : assignments;
 }

@@ -1,10 +1,5 @@
 import { z } from 'zod';
-
-export const TargetRecord = z.object({
-  kind: z.enum(['Pod', 'Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob']),
-  namespace: z.string(),
-  name: z.string(),
-});
+import { TargetRecord } from '../../core/target.js';
 
 const Counts = z.object({
   /** Meant to run all the time, unlike a Job or a bare pod. */
@@ -29,14 +24,14 @@ const IncidentCause = z.object({
 export type IncidentCause = z.output<typeof IncidentCause>;
 
 /** An unbroken time in which a workload has had too few pods, whichever pods those were. */
-const Shortfall = z.object({
+const StuckPeriod = z.object({
   since: z.number(),
   /** The most pods that it wanted, and the most that were stuck. */
   peakDesired: z.number(),
   peakStuck: z.number(),
   /** The longest-stuck pod at the last look, and when the youngest was created. */
   witness: z.object({ name: z.string(), uid: z.string(), createdAt: z.number(), youngest: z.number() }).optional(),
-  /** When the backlog last shrank, when waiting was last right, and when the present run began after a gap. */
+  /** When the backlog last shrank, when the advice was last to wait, and when the present run began after a gap. */
   shrankAt: z.number().optional(),
   waitedAt: z.number().optional(),
   resumedAt: z.number().optional(),
@@ -45,8 +40,8 @@ const Shortfall = z.object({
   /** Nothing is stuck at this moment, yet nothing has recovered either. */
   lull: z.object({ why: z.enum(['between-runs', 'replacing', 'started']), since: z.number() }).optional(),
 });
-export type Shortfall = z.output<typeof Shortfall>;
-export type Lull = NonNullable<Shortfall['lull']>['why'];
+export type StuckPeriod = z.output<typeof StuckPeriod>;
+export type Lull = NonNullable<StuckPeriod['lull']>['why'];
 
 /** `started`: past Pending, but not all ready. `stopped`: ended or suspended before its pods started. */
 const Ending = z.enum(['recovered', 'started', 'scaled', 'stopped', 'deleted', 'ignored']);
@@ -57,7 +52,7 @@ export const Incident = z.object({
   key: z.string(),
   target: TargetRecord,
   counts: Counts,
-  shortfall: Shortfall.optional(),
+  shortfall: StuckPeriod.optional(),
   cause: IncidentCause.extend({ since: z.number() }).optional(),
   /** The cause at opening, or the last one that lasted. */
   lastingCause: IncidentCause.optional(),
@@ -71,7 +66,7 @@ export const Incident = z.object({
     caveat: z.string().optional(),
   }),
   thread: z.object({ id: z.string(), channel: z.string() }).optional(),
-  /** What it looked like at the last diagnosis, and when to look again regardless. */
+  /** Its fingerprint at the last diagnosis, and when to diagnose again even if that has not changed. */
   likeness: z.string(),
   checkAt: z.number().optional(),
 });
@@ -83,12 +78,12 @@ export const stuckOf = ({ pending, uncreated }: Counts) => pending + uncreated;
 
 export const isOutage = ({ service, desired, serving }: Counts) => service && desired > 0 && serving === 0;
 
-/** Equal for the same cause. A root that each run or rollout replaces does not make it a new one. */
+/** Equal for the same cause. Pods, Jobs and ReplicaSets are replaced all the time, so such a root is left out. */
 export function signatureOf({ code, root = '' }: IncidentCause): string {
   return /^(Pod|Job|ReplicaSet)\//.test(root) ? code : `${code} ${root}`;
 }
 
-/** The channel whose publisher looks after it. */
+/** The channel whose publish job handles it. */
 export const channelOf = ({ thread, route }: Incident) => thread?.channel ?? route.channel;
 
 function severityOf({ counts }: Incident): number {

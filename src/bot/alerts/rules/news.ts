@@ -2,7 +2,7 @@ import { byImpact, type Incident, isOpen, signatureOf } from './incident.js';
 import { type Row, rowOf } from './overview.js';
 import { isSnoozed, type Thread, type Told } from './thread.js';
 
-/** By now the first message has scrolled out of sight, so a reopening is shown in the channel too. */
+/** By now the first message has scrolled out of readWorkloadState, so a reopening is shown in the channel too. */
 const OUT_OF_SIGHT_MS = 15 * 60_000;
 
 export type News =
@@ -13,7 +13,7 @@ export type News =
   | { readonly kind: 'joined'; readonly owners: readonly string[] };
 
 /** A step in a thread's life: what to write to its record, and the reply that goes with it, if any. */
-export interface Turn {
+export interface ThreadStep {
   readonly changes: Partial<Thread>;
   readonly news?: News;
 }
@@ -27,19 +27,24 @@ function toldOf(open: readonly Incident[], now: number): Told {
   };
 }
 
-function isReminderDue(thread: Thread, open: readonly Incident[], sinceLastWord: number): boolean {
+function isReminderDue(thread: Thread, open: readonly Incident[], sinceLastReply: number): boolean {
   const wantsOne = ({ route, shortfall }: Incident) =>
-    route.remindEvery !== null && sinceLastWord >= route.remindEvery && !shortfall?.lull;
+    route.remindEvery !== null && sinceLastReply >= route.remindEvery && !shortfall?.lull;
   return !thread.claimedBy && open.some(wantsOne);
 }
 
 /** What a posted thread has to say now; undefined while nothing has changed. `gapMs` spaces out a digest's replies. */
-export function nextTurn(thread: Thread, members: readonly Incident[], gapMs: number, now: number): Turn | undefined {
+export function nextStep(
+  thread: Thread,
+  members: readonly Incident[],
+  gapMs: number,
+  now: number,
+): ThreadStep | undefined {
   const open = members.filter(isOpen).sort(byImpact);
   const { told, snooze } = thread;
   const present = toldOf(open, now);
   const snoozed = isSnoozed(thread, now);
-  const say = (news: News | undefined, changes: Partial<Thread> = {}): Turn => ({
+  const say = (news: News | undefined, changes: Partial<Thread> = {}): ThreadStep => ({
     news,
     changes: { told: present, resolved: open.length === 0, ...changes },
   });

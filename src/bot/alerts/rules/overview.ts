@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { byImpact, type Counts, type Ending, type Incident, isOpen, isOutage, type Lull } from './incident.js';
-import { type Subject, subjectNamed } from './subject.js';
+import { type IncidentSubject, subjectNamed } from './subject.js';
 import { isSnoozed, type Thread } from './thread.js';
 
 /** One workload, as a message shows it. */
 export interface Row {
-  readonly subject: Subject;
+  readonly subject: IncidentSubject;
   readonly target: Incident['target'];
   readonly counts: Counts;
   readonly outage: boolean;
@@ -64,7 +64,7 @@ function ageStep(ageMs: number): number {
 }
 
 /** Changes when the first message should. A summary's words are left out, since they may hold a ticking time. */
-export function pictureOf(thread: Thread, members: readonly Incident[], stale: boolean, now: number): string {
+export function digestOfDisplay(thread: Thread, members: readonly Incident[], stale: boolean, now: number): string {
   const open = members.filter(isOpen).sort(byImpact);
   const since = open.reduce((earliest, { episode }) => Math.min(earliest, episode?.since ?? now), now);
   const latest = members.reduce((last, { episode }) => Math.max(last, episode?.ended?.at ?? 0), 0);

@@ -14,7 +14,8 @@ export function withoutOldEpisode(
 ): Incident | undefined {
   const ended = incident.episode?.ended;
   if (!ended || now - ended.at < reopenWithin + (incident.shortfall ? waitingFor : 0)) return incident;
-  const isOwedWord = thread && !thread.hasOpen && !thread.record.resolved && thread.record.retryAt === undefined;
-  if (isOwedWord || (thread && isSnoozed(thread.record, now))) return incident;
+  const awaitsResolvedReply =
+    thread && !thread.hasOpen && !thread.record.resolved && thread.record.retryAt === undefined;
+  if (awaitsResolvedReply || (thread && isSnoozed(thread.record, now))) return incident;
   return incident.shortfall && { ...incident, episode: undefined, lastingCause: undefined, thread: undefined };
 }

@@ -4,15 +4,15 @@ import type { Config } from '../../../config/schema/config.js';
 import { type Labels, labelOf } from '../../../model/labels.js';
 import type { Snapshot } from '../../../model/snapshot.js';
 import type { Incident } from './incident.js';
-import { isWorkload } from './subject.js';
-import type { Sighting } from './workload-state.js';
+import { isController } from './subject.js';
+import type { WorkloadState } from './workload-state.js';
 
 const CHANNEL = 'why-pending/channel';
 const OWNER = 'why-pending/owner';
 const IGNORE = 'why-pending/ignore';
 
 /** The alert rules as they apply to one subject. Times are in milliseconds. */
-export interface Policy {
+export interface AlertPolicy {
   readonly route: Incident['route'];
   readonly ignored: boolean;
   readonly ignoredCauses: readonly string[];
@@ -36,13 +36,13 @@ const hasAll = (wanted: Labels | undefined, ...sets: (Labels | undefined)[]) =>
 export function policyFor(
   config: Config,
   cluster: string,
-  { subject, parts, pending, pods }: Sighting,
+  { subject, objects, pending, pods }: WorkloadState,
   snapshot: Snapshot,
   podAnnotations?: Labels,
-): Policy {
+): AlertPolicy {
   const { alerts } = config;
   const namespace = snapshot.tables.namespaces.get(subject.namespace);
-  const workload = parts.find(isWorkload);
+  const workload = objects.find(isController);
   const holds = ({ clusters, namespaces, names, labels, namespaceLabels }: Conditions) =>
     (clusters?.includes(cluster) ?? true) &&
     covers(namespaces ?? ['*'], subject.namespace) &&

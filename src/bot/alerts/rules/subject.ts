@@ -6,7 +6,7 @@ import { locate } from '../../../model/tables.js';
 import type { Workload } from '../../../model/workload.js';
 
 /** What one incident is about: a top owner, a bare pod, or the Jobs that share a label. Its key is `identityOf` it. */
-export interface Subject {
+export interface IncidentSubject {
   readonly kind: string;
   readonly namespace: string;
   readonly name: string;
@@ -16,48 +16,49 @@ export interface Subject {
 export const LABEL_GROUP = 'Jobs';
 
 /** A built-in workload with none above it, or a pod without one. */
-export type Part = Pod | Workload;
+export type TopObject = Pod | Workload;
 
-export const isWorkload = (part: Part): part is Workload => 'kind' in part;
+export const isController = (object: TopObject): object is Workload => 'kind' in object;
 
-export const podsOf = (part: Part, snapshot: Snapshot) => (isWorkload(part) ? snapshot.podsOf(part) : [part]);
+export const podsOf = (object: TopObject, snapshot: Snapshot) =>
+  isController(object) ? snapshot.podsOf(object) : [object];
 
-export function subjectNamed(key: string): Subject {
+export function subjectNamed(key: string): IncidentSubject {
   const [kind = '', namespace = '', ...name] = key.split('/');
   return { kind, namespace, name: name.join('/') };
 }
 
-function groupName(part: Part, snapshot: Snapshot, groupBy: readonly string[]): string | undefined {
-  if (isWorkload(part) && part.kind !== 'Job') return undefined;
+function groupName(object: TopObject, snapshot: Snapshot, groupBy: readonly string[]): string | undefined {
+  if (isController(object) && object.kind !== 'Job') return undefined;
   for (const label of groupBy) {
-    const value = labelOf(part.labels, label) ?? labelOf(podsOf(part, snapshot)[0]?.labels, label);
+    const value = labelOf(object.labels, label) ?? labelOf(podsOf(object, snapshot)[0]?.labels, label);
     if (value !== undefined) return `${label}=${value}`;
   }
   return undefined;
 }
 
-/** Undefined for what is on its way out: a deleted workload's remains must not alert under a name of their own. */
-export function keyOfPart(part: Part, snapshot: Snapshot, groupBy: readonly string[]): string | undefined {
-  const { namespace, name } = part;
+/** Undefined for an object that is being deleted, or whose owner is: leftover pods must not get an alert of their own. */
+export function incidentKeyOf(object: TopObject, snapshot: Snapshot, groupBy: readonly string[]): string | undefined {
+  const { namespace, name } = object;
   // A static pod's owner is its node.
-  const owner = snapshot.ownersOf(part).findLast(({ kind }) => kind !== 'Node');
+  const owner = snapshot.ownersOf(object).findLast(({ kind }) => kind !== 'Node');
   const isOrphan = owner && locate(owner) && !snapshot.workload(owner) && !snapshot.lacks(owner.kind);
-  if (part.terminating || isOrphan) return undefined;
-  const group = groupName(part, snapshot, groupBy);
+  if (object.terminating || isOrphan) return undefined;
+  const group = groupName(object, snapshot, groupBy);
   if (group) return identityOf({ kind: LABEL_GROUP, namespace, name: group });
-  return identityOf(owner ?? { kind: isWorkload(part) ? part.kind : 'Pod', namespace, name });
+  return identityOf(owner ?? { kind: isController(object) ? object.kind : 'Pod', namespace, name });
 }
 
-/** The parts that a key stands for; none if the subject is gone. */
-export function partsOf(key: string, snapshot: Snapshot, groupBy: readonly string[]): Part[] {
+/** The objects that a key stands for; none if the subject is gone. */
+export function topObjectsOf(key: string, snapshot: Snapshot, groupBy: readonly string[]): TopObject[] {
   const subject = subjectNamed(key);
-  const belongs = (part: Part) => keyOfPart(part, snapshot, groupBy) === key;
+  const belongs = (object: TopObject) => incidentKeyOf(object, snapshot, groupBy) === key;
   const itself = subject.kind === 'Pod' ? snapshot.pod(subject.namespace, subject.name) : snapshot.workload(subject);
   if (itself || subject.kind === 'Pod') return itself && belongs(itself) ? [itself] : [];
   const candidates = [
     ...snapshot.tables.workloads.by('namespace', subject.namespace),
     ...snapshot.podsIn(subject.namespace),
   ];
-  const couldBelong = ({ owner }: Part) => subject.kind === LABEL_GROUP || owner?.name === subject.name;
-  return candidates.filter((part) => couldBelong(part) && !snapshot.workloadOf(part) && belongs(part));
+  const couldBelong = ({ owner }: TopObject) => subject.kind === LABEL_GROUP || owner?.name === subject.name;
+  return candidates.filter((object) => couldBelong(object) && !snapshot.workloadOf(object) && belongs(object));
 }

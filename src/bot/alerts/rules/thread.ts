@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { TargetRecord } from './incident.js';
+import { TargetRecord } from '../../core/target.js';
 
 const Snooze = z.object({
   by: z.string(),
@@ -7,7 +7,7 @@ const Snooze = z.object({
   until: z.number().nullable(),
 });
 
-/** What the thread's readers have been told, which is what a reply must differ from. */
+/** What the thread's readers were last told. A reply is posted only when the present differs from it. */
 const Told = z.object({
   at: z.number(),
   /** How many workloads were stuck; none once it was resolved. */
@@ -28,7 +28,6 @@ export type Reply = z.output<typeof Reply>;
 
 /** One top-level message and its replies: about one workload, several with one root object, or a digest. */
 export const Thread = z.object({
-  /** `cluster/random`, so that a button needs to carry nothing else. */
   id: z.string(),
   /** Where routing sent it. */
   channel: z.string(),
@@ -61,10 +60,6 @@ export const Thread = z.object({
   revision: z.number(),
 });
 export type Thread = z.output<typeof Thread>;
-
-export function clusterOfThread(id: string): string {
-  return id.slice(0, Math.max(0, id.indexOf('/')));
-}
 
 export function isSnoozed({ snooze, resolved }: Thread, now: number): boolean {
   if (!snooze) return false;

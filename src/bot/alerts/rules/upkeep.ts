@@ -1,9 +1,9 @@
 import { type Incident, isOpen } from './incident.js';
-import { nextTurn } from './news.js';
-import { pictureOf } from './overview.js';
+import { nextStep } from './news.js';
+import { digestOfDisplay } from './overview.js';
 import { isSnoozed, type Thread } from './thread.js';
 
-export interface Moment {
+export interface PublishContext {
   readonly now: number;
   /** The cluster has been unreadable for long enough to say so. */
   readonly stale: boolean;
@@ -24,9 +24,9 @@ export function membersByThread(incidents: readonly Incident[]): Map<string, Inc
 }
 
 /** Whether Slack lacks anything that the records hold for this thread. */
-export function isBehind(thread: Thread, members: readonly Incident[], { now, stale, gapMs }: Moment): boolean {
+export function isBehind(thread: Thread, members: readonly Incident[], { now, stale, gapMs }: PublishContext): boolean {
   if (members.length === 0 || now < (thread.retryAt ?? 0)) return false;
   if (!thread.message) return !isSnoozed(thread, now) && (!thread.resolved || members.some(isOpen));
-  const isOutdated = thread.shown !== pictureOf(thread, members, stale, now);
-  return isOutdated || thread.outbox.length > 0 || nextTurn(thread, members, gapMs, now) !== undefined;
+  const isOutdated = thread.shown !== digestOfDisplay(thread, members, stale, now);
+  return isOutdated || thread.outbox.length > 0 || nextStep(thread, members, gapMs, now) !== undefined;
 }

@@ -1,33 +1,33 @@
 import type { Cause } from '../../../engine/index.js';
-import { isOutage, type Shortfall } from './incident.js';
-import type { Policy } from './routing.js';
-import type { Sighting } from './workload-state.js';
+import { isOutage, type StuckPeriod } from './incident.js';
+import type { AlertPolicy } from './routing.js';
+import type { WorkloadState } from './workload-state.js';
 
 type Traits = Pick<Cause, 'code' | 'waiting' | 'lacksRoom' | 'autoscalerRefused'>;
 
 /** When a shortfall is due an alert, with the rule that says so. */
-export type Verdict =
+export type AlertTiming =
   | { readonly rule: 'ignored' | 'queued' | 'placeholder'; readonly dueAt?: undefined }
   | { readonly rule: 'refused' | 'outage' | 'waiting' | 'stuck'; readonly dueAt: number };
 
-function isPlaceholder({ pending: [pod] }: Sighting, causes: readonly Traits[]): boolean {
+function isPlaceholder({ pending: [pod] }: WorkloadState, causes: readonly Traits[]): boolean {
   const isAboutRoom = (cause: Traits) => cause.lacksRoom || cause.autoscalerRefused || cause.waiting;
   return (pod?.footprint.priority ?? 0) < 0 && causes.some((cause) => cause.lacksRoom) && causes.every(isAboutRoom);
 }
 
 export function whenToAlert(
-  sighting: Sighting,
-  { since, shrankAt, waitedAt, resumedAt }: Shortfall,
+  state: WorkloadState,
+  { since, shrankAt, waitedAt, resumedAt }: StuckPeriod,
   causes: readonly Traits[],
-  policy: Policy,
+  policy: AlertPolicy,
   now: number,
-): Verdict {
+): AlertTiming {
   const [first] = causes;
-  const { counts, pending } = sighting;
+  const { counts, pending } = state;
   const queued = first?.waiting === 'queued' || pending[0]?.waitingReason === 'SchedulingGated';
   if (policy.ignored || (first && policy.ignoredCauses.includes(first.code))) return { rule: 'ignored' };
   if (queued && !policy.alertOnQueued) return { rule: 'queued' };
-  if (!policy.alertOnPlaceholders && isPlaceholder(sighting, causes)) return { rule: 'placeholder' };
+  if (!policy.alertOnPlaceholders && isPlaceholder(state, causes)) return { rule: 'placeholder' };
 
   const usual = since + policy.pendingFor;
   const patient = (resumedAt ?? since) + policy.waitingFor;

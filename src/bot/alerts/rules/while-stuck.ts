@@ -1,23 +1,23 @@
 import type { Cause, Target } from '../../../engine/index.js';
 import { identityOf } from '../../../model/reference.js';
-import { type Incident, type IncidentCause, isOpen, type Shortfall, signatureOf, stuckOf } from './incident.js';
-import type { Policy } from './routing.js';
+import { type Incident, type IncidentCause, isOpen, type StuckPeriod, signatureOf, stuckOf } from './incident.js';
+import type { AlertPolicy } from './routing.js';
 import { whenToAlert } from './when-to-alert.js';
-import { hasStarted, likenessOf, type Sighting } from './workload-state.js';
+import { fingerprintOf, hasStarted, type WorkloadState } from './workload-state.js';
 
 /** A cause can change while no pod does, so a stuck workload is diagnosed this often. */
 const DIAGNOSE_EVERY_MS = 30_000;
-/** Routine looks are left to the sweep, so none comes sooner than this. */
+/** Routine diagnoses are left to the sweep, so none comes sooner than this. */
 export const SWEEP_EVERY_MS = 5000;
 
-export interface Look {
-  readonly sighting: Sighting;
-  readonly policy: Policy;
+export interface Observation {
+  readonly state: WorkloadState;
+  readonly policy: AlertPolicy;
   readonly now: number;
 }
 
-function nextShortfall(previous: Incident | undefined, { sighting, now }: Look, firstSeenAt: number): Shortfall {
-  const { counts, pending, pods } = sighting;
+function nextShortfall(previous: Incident | undefined, { state, now }: Observation, firstSeenAt: number): StuckPeriod {
+  const { counts, pending, pods } = state;
   const [oldest] = pending;
   const stuck = stuckOf(counts);
   const witness = oldest && {
@@ -51,36 +51,45 @@ function nextShortfall(previous: Incident | undefined, { sighting, now }: Look, 
   };
 }
 
-export type Tracked = Incident & { shortfall: Shortfall; checkAt: number };
+export type Tracked = Incident & { shortfall: StuckPeriod; checkAt: number };
 
 /** Brings the counts and the clock up to date. A diagnosis is due once `checkAt` has come. */
-export function track(previous: Incident | undefined, look: Look, target: Target, firstSeenAt = look.now): Tracked {
-  const { sighting, policy, now } = look;
+export function track(
+  previous: Incident | undefined,
+  look: Observation,
+  target: Target,
+  firstSeenAt = look.now,
+): Tracked {
+  const { state, policy, now } = look;
   const shortfall = nextShortfall(previous, look, firstSeenAt);
-  const likeness = likenessOf(sighting);
+  const fingerprint = fingerprintOf(state);
   const isSame =
-    previous?.likeness === likeness && previous.shortfall?.since === shortfall.since && !previous.shortfall.lull;
+    previous?.likeness === fingerprint && previous.shortfall?.since === shortfall.since && !previous.shortfall.lull;
   const earliest = previous && isOpen(previous) ? now : Math.max(now, shortfall.since + policy.refusedFor);
   return {
     ...previous,
-    key: sighting.key,
+    key: state.key,
     target,
-    counts: sighting.counts,
+    counts: state.counts,
     shortfall,
     route: previous?.route ?? policy.route,
-    likeness,
+    likeness: fingerprint,
     checkAt: isSame ? (previous.checkAt ?? earliest) : earliest,
   };
 }
 
 /** What a diagnosis found, of a workload that a live read showed to be stuck. */
-export interface Finding {
+export interface Assessment {
   readonly causes: readonly Omit<Cause<unknown>, 'summary' | 'chain' | 'evidence'>[];
   readonly summary: string;
 }
 
 /** Takes in a diagnosis, and opens the incident if it is due. Without a finding, nothing opens. */
-export function assess(incident: Tracked, { sighting, policy, now }: Look, finding: Finding | undefined): Incident {
+export function assess(
+  incident: Tracked,
+  { state, policy, now }: Observation,
+  finding: Assessment | undefined,
+): Incident {
   const first = finding?.causes[0];
   const routine = now + Math.max(SWEEP_EVERY_MS, Math.min(DIAGNOSE_EVERY_MS, policy.pendingFor));
   if (!finding || !first) return { ...incident, checkAt: routine };
@@ -93,7 +102,7 @@ export function assess(incident: Tracked, { sighting, policy, now }: Look, findi
   };
   const isKnown = incident.cause && signatureOf(incident.cause) === signatureOf(present);
   const cause = { ...present, since: (isKnown ? incident.cause?.since : undefined) ?? now };
-  const { rule, ...verdict } = whenToAlert(sighting, incident.shortfall, finding.causes, policy, now);
+  const { rule, ...verdict } = whenToAlert(state, incident.shortfall, finding.causes, policy, now);
   const dueAt = policy.route.channel ? verdict.dueAt : undefined;
   const next = { ...incident, cause, route: policy.route, checkAt: routine };
 

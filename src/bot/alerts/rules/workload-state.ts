@@ -3,14 +3,14 @@ import { type Stuck, stuckIn } from '../../../engine/index.js';
 import { isActive, type Pod } from '../../../model/pod.js';
 import type { Snapshot } from '../../../model/snapshot.js';
 import type { Counts } from './incident.js';
-import { isWorkload, type Part, partsOf, podsOf, type Subject, subjectNamed } from './subject.js';
+import { type IncidentSubject, isController, podsOf, subjectNamed, type TopObject, topObjectsOf } from './subject.js';
 
 /** One subject as a snapshot shows it. */
-export interface Sighting {
+export interface WorkloadState {
   readonly key: string;
-  readonly subject: Subject;
+  readonly subject: IncidentSubject;
   /** None when it is gone. */
-  readonly parts: readonly Part[];
+  readonly objects: readonly TopObject[];
   readonly pods: readonly Pod[];
   /** Oldest first. */
   readonly pending: readonly Pod[];
@@ -21,28 +21,33 @@ export interface Sighting {
 
 export const hasStarted = (pod: Pod) => pod.phase !== 'Pending' && pod.nodeName !== undefined;
 
-function desiredOf(part: Part, snapshot: Snapshot): number {
-  if (!isWorkload(part)) return isActive(part) ? 1 : 0;
-  const runs = part.kind === 'CronJob' ? snapshot.childrenOf(part) : [part];
+function desiredOf(object: TopObject, snapshot: Snapshot): number {
+  if (!isController(object)) return isActive(object) ? 1 : 0;
+  const runs = object.kind === 'CronJob' ? snapshot.childrenOf(object) : [object];
   return runs.reduce((sum, run) => sum + run.desired, 0);
 }
 
-export function sightingOf(key: string, parts: readonly Part[], stuck: readonly Stuck[], snapshot: Snapshot): Sighting {
+export function workloadStateOf(
+  key: string,
+  objects: readonly TopObject[],
+  stuck: readonly Stuck[],
+  snapshot: Snapshot,
+): WorkloadState {
   const age = ({ pending }: Stuck) => pending[0]?.createdAt ?? Number.MAX_SAFE_INTEGER;
-  const pods = parts.flatMap((part) => podsOf(part, snapshot));
+  const pods = objects.flatMap((object) => podsOf(object, snapshot));
   const pending = stuck.flatMap((one) => one.pending).sort((a, b) => a.createdAt - b.createdAt);
-  const service = parts.some((part) => isWorkload(part) && part.kind !== 'Job' && part.kind !== 'CronJob');
+  const service = objects.some((object) => isController(object) && object.kind !== 'Job' && object.kind !== 'CronJob');
   const present = service ? pods.filter(isActive) : pods;
   return {
     key,
     subject: subjectNamed(key),
-    parts,
+    objects,
     pods,
     pending,
     target: stuck.toSorted((a, b) => age(a) - age(b))[0]?.target,
     counts: {
       service,
-      desired: parts.reduce((sum, part) => sum + desiredOf(part, snapshot), 0),
+      desired: objects.reduce((sum, object) => sum + desiredOf(object, snapshot), 0),
       serving: present.filter((pod) => pod.ready && isActive(pod)).length,
       started: present.filter(hasStarted).length,
       pending: pending.length,
@@ -51,17 +56,17 @@ export function sightingOf(key: string, parts: readonly Part[], stuck: readonly 
   };
 }
 
-export function sight(key: string, snapshot: Snapshot, groupBy: readonly string[]): Sighting {
-  const parts = partsOf(key, snapshot, groupBy);
-  return sightingOf(
+export function readWorkloadState(key: string, snapshot: Snapshot, groupBy: readonly string[]): WorkloadState {
+  const objects = topObjectsOf(key, snapshot, groupBy);
+  return workloadStateOf(
     key,
-    parts,
-    parts.flatMap((part) => stuckIn(part, snapshot) ?? []),
+    objects,
+    objects.flatMap((object) => stuckIn(object, snapshot) ?? []),
     snapshot,
   );
 }
 
 /** Changes when a diagnosis may have: the longest-stuck pod is another, or has moved on. */
-export function likenessOf({ pending: [pod] }: Sighting): string {
+export function fingerprintOf({ pending: [pod] }: WorkloadState): string {
   return [pod?.uid, pod?.nodeName, pod?.nominatedNodeName, pod?.waitingReason].join(' ');
 }

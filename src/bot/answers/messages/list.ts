@@ -2,7 +2,7 @@ import type { Cause, Target } from '../../../engine/index.js';
 import { type Block, context, type Message, message, section } from '../../../slack/blocks.js';
 import { code, words } from '../../../slack/mrkdwn.js';
 import { clockTime, plural, some, timeSpan } from '../../../slack/phrases.js';
-import { nameOf, type PickContext, pickButton } from './picker.js';
+import { type PickContext, pickButton, targetLabel } from './picker.js';
 
 export interface StuckEntry {
   readonly target: Target;
@@ -34,7 +34,7 @@ const tally = (entries: readonly StuckEntry[]) =>
   `${plural(podsIn(entries), 'pod')} of ${plural(entries.length, 'workload')}`;
 const namesOf = (entries: readonly StuckEntry[]) =>
   some(
-    entries.slice(0, 5).map(({ target }) => nameOf(target)),
+    entries.slice(0, 5).map(({ target }) => targetLabel(target)),
     5,
     entries.length,
   );

@@ -17,7 +17,7 @@ export interface PickContext {
   readonly threadTs: string | undefined;
 }
 
-export const nameOf = ({ namespace, name }: Target) => code(`${namespace}/${name}`);
+export const targetLabel = ({ namespace, name }: Target) => code(`${namespace}/${name}`);
 
 export function pickButton(target: Target, pick: PickContext) {
   return button('Explain', ACTIONS.pick, JSON.stringify({ ...pick, target }));
@@ -26,7 +26,7 @@ export function pickButton(target: Target, pick: PickContext) {
 export function pickerMessage(sentence: string, choices: readonly Choice[], pick: PickContext): Message {
   const rows = choices.map(({ target, stuck }) => {
     const state = stuck > 0 ? `${plural(stuck, 'pod')} stuck` : 'nothing Pending';
-    return section(`${nameOf(target)}\n${target.kind}, ${state}`, pickButton(target, pick));
+    return section(`${targetLabel(target)}\n${target.kind}, ${state}`, pickButton(target, pick));
   });
   const names = choices.map(({ target }) => `${target.namespace}/${target.name}`);
   return message(`${sentence} ${some(names, 3)}`, [section(words(sentence)), ...rows]);

@@ -1,8 +1,8 @@
 import { context, type Message, message, notice, section } from '../../../slack/blocks.js';
 import { clip, code, mention, words } from '../../../slack/mrkdwn.js';
-import type { AuditRecord } from '../audit-record.js';
+import type { AuditRecord } from '../audit.js';
+import { MOST_SEARCHED } from '../audit.js';
 
-const MOST = 12;
 const MAX_ENTRY = 600;
 
 function deedOf({ action, outcome }: AuditRecord): string {
@@ -28,11 +28,12 @@ function entry(record: AuditRecord, namesCluster: boolean): string {
 
 export function auditList(records: readonly AuditRecord[], namesCluster: boolean): Message {
   if (records.length === 0)
-    return notice('No attempt to apply a fix is on record for the namespaces that you can see here.');
-  const newest = records.toSorted((a, b) => b.at - a.at).slice(0, MOST);
+    return notice(
+      `No attempt to apply a fix, of the latest ${MOST_SEARCHED}, is in the namespaces that you can see here.`,
+    );
   return message(
     'Attempts to apply or undo a fix, newest first.',
-    newest.map((record) => section(entry(record, namesCluster))),
-    [context(`Newest first, ${newest.length} of ${records.length}. The bot's log has them all.`)],
+    records.map((record) => section(entry(record, namesCluster))),
+    [context("Newest first. The bot's log has them all.")],
   );
 }

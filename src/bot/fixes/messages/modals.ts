@@ -2,8 +2,8 @@ import type { Fix } from '../../../engine/index.js';
 import { type Block, context, MAX_SECTION, type Modal, modal, plainText, section } from '../../../slack/blocks.js';
 import { commandBlocks, fixBlocks } from '../../../slack/diagnosis/fix.js';
 import { codeBlock, words } from '../../../slack/mrkdwn.js';
-import type { StoredOffer } from '../offers.js';
-import { subjectWords } from './reports.js';
+import { describeTarget } from '../../core/target.js';
+import type { StoredOffer } from '../stored-offer.js';
 
 export const QUESTION_VIEW = 'fix_question';
 export const CONFIRM_VIEW = 'fix_confirm';
@@ -15,11 +15,11 @@ export interface Carried {
   readonly place: string;
 }
 
-const TITLE = 'Fix with your value';
+export const VALUE_TITLE = 'Fix with your value';
 const MAX_ENTRY = 253;
 
 export function noticeModal(sentence: string): Modal {
-  return modal(TITLE, [section(words(sentence))]);
+  return modal(VALUE_TITLE, [section(words(sentence))]);
 }
 
 /** `retry` is an entry that did not work, and why. */
@@ -39,19 +39,23 @@ export function questionModal(offer: StoredOffer, carried: Carried, retry?: { va
     },
   };
   const blocks = [
-    section(words(`${subjectWords(offer.subject)}: ${offer.title}.`)),
+    section(words(`${describeTarget(offer.subject)}: ${offer.title}.`)),
     ...(retry ? [section(`*That value gives no fix.* ${words(retry.problem)}`)] : []),
     input,
     context('Nothing changes yet: your value is simulated first, and you see the diff.'),
   ];
-  return modal(TITLE, blocks, { callbackId: QUESTION_VIEW, submit: 'Simulate', metadata: JSON.stringify(carried) });
+  return modal(VALUE_TITLE, blocks, {
+    callbackId: QUESTION_VIEW,
+    submit: 'Simulate',
+    metadata: JSON.stringify(carried),
+  });
 }
 
 /** The simulated entry. Submitting it is the confirmation; `next` is what to carry, or why it cannot be applied. */
 export function resultModal(fix: Fix, next: Carried | string): Modal {
   const blocks = fixBlocks(fix, []);
   if (typeof next === 'string')
-    return modal(TITLE, [...blocks, context(words(next)), ...commandBlocks(fix, 'As a command:')]);
+    return modal(VALUE_TITLE, [...blocks, context(words(next)), ...commandBlocks(fix, 'As a command:')]);
   if (codeBlock(fix.diff).length > MAX_SECTION) return resultModal(fix, 'The change is too long to review here.');
   return modal('Apply this fix?', blocks, {
     callbackId: CONFIRM_VIEW,

@@ -1,19 +1,18 @@
 import type { Target } from '../../../engine/index.js';
+import type { Control } from '../../../slack/blocks.js';
 import { actions, type Block, button, context, type Message, message, section } from '../../../slack/blocks.js';
-import { recheckButton } from '../../../slack/controls.js';
+import { ACTIONS, recheckButton } from '../../../slack/controls.js';
 import { codeBlock, mention, words } from '../../../slack/mrkdwn.js';
 import { offerBlockId } from '../../../slack/offer.js';
 import { plural, some } from '../../../slack/phrases.js';
+import { describeTarget } from '../../core/target.js';
 import type { Run } from '../journal.js';
-import type { Progress } from '../progress.js';
+import type { FixProgress } from '../progress.js';
+import type { FixRequest, Place } from '../request.js';
 
 export const UNDO_ACTION = 'undo_fix';
 
-export function subjectWords({ kind, namespace, name }: Target): string {
-  return `${kind} \`${namespace}/${name}\``;
-}
-
-function deedOf({ request, state }: Run): string {
+export function deedOf({ request, state }: Run): string {
   return `${state === 'half-done' ? 'partly ' : ''}${request.action === 'undo' ? 'undid' : 'applied'}`;
 }
 
@@ -42,7 +41,7 @@ function halfDoneBlocks({ steps, done, problem = '' }: Run): Block[] {
 /** Who did what. It shows the diff where the clicked message did not, or no longer does. */
 export function writtenMessage(run: Run): Message {
   const { person, offer, place, action } = run.request;
-  const sentence = `${deedOf(run)} ${action === 'undo' ? 'the' : 'a'} fix for ${subjectWords(offer.subject)}: ${offer.title}.`;
+  const sentence = `${deedOf(run)} ${action === 'undo' ? 'the' : 'a'} fix for ${describeTarget(offer.subject)}: ${offer.title}.`;
   const showsDiff = run.diff && (offer.entered || place.private);
   return message(`${person.name} ${sentence}`, [
     section(`${mention(person.id)} ${words(sentence)}`),
@@ -55,7 +54,7 @@ export function writtenMessage(run: Run): Message {
 /** For an alert's thread, when the click was elsewhere. Its readers may not be allowed to know all that was changed. */
 export function elsewhereMessage(run: Run, withTitle: boolean): Message {
   const { person, offer } = run.request;
-  const sentence = `${deedOf(run)} a fix for ${subjectWords(offer.subject)}${withTitle ? `: ${offer.title}` : ''}.`;
+  const sentence = `${deedOf(run)} a fix for ${describeTarget(offer.subject)}${withTitle ? `: ${offer.title}` : ''}.`;
   return message(`${person.name} ${sentence}`, [section(`${mention(person.id)} ${words(sentence)}`)]);
 }
 
@@ -71,18 +70,18 @@ export function withoutButtons(clicked: Message, run: Run): Message {
   return { text: clicked.text, blocks };
 }
 
-function nodesOf({ scheduled }: Progress): string {
+function nodesOf({ scheduled }: FixProgress): string {
   return some([...new Set(scheduled.map(({ nodeName }) => `\`${nodeName}\``))].sort(), 3);
 }
 
-export function scheduledSentence(subject: Target, progress: Progress): string {
+export function scheduledSentence(subject: Target, progress: FixProgress): string {
   const { length } = progress.scheduled;
   const pods = subject.kind === 'Pod' ? '' : `${plural(length, 'pod')} of `;
-  return `${pods}${subjectWords(subject)} ${length === 1 ? 'is' : 'are'} scheduled, on ${nodesOf(progress)}, and not ready yet.`;
+  return `${pods}${describeTarget(subject)} ${length === 1 ? 'is' : 'are'} scheduled, on ${nodesOf(progress)}, and not ready yet.`;
 }
 
-export function endingSentence(subject: Target, progress: Progress): string {
-  const name = subjectWords(subject);
+export function endingSentence(subject: Target, progress: FixProgress): string {
+  const name = describeTarget(subject);
   const { state, ready, scheduled } = progress;
   if (state === 'gone') return `${name} has been deleted, so the fix has no pods to show for it.`;
   if (state === 'idle') return `${name} wants no pods at present, so the fix has none to show for it.`;
@@ -95,4 +94,17 @@ export function endingSentence(subject: Target, progress: Progress): string {
 /** Bad news about the pods, with a way to the whole diagnosis. */
 export function setbackMessage(run: Run, sentence: string): Message {
   return message(sentence, [section(words(sentence)), recheck(run)]);
+}
+
+/** For the person who clicked, alone. */
+export function refusalMessage(action: FixRequest['action'], reason: string, recheck?: Control): Message {
+  const sentence = `Nothing was ${action === 'undo' ? 'undone' : 'changed'}. ${reason}`;
+  return message(sentence, [section(words(sentence))], recheck ? [actions([recheck])] : []);
+}
+
+/** The clicked message's own Re-check button, which names its subject and so works without our records. */
+export function recheckIn(place: Place | undefined): Control | undefined {
+  return ((place?.message?.blocks ?? []) as Block[])
+    .flatMap((block) => (block.type === 'actions' ? block.elements : []))
+    .find((control) => control.action_id === ACTIONS.recheck);
 }

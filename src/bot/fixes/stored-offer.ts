@@ -2,18 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Diagnosis, Fix } from '../../engine/index.js';
 import { kindNamed, type Target } from '../../engine/index.js';
-import { identityOf, type ObjectRef } from '../../model/reference.js';
+import { identityOf } from '../../model/reference.js';
 import { defineCollection } from '../../state/collection.js';
-import type { Records } from '../../state/records.js';
-import { digestOf, Signed, type Signer } from './signer.js';
+import type { Services } from '../core/services.js';
+import { TargetRecord } from '../core/target.js';
+import { digestOf, Signed, signerFor } from './signer.js';
 
 export const OFFER_TTL_MS = 7 * 86_400_000;
-
-const TargetRecord = z.object({
-  kind: z.custom<Target['kind']>((kind) => typeof kind === 'string' && kindNamed(kind) === kind),
-  namespace: z.string(),
-  name: z.string(),
-});
 
 /** What a button stands for. It never changes, and holds no step: those are computed again at the click. */
 export const StoredOffer = z.object({
@@ -46,11 +41,6 @@ export function digestOfFix({ steps, diff }: Fix): string {
   return digestOf([steps, diff]);
 }
 
-export function subjectRef({ subject }: StoredOffer): ObjectRef {
-  const group = subject.kind.endsWith('Job') ? 'batch' : 'apps';
-  return { ...subject, apiVersion: subject.kind === 'Pod' ? 'v1' : `${group}/v1` };
-}
-
 function subjectOf({ workload, pod }: Diagnosis, target: Target): Target {
   const kind = workload && /^(apps|batch)\//.test(workload.apiVersion) ? kindNamed(workload.kind) : undefined;
   if (workload && kind) return { kind, namespace: target.namespace, name: workload.name };
@@ -75,29 +65,22 @@ export function draftOffer(cluster: string, asked: Target, diagnosis: Diagnosis,
   };
 }
 
-export class Offers {
-  constructor(
-    private readonly records: Records,
-    private readonly signer: Signer,
-  ) {}
+/** Undefined for one that has expired, was lost, or was not written by us. */
+export async function readOffer({ records, env }: Services, id: string): Promise<StoredOffer | undefined> {
+  const signed = await records.of(OFFERS).get(id);
+  return signed && signerFor(env).verify(`offer/${id}`, signed, StoredOffer);
+}
 
-  /** Undefined for one that has expired, was lost, or was not written by us. */
-  async read(id: string): Promise<StoredOffer | undefined> {
-    const signed = await this.records.of(OFFERS).get(id);
-    return signed && this.signer.verify(`offer/${id}`, signed, StoredOffer);
-  }
-
-  /** The same draft gets the same offer, so that a message can be rendered again, until `isSpent` says otherwise. */
-  async keep(draft: OfferDraft, isSpent = async (_id: string) => false): Promise<StoredOffer> {
-    const ids = this.records.of(OFFER_IDS);
-    const key = digestOf(draft);
-    const knownId = await ids.get(key);
-    const known = knownId === undefined ? undefined : await this.read(knownId);
-    const isSame = known && digestOf(known) === digestOf(StoredOffer.parse({ ...draft, id: known.id }));
-    if (isSame && !(await isSpent(known.id))) return known;
-    const offer = { ...draft, id: randomUUID() };
-    await this.records.of(OFFERS).put(offer.id, this.signer.sign(`offer/${offer.id}`, offer));
-    await ids.put(key, offer.id);
-    return offer;
-  }
+/** The same draft gets the same offer, so that a message can be rendered again, until `isSpent` says otherwise. */
+export async function storeOffer(services: Services, draft: OfferDraft, isSpent: (id: string) => Promise<boolean>) {
+  const { records, env } = services;
+  const key = digestOf(draft);
+  const knownId = await records.of(OFFER_IDS).get(key);
+  const known = knownId === undefined ? undefined : await readOffer(services, knownId);
+  const isSame = known && digestOf(known) === digestOf(StoredOffer.parse({ ...draft, id: known.id }));
+  if (isSame && !(await isSpent(known.id))) return known;
+  const offer = { ...draft, id: randomUUID() };
+  await records.of(OFFERS).put(offer.id, signerFor(env).sign(`offer/${offer.id}`, offer));
+  await records.of(OFFER_IDS).put(key, offer.id);
+  return offer;
 }

@@ -1,7 +1,11 @@
-import { type Message, message, section } from '../../../slack/blocks.js';
-import { words } from '../../../slack/mrkdwn.js';
-import { plural, some, timeSpan } from '../../../slack/phrases.js';
-import type { ClusterStatus } from '../../core/heartbeat.js';
+import { isEverything } from '../../access/scope.js';
+import { type Message, message, section } from '../../slack/blocks.js';
+import { words } from '../../slack/mrkdwn.js';
+import { plural, some, timeSpan } from '../../slack/phrases.js';
+import type { Audience } from '../core/audience.js';
+import type { ClusterStatus } from '../core/heartbeat.js';
+import { clusterStatus } from '../core/heartbeat.js';
+import type { Services } from '../core/services.js';
 
 /** `scope` is what the reader may see; undefined for everything. */
 type Status = ClusterStatus & { readonly scope: readonly string[] | undefined };
@@ -27,8 +31,14 @@ function accessOf({ scope }: Status): string {
   } here.`;
 }
 
-export function statusMessage(clusters: readonly Status[], now: number): Message {
-  const lines = clusters.map((cluster) => `Cluster \`${cluster.name}\`: ${stateOf(cluster, now)}${accessOf(cluster)}`);
+/** It reads only records, so the gateway answers it itself, also while no worker runs. */
+export async function statusReport(services: Services, audience: Audience): Promise<Message> {
+  const lineFor = async ({ name }: { name: string }) => {
+    const [status, scope] = await Promise.all([clusterStatus(services, name), audience.scopeIn(name)]);
+    const cluster = { ...status, scope: isEverything(scope) ? undefined : [...new Set(scope)] };
+    return `Cluster \`${name}\`: ${stateOf(cluster, services.clock.now())}${accessOf(cluster)}`;
+  };
+  const lines = await Promise.all(services.config.clusters.map(lineFor));
   return message(
     lines.join(' '),
     lines.map((line) => section(words(line))),
