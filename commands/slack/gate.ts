@@ -115,7 +115,6 @@ export function onSubmission(
 }
 
 export const OUTDATED_BUTTON = 'That button no longer works; ask again with `/why-pending`.';
-export const FORGOTTEN_ALERT = 'That alert is no longer on record; Re-check shows the present state.';
 
 /** What a button's value or a modal's metadata holds. Throws a `Refusal` for anything else. */
 export function parseCarried<T>(schema: z.ZodType<T>, json: string): T {

@@ -1,12 +1,10 @@
+import { claim, snooze, unsnooze } from './alert-buttons.js';
 import { allNodes } from './all-nodes.js';
-import { claim } from './claim.js';
 import { apply, askQuestion, confirmEntry, enterValue, undo } from './fixes.js';
 import type { Handler } from './gate.js';
 import { mention } from './mention.js';
 import { pick } from './pick.js';
 import { recheck } from './recheck.js';
-import { snooze } from './snooze.js';
-import { unsnooze } from './unsnooze.js';
 import { whyPending } from './why-pending.js';
 
 /** Every command and button. */

@@ -5,5 +5,5 @@ export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';
 export { describeGaps } from './pipeline/gaps.js';
 export { type Report, renderForViewer } from './pipeline/render-for-viewer.js';
-export { findStuck, investigateAll, type Stuck, stuckIn } from './pipeline/stuck.js';
+export { findStuck, investigateAll, type Stuck, stuckIn, suspectsIn } from './pipeline/stuck.js';
 export { kindNamed, parseTarget, type Target, TargetError } from './pipeline/target.js';

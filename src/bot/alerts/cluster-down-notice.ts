@@ -1,14 +1,34 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { type Message, message, section } from '../../slack/blocks.js';
 import { SlackFailure } from '../../slack/failure.js';
+import { words } from '../../slack/mrkdwn.js';
+import { clockTime, timeSpan } from '../../slack/phrases.js';
 import { defineCollection } from '../../state/collection.js';
 import { LockBusyError } from '../../state/errors.js';
 import { sharingOf } from '../core/audience.js';
 import { type ClusterStatus, clusterStatus, HEARTBEAT_EVERY_MS } from '../core/heartbeat.js';
 import { postOnce } from '../core/post-once.js';
 import type { Services } from '../core/services.js';
-import { clusterBackMessage, clusterDownMessage } from './messages/cluster-notice.js';
 import { Intent, PostedMessage } from './rules/thread.js';
+
+function announcement(icon: string, headline: string, ...details: string[]): Message {
+  const text = [`${icon} *${words(headline)}*`, ...details.map(words)].join('\n');
+  return message([headline, ...details].join(' '), [section(text)]);
+}
+
+function clusterDownMessage({ name, state, reason }: ClusterStatus, since: number): Message {
+  const fact =
+    state === 'silent'
+      ? `No worker for the cluster \`${name}\` has been heard from`
+      : `The cluster \`${name}\` has been unreadable`;
+  const consequence = 'Until it is back, no alert opens or resolves and no fix is applied there.';
+  return announcement(':warning:', `${fact} since ${clockTime(since)}.`, ...(reason ? [reason] : []), consequence);
+}
+
+function clusterBackMessage(name: string, goneForMs: number): Message {
+  return announcement(':white_check_mark:', `The cluster \`${name}\` is watched again, after ${timeSpan(goneForMs)}.`);
+}
 
 const Notice = Intent.extend({ since: z.number(), message: PostedMessage.optional() });
 

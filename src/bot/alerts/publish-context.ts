@@ -1,6 +1,6 @@
 import { clusterStatus } from '../core/heartbeat.js';
 import type { WorkerServices } from '../core/services.js';
-import type { PublishContext } from './rules/upkeep.js';
+import type { PublishContext } from './rules/news.js';
 
 /** A blip is not worth an edit of every open thread. */
 const STALE_AFTER_MS = 30_000;

@@ -4,15 +4,14 @@ import { RetryAfter } from '../../state/errors.js';
 import type { Lock } from '../../state/records.js';
 import { defineJob, withLocks } from '../core/job.js';
 import type { WorkerServices } from '../core/services.js';
-import { alertRecordsOf, incidentsOf, threadsOf } from './collections.js';
 import { titleOf } from './messages/wording.js';
 import { publishContextOf } from './publish-context.js';
+import { alertRecordsOf, incidentsOf, PUBLISH, threadsOf } from './records.js';
 import { assignThreads, type ThreadAssignment } from './rules/grouping.js';
 import { channelOf } from './rules/incident.js';
+import { isBehind, membersByThread } from './rules/news.js';
 import { overviewOf } from './rules/overview.js';
 import type { Thread } from './rules/thread.js';
-import { isBehind, membersByThread } from './rules/upkeep.js';
-import { PUBLISH } from './specs.js';
 import { ThreadWriter } from './thread-writer.js';
 
 /** Gives a post that timed out the time to land before we look for it. */

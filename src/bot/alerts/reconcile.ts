@@ -9,14 +9,13 @@ import type { Snapshot } from '../../model/snapshot.js';
 import { withSnapshot } from '../core/diagnose.js';
 import { defineJob, enqueue } from '../core/job.js';
 import type { WorkerServices } from '../core/services.js';
-import { incidentsOf } from './collections.js';
 import { confirmsClear, diagnoseStuck } from './observe.js';
+import { incidentsOf, RECHECK, RECONCILE, requestPublish } from './records.js';
 import { byImpact, channelOf, type Incident, isOpen } from './rules/incident.js';
 import { policyFor } from './rules/routing.js';
 import { clear } from './rules/when-clear.js';
 import { assess, type Observation, SWEEP_EVERY_MS, track } from './rules/while-stuck.js';
 import { readWorkloadState } from './rules/workload-state.js';
-import { RECHECK, RECONCILE, requestPublish } from './specs.js';
 import { changeThread } from './threads.js';
 
 /** Changes that come together are published together, so that the worst hit are placed first. */

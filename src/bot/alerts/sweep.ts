@@ -1,15 +1,13 @@
 import type { WorkerServices } from '../core/services.js';
 import { repeat } from '../core/worker.js';
-import { alertRecordsOf, incidentsOf, threadsOf } from './collections.js';
 import { publishContextOf } from './publish-context.js';
+import { alertRecordsOf, incidentsOf, requestPublish, requestReconcile, threadsOf } from './records.js';
 import { lacksThread } from './rules/grouping.js';
 import { channelOf, type Incident, isOpen } from './rules/incident.js';
-import { withoutOldEpisode } from './rules/retention.js';
-import { dueForReconcile } from './rules/schedule.js';
+import { isBehind, membersByThread } from './rules/news.js';
+import { dueForReconcile, withoutOldEpisode } from './rules/schedule.js';
 import type { Thread } from './rules/thread.js';
-import { isBehind, membersByThread } from './rules/upkeep.js';
 import { SWEEP_EVERY_MS } from './rules/while-stuck.js';
-import { requestPublish, requestReconcile } from './specs.js';
 import type { Watched } from './watcher.js';
 import { Watcher } from './watcher.js';
 

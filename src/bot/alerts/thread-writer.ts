@@ -7,15 +7,15 @@ import { sharingOf } from '../core/audience.js';
 import type { PostIntent } from '../core/post-once.js';
 import { postOnce, withPlainFallback } from '../core/post-once.js';
 import type { WorkerServices } from '../core/services.js';
-import { threadsOf } from './collections.js';
 import { type AlertView, firstMessage } from './messages/first-message.js';
 import { replyFor } from './messages/replies.js';
 import { titleOf } from './messages/wording.js';
+import { threadsOf } from './records.js';
 import { type Incident, isOpen } from './rules/incident.js';
-import { nextStep } from './rules/news.js';
+import type { PublishContext } from './rules/news.js';
+import { isBehind, nextStep } from './rules/news.js';
 import { digestOfDisplay } from './rules/overview.js';
 import type { Thread } from './rules/thread.js';
-import { isBehind, type PublishContext } from './rules/upkeep.js';
 import { viewOf } from './view.js';
 
 /** After no channel would take a thread: long enough to spare Slack, short enough for someone who is inviting the bot. */

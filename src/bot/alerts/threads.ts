@@ -5,12 +5,11 @@ import type { Audience } from '../core/audience.js';
 import { withSnapshot } from '../core/diagnose.js';
 import { enqueue } from '../core/job.js';
 import { clusterOfThread, type Services, type WorkerServices } from '../core/services.js';
-import { incidentsOf, threadsOf } from './collections.js';
 import { snoozesMessage } from './messages/snoozes.js';
+import { incidentsOf, RECHECK, requestPublish, threadsOf } from './records.js';
 import { isOpen } from './rules/incident.js';
 import { incidentKeyOf } from './rules/subject.js';
 import { isSnoozed, type Thread } from './rules/thread.js';
-import { RECHECK, requestPublish } from './specs.js';
 
 /* How buttons, commands and the other features find and change threads. Undefined is one that is no longer on record. */
 

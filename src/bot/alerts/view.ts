@@ -7,9 +7,9 @@ import type { WorkerServices } from '../core/services.js';
 import { type AlertView, servesAll } from './messages/first-message.js';
 import { diagnoseStuck } from './observe.js';
 import type { Incident } from './rules/incident.js';
+import type { PublishContext } from './rules/news.js';
 import { type Overview, overviewOf } from './rules/overview.js';
 import { isSnoozed, type Thread } from './rules/thread.js';
-import type { PublishContext } from './rules/upkeep.js';
 
 /** Without one, the message falls back on the stored cause: a fault in the search for fixes must not cost the alert. */
 async function freshDiagnosis(services: WorkerServices, { open, oneRoot }: Overview, scope: Scope) {

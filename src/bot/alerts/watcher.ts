@@ -1,11 +1,10 @@
 import { yieldIfBusy } from '../../util/yield.js';
 import { withSnapshot } from '../core/diagnose.js';
 import type { WorkerServices } from '../core/services.js';
+import { requestReconcile } from './records.js';
 import { stuckOf } from './rules/incident.js';
 import { policyFor } from './rules/routing.js';
-import { scanForStuck } from './rules/scan.js';
-import { fingerprintOf } from './rules/workload-state.js';
-import { requestReconcile } from './specs.js';
+import { fingerprintOf, scanForStuck } from './rules/workload-state.js';
 
 /** Most pods start within this time, and never cost a record. */
 const GRACE_MS = 10_000;

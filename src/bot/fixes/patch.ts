@@ -1,25 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PatchOperation } from '../../engine/index.js';
+import { valueAt } from '../../model/difference.js';
 
 /** What a JSON Pointer names. Null stands for an absent field, as in the API server's own `test`. */
-function valueAt(document: unknown, path: string): unknown {
-  let value = document;
-  for (const escaped of path.split('/').slice(1)) {
-    const key = escaped.replaceAll('~1', '/').replaceAll('~0', '~');
-    value = typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : null;
-  }
-  return value ?? null;
+function valueAtPointer(document: unknown, pointer: string): unknown {
+  const path = pointer.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+  return valueAt(document, path.slice(1)) ?? null;
 }
 
 const testOf = (document: unknown, path: string): PatchOperation => ({
   op: 'test',
   path,
-  value: valueAt(document, path),
+  value: valueAtPointer(document, path),
 });
 
 export function testsHold(patch: readonly PatchOperation[], document: unknown): boolean {
   return patch.every(
-    ({ op, path, value }) => op !== 'test' || isDeepStrictEqual(valueAt(document, path), value ?? null),
+    ({ op, path, value }) => op !== 'test' || isDeepStrictEqual(valueAtPointer(document, path), value ?? null),
   );
 }
 

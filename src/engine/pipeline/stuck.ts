@@ -2,6 +2,7 @@ import { isPending, type Pod } from '../../model/pod.js';
 import { identityOf, type ObjectRef, podRef, refOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Workload } from '../../model/workload.js';
+import { getOrCompute } from '../../util/memo.js';
 import type { DiagnoseOptions, Sources } from './context.js';
 import { investigate } from './diagnose.js';
 import type { Report } from './render-for-viewer.js';
@@ -20,8 +21,6 @@ export interface Stuck {
   readonly uncreated: number;
 }
 
-const TOP_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Job', 'ReplicaSet'];
-
 function targetOf(subject: Pod | Workload): Target {
   return { kind: 'kind' in subject ? subject.kind : 'Pod', namespace: subject.namespace, name: subject.name };
 }
@@ -38,20 +37,25 @@ export function stuckIn(subject: Pod | Workload, snapshot: Snapshot): Stuck | un
   return { target: targetOf(subject), owner: refOf(owner), pending, uncreated };
 }
 
-/** Everything that is stuck, in one namespace or all. */
-export function findStuck(snapshot: Snapshot, namespace?: string): Stuck[] {
+/** The workloads and bare pods for which `stuckIn` may find something, each once. */
+export function suspectsIn(snapshot: Snapshot, namespace?: string): Set<Pod | Workload> {
   const { workloads } = snapshot.tables;
-  const controllers = namespace
-    ? workloads.by('namespace', namespace)
-    : TOP_KINDS.flatMap((kind) => workloads.by('kind', kind));
   const suspects = new Set<Pod | Workload>();
+  // Replicas share an owner, so only the first of them is traced to its workload.
+  const traced = new Map<string | undefined, Workload | undefined>();
   for (const pod of snapshot.pendingPods) {
-    if (!namespace || pod.namespace === namespace) suspects.add(snapshot.workloadOf(pod) ?? pod);
+    if (namespace && pod.namespace !== namespace) continue;
+    suspects.add(getOrCompute(traced, pod.owner?.uid, () => snapshot.workloadOf(pod)) ?? pod);
   }
-  for (const controller of controllers) {
+  for (const controller of namespace ? workloads.by('namespace', namespace) : workloads.all()) {
     if (controller.existing < controller.desired) suspects.add(snapshot.workloadOf(controller) ?? controller);
   }
-  return [...suspects]
+  return suspects;
+}
+
+/** Everything that is stuck, in one namespace or all. */
+export function findStuck(snapshot: Snapshot, namespace?: string): Stuck[] {
+  return [...suspectsIn(snapshot, namespace)]
     .flatMap((suspect) => stuckIn(suspect, snapshot) ?? [])
     .sort((a, b) => identityOf(a.owner).localeCompare(identityOf(b.owner)));
 }

@@ -1,4 +1,5 @@
 import type { Diagnosis, NodeVerdict } from '../../engine/index.js';
+import { groupBy } from '../../util/group.js';
 import { context, type Message, message, notice, section } from '../blocks.js';
 import { clip, code, words } from '../mrkdwn.js';
 import { bullets, clockTime, plural, some } from '../phrases.js';
@@ -8,17 +9,9 @@ const MAX_ROWS = 20;
 /** The characters that all rows together may spend on names. */
 const NAME_BUDGET = 4000;
 
-function groupBy(nodes: readonly NodeVerdict[], keyOf: (blocker: NodeVerdict['blockers'][number]) => string) {
-  const groups = new Map<string, NodeVerdict[]>();
-  for (const node of nodes) {
-    const key = node.blockers.map(keyOf).join('\n');
-    const group = groups.get(key) ?? [];
-    groups.set(key, group);
-    group.push(node);
-  }
-  return [...groups.values()].sort(
-    (a, b) => (a[0]?.blockers.length ?? 0) - (b[0]?.blockers.length ?? 0) || b.length - a.length,
-  );
+function groupNodes(nodes: readonly NodeVerdict[], keyOf: (blocker: NodeVerdict['blockers'][number]) => string) {
+  const groups = groupBy(nodes, ({ blockers }) => blockers.map(keyOf).join('\n'));
+  return [...groups.values()].sort((a, b) => a[0].blockers.length - b[0].blockers.length || b.length - a.length);
 }
 
 function row(group: readonly NodeVerdict[], budget: number, exact: boolean) {
@@ -40,9 +33,9 @@ export function nodesMessage(diagnosis: Diagnosis): Message {
   const { nodes, stage, summary, observedAt } = diagnosis;
   const name = `\`${subjectName(diagnosis)}\``;
   if (stage !== 'unscheduled') return notice(`${name} is not waiting for a node now. ${summary}`);
-  const byMessage = groupBy(nodes, ({ message }) => message);
+  const byMessage = groupNodes(nodes, ({ message }) => message);
   const exact = byMessage.length <= MAX_ROWS;
-  const groups = exact ? byMessage : groupBy(nodes, ({ plugin, reason }) => `${plugin}/${reason}`);
+  const groups = exact ? byMessage : groupNodes(nodes, ({ plugin, reason }) => `${plugin}/${reason}`);
   const shown = groups.slice(0, MAX_ROWS);
   const rest = groups.slice(MAX_ROWS).flat().length;
   const title = `${name} on ${plural(nodes.length, 'node')}`;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { incidentsOf, threadsOf } from '../../../src/bot/alerts/collections.js';
+import { incidentsOf, threadsOf } from '../../../src/bot/alerts/records.js';
 import { deployment, job, node, object, pod, podSpec, revision, waiting, withPods } from '../../support/objects.js';
 import { HOUR, MINUTE, SECOND, service, timeline } from './timeline.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { threadsOf } from '../../../src/bot/alerts/collections.js';
+import { threadsOf } from '../../../src/bot/alerts/records.js';
 import { deployment, event, HOSTNAME, node, object, pod, waiting, withPods } from '../../support/objects.js';
 import { CHANNELS, GROUPS, textOf, USERS } from '../../support/slack/stand-in.js';
 import { namespaces, startRig } from './rig.js';

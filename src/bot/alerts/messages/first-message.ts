@@ -5,7 +5,7 @@ import { bestFixBlocks, smallPrint } from '../../../slack/diagnosis/messages.js'
 import { channelLink, code, mention, words } from '../../../slack/mrkdwn.js';
 import type { Offer } from '../../../slack/offer.js';
 import { clockTime, plural, some } from '../../../slack/phrases.js';
-import type { Overview, Row } from '../rules/overview.js';
+import type { AlertRow, Overview } from '../rules/overview.js';
 import type { Thread } from '../rules/thread.js';
 import { namesBlock, rowBlocks } from './rows.js';
 import { headlineOf, lastEndOf, rowName, servingSentence, tallyOf } from './wording.js';
@@ -79,7 +79,7 @@ function resolvedMessage(view: AlertView): Message {
   );
 }
 
-function leadLines({ overview: { open, oneRoot }, diagnosis }: AlertView, worst: Row): string[] {
+function leadLines({ overview: { open, oneRoot }, diagnosis }: AlertView, worst: AlertRow): string[] {
   const summary = diagnosis?.summary ?? worst.cause?.summary ?? '';
   if (open.length === 1) {
     if (worst.lull) return [`The cause was: ${summary}`];
@@ -95,7 +95,7 @@ function leadLines({ overview: { open, oneRoot }, diagnosis }: AlertView, worst:
     : [`${impact} The worst hit ${down > 0 ? 'come first' : `is ${rowName(worst)}`}.`.trim()];
 }
 
-function openMessage(view: AlertView, worst: Row): Message {
+function openMessage(view: AlertView, worst: AlertRow): Message {
   const { overview, diagnosis, offers, thread, cluster, now } = view;
   const { open, ended, oneRoot } = overview;
   const headline = headlineOf(overview, now);

@@ -1,7 +1,7 @@
 import { type Block, context, section } from '../../../slack/blocks.js';
 import { clip, code, words } from '../../../slack/mrkdwn.js';
 import { plural, some } from '../../../slack/phrases.js';
-import type { Row } from '../rules/overview.js';
+import type { AlertRow } from '../rules/overview.js';
 import { rowName, servingSentence, stateOf } from './wording.js';
 
 const IN_FULL = 5;
@@ -10,7 +10,7 @@ const MOST_CAUSES = 6;
 const NAMES_BUDGET = 4800;
 const NAMES_PER_BLOCK = 2700;
 
-function namesWithin(rows: readonly Row[], budget: number): string {
+function namesWithin(rows: readonly AlertRow[], budget: number): string {
   const names = rows.slice(0, 300).map((row) => words(rowName(row)));
   let used = 0;
   const fitting = names.filter((name) => {
@@ -20,11 +20,11 @@ function namesWithin(rows: readonly Row[], budget: number): string {
   return some(names, Math.max(1, fitting.length), rows.length);
 }
 
-export function namesBlock(rows: readonly Row[]): Block {
+export function namesBlock(rows: readonly AlertRow[]): Block {
   return context(namesWithin(rows, NAMES_PER_BLOCK));
 }
 
-function restByCause(rows: readonly Row[]): Block[] {
+function restByCause(rows: readonly AlertRow[]): Block[] {
   const codes = [...new Set(rows.map(({ cause }) => cause?.code))];
   const shown = codes.slice(0, MOST_CAUSES);
   const budget = Math.min(NAMES_PER_BLOCK, NAMES_BUDGET / shown.length);
@@ -39,7 +39,7 @@ function restByCause(rows: readonly Row[]): Block[] {
 }
 
 /** The worst hit in full, then the rest by name. `said` is a summary that the message has shown already. */
-export function rowBlocks(rows: readonly Row[], now: number, said?: string): Block[] {
+export function rowBlocks(rows: readonly AlertRow[], now: number, said?: string): Block[] {
   const lines = rows.slice(0, IN_FULL).map((row, index) => {
     const summary = row.cause?.summary;
     const isRepeat = summary === said || summary === rows[index - 1]?.cause?.summary;

@@ -1,19 +1,19 @@
 import { plural, timeSpan } from '../../../slack/phrases.js';
 import type { Counts, Ending, Lull } from '../rules/incident.js';
-import type { Overview, Row } from '../rules/overview.js';
+import type { AlertRow, Overview } from '../rules/overview.js';
 
 /* Sentences in which backticks set off names. They are not yet escaped. */
 
-export const rowName = ({ subject }: Row) => `\`${subject.namespace}/${subject.name}\``;
+export const rowName = ({ subject }: AlertRow) => `\`${subject.namespace}/${subject.name}\``;
 
-const sum = (rows: readonly Row[], amount: (counts: Counts) => number) =>
+const sum = (rows: readonly AlertRow[], amount: (counts: Counts) => number) =>
   rows.reduce((total, { counts }) => total + amount(counts), 0);
 
-const earliest = (rows: readonly Row[]) =>
+const earliest = (rows: readonly AlertRow[]) =>
   rows.reduce((first, { since }) => Math.min(first, since), Number.POSITIVE_INFINITY);
 
 /** "3 pods Pending for 14 minutes". */
-function shortfallOf(rows: readonly Row[], now: number): string {
+function shortfallOf(rows: readonly AlertRow[], now: number): string {
   const [pending, uncreated] = [sum(rows, (counts) => counts.pending), sum(rows, (counts) => counts.uncreated)];
   const time = `for ${timeSpan(now - earliest(rows))}`;
   if (pending === 0) return `${plural(uncreated, 'pod')} not created ${time}`;
@@ -26,11 +26,11 @@ const LULLS: Record<Lull, string> = {
   started: 'its pods have started, and are not ready yet',
 };
 
-export function stateOf(row: Row, now: number): string {
+export function stateOf(row: AlertRow, now: number): string {
   return `${rowName(row)}: ${row.lull ? LULLS[row.lull] : shortfallOf([row], now)}`;
 }
 
-export function servingSentence({ counts: { service, desired, serving }, subject }: Row): string {
+export function servingSentence({ counts: { service, desired, serving }, subject }: AlertRow): string {
   if (subject.kind === 'Pod') return '';
   if (!service) return `${serving} of ${plural(desired, 'pod')} running.`;
   const noun = subject.kind === 'DaemonSet' ? 'pod' : 'replica';
@@ -47,16 +47,17 @@ const ENDINGS: Record<Ending, { one: (time: string) => string; many: string }> =
 };
 
 /** "3 recovered, 1 deleted". */
-export function tallyOf(ended: readonly Row[]): string {
+export function tallyOf(ended: readonly AlertRow[]): string {
   return Object.entries(ENDINGS)
     .map(([how, { many }]) => ({ many, count: ended.filter((row) => row.ended?.how === how).length }))
     .flatMap(({ many, count }) => (count > 0 ? `${count.toLocaleString('en-US')} ${many}` : []))
     .join(', ');
 }
 
-export const lastEndOf = (rows: readonly Row[]) => rows.reduce((last, { ended }) => Math.max(last, ended?.at ?? 0), 0);
+export const lastEndOf = (rows: readonly AlertRow[]) =>
+  rows.reduce((last, { ended }) => Math.max(last, ended?.at ?? 0), 0);
 
-function resolution(ended: readonly Row[]): string {
+function resolution(ended: readonly AlertRow[]): string {
   const [only] = ended;
   const time = timeSpan(lastEndOf(ended) - earliest(ended));
   if (ended.length === 1 && only?.ended) return `Resolved: ${rowName(only)} ${ENDINGS[only.ended.how].one(time)}`;

@@ -1,4 +1,5 @@
 import type { AlertsConfig } from '../../../config/schema/alerts.js';
+import { groupBy } from '../../../util/group.js';
 import { byImpact, type Incident, isOpen } from './incident.js';
 import { isSnoozed, type Thread } from './thread.js';
 
@@ -13,16 +14,7 @@ export function lacksThread(incident: Incident, threads: readonly Thread[]): boo
   return isOpen(incident) && !threads.some(({ id }) => id === incident.thread?.id);
 }
 
-function byRoot(incidents: readonly Incident[]): Map<string, ThreadAssignment['incidents']> {
-  const groups = new Map<string, ThreadAssignment['incidents']>();
-  for (const incident of incidents) {
-    const root = incident.cause?.root ?? incident.key;
-    const group = groups.get(root);
-    if (group) group.push(incident);
-    else groups.set(root, [incident]);
-  }
-  return groups;
-}
+const byRoot = (incidents: readonly Incident[]) => groupBy(incidents, ({ cause, key }) => cause?.root ?? key);
 
 /** Finds a thread for each open incident of one channel that has none. The worst hit get threads of their own first. */
 export function assignThreads(

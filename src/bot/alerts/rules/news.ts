@@ -1,5 +1,6 @@
+import { groupBy } from '../../../util/group.js';
 import { byImpact, type Incident, isOpen, signatureOf } from './incident.js';
-import { type Row, rowOf } from './overview.js';
+import { type AlertRow, digestOfDisplay, rowOf } from './overview.js';
 import { isSnoozed, type Thread, type Told } from './thread.js';
 
 /** By now the first message has scrolled out of readWorkloadState, so a reopening is shown in the channel too. */
@@ -8,7 +9,7 @@ const OUT_OF_SIGHT_MS = 15 * 60_000;
 export type News =
   | { readonly kind: 'opened' | 'resolved' | 'reminder' | 'snooze-over' }
   | { readonly kind: 'reopened'; readonly broadcast: boolean }
-  | { readonly kind: 'new-cause'; readonly rows: readonly Row[] }
+  | { readonly kind: 'new-cause'; readonly rows: readonly AlertRow[] }
   /** An edit notifies nobody, so a digest's growth and a new owner get a reply. */
   | { readonly kind: 'joined'; readonly owners: readonly string[] };
 
@@ -74,4 +75,23 @@ export function nextStep(
     return say({ kind: 'new-cause', rows: changed.map(rowOf) }, { told: { ...present, owners: told.owners } });
   }
   return isReminderDue(thread, open, now - told.at) ? say({ kind: 'reminder' }) : undefined;
+}
+
+export interface PublishContext {
+  readonly now: number;
+  /** The cluster has been unreadable for long enough to say so. */
+  readonly stale: boolean;
+  /** The least time between two replies about a thread's many workloads. */
+  readonly gapMs: number;
+}
+
+/** Each thread's workloads, by the thread's id. */
+export const membersByThread = (incidents: readonly Incident[]) => groupBy(incidents, ({ thread }) => thread?.id);
+
+/** Whether Slack lacks anything that the records hold for this thread. */
+export function isBehind(thread: Thread, members: readonly Incident[], { now, stale, gapMs }: PublishContext): boolean {
+  if (members.length === 0 || now < (thread.retryAt ?? 0)) return false;
+  if (!thread.message) return !isSnoozed(thread, now) && (!thread.resolved || members.some(isOpen));
+  const isOutdated = thread.shown !== digestOfDisplay(thread, members, stale, now);
+  return isOutdated || thread.outbox.length > 0 || nextStep(thread, members, gapMs, now) !== undefined;
 }

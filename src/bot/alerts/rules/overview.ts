@@ -4,7 +4,7 @@ import { type IncidentSubject, subjectNamed } from './subject.js';
 import { isSnoozed, type Thread } from './thread.js';
 
 /** One workload, as a message shows it. */
-export interface Row {
+export interface AlertRow {
   readonly subject: IncidentSubject;
   readonly target: Incident['target'];
   readonly counts: Counts;
@@ -17,15 +17,15 @@ export interface Row {
 
 /** A thread's workloads, the worst hit first. */
 export interface Overview {
-  readonly open: readonly Row[];
-  readonly ended: readonly Row[];
+  readonly open: readonly AlertRow[];
+  readonly ended: readonly AlertRow[];
   /** Whether all the open ones are stuck on one object. */
   readonly oneRoot: boolean;
   readonly owners: readonly string[];
   readonly caveats: readonly string[];
 }
 
-export function rowOf(incident: Incident): Row {
+export function rowOf(incident: Incident): AlertRow {
   const { key, target, counts, episode, shortfall, cause, lastingCause } = incident;
   const shown = isOpen(incident) ? cause : lastingCause;
   return {

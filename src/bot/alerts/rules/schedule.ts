@@ -1,4 +1,6 @@
+import type { AlertsConfig } from '../../../config/schema/alerts.js';
 import { type Incident, isOpen } from './incident.js';
+import { isSnoozed, type Thread } from './thread.js';
 
 /** Bounds the routine diagnoses of one sweep, however much is stuck. */
 const MOST_ROUTINE = 25;
@@ -19,4 +21,22 @@ export function dueForReconcile(incidents: readonly Incident[], now: number): In
     .filter((incident) => !isUrgent(incident, now))
     .sort((a, b) => Number(isQuiet(a)) - Number(isQuiet(b)) || (a.checkAt ?? 0) - (b.checkAt ?? 0));
   return [...overdue.filter((incident) => isUrgent(incident, now)), ...routine.slice(0, MOST_ROUTINE)];
+}
+
+/**
+ * The incident without an episode that can no longer be reopened; undefined if nothing else is left of it. A thread
+ * that is snoozed, or has yet to be told that it is resolved, keeps its workloads.
+ */
+export function withoutOldEpisode(
+  incident: Incident,
+  thread: { record: Thread; hasOpen: boolean } | undefined,
+  { reopenWithin, waitingFor }: AlertsConfig,
+  now: number,
+): Incident | undefined {
+  const ended = incident.episode?.ended;
+  if (!ended || now - ended.at < reopenWithin + (incident.shortfall ? waitingFor : 0)) return incident;
+  const awaitsResolvedReply =
+    thread && !thread.hasOpen && !thread.record.resolved && thread.record.retryAt === undefined;
+  if (awaitsResolvedReply || (thread && isSnoozed(thread.record, now))) return incident;
+  return incident.shortfall && { ...incident, episode: undefined, lastingCause: undefined, thread: undefined };
 }

@@ -1,9 +1,17 @@
 import type { Target } from '../../../engine/index.js';
-import { type Stuck, stuckIn } from '../../../engine/index.js';
+import { type Stuck, stuckIn, suspectsIn } from '../../../engine/index.js';
 import { isActive, type Pod } from '../../../model/pod.js';
 import type { Snapshot } from '../../../model/snapshot.js';
 import type { Counts } from './incident.js';
-import { type IncidentSubject, isController, podsOf, subjectNamed, type TopObject, topObjectsOf } from './subject.js';
+import {
+  type IncidentSubject,
+  incidentKeyOf,
+  isController,
+  podsOf,
+  subjectNamed,
+  type TopObject,
+  topObjectsOf,
+} from './subject.js';
 
 /** One subject as a snapshot shows it. */
 export interface WorkloadState {
@@ -69,4 +77,19 @@ export function readWorkloadState(key: string, snapshot: Snapshot, groupBy: read
 /** Changes when a diagnosis may have: the longest-stuck pod is another, or has moved on. */
 export function fingerprintOf({ pending: [pod] }: WorkloadState): string {
   return [pod?.uid, pod?.nodeName, pod?.nominatedNodeName, pod?.waitingReason].join(' ');
+}
+
+/**
+ * Every subject that is stuck; of one with several objects, only the stuck ones. It yields undefined between the steps
+ * of its search too, so that the caller can pause: with much stuck, a whole scan would delay the acks to Slack.
+ */
+export function* scanForStuck(snapshot: Snapshot, groupBy: readonly string[]): Generator<WorkloadState | undefined> {
+  const groups = new Map<string, Map<TopObject, Stuck>>();
+  for (const object of suspectsIn(snapshot)) {
+    const stuck = stuckIn(object, snapshot);
+    const key = stuck && incidentKeyOf(object, snapshot, groupBy);
+    if (stuck && key) groups.set(key, (groups.get(key) ?? new Map()).set(object, stuck));
+    yield undefined;
+  }
+  for (const [key, group] of groups) yield workloadStateOf(key, [...group.keys()], [...group.values()], snapshot);
 }

@@ -2,6 +2,7 @@ import type { Cause, Target } from '../../../engine/index.js';
 import { type Block, context, type Message, message, section } from '../../../slack/blocks.js';
 import { code, words } from '../../../slack/mrkdwn.js';
 import { clockTime, plural, some, timeSpan } from '../../../slack/phrases.js';
+import { groupBy } from '../../../util/group.js';
 import { type PickContext, pickButton, targetLabel } from './picker.js';
 
 export interface StuckEntry {
@@ -41,13 +42,7 @@ const namesOf = (entries: readonly StuckEntry[]) =>
 
 /** The groups with most pods first. */
 function grouped(entries: readonly StuckEntry[], keyOf: (entry: StuckEntry) => string | undefined): StuckEntry[][] {
-  const groups = new Map<string | undefined, StuckEntry[]>();
-  for (const entry of entries) {
-    const group = groups.get(keyOf(entry)) ?? [];
-    groups.set(keyOf(entry), group);
-    group.push(entry);
-  }
-  return [...groups.values()].sort((a, b) => podsIn(b) - podsIn(a));
+  return [...groupBy(entries, keyOf).values()].sort((a, b) => podsIn(b) - podsIn(a));
 }
 
 /** Workloads of which the same sentence is true. The button explains the one with most pods. */
