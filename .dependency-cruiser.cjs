@@ -46,7 +46,26 @@ module.exports = {
       { path: '^(src|commands)/', pathNot: '^src/(engine/|index)' },
       { path: '^src/engine/', pathNot: '^src/engine/index' },
     ),
-    forbid('fixes-know-no-cause', { path: '^src/engine/(fixes|filters)/' }, { path: '^src/engine/causes/' }),
+    forbid(
+      'cause-folders-stand-alone',
+      { path: '^src/engine/(causes|integrations)/([^/]+)/' },
+      { path: '^src/engine/(causes|integrations)/[^/]+/', pathNot: '^src/engine/$1/$2/' },
+    ),
+    forbid(
+      'causes-are-reached-through-precedence',
+      { path: '^src/engine/', pathNot: '^src/engine/(causes|integrations)/' },
+      { path: '^src/engine/(causes|integrations)/[^/]+/' },
+    ),
+    forbid(
+      'causes-do-not-rank',
+      { path: '^src/engine/(causes/[^/]+|integrations|facts)/' },
+      { path: '^src/engine/(causes/precedence|pipeline/(rank|cause-runner))' },
+    ),
+    forbid(
+      'fixes-know-no-cause',
+      { path: '^src/engine/(fixes|simulation|filters|admission|facts)/' },
+      { path: '^src/engine/causes/' },
+    ),
     forbid('no-cycles', {}, { circular: true }),
     forbid('resolvable', {}, { couldNotResolve: true }),
   ],

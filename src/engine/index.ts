@@ -1,5 +1,6 @@
 export type { Blocker, Plugin, Verdict } from './filters/blocker.js';
 export { evaluate } from './filters/index.js';
+export { EDITABLE_ANNOTATIONS } from './integrations/index.js';
 export type { DiagnoseOptions, Sources } from './pipeline/context.js';
 export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';

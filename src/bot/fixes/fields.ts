@@ -1,4 +1,5 @@
 import type { Step } from '../../engine/index.js';
+import { EDITABLE_ANNOTATIONS } from '../../engine/index.js';
 import { differences, isRecord, keysOfEither } from '../../model/difference.js';
 
 /* What a click may change. The chart's admission policy says the same to the API server, and a test holds both to it. */
@@ -12,7 +13,7 @@ const IN_WORKLOADS = anyOf(
   `${POD}/spec/(nodeSelector|nodeName|affinity|tolerations|topologySpreadConstraints|resources|priorityClassName|schedulerName|imagePullSecrets)`,
   `${CONTAINER}/resources`,
   `${POD}/metadata/(labels|annotations)/(sidecar.istio.io~1inject|istio.io~1dataplane-mode|linkerd.io~1inject)`,
-  `${POD}/metadata/annotations/stork.libopenstorage.org~1preferLocalNodeOnly`,
+  ...EDITABLE_ANNOTATIONS.map((key) => `${POD}/metadata/annotations/${key.replaceAll('/', '~1')}`),
   '/spec/(strategy|updateStrategy)',
 );
 

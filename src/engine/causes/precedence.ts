@@ -147,7 +147,7 @@ import { spreadTooFewDomains } from './topology/spread-too-few-domains.js';
 import { fitsANode } from './unexplained/fits-a-node.js';
 import { unknown } from './unexplained/unknown.js';
 
-export interface Row {
+export interface PrecedenceRow {
   /** In their order among themselves. */
   readonly causes: readonly CauseDefinition[];
   /** The row is for findings of this variant. A row without one takes all that have no row of their own. */
@@ -318,4 +318,4 @@ export const PRECEDENCE = {
 
   /** The first of these stands in when there is no other finding. */
   fallback: [{ causes: [justStarting, startStalled, fitsANode, unknown] }],
-} satisfies Record<string, Row[]>;
+} satisfies Record<string, PrecedenceRow[]>;

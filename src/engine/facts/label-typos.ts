@@ -3,19 +3,19 @@ import { nearestMiss, typoDistance } from '../../model/near-miss.js';
 import { successorOf } from './renamed-labels.js';
 
 /** The values that each label key has among some objects, with how many have each. */
-export type LabelCensus = ReadonlyMap<string, ReadonlyMap<string, number>>;
+export type LabelTally = ReadonlyMap<string, ReadonlyMap<string, number>>;
 
-export function censusOf(labelled: Iterable<{ labels: Labels }>, wanted: (key: string) => boolean): LabelCensus {
-  const census = new Map<string, Map<string, number> | undefined>();
+export function tallyLabels(labelled: Iterable<{ labels: Labels }>, wanted: (key: string) => boolean): LabelTally {
+  const tally = new Map<string, Map<string, number> | undefined>();
   for (const { labels } of labelled) {
     for (const key in labels) {
-      if (!census.has(key)) census.set(key, wanted(key) ? new Map() : undefined);
+      if (!tally.has(key)) tally.set(key, wanted(key) ? new Map() : undefined);
       const value = labels[key] ?? '';
-      const counts = census.get(key);
+      const counts = tally.get(key);
       counts?.set(value, (counts.get(value) ?? 0) + 1);
     }
   }
-  return new Map([...census].flatMap(([key, counts]) => (counts ? [[key, counts] as const] : [])));
+  return new Map([...tally].flatMap(([key, counts]) => (counts ? [[key, counts] as const] : [])));
 }
 
 /** Members of one series, such as `batch-a` and `batch-b` or `m5.large` and `m6.large`: different things, not typos. */
@@ -67,8 +67,8 @@ function correctedValue(value: string, existing: readonly string[]): string | un
   return alias !== undefined && existing.includes(alias) ? alias : nameMeantBy(value, existing);
 }
 
-function withExistingValue(requirement: Requirement, census: LabelCensus): Requirement | undefined {
-  const existing = [...(census.get(requirement.key)?.keys() ?? [])];
+function withExistingValue(requirement: Requirement, tally: LabelTally): Requirement | undefined {
+  const existing = [...(tally.get(requirement.key)?.keys() ?? [])];
   if (existing.some((value) => allows(requirement, value))) return requirement;
   if (requirement.operator !== 'In') return undefined;
   const values = requirement.values?.map((value) => correctedValue(value, existing) ?? value);
@@ -76,18 +76,18 @@ function withExistingValue(requirement: Requirement, census: LabelCensus): Requi
 }
 
 /** For a requirement that nothing meets: the one that its author probably meant. */
-export function correctionOf(written: Requirement, census: LabelCensus): Correction | undefined {
-  if (census.has(written.key)) {
-    const corrected = withExistingValue(written, census);
+export function correctionOf(written: Requirement, tally: LabelTally): Correction | undefined {
+  if (tally.has(written.key)) {
+    const corrected = withExistingValue(written, tally);
     if (!corrected || corrected === written) return undefined;
     const isStem = (value: string, index: number) => typoDistance(value, corrected.values?.[index] ?? '') === 3;
     return { written, corrected, kind: written.values?.some(isStem) ? 'similar' : 'typo' };
   }
-  const withKey = (key: string) => withExistingValue({ ...written, key }, census);
+  const withKey = (key: string) => withExistingValue({ ...written, key }, tally);
   const successor = successorOf(written.key);
   const renamed = successor && withKey(successor);
   if (renamed) return { written, corrected: renamed, kind: 'renamed' };
-  const keys = [...census.keys()].filter(
+  const keys = [...tally.keys()].filter(
     (key) => mayBeMeantBy(written.key, key) && !areSiblings(written.key, key) && withKey(key),
   );
   const key = keys.length === 1 ? keys[0] : nearestMiss(written.key, keys);

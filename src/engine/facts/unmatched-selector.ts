@@ -3,7 +3,7 @@ import type { Node } from '../../model/node.js';
 import { NODE_NAME_FIELD, requiredTermsOf } from '../../model/node-affinity.js';
 import { memoize } from '../../util/memo.js';
 import type { CauseContext } from '../pipeline/context.js';
-import { type Correction, censusOf, correctionOf, type LabelCensus, mayBeMeantBy } from './label-typos.js';
+import { type Correction, correctionOf, type LabelTally, mayBeMeantBy, tallyLabels } from './label-typos.js';
 import { hasBlocker } from './placement.js';
 
 export interface UnmatchedSelector {
@@ -12,7 +12,7 @@ export interface UnmatchedSelector {
   /** Those of them that no node meets. None means that only their combination fails. */
   readonly impossible: readonly Requirement[];
   readonly corrections: readonly Correction[];
-  readonly census: LabelCensus;
+  readonly tally: LabelTally;
 }
 
 export function isMetBy(node: Node, requirement: Requirement): boolean {
@@ -31,7 +31,7 @@ export const unmatchedSelector = memoize(
       ...(term.matchFields ?? []),
     ]);
     const keys = alternatives.flat().map(({ key }) => key);
-    const census = censusOf(snapshot.nodes, (key) => keys.some((written) => mayBeMeantBy(written, key)));
+    const tally = tallyLabels(snapshot.nodes, (key) => keys.some((written) => mayBeMeantBy(written, key)));
     const analyses = alternatives.map((all) => {
       const requirements = [
         ...new Map(all.map((requirement) => [formatRequirement(requirement), requirement])).values(),
@@ -39,8 +39,8 @@ export const unmatchedSelector = memoize(
       const impossible = requirements.filter(
         (requirement) => !snapshot.nodes.some((node) => isMetBy(node, requirement)),
       );
-      const corrections = impossible.flatMap((requirement) => correctionOf(requirement, census) ?? []);
-      return { requirements, impossible, corrections, census };
+      const corrections = impossible.flatMap((requirement) => correctionOf(requirement, tally) ?? []);
+      return { requirements, impossible, corrections, tally };
     });
     const uncorrected = ({ impossible, corrections }: UnmatchedSelector) =>
       impossible.length === 0 ? 0.5 : impossible.length - corrections.length;

@@ -1,6 +1,7 @@
 import { argoApplication } from './argocd/manager.js';
 import { fluxHelmRelease, fluxKustomization } from './flux/manager.js';
 import { helmRelease } from './helm/manager.js';
+import { LOCAL_ONLY } from './stork/stork-local-only.js';
 
 // What the rest of the engine may ask about outside systems. Their causes are listed in causes/precedence.ts.
 
@@ -8,6 +9,9 @@ export { isQueued, isQueueGate } from './kueue/kueue.js';
 export { meshSidecar } from './mesh/injected-proxy.js';
 export { producerOf } from './secret-operators/producer.js';
 export { extenderRefused, storkRejection } from './stork/stork.js';
+
+/** Annotations of a pod template that a click may change. */
+export const EDITABLE_ANNOTATIONS = [LOCAL_ONLY];
 
 /** Each recognises the objects that one tool deploys. */
 export const MANAGERS = [fluxHelmRelease, fluxKustomization, argoApplication, helmRelease];

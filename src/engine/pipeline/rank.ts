@@ -1,7 +1,7 @@
 import type { ObjectRef } from '../../model/reference.js';
 import { identityOf } from '../../model/reference.js';
 import type { CauseDefinition } from '../causes/cause.js';
-import type { Row } from '../causes/precedence.js';
+import type { PrecedenceRow } from '../causes/precedence.js';
 import { PRECEDENCE } from '../causes/precedence.js';
 import { blockedBy } from '../facts/placement.js';
 import type { Plugin } from '../filters/blocker.js';
@@ -14,7 +14,7 @@ export interface Found {
   readonly finding: Finding;
 }
 
-export const ROWS = Object.values(PRECEDENCE).flatMap((rows: readonly Row[], tier) =>
+export const ROWS = Object.values(PRECEDENCE).flatMap((rows: readonly PrecedenceRow[], tier) =>
   rows.flatMap(({ causes, ...row }) => causes.map((cause) => ({ ...row, cause, tier }))),
 );
 

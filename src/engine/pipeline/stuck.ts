@@ -61,7 +61,7 @@ export function findStuck(snapshot: Snapshot, namespace?: string): Stuck[] {
 }
 
 /** Equal for unassigned replicas that every rule treats alike. */
-function likenessOf(pod: Pod): string {
+function replicaKeyOf(pod: Pod): string {
   const unique = pod.nodeName || pod.nominatedNodeName || pod.claims.some((claim) => claim.ephemeral);
   const interchangeable = !unique && (pod.owner?.kind === 'ReplicaSet' || pod.owner?.kind === 'Job');
   return interchangeable ? JSON.stringify([pod.owner?.uid, pod.labels, pod.waitingReason]) : pod.name;
@@ -86,10 +86,10 @@ export async function* investigateAll(
     if (report) yield report;
     const shared = new Map<string, Report | undefined>();
     for (const pod of pending) {
-      const likeness = likenessOf(pod);
-      const twin = shared.get(likeness);
+      const key = replicaKeyOf(pod);
+      const twin = shared.get(key);
       const own = twin ?? (await unlessGone(targetOf(pod)));
-      if (own?.stage === 'unscheduled') shared.set(likeness, own);
+      if (own?.stage === 'unscheduled') shared.set(key, own);
       if (!twin && own) yield own;
       if (twin) {
         yield {

@@ -3,9 +3,10 @@ import { nearestMiss } from '../../../model/near-miss.js';
 import type { Node } from '../../../model/node.js';
 import { unmetRequirementsOf } from '../../../model/node-affinity.js';
 import type { PodSpec } from '../../../model/raw.js';
-import { exactToleration, formatTaint, purposeOf, untolerated } from '../../../model/taints.js';
+import { formatTaint, purposeOf, untolerated } from '../../../model/taints.js';
 import { count, list, say } from '../../../model/text.js';
 import type { Finding } from '../../pipeline/finding.js';
+import { tolerateTaints } from '../../proposals/placement.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
@@ -52,23 +53,15 @@ function tainted(spec: PodSpec, selected: readonly Node[]): Finding {
     .map((node) => untolerated(node.taints, spec.tolerations))
     .sort((a, b) => a.length - b.length);
   const words = list(taints.map(formatTaint), 3);
-  const tolerate: Proposal = {
-    title: say`Tolerate ${words}`,
-    fidelity: 'adds',
-    changes: [
-      editTemplate(({ spec }) => {
-        spec.tolerations = [...(spec.tolerations ?? []), ...taints.map(exactToleration)];
-      }),
-    ],
-    assumption,
-  };
   return {
     summary: say`The DaemonSet has no pods because every node that it selects has a taint that it does not tolerate, such as ${words}.`,
     chain: [
       say`It selects ${count(selected.length, 'node')}: ${list(selected.map(({ name }) => name))}.`,
       say`A DaemonSet creates no pod for a node with an untolerated taint, here ${words}.`,
     ],
-    proposals: taints.every((taint) => purposeOf(taint) === 'dedicated') ? [tolerate] : [],
+    proposals: taints.every((taint) => purposeOf(taint) === 'dedicated')
+      ? [{ ...tolerateTaints(taints), assumption }]
+      : [],
   };
 }
 

@@ -1,12 +1,13 @@
 import { formatRequirement, labelOf, type Requirement } from '../../../model/labels.js';
 import type { Node } from '../../../model/node.js';
 import { requiredTermsOf, requireOfNodes } from '../../../model/node-affinity.js';
-import type { PodSpec, RawNode, Taint } from '../../../model/raw.js';
+import type { PodSpec, Taint } from '../../../model/raw.js';
 import { nodeRef, refOf } from '../../../model/reference.js';
-import { exactToleration, formatTaint, reservesNode } from '../../../model/taints.js';
+import { formatTaint, reservesNode } from '../../../model/taints.js';
 import { kinded, list, say, type Text } from '../../../model/text.js';
 import type { AddOn } from '../../facts/addons/add-on.js';
-import { advise, editObject, editTemplate, type Proposal } from '../../proposals/proposal.js';
+import { addTolerations, setLabels } from '../../proposals/placement.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 
 /** What a node plugin is for, in the words that its fixes need. */
 export interface Role {
@@ -38,14 +39,11 @@ export function tolerationProposals(daemon: AddOn, node: Node, taints: readonly 
       ),
     ];
   }
-  const tolerate = (spec: PodSpec) => {
-    spec.tolerations = [...(spec.tolerations ?? []), ...taints.map(exactToleration)];
-  };
   return [
     {
       title: say`Let ${kinded(daemon.workload)} tolerate ${names}`,
       fidelity: 'adds',
-      ...editDaemon(daemon, role, tolerate),
+      ...editDaemon(daemon, role, (spec) => addTolerations(spec, taints)),
     },
   ];
 }
@@ -72,11 +70,7 @@ export function selectorProposals(daemon: AddOn, node: Node, unmet: readonly Req
   const label: Proposal = {
     title: say`Label ${kinded(nodeRef(node.name))} with ${`${key}=${wanted}`}`,
     fidelity: 'adds',
-    changes: [
-      editObject<RawNode>(nodeRef(node.name), ({ metadata }) => {
-        metadata.labels = { ...metadata.labels, [key]: wanted };
-      }),
-    ],
+    changes: [setLabels(nodeRef(node.name), { [key]: wanted })],
     assumption: role.assumption,
     warnings: [say`A node that replaces this one lacks the label again, unless its pool sets it.`],
   };

@@ -2,7 +2,7 @@ import { formatRequirement, type Requirement } from '../../../model/labels.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
 import { formatTaint } from '../../../model/taints.js';
 import { agree, count, every, list, NOTHING, plain, say, type Text } from '../../../model/text.js';
-import type { Correction, LabelCensus } from '../../facts/label-typos.js';
+import type { Correction, LabelTally } from '../../facts/label-typos.js';
 import { blockedBy, hasBlocker } from '../../facts/placement.js';
 import { isMetBy, type UnmatchedSelector, unmatchedSelector } from '../../facts/unmatched-selector.js';
 import type { CauseContext } from '../../pipeline/context.js';
@@ -12,8 +12,8 @@ import { isInNodeSelector, replaceRequirement } from './edit-requirement.js';
 
 const formatAll = (requirements: readonly Requirement[]) => list(requirements.map(formatRequirement), 3);
 
-function whatExists({ key }: Requirement, census: LabelCensus): Text {
-  const values = [...(census.get(key) ?? [])].sort(([, a], [, b]) => b - a);
+function whatExists({ key }: Requirement, tally: LabelTally): Text {
+  const values = [...(tally.get(key) ?? [])].sort(([, a], [, b]) => b - a);
   if (values.length === 0) return say`No node has the label ${key} at all.`;
   return say`${agree(values.length, 'The only value', 'The values')} of ${key} ${agree(values.length, 'is', 'are')} ${list(
     values.map(([value, nodes]) => say`${value} (${count(nodes, 'node')})`),
@@ -78,8 +78,8 @@ export function dropRequirements(requirements: readonly Requirement[], { pod }: 
   ];
 }
 
-function askForValue(written: Requirement, census: LabelCensus): Proposal[] {
-  const existing = [...(census.get(written.key)?.keys() ?? [])].sort();
+function askForValue(written: Requirement, tally: LabelTally): Proposal[] {
+  const existing = [...(tally.get(written.key)?.keys() ?? [])].sort();
   if (written.operator !== 'In' || existing.length === 0 || ESSENTIAL.test(written.key)) return [];
   const answer = (value: string): Proposal | Text =>
     existing.includes(value.trim())
@@ -106,7 +106,7 @@ export const nodeSelectorUnmatched: CauseDefinition = {
     const unmatched = unmatchedSelector(context);
     const [first] = unmatched?.impossible ?? [];
     if (!unmatched || !first) return undefined;
-    const { impossible, corrections, census } = unmatched;
+    const { impossible, corrections, tally } = unmatched;
     const { pod, placement, subject } = context;
     const field = plain(isInNodeSelector(pod.spec, first) ? 'nodeSelector' : 'node affinity');
     const correctable = corrections.length === impossible.length;
@@ -116,10 +116,10 @@ export const nodeSelectorUnmatched: CauseDefinition = {
     return {
       variant: corrections.some(({ kind }) => kind !== 'similar') ? 'typo' : undefined,
       root: subject,
-      summary: say`No node has ${formatAll(impossible)}, which the pod's ${field} requires. ${hints[0] ?? whatExists(first, census)}${second ? say` ${second}` : NOTHING}`,
+      summary: say`No node has ${formatAll(impossible)}, which the pod's ${field} requires. ${hints[0] ?? whatExists(first, tally)}${second ? say` ${second}` : NOTHING}`,
       chain: [
         say`The ${field} requires ${formatAll(impossible)}, which rules out ${every(placement.all.length, 'node')}.`,
-        ...impossible.slice(0, 2).map((requirement) => whatExists(requirement, census)),
+        ...impossible.slice(0, 2).map((requirement) => whatExists(requirement, tally)),
         ...hints.slice(1),
       ],
       proposals: [
@@ -128,7 +128,7 @@ export const nodeSelectorUnmatched: CauseDefinition = {
           ? []
           : dropRequirements(correctable ? impossible : uncorrected, context)),
         ...(correctable ? [] : [advise(say`Add a node with ${formatAll(uncorrected)}, or label one`)]),
-        ...(correctable || impossible.length > 1 ? [] : askForValue(first, census)),
+        ...(correctable || impossible.length > 1 ? [] : askForValue(first, tally)),
       ],
     };
   },

@@ -1,11 +1,11 @@
 import { formatRequirement, meets } from '../../../model/labels.js';
-import type { RawNode } from '../../../model/raw.js';
 import { nodeRef } from '../../../model/reference.js';
 import { reservesNode } from '../../../model/taints.js';
 import { agree, say } from '../../../model/text.js';
 import { nodeNames } from '../../facts/addons/names.js';
 import { unmatchedSelector } from '../../facts/unmatched-selector.js';
-import { advise, editObject } from '../../proposals/proposal.js';
+import { setLabels } from '../../proposals/placement.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
 const MOST_TO_LABEL = 10;
@@ -30,11 +30,7 @@ export const selectorNamesTaint: CauseDefinition = {
     const requirement = formatRequirement(wanted);
     const have = agree(tainted.length, 'has', 'have');
     const title = say`Label ${nodes} with ${requirement}`;
-    const changes = tainted.map(({ node, label }) =>
-      editObject<RawNode>(nodeRef(node.name), ({ metadata }) => {
-        metadata.labels = { ...metadata.labels, ...label };
-      }),
-    );
+    const changes = tainted.map(({ node, label }) => setLabels(nodeRef(node.name), label));
     const warnings = [say`A node that replaces one of these gets the label only if its pool sets it.`];
     return {
       root: context.subject,

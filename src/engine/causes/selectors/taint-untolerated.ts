@@ -2,7 +2,7 @@ import { typoDistance } from '../../../model/near-miss.js';
 import type { Taint, Toleration } from '../../../model/raw.js';
 import { nodeRef } from '../../../model/reference.js';
 import { isExtendedResource } from '../../../model/requests.js';
-import { exactToleration, formatTaint, purposeOf, reservesNode, tolerates } from '../../../model/taints.js';
+import { formatTaint, purposeOf, reservesNode, tolerates } from '../../../model/taints.js';
 import { agree, count, list, named, say, type Text } from '../../../model/text.js';
 import { wantsControlPlane } from '../../facts/control-plane-intent.js';
 import { nameMeantBy } from '../../facts/label-typos.js';
@@ -10,7 +10,8 @@ import { blockedBy, hasBlocker } from '../../facts/placement.js';
 import { successorOf } from '../../facts/renamed-labels.js';
 import type { Verdict } from '../../filters/blocker.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
+import { tolerateTaints } from '../../proposals/placement.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
 const PLATFORM_TAINT = /(^|\/)(arch|os)$/;
@@ -74,14 +75,8 @@ function whyTheseNodes({ placement: { all, intended }, record }: CauseContext): 
 
 function tolerate({ taints }: Reserved, isTypo: boolean): Proposal {
   return {
-    title: say`Tolerate ${list(taints.map(formatTaint))}`,
+    ...tolerateTaints(taints),
     fidelity: isTypo ? 'corrects' : 'adds',
-    changes: [
-      editTemplate(({ spec }) => {
-        const missing = taints.filter((taint) => !spec.tolerations?.some((toleration) => tolerates(toleration, taint)));
-        spec.tolerations = [...(spec.tolerations ?? []), ...missing.map(exactToleration)];
-      }),
-    ],
     assumption: taints.some(({ key }) => PLATFORM_TAINT.test(key))
       ? say`It assumes that the pod's images run on that platform.`
       : undefined,

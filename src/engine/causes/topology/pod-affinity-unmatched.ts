@@ -2,7 +2,7 @@ import { formatRequirement, formatSelector, meets, requirementsOf } from '../../
 import { isActive } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
 import { kinded, list, named, say, type Text } from '../../../model/text.js';
-import { censusOf, correctionOf, mayBeMeantBy } from '../../facts/label-typos.js';
+import { correctionOf, mayBeMeantBy, tallyLabels } from '../../facts/label-typos.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
@@ -85,7 +85,7 @@ function selectorHasTypo(
     (written &&
       correctionOf(
         written,
-        censusOf(pods, (key) => mayBeMeantBy(written.key, key)),
+        tallyLabels(pods, (key) => mayBeMeantBy(written.key, key)),
       )) ??
     {};
   if (!written || !corrected || kind !== 'typo') return undefined;

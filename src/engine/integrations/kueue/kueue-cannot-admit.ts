@@ -8,7 +8,8 @@ import { conditionIs } from '../../facts/addons/custom-resources.js';
 import { controllerFault } from '../../facts/addons/health.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
-import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
+import { setLabels } from '../../proposals/placement.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
 import { type KueueTrace, QUEUE_LABEL, traceKueue } from './kueue.js';
 
 /** `reason` completes "Kueue will never admit it: ...". */
@@ -20,13 +21,10 @@ const isStopped = (stopPolicy: string) => stopPolicy.startsWith('Hold');
 function joinQueue({ subject }: CauseContext, { held }: KueueTrace, queue: string, isTypo: boolean): Proposal {
   const title = say`Label ${kinded(subject)} with ${`${QUEUE_LABEL}=${queue}`}`;
   if (subject.kind !== held.kind) return advise(title);
-  const label = editObject(subject, ({ metadata }) => {
-    metadata.labels = { ...metadata.labels, [QUEUE_LABEL]: queue };
-  });
   return {
     title,
     fidelity: isTypo ? 'corrects' : 'adds',
-    changes: [label],
+    changes: [setLabels(subject, { [QUEUE_LABEL]: queue })],
     assumption: say`Kueue then queues it in ${queue}, and admits it when that queue has quota.`,
   };
 }

@@ -7,7 +7,7 @@ import type { Finding } from '../../pipeline/finding.js';
 import { editTemplate } from '../../proposals/proposal.js';
 import { portworxClaims, storkRejection, usesStork } from './stork.js';
 
-const LOCAL_ONLY = 'stork.libopenstorage.org/preferLocalNodeOnly';
+export const LOCAL_ONLY = 'stork.libopenstorage.org/preferLocalNodeOnly';
 
 function find(context: CauseContext): Finding | undefined {
   const { pod, placement } = context;
