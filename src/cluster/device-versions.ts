@@ -18,10 +18,10 @@ function upgradeClaim(spec: ClaimSpec | undefined): ClaimSpec | undefined {
 
 /**
  * The engine reads the device kinds in their v1 shape, which v1beta2 shares. This converts v1beta1, and throws for the
- * alpha versions, whose meaning differs.
+ * alpha versions, whose meaning differs. A DeviceTaintRule has one shape in all of them.
  */
 export function inCurrentShape(object: RawObject): RawObject {
-  if (!object.apiVersion.startsWith(DRA_GROUP)) return object;
+  if (!object.apiVersion.startsWith(DRA_GROUP) || object.kind === 'DeviceTaintRule') return object;
   if (object.apiVersion.includes('alpha')) throw new Error(`${object.apiVersion} is not supported`);
   if (!object.apiVersion.endsWith('/v1beta1')) return object;
   const { spec } = object as BetaObject;

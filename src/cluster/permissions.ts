@@ -35,7 +35,7 @@ export const PERMISSIONS: readonly Permission[] = [
     ['scheduling.k8s.io', ['priorityclasses'], 'preemption'],
     [
       'resource.k8s.io',
-      ['resourceclaims', 'resourceclaimtemplates', 'resourceslices', 'deviceclasses'],
+      ['resourceclaims', 'resourceclaimtemplates', 'resourceslices', 'deviceclasses', 'devicetaintrules'],
       'dynamic resource allocation',
     ],
     ['node.k8s.io', ['runtimeclasses'], 'the overhead and node selector of a runtime'],

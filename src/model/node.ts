@@ -23,6 +23,8 @@ export interface Node {
   readonly taints: readonly Taint[];
   readonly cordoned: boolean;
   readonly allocatable: Resources;
+  /** The newer kubelet features that it supports. */
+  readonly declaredFeatures: readonly string[];
   readonly ready: boolean;
   /** The conditions that are not in their healthy state. */
   readonly troubles: readonly NodeCondition[];
@@ -45,6 +47,7 @@ const POOL_LABELS = [
 ];
 
 const shareTaints = interner<readonly Taint[]>(JSON.stringify);
+const shareFeatures = interner<readonly string[]>(String);
 const shareAllocatable = interner<Resources>((resources) => Object.entries(resources).join());
 
 export function slimNode({ metadata, spec, status }: RawNode): Node {
@@ -67,6 +70,7 @@ export function slimNode({ metadata, spec, status }: RawNode): Node {
     taints: spec?.taints?.length ? shareTaints(spec.taints) : NONE,
     cordoned: spec?.unschedulable === true,
     allocatable: shareAllocatable(resourcesOf(status?.allocatable ?? status?.capacity)),
+    declaredFeatures: status?.declaredFeatures ? shareFeatures(status.declaredFeatures) : NONE,
     ready: conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
     troubles: troubles.length > 0 ? troubles : NONE,
     createdAt: timeOf(metadata.creationTimestamp) ?? 0,

@@ -6,7 +6,7 @@ export type Raw<T> = T extends Date
   : T extends (infer Item)[]
     ? Raw<Item>[]
     : T extends object
-      ? { [Key in keyof T as Key extends '_default' ? 'default' : Key]: Raw<T[Key]> }
+      ? { [Key in keyof T as Key extends '_default' ? 'default' : Key extends '_int' ? 'int' : Key]: Raw<T[Key]> }
       : T;
 
 export type Metadata = Raw<k8s.V1ObjectMeta> & { name: string };
@@ -21,7 +21,11 @@ export interface RawObject {
 export type Stored<T> = Omit<Raw<T>, keyof RawObject> & RawObject;
 
 export type PodSpec = Raw<k8s.V1PodSpec>;
-export type RawPod = Stored<k8s.V1Pod> & { spec: PodSpec };
+/** Here and below, the fields that are spelt out are newer than the client's types. */
+export type RawPod = Stored<k8s.V1Pod> & {
+  spec: PodSpec;
+  status?: Pick<ContainerStatus, 'resources' | 'allocatedResources'>;
+};
 export type PodTemplate = Raw<k8s.V1PodTemplateSpec> & { spec: PodSpec };
 export type Container = Raw<k8s.V1Container>;
 export type ContainerStatus = Raw<k8s.V1ContainerStatus>;
@@ -34,7 +38,7 @@ export type NodeSelectorTerm = Raw<k8s.V1NodeSelectorTerm>;
 export type Taint = Raw<k8s.V1Taint>;
 export type Toleration = Raw<k8s.V1Toleration>;
 
-export type RawNode = Stored<k8s.V1Node>;
+export type RawNode = Stored<k8s.V1Node> & { status?: { declaredFeatures?: string[] } };
 export type RawDeployment = Stored<k8s.V1Deployment>;
 export type RawReplicaSet = Stored<k8s.V1ReplicaSet>;
 export type RawStatefulSet = Stored<k8s.V1StatefulSet>;
@@ -46,7 +50,7 @@ export type Claim = Stored<k8s.V1PersistentVolumeClaim>;
 export type Volume = Stored<k8s.V1PersistentVolume>;
 export type StorageClass = Stored<k8s.V1StorageClass>;
 export type CsiNode = Stored<k8s.V1CSINode>;
-export type CsiDriver = Stored<k8s.V1CSIDriver>;
+export type CsiDriver = Stored<k8s.V1CSIDriver> & { spec: { preventPodSchedulingIfMissing?: boolean } };
 export type StorageCapacity = Stored<k8s.V1CSIStorageCapacity>;
 export type VolumeAttachment = Stored<k8s.V1VolumeAttachment>;
 export type PriorityClass = Stored<k8s.V1PriorityClass>;
@@ -54,6 +58,7 @@ export type ResourceClaim = Stored<k8s.ResourceV1ResourceClaim>;
 export type ResourceClaimTemplate = Stored<k8s.V1ResourceClaimTemplate>;
 export type ResourceSlice = Stored<k8s.V1ResourceSlice>;
 export type DeviceClass = Stored<k8s.V1DeviceClass>;
+export type DeviceTaintRule = Stored<k8s.V1alpha3DeviceTaintRule>;
 
 export type ConfigMap = Stored<k8s.V1ConfigMap>;
 export type LimitRange = Stored<k8s.V1LimitRange>;

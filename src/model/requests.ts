@@ -1,7 +1,6 @@
 import { memoizeRecent } from './intern.js';
 import { parseQuantity, toAmount } from './quantity.js';
-import type { PodSpec } from './raw.js';
-import { type Container, containersOf, isSidecar, type RawPod } from './raw.js';
+import { type Container, type ContainerStatus, containersOf, isSidecar, type PodSpec, type RawPod } from './raw.js';
 
 /** Amounts by resource name, in the scheduler's units: millicores for CPU, whole bytes or devices for the rest. */
 export type Resources = Readonly<Record<string, bigint>>;
@@ -45,7 +44,12 @@ export function isExtendedResource(name: string): boolean {
 }
 
 /** Init containers run one at a time, each beside the sidecars declared before it; sidecars then stay for good. */
-function podTotal(pod: RawPod, field: 'requests' | 'limits', longRunning: (container: Container) => Nanos): Resources {
+function podTotal(
+  pod: RawPod,
+  field: 'requests' | 'limits',
+  longRunning: (container: Container) => Nanos,
+  podLevel = nanosOf(pod.spec.resources?.[field]),
+): Resources {
   const total: Nanos = {};
   const peakDuringInit: Nanos = {};
   for (const container of pod.spec.initContainers ?? []) {
@@ -53,7 +57,7 @@ function podTotal(pod: RawPod, field: 'requests' | 'limits', longRunning: (conta
     else raiseTo(peakDuringInit, addTo(nanosOf(container.resources?.[field]), total));
   }
   for (const container of pod.spec.containers) addTo(total, longRunning(container));
-  Object.assign(raiseTo(total, peakDuringInit), nanosOf(pod.spec.resources?.[field]));
+  Object.assign(raiseTo(total, peakDuringInit), podLevel);
   const overhead = nanosOf(pod.spec.overhead);
   // Overhead does not give a limit to a pod that has none.
   for (const name in overhead) if (field === 'limits' && !total[name]) delete overhead[name];
@@ -73,14 +77,21 @@ export function limitsOf(pod: RawPod): Resources {
 export function heldBy(pod: RawPod): Resources {
   const { containerStatuses = [], initContainerStatuses = [], conditions = [] } = pod.status ?? {};
   const infeasible = conditions.some(({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible');
-  return podTotal(pod, 'requests', (container) => {
-    const sameName = ({ name }: { name: string }) => name === container.name;
-    const status = containerStatuses.find(sameName) ?? initContainerStatuses.find(sameName);
-    const wanted = nanosOf(container.resources?.requests);
+  const held = (requests: Quantities, status: RawPod['status'] | ContainerStatus) => {
+    const wanted = nanosOf(requests);
     if (!status?.resources) return wanted;
     const actual = raiseTo(nanosOf(status.resources.requests), nanosOf(status.allocatedResources));
     return infeasible ? actual : raiseTo(actual, wanted);
-  });
+  };
+  const ofContainer = ({ name, resources }: Container) => {
+    const sameName = (status: ContainerStatus) => status.name === name;
+    return held(resources?.requests, containerStatuses.find(sameName) ?? initContainerStatuses.find(sameName));
+  };
+  const named = pod.spec.resources?.requests;
+  const podLevel = named ? held(named, pod.status) : {};
+  // The status totals every resource, but only those that the pod-level spec names replace the containers' sum.
+  for (const name in podLevel) if (!named?.[name]) delete podLevel[name];
+  return podTotal(pod, 'requests', ofContainer, podLevel);
 }
 
 export function containerIn(spec: PodSpec | undefined, name: string): Container | undefined {

@@ -98,6 +98,7 @@ export const TABLES = {
   resourceClaimTemplates: table(['ResourceClaimTemplate.resource.k8s.io'], whole<raw.ResourceClaimTemplate>),
   resourceSlices: table(['ResourceSlice.resource.k8s.io'], whole<raw.ResourceSlice>),
   deviceClasses: table(['DeviceClass.resource.k8s.io'], whole<raw.DeviceClass>),
+  deviceTaintRules: table(['DeviceTaintRule.resource.k8s.io'], whole<raw.DeviceTaintRule>),
 };
 
 type Definitions = typeof TABLES;

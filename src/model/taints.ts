@@ -10,7 +10,7 @@ export function tolerates(toleration: Toleration, taint: Taint): boolean {
 }
 
 /** The taints that keep a pod with these tolerations off a node. PreferNoSchedule only lowers a node's score. */
-export function untolerated(taints: readonly Taint[], tolerations: readonly Toleration[] = []): Taint[] {
+export function untolerated<T extends Taint>(taints: readonly T[], tolerations: readonly Toleration[] = []): T[] {
   return taints.filter(
     (taint) => taint.effect !== 'PreferNoSchedule' && !tolerations.some((toleration) => tolerates(toleration, taint)),
   );

@@ -1,5 +1,5 @@
 export const OLDEST_MINOR = 29;
-export const NEWEST_MINOR = 35;
+export const NEWEST_MINOR = 37;
 
 export interface KubeVersion {
   /** As the API server reports it; undefined where saved files do not say. */

@@ -4,13 +4,14 @@ import { formatFixAgreement, runFixAgreement } from './fixes/index.js';
 
 const PARTS = ['filters', 'fixes'];
 const VERSIONS = ['1.29', '1.32', '1.34'];
-const USAGE = 'Usage: npm run agreement -- [filters|fixes] [VERSION...] [--pairs N] [--fixes N] [--seed N]';
+const USAGE = 'Usage: npm run agreement -- [filters|fixes] [VERSION...] [--gated] [--pairs N] [--fixes N] [--seed N]';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     pairs: { type: 'string', default: '50000' },
     fixes: { type: 'string', default: '300' },
+    gated: { type: 'boolean', default: false },
     seed: { type: 'string', default: '1' },
   },
 });
@@ -28,8 +29,8 @@ if (
 const versionsFor = (part, defaults) =>
   parts.length > 0 && !parts.includes(part) ? [] : versions.length > 0 ? versions : defaults;
 
-for (const version of versionsFor('filters', VERSIONS)) {
-  const result = await runFilterAgreement({ version, pairs, seed });
+for (const version of versionsFor('filters', values.gated ? ['1.34'] : VERSIONS)) {
+  const result = await runFilterAgreement({ version, pairs, seed, gated: values.gated });
   console.log(`${formatFilterAgreement(result)}\n`);
   if (result.differences.length > 0) process.exitCode = 1;
 }

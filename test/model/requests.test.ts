@@ -53,3 +53,14 @@ test.each([
   const resizing = pod('shop/p', { on: 'a', ...main, status: { containerStatuses, conditions } });
   expect([heldBy(resizing).cpu, requestsOf(resizing).cpu]).toEqual([millicores, 1000n]);
 });
+
+test.each([
+  ['a pod-level resize downwards holds the old size until it is done', '3', undefined, 3000n],
+  ['a pod-level resize upwards holds the new size', '1', 'Deferred', 2000n],
+  ['an infeasible pod-level resize holds only the old size', '1', 'Infeasible', 1000n],
+])('%s', (_, cpu, reason, millicores) => {
+  const conditions = reason ? [{ type: 'PodResizePending', status: 'True', reason }] : [];
+  const status = { conditions, resources: { requests: { cpu, memory: '9' } }, allocatedResources: { cpu } };
+  const spec = { resources: { requests: { cpu: '2' } }, requests: { memory: '5' } };
+  expect(heldBy(pod('shop/p', { on: 'a', ...spec, status }))).toEqual({ cpu: millicores, memory: 5n });
+});

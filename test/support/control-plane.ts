@@ -31,6 +31,8 @@ export interface ControlPlaneOptions {
   /** False for no controller manager, or the names of the controllers to run. */
   controllers?: boolean | string[];
   apiserverFlags?: string[];
+  /** Switched on in every component but etcd. */
+  featureGates?: string[];
 }
 
 /** A real etcd, API server, controller manager and scheduler on loopback. It has no kubelet: see kubelet.ts. */
@@ -225,7 +227,9 @@ export class ControlPlane {
 
   private async launch(component: Component, flags: string[]): Promise<void> {
     const program = await binary(component, this.options.version);
-    this.children.set(component, startProcess(program, flags, { cwd: this.folder, env: {} }));
+    const gates =
+      component === 'etcd' ? [] : (this.options.featureGates ?? []).map((gate) => `--feature-gates=${gate}=true`);
+    this.children.set(component, startProcess(program, [...flags, ...gates], { cwd: this.folder, env: {} }));
   }
 
   private until(what: string, probe: () => Promise<unknown>) {

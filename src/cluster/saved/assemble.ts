@@ -2,6 +2,7 @@ import { type RawNode, type RawObject, timeOf } from '../../model/raw.js';
 import { identityOf, refOf } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
 import { locate } from '../../model/tables.js';
+import { kubeVersion } from '../../model/version.js';
 import { inCurrentShape } from '../device-versions.js';
 import { SNAPSHOT_KINDS } from '../kinds.js';
 import { type ObjectType, typeKey } from '../objects.js';
@@ -9,6 +10,7 @@ import type { Contents } from './contents.js';
 import { complete, identify, isHandWritten } from './defaults.js';
 import { impliedObjects } from './implied.js';
 import { PartialLookup } from './partial-lookup.js';
+import type { SnapshotHeader } from './snapshot-file.js';
 import { type Source, sourceFromObjects } from './source.js';
 
 export interface SavedSource extends Source {
@@ -16,6 +18,7 @@ export interface SavedSource extends Source {
   readonly now: number;
 }
 
+const TAINT_RULES_SINCE = 37;
 const TIMES =
   /^(creationTimestamp|lastTimestamp|eventTime|lastObservedTime|renewTime|last(Heartbeat|Transition|Update)Time)$/;
 
@@ -49,6 +52,15 @@ function gapsOfFiles(contents: Contents, objects: readonly RawObject[], saved: R
       : []),
     ...sizeless.map(({ metadata: { name } }) => ({ ...gap('Node', 'it has no status.allocatable'), name })),
   ];
+}
+
+function gapsOfSnapshot({ gaps, kinds }: SnapshotHeader): Gap[] {
+  return kinds ? gaps : [...gaps, { kind: 'DeviceTaintRule', problem: 'not-saved' }];
+}
+
+/** Files cannot be expected to hold a kind that their cluster does not serve by default. */
+function isNewerKind({ kind, problem }: Gap, version: string | undefined): boolean {
+  return kind === 'DeviceTaintRule' && problem === 'not-saved' && kubeVersion(version).minor < TAINT_RULES_SINCE;
 }
 
 /** A node's kubelet is never newer than the API server, and seldom much older. */
@@ -92,9 +104,11 @@ export function assemble(contents: Contents, defaultNamespace: string): SavedSou
     if (locate({ ...type, name: '' })) return true;
     return !header && (namespace ? savedIn.has(`${typeKey(type)} ${namespace}`) : saved.has(typeKey(type)));
   };
+  const version = header?.serverVersion ?? contents.version ?? versionOfNodes(objects);
+  const unsaved = header ? gapsOfSnapshot(header) : gapsOfFiles(contents, objects, saved);
   const { snapshot, lookup } = sourceFromObjects(objects, {
-    version: header?.serverVersion ?? contents.version ?? versionOfNodes(objects),
-    gaps: [...gaps, ...(header?.gaps ?? gapsOfFiles(contents, objects, saved))],
+    version,
+    gaps: [...gaps, ...unsaved.filter((gap) => !isNewerKind(gap, version))],
     logs,
   });
   return {

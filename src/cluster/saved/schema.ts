@@ -91,6 +91,18 @@ const statuses = list(
 );
 const claimSpec = object({ accessModes: texts, resources, selector, storageClassName: text, volumeName: text });
 
+const deviceTaint = required({ key: text, value: text.optional(), effect: text });
+const device = object({ name: text, taints: list(deviceTaint) });
+const deviceSelectors = list(object({ cel: required({ expression: text }) }));
+const deviceRequest = object({
+  count: integer,
+  selectors: deviceSelectors,
+  tolerations: list(object({ key: text, value: text })),
+});
+const deviceClaimSpec = object({
+  devices: object({ requests: list(object({ exactly: deviceRequest, firstAvailable: list(deviceRequest) })) }),
+});
+
 export const AnyObject = required({
   apiVersion: z.string().regex(/^([a-z0-9.-]+\/)?[a-z0-9]+$/, 'expected a version, such as v1 or apps/v1'),
   kind: z.string().regex(/^[A-Z][A-Za-z0-9]*$/, 'expected a kind, such as Pod'),
@@ -127,11 +139,13 @@ export const KIND_SCHEMAS = new Map<string, z.ZodType>(
         conditions,
         containerStatuses: statuses,
         initContainerStatuses: statuses,
+        resources,
+        allocatedResources: quantities,
       }).optional(),
     }),
     Node: object({
       spec: object({ unschedulable: flag, taints: list(required({ key: text, value: text.optional(), effect })) }),
-      status: object({ allocatable: quantities, capacity: quantities, conditions }),
+      status: object({ allocatable: quantities, capacity: quantities, conditions, declaredFeatures: texts }),
     }),
     'Deployment.apps': controller,
     'ReplicaSet.apps': controller,
@@ -154,7 +168,7 @@ export const KIND_SCHEMAS = new Map<string, z.ZodType>(
       ).optional(),
     }),
     'CSINode.storage.k8s.io': required({ spec: required({ drivers: list(required({ name: text })).default([]) }) }),
-    'CSIDriver.storage.k8s.io': required({ spec: object({}).default({}) }),
+    'CSIDriver.storage.k8s.io': required({ spec: object({ preventPodSchedulingIfMissing: flag }).default({}) }),
     'CSIStorageCapacity.storage.k8s.io': object({
       capacity: quantity,
       maximumVolumeSize: quantity,
@@ -162,10 +176,20 @@ export const KIND_SCHEMAS = new Map<string, z.ZodType>(
     }),
     'VolumeAttachment.storage.k8s.io': required({ spec: required({ nodeName: text, source: object({}) }) }),
     'PriorityClass.scheduling.k8s.io': required({ value: integer.default(0) }),
-    'ResourceClaim.resource.k8s.io': required({ spec: object({}) }),
-    'ResourceClaimTemplate.resource.k8s.io': required({ spec: required({ spec: object({}) }) }),
-    'ResourceSlice.resource.k8s.io': required({ spec: required({ driver: text, pool: object({}) }) }),
-    'DeviceClass.resource.k8s.io': required({ spec: object({}).default({}) }),
+    'ResourceClaim.resource.k8s.io': required({ spec: deviceClaimSpec }),
+    'ResourceClaimTemplate.resource.k8s.io': required({ spec: required({ spec: deviceClaimSpec }) }),
+    'ResourceSlice.resource.k8s.io': required({
+      spec: required({ driver: text, pool: object({}), devices: list(device).optional() }),
+    }),
+    'DeviceClass.resource.k8s.io': required({
+      spec: object({ selectors: deviceSelectors, extendedResourceName: text }).default({}),
+    }),
+    'DeviceTaintRule.resource.k8s.io': required({
+      spec: required({
+        taint: deviceTaint,
+        deviceSelector: object({ driver: text, pool: text, device: text }).optional(),
+      }),
+    }),
     ConfigMap: object({ data: labels }),
     ResourceQuota: object({
       spec: object({ hard: quantities }),

@@ -37,6 +37,8 @@ const SnapshotHeader = z.object({
   savedAt: z.iso.datetime(),
   serverVersion: z.string().optional(),
   gaps: z.array(Gap),
+  /** The kinds that were listed. The first release wrote none, and listed all but DeviceTaintRule. */
+  kinds: z.array(z.string()).optional(),
   /** By `readKey`. */
   reads: z.record(z.string(), RecordedRead),
 });

@@ -2,6 +2,7 @@ import type { Lookup, Read } from '../../model/lookup.js';
 import type { RawObject } from '../../model/raw.js';
 import { keyOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { SNAPSHOT_KINDS } from '../kinds.js';
 import { typeKey } from '../objects.js';
 import { type RecordedRead, readKey, SNAPSHOT_API_VERSION, SNAPSHOT_KIND } from '../saved/snapshot-file.js';
 import { Redactor } from './redact.js';
@@ -50,6 +51,7 @@ export class Recorder {
       savedAt: new Date(now).toISOString(),
       serverVersion: version.reported,
       gaps,
+      kinds: SNAPSHOT_KINDS.map(({ kind }) => kind),
       reads: this.#reads,
     };
     yield `${JSON.stringify(header, null, 1).slice(0, -2)},\n "items": [`;

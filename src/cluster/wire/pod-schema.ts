@@ -92,6 +92,8 @@ const STATUS = {
   8: nestedList('containerStatuses', CONTAINER_STATUS),
   10: nestedList('initContainerStatuses', CONTAINER_STATUS),
   11: string('nominatedNodeName'),
+  19: quantityMap('allocatedResources'),
+  20: nested('resources', REQUESTS),
 };
 
 /** The fields of a Pod that `slimPod` reads, numbered as in k8s.io/api/core/v1/generated.proto. */

@@ -61,6 +61,7 @@ import { stuckTerminating } from './health/stuck-terminating.js';
 import { drainBlocked } from './nodes/drain-blocked.js';
 import { noNodes } from './nodes/no-nodes.js';
 import { nodeCordoned } from './nodes/node-cordoned.js';
+import { nodeFeatureMissing } from './nodes/node-feature-missing.js';
 import { nodeLeaving } from './nodes/node-leaving.js';
 import { nodeNotReady } from './nodes/node-not-ready.js';
 import { nodeUnderPressure } from './nodes/node-under-pressure.js';
@@ -298,6 +299,7 @@ export const PRECEDENCE = {
     { causes: [hostPortTaken], filter: 'NodePorts' },
     { causes: ROOM, filter: 'NodeResourcesFit' },
     { causes: [deviceDriverAbsent, devicesTaken, devicesAllocatedElsewhere], filter: 'DynamicResources' },
+    { causes: [nodeFeatureMissing], filter: 'NodeDeclaredFeatures' },
   ],
 
   /** Adds to another cause, and leads only when there is none. */

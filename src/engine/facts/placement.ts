@@ -1,5 +1,4 @@
-import type { RawPod } from '../../model/raw.js';
-import { isExtendedResource, requestsOf } from '../../model/requests.js';
+import { isExtendedResource } from '../../model/requests.js';
 import { reservesNode } from '../../model/taints.js';
 import { getOrCompute, memoize } from '../../util/memo.js';
 import type { Blocker, Plugin, Verdict } from '../filters/blocker.js';
@@ -56,15 +55,18 @@ function narrow(verdicts: readonly Verdict[], keep: (verdict: Verdict) => boolea
  * The nodes that the pod selects, narrowed in turn by its volumes, its devices and the taints that reserve nodes. A step
  * that would leave no node is skipped, so that the rule behind it is reported as the blocker.
  */
-function intendedNodes(pod: RawPod, verdicts: readonly Verdict[]): readonly Verdict[] {
-  const devices = Object.entries(requestsOf(pod)).filter(([name, amount]) => isExtendedResource(name) && amount > 0n);
+function intendedNodes(verdicts: readonly Verdict[]): readonly Verdict[] {
   const selected = verdicts.filter(
     (verdict) => !hasBlocker(verdict, 'NodeAffinity') && !hasBlocker(verdict, 'NodeName'),
   );
   const withVolumes = narrow(selected, ({ blockers }) => !blockers.some(({ reason }) => reason === 'volume-elsewhere'));
-  const hasDevices = ({ node }: Verdict) => devices.every(([name]) => (node.allocatable[name] ?? 0n) > 0n);
-  const withDevices = devices.length > 0 ? narrow(withVolumes, hasDevices) : withVolumes;
+  const withDevices = narrow(withVolumes, ({ blockers }) => !blockers.some(lacksHardware));
   return narrow(withDevices, ({ blockers }) => !blockers.some(isReservation));
+}
+
+function lacksHardware(blocker: Blocker): boolean {
+  if (blocker.reason === 'insufficient') return blocker.allocatable === 0n && isExtendedResource(blocker.resource);
+  return blocker.reason === 'no-driver' || blocker.reason === 'no-match';
 }
 
 function isReservation(blocker: Blocker): boolean {
@@ -83,9 +85,9 @@ function obstacles({ blockers }: Verdict): number {
   return count;
 }
 
-export function placementOf(pod: RawPod, all: readonly Verdict[]): Placement {
+export function placementOf(all: readonly Verdict[]): Placement {
   const fitting = all.filter((verdict) => verdict.blockers.length === 0);
-  const intended = intendedNodes(pod, all);
+  const intended = intendedNodes(all);
   const fewest = intended.reduce((least, verdict) => Math.min(least, obstacles(verdict)), Number.POSITIVE_INFINITY);
   const nearest = fitting.length > 0 ? [] : intended.filter((verdict) => obstacles(verdict) === fewest);
   return { all, fitting, intended, nearest };

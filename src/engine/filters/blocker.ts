@@ -2,6 +2,9 @@ import type { Requirement } from '../../model/labels.js';
 import type { Node } from '../../model/node.js';
 import type { HostPort, Pod } from '../../model/pod.js';
 import type { Taint } from '../../model/raw.js';
+import type { Demand, SelectorFailure } from './device-demands.js';
+import type { DeviceTaint } from './devices.js';
+import type { NodeFeature } from './node-declared-features.js';
 
 /** Why one plugin rejects one node. Nodes that are rejected for the same reason may share the object. */
 export type Blocker =
@@ -29,6 +32,8 @@ export type Blocker =
       needed: number;
       limit: number;
     }
+  /** The CSIDriver has `preventPodSchedulingIfMissing`. */
+  | { plugin: 'NodeVolumeLimits'; reason: 'driver-missing'; driver: string }
   /** The claim stops the plugin before it looks at any node. */
   | {
       plugin: 'VolumeRestrictions' | 'NodeVolumeLimits' | 'VolumeBinding' | 'VolumeZone';
@@ -66,23 +71,33 @@ export type Blocker =
   | { plugin: 'InterPodAffinity'; reason: 'affinity'; term: number; topologyKey: string; missingLabel: boolean }
   | { plugin: 'InterPodAffinity'; reason: 'anti-affinity'; term: number; topologyKey: string; holder: Pod }
   | { plugin: 'InterPodAffinity'; reason: 'existing-anti-affinity'; topologyKey: string; holder: Pod }
-  | {
-      plugin: 'DynamicResources';
-      reason:
-        | 'claim-missing'
-        | 'claim-deleting'
-        | 'claim-not-owned'
-        | 'template-missing'
-        | 'class-missing'
-        | 'drivers-conflict'
-        | 'no-driver'
-        | 'devices-taken'
-        | 'allocated-elsewhere';
-      /** The claim, template or class concerned. */
-      name: string;
-      /** With `devices-taken`: the node's devices that could serve the class. */
-      devices?: { needed: number; free: number; total: number };
-    };
+  | DeviceBlocker
+  | { plugin: 'NodeDeclaredFeatures'; reason: 'feature-missing'; feature: NodeFeature };
+
+export interface DeviceBlocker {
+  plugin: 'DynamicResources';
+  reason:
+    | 'claim-missing'
+    | 'claim-deleting'
+    | 'claim-not-owned'
+    | 'template-missing'
+    | 'class-missing'
+    | 'drivers-conflict'
+    | 'no-driver'
+    | 'no-match'
+    | 'selector-fails'
+    | 'devices-tainted'
+    | 'devices-taken'
+    | 'allocated-elsewhere';
+  /** The claim, template or class concerned. */
+  name: string;
+  /** Where the node's own devices are the reason: the request that they cannot meet. */
+  demand?: Demand;
+  /** With `devices-taken`: the node's devices that match the request. */
+  devices?: { needed: number; free: number; total: number };
+  taint?: DeviceTaint;
+  failure?: SelectorFailure;
+}
 
 export type Plugin = Blocker['plugin'];
 

@@ -1,10 +1,11 @@
-import type { DeviceClass, RawPod, ResourceClaim } from '../../model/raw.js';
+import type { Pod } from '../../model/pod.js';
+import type { RawPod, ResourceClaim } from '../../model/raw.js';
 import { controllerOf, namespaceOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 
 type ClaimSpec = ResourceClaim['spec'];
 type Request = NonNullable<NonNullable<ClaimSpec['devices']>['requests']>[number];
-type ExactRequest = NonNullable<Request['exactly']>;
+export type DeviceRequest = NonNullable<Request['exactly']>;
 
 /** What one entry of a pod's `resourceClaims` leads to. */
 export type DeviceClaim =
@@ -38,32 +39,22 @@ export function deviceClaimsOf(pod: RawPod, snapshot: Snapshot): DeviceClaim[] {
 }
 
 /** Each request of the claim with its alternatives: one, unless it lists `firstAvailable`. */
-export function requestsIn(spec: ClaimSpec): ExactRequest[][] {
+export function requestsIn(spec: ClaimSpec): DeviceRequest[][] {
   // The first beta API has the fields of `exactly` on the request itself.
   return (spec.devices?.requests ?? []).map((request) =>
-    request.firstAvailable?.length ? request.firstAvailable : [request.exactly ?? (request as unknown as ExactRequest)],
+    request.firstAvailable?.length
+      ? request.firstAvailable
+      : [request.exactly ?? (request as unknown as DeviceRequest)],
   );
 }
 
-interface Selection {
-  readonly driver: string | undefined;
-  /** Whether the selectors ask for nothing else. */
-  readonly exact: boolean;
-  /** Whether they ask for two drivers at once, which no device satisfies. */
-  readonly conflicts: boolean;
-}
-
-const DRIVER_TEST = /^\s*device\.driver\s*==\s*(["'])([^"'\\]+)\1\s*(&&[^|?]*)?$/;
-
-/** As much of the CEL selectors as can be read without running them: the usual test of the driver's name. */
-export function selectionOf(request: ExactRequest, deviceClass: DeviceClass): Selection {
-  const tests = [...(deviceClass.spec.selectors ?? []), ...(request.selectors ?? [])].map((selector) =>
-    DRIVER_TEST.exec(selector.cel?.expression ?? ''),
-  );
-  const driver = tests.find((test) => test)?.[2];
-  return {
-    driver,
-    exact: tests.every((test) => test && !test[3]),
-    conflicts: tests.some((test) => test && test[2] !== driver),
-  };
+/** The ResourceClaims of these pods once they are gone. A claim keeps its devices while another pod uses it. */
+export function resourceClaimsReleasedBy(pods: readonly Pod[], snapshot: Snapshot): ResourceClaim[] {
+  const gone = new Set<string | undefined>(pods.map(({ uid }) => uid));
+  return snapshot.tables.resourceClaims.all().flatMap((claim) => {
+    const users = claim.status?.reservedFor ?? [];
+    const others = users.filter(({ uid }) => !gone.has(uid));
+    if (others.length === users.length && !gone.has(controllerOf(claim)?.uid)) return [];
+    return [{ ...claim, status: others.length > 0 ? { ...claim.status, reservedFor: others } : {} }];
+  });
 }

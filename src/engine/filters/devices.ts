@@ -1,18 +1,27 @@
 import { NONE } from '../../model/intern.js';
 import type { Node } from '../../model/node.js';
 import { matchesNodeSelector } from '../../model/node-affinity.js';
-import type { NodeSelector, ResourceClaim, ResourceSlice } from '../../model/raw.js';
+import type { DeviceTaintRule, NodeSelector, ResourceClaim, ResourceSlice, Taint } from '../../model/raw.js';
+import type { Snapshot } from '../../model/snapshot.js';
 import { getOrCompute, memoize } from '../../util/memo.js';
 
+type ListedDevice = NonNullable<ResourceSlice['spec']['devices']>[number];
+
+/** `rule` is the DeviceTaintRule that sets it; without one, the driver does. */
+export type DeviceTaint = Taint & { readonly rule?: DeviceTaintRule };
+
 /** A device that a driver publishes in a ResourceSlice. */
-export interface Device {
+export interface Device extends Pick<ListedDevice, 'name' | 'attributes' | 'capacity'> {
   /** `driver/pool/name`. */
   readonly id: string;
   readonly driver: string;
+  readonly pool: string;
   /** Several claims may hold it at once. */
   readonly shared: boolean;
-  /** Taints, counters or capacity shares decide whether it can be had. */
+  /** Something that is not evaluated decides whether it can be allocated, such as its counters or shares. */
   readonly conditional: boolean;
+  /** Only those that prevent allocation. */
+  readonly taints: readonly DeviceTaint[];
   readonly nodeSelector: NodeSelector | undefined;
 }
 
@@ -21,32 +30,59 @@ export interface Inventory {
   on(node: Node): readonly Device[];
 }
 
-/** Only the newest generation of each pool counts. */
-function currentSlices(slices: readonly ResourceSlice[]): ResourceSlice[] {
-  const poolOf = ({ spec }: ResourceSlice) => `${spec.driver}/${spec.pool.name}`;
-  const newest = new Map<string, number>();
-  for (const slice of slices)
-    newest.set(poolOf(slice), Math.max(newest.get(poolOf(slice)) ?? 0, slice.spec.pool.generation));
-  return slices.filter((slice) => slice.spec.pool.generation === newest.get(poolOf(slice)));
+/** Each pool's slices. Only those of its newest generation count. */
+function currentPools(slices: readonly ResourceSlice[]): ResourceSlice[][] {
+  const pools = new Map<string, ResourceSlice[]>();
+  for (const slice of slices) {
+    getOrCompute(pools, `${slice.spec.driver}/${slice.spec.pool.name}`, (): ResourceSlice[] => []).push(slice);
+  }
+  return [...pools.values()].map((pool) => {
+    const newest = Math.max(...pool.map(({ spec }) => spec.pool.generation ?? 0));
+    return pool.filter(({ spec }) => (spec.pool.generation ?? 0) === newest);
+  });
 }
 
-export const inventoryOf = memoize((slices: readonly ResourceSlice[]): Inventory => {
+function mayApply({ spec }: DeviceTaintRule, driver: string, pool: string, device: string): boolean {
+  const wanted = spec.deviceSelector ?? {};
+  return (wanted.driver ?? driver) === driver && (wanted.pool ?? pool) === pool && (wanted.device ?? device) === device;
+}
+
+/** The API's documents and the scheduler disagree on a rule without a selector. Only alpha rules have the others. */
+function isEvaluated({ spec: { deviceSelector } }: DeviceTaintRule): boolean {
+  return deviceSelector !== undefined && !deviceSelector.deviceClassName && !deviceSelector.selectors?.length;
+}
+
+const preventsAllocation = ({ effect }: Taint) => effect === 'NoSchedule' || effect === 'NoExecute';
+
+function buildInventory(slices: readonly ResourceSlice[], allRules: readonly DeviceTaintRule[]): Inventory {
+  const rules = allRules.filter(({ spec }) => preventsAllocation(spec.taint));
   const local = new Map<string, Device[]>();
   const networked: Device[] = [];
-  for (const { spec } of currentSlices(slices)) {
-    for (const listed of spec.devices ?? []) {
-      const details = (listed as { basic?: typeof listed }).basic ?? listed;
-      const { nodeName, nodeSelector } = spec.perDeviceNodeSelection ? details : spec;
-      const shared = details.allowMultipleAllocations === true;
-      const conditional = shared || Boolean(details.taints?.length || details.consumesCounters?.length);
-      const devices = nodeName ? getOrCompute(local, nodeName, (): Device[] => []) : networked;
-      devices.push({
-        id: `${spec.driver}/${spec.pool.name}/${listed.name}`,
-        driver: spec.driver,
-        shared,
-        conditional,
-        nodeSelector,
-      });
+  for (const pool of currentPools(slices)) {
+    for (const { spec } of pool) {
+      const { driver } = spec;
+      const incomplete = pool.length !== (spec.pool.resourceSliceCount ?? pool.length);
+      for (const listed of spec.devices ?? []) {
+        const { name, attributes, capacity, taints = [], consumesCounters } = listed;
+        const { nodeName, nodeSelector } = spec.perDeviceNodeSelection ? listed : spec;
+        const shared = listed.allowMultipleAllocations === true;
+        const applying = rules.filter((rule) => mayApply(rule, driver, spec.pool.name, name));
+        (nodeName ? getOrCompute(local, nodeName, (): Device[] => []) : networked).push({
+          id: `${driver}/${spec.pool.name}/${name}`,
+          driver,
+          pool: spec.pool.name,
+          name,
+          attributes,
+          capacity,
+          shared,
+          conditional: shared || incomplete || Boolean(consumesCounters?.length) || !applying.every(isEvaluated),
+          taints: [
+            ...taints.filter(preventsAllocation),
+            ...applying.filter(isEvaluated).map((rule) => ({ ...rule.spec.taint, rule })),
+          ],
+          nodeSelector,
+        });
+      }
     }
   }
   return {
@@ -56,9 +92,17 @@ export const inventoryOf = memoize((slices: readonly ResourceSlice[]): Inventory
       ...networked.filter(({ nodeSelector }) => !nodeSelector || matchesNodeSelector(nodeSelector, node)),
     ],
   };
-});
+}
 
-/** The claim that holds each allocated device, by the device's id. Access for monitoring holds nothing. */
+const inventories = memoize((slices: readonly ResourceSlice[]) =>
+  memoize((rules: readonly DeviceTaintRule[]) => buildInventory(slices, rules)),
+);
+
+export function inventoryOf({ tables }: Snapshot): Inventory {
+  return inventories(tables.resourceSlices.all())(tables.deviceTaintRules.all());
+}
+
+/** The claim that holds each allocated device, by the device's id. Admin access holds nothing. */
 export const holdersAmong = memoize((claims: readonly ResourceClaim[]) => {
   const holders = new Map<string, ResourceClaim>();
   for (const claim of claims) {

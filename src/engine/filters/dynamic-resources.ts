@@ -1,22 +1,21 @@
 import { NONE } from '../../model/intern.js';
+import type { Node } from '../../model/node.js';
 import { matchesNodeSelector } from '../../model/node-affinity.js';
 import { say } from '../../model/text.js';
 import type { Blocker } from './blocker.js';
-import { type DeviceClaim, deviceClaimsOf, requestsIn, selectionOf } from './device-claims.js';
+import { type Allocation, allocate } from './device-allocation.js';
+import { type DeviceClaim, deviceClaimsOf, requestsIn } from './device-claims.js';
+import { type Demand, demandOf } from './device-demands.js';
 import { type Device, holdersAmong, inventoryOf } from './devices.js';
+import { servedRequestsOf } from './extended-resources.js';
 import { allOf, type Check, everywhere, type Filter, type Incoming, mayLack } from './filter.js';
 
 const plugin = 'DynamicResources';
+const MAX_COMBINATIONS = 64;
+/** Earlier schedulers mix up the alternatives of a request if one of them asks for all devices. */
+const ALL_IN_ALTERNATIVES_SINCE = 36;
 
 type Usable = Extract<DeviceClaim, { state: 'usable' }>;
-
-/** The least that a request takes. Its selectors may rule out more devices than this knows of, never fewer. */
-interface Demand {
-  readonly className: string;
-  readonly driver: string | undefined;
-  readonly count: number | 'all';
-  readonly conflicts: boolean;
-}
 
 const KIND_MISSING: Record<string, string> = {
   'claim-missing': 'ResourceClaim',
@@ -42,79 +41,81 @@ function missingClasses({ spec }: Usable, incoming: Incoming): Blocker[] {
     .flatMap(({ deviceClassName }) => fault(incoming, 'class-missing', deviceClassName));
 }
 
-function demandsOf({ name, spec }: Usable, incoming: Incoming): Demand[] {
-  const unjudged = () =>
-    incoming.notEvaluated(
-      say`Which devices suit ${name}: its CEL selectors, constraints and alternatives are not evaluated.`,
-    );
-  if (!spec.devices || spec.devices.constraints?.length) unjudged();
-  return requestsIn(spec).flatMap(([request, ...alternatives]): Demand[] => {
-    const deviceClass = request && incoming.snapshot.tables.deviceClasses.get(request.deviceClassName);
-    if (!request || !deviceClass) return [];
-    if (alternatives.length > 0 || request.adminAccess) {
-      unjudged();
-      return [];
+const isUnallocated = (claim: DeviceClaim): claim is Usable =>
+  claim.state === 'usable' && !claim.claim?.status?.allocation;
+
+/** Every way to choose one alternative of each request, the preferred way first. */
+function combinationsOf(claims: readonly Usable[], incoming: Incoming): Demand[][] {
+  let combinations: Demand[][] = [[]];
+  for (const { name, spec } of claims) {
+    if (!spec.devices || spec.devices.constraints?.length) {
+      incoming.notEvaluated(say`The constraints between the devices of ${name}.`);
     }
-    const { driver, exact, conflicts } = selectionOf(request, deviceClass);
-    if (!exact) unjudged();
-    const count = request.allocationMode !== 'All' ? (request.count ?? 1) : exact ? 'all' : 1;
-    return [{ className: request.deviceClassName, driver, count, conflicts }];
-  });
-}
-
-/** Demands on one driver compete for its devices, and one that names no driver competes with all the others. */
-function shortageOf(
-  demands: readonly Demand[],
-  devices: readonly Device[],
-  isFree: (device: Device) => boolean,
-): Blocker[] {
-  const suiting = (driver: string | undefined) => devices.filter((device) => !driver || device.driver === driver);
-  const countOf = ({ count, driver }: Demand) => (count === 'all' ? Math.max(1, suiting(driver).length) : count);
-  for (const { className: name, driver } of demands) {
-    const present = suiting(driver);
-    if (present.length === 0) return [{ plugin, reason: 'no-driver', name }];
-    if (present.some((device) => device.shared)) continue;
-    const rivals = demands.filter((demand) => !driver || demand.driver === driver);
-    const needed = rivals.reduce((sum, demand) => sum + countOf(demand), 0);
-    const free = present.filter(isFree).length;
-    if (free < needed)
-      return [{ plugin, reason: 'devices-taken', name, devices: { needed, free, total: present.length } }];
+    for (const alternatives of requestsIn(spec)) {
+      const demands = alternatives.flatMap((request) => demandOf(request, name, incoming) ?? []);
+      if (demands.length < alternatives.length) continue;
+      const isMixedUp =
+        incoming.snapshot.version.minor < ALL_IN_ALTERNATIVES_SINCE &&
+        alternatives.length > 1 &&
+        alternatives.some(({ allocationMode }) => allocationMode === 'All');
+      if (isMixedUp || combinations.length * demands.length > MAX_COMBINATIONS) {
+        incoming.notEvaluated(say`The alternatives of a request in ${name}.`);
+      } else combinations = combinations.flatMap((chosen) => demands.map((demand) => [...chosen, demand]));
+    }
   }
-  return [];
+  return combinations;
 }
 
-function allocationChecks(unallocated: readonly Usable[], incoming: Incoming): Check[] {
-  const { snapshot } = incoming;
-  const demands = unallocated.flatMap((claim) => demandsOf(claim, incoming));
-  if (demands.length === 0) return [];
-  const impossible = demands.find(({ conflicts }) => conflicts);
-  if (impossible) return [everywhere([{ plugin, reason: 'drivers-conflict', name: impossible.className }])];
-  const unread = ['ResourceSlice', 'ResourceClaim'].find((kind) => snapshot.lacks(kind));
+/** Allocates, on one node, the pod's new claims and the extended resources that no device plugin serves there. */
+export function deviceAllocator(incoming: Incoming): ((node: Node) => Allocation) | undefined {
+  const { pod, snapshot } = incoming;
+  const combinations = combinationsOf(deviceClaimsOf(pod, snapshot).filter(isUnallocated), incoming);
+  const extended = servedRequestsOf(pod, snapshot).flatMap(
+    ({ resource, ...request }) => demandOf(request, resource, incoming) ?? [],
+  );
+  if (extended.length === 0 && !combinations[0]?.length) return undefined;
+  const impossible = combinations.length === 1 ? combinations[0]?.find(({ conflicts }) => conflicts) : undefined;
+  if (impossible) return () => ({ blocker: { plugin, reason: 'drivers-conflict', name: impossible.className } });
+  const unread = ['ResourceSlice', 'ResourceClaim', 'DeviceTaintRule'].find((kind) => snapshot.lacks(kind));
   if (unread) incoming.notEvaluated(say`The pod's devices: ${unread} objects could not be read.`);
-  if (unread === 'ResourceSlice') return [];
-  const inventory = inventoryOf(snapshot.tables.resourceSlices.all());
+  if (unread === 'ResourceSlice') return undefined;
+  const inventory = inventoryOf(snapshot);
   const holders = holdersAmong(snapshot.tables.resourceClaims.all());
-  const isWanted = (device: Device) => demands.some(({ driver }) => !driver || driver === device.driver);
-  if (inventory.all.some((device) => device.conditional && isWanted(device))) {
-    incoming.notEvaluated(say`The taints, shares and partitions of the devices that the pod claims.`);
-  }
-  return [(node) => shortageOf(demands, inventory.on(node), (device) => !holders.has(device.id))];
+  // The scheduler deletes a claim that it made for the pod's extended resources earlier, and allocates again.
+  const earlier = pod.status?.extendedResourceClaimStatus?.resourceClaimName;
+  const isFree = ({ id }: Device) => {
+    const holder = holders.get(id)?.metadata;
+    return !holder || (holder.name === earlier && holder.namespace === incoming.namespace);
+  };
+  return (node) => {
+    const unadvertised = extended.filter(({ source }) => !node.allocatable[source]);
+    const options = combinations.map((demands) => [...demands, ...unadvertised]);
+    return allocate(options, { devices: inventory.on(node), isFree });
+  };
 }
 
-function allocatedChecks({ name, claim }: Usable): Check[] {
-  const selector = claim?.status?.allocation?.nodeSelector;
-  const elsewhere: Blocker[] = [{ plugin, reason: 'allocated-elsewhere', name }];
+function allocationChecks(incoming: Incoming): Check[] {
+  const allocateOn = deviceAllocator(incoming);
+  if (!allocateOn) return [];
+  const check: Check = (node) => {
+    const allocation = allocateOn(node);
+    return 'blocker' in allocation ? [allocation.blocker] : NONE;
+  };
+  return [check];
+}
+
+function allocatedChecks(used: DeviceClaim): Check[] {
+  const selector = used.state === 'usable' && used.claim?.status?.allocation?.nodeSelector;
+  const elsewhere: Blocker[] = [{ plugin, reason: 'allocated-elsewhere', name: used.name }];
   return selector ? [(node) => (matchesNodeSelector(selector, node) ? NONE : elsewhere)] : [];
 }
 
 export const dynamicResources: Filter = (incoming) => {
   const claims = deviceClaimsOf(incoming.pod, incoming.snapshot);
-  const usable = claims.filter((claim) => claim.state === 'usable');
-  const unallocated = usable.filter(({ claim }) => !claim?.status?.allocation);
   const faults = [
     ...claims.flatMap(({ state, name }) => (state === 'usable' ? [] : fault(incoming, state, name))),
-    ...unallocated.flatMap((claim) => missingClasses(claim, incoming)),
+    ...claims.filter(isUnallocated).flatMap((claim) => missingClasses(claim, incoming)),
   ];
   if (faults.length > 0) return everywhere(faults);
-  return allOf([...usable.flatMap(allocatedChecks), ...allocationChecks(unallocated, incoming)]);
+  return allOf([...claims.flatMap(allocatedChecks), ...allocationChecks(incoming)]);
 };

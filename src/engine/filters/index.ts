@@ -8,10 +8,13 @@ import type { Snapshot } from '../../model/snapshot.js';
 import { render, type Text } from '../../model/text.js';
 import { getOrCompute } from '../../util/memo.js';
 import type { Blocker, Verdict } from './blocker.js';
-import { dynamicResources } from './dynamic-resources.js';
+import type { Demand } from './device-demands.js';
+import type { Device } from './devices.js';
+import { deviceAllocator, dynamicResources } from './dynamic-resources.js';
 import { type Check, concatBlockers, type Filter, type Incoming, NO_TURNOVER, type Turnover } from './filter.js';
 import { interPodAffinity } from './inter-pod-affinity.js';
 import { nodeAffinity } from './node-affinity.js';
+import { nodeDeclaredFeatures } from './node-declared-features.js';
 import { nodeName } from './node-name.js';
 import { nodePorts } from './node-ports.js';
 import { nodeResourcesFit } from './node-resources-fit.js';
@@ -39,6 +42,7 @@ const FILTERS: readonly Filter[] = [
   podTopologySpread,
   interPodAffinity,
   dynamicResources,
+  nodeDeclaredFeatures,
 ];
 
 export interface PreparedFilters {
@@ -48,6 +52,8 @@ export interface PreparedFilters {
   fits(node: Node): boolean;
   /** The static volumes that the pod's unbound claims would take there, by claim name. */
   volumesChosenOn(node: Node): ReadonlyMap<string, Volume>;
+  /** The devices that the pod would be allocated there, each with the request that it serves. */
+  devicesChosenOn(node: Node): ReadonlyMap<Device, Demand>;
   /** The lower-priority pods that preemption would remove: none if the pod fits, undefined if no removal is enough. */
   victimsOn(node: Node): readonly Pod[] | undefined;
   /** Rules that could not be evaluated. They reject no node, so a fit is not certain while there are any. */
@@ -108,6 +114,10 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
     volumesChosenOn(node) {
       chooseVolumes ??= volumeChooser(incoming);
       return chooseVolumes(node);
+    },
+    devicesChosenOn(node) {
+      const allocation = deviceAllocator(incoming)?.(node);
+      return allocation && 'chosen' in allocation ? allocation.chosen : new Map();
     },
     victimsOn: (node) => chooseVictims(pod, snapshot.podsOn(node.name), (leaving) => fitsWithout(node, leaving)),
     notEvaluated: [...notEvaluated.values()],

@@ -3,6 +3,7 @@ import type { Pod } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
 import { requestsOf } from '../../model/requests.js';
 import type { Blocker } from './blocker.js';
+import { servedRequestsOf } from './extended-resources.js';
 import type { Filter } from './filter.js';
 
 const FIRST = ['cpu', 'memory', 'ephemeral-storage'];
@@ -22,6 +23,7 @@ export function amountHeld(pod: Pod, resource: string): bigint {
 
 export const nodeResourcesFit: Filter = ({ pod, snapshot }) => {
   const needs = needsOf(pod);
+  const served = servedRequestsOf(pod, snapshot).map(({ resource }) => resource);
   return (node, { arriving, leaving }) => {
     const totals = snapshot.requestedOn(node.name);
     let blockers: Blocker[] | undefined;
@@ -31,6 +33,8 @@ export const nodeResourcesFit: Filter = ({ pod, snapshot }) => {
       if (leaving.length > 0) for (const other of leaving) requested -= amountHeld(other, resource);
       const allocatable = node.allocatable[resource] ?? 0n;
       if (needed + requested <= allocatable) continue;
+      // Where no device plugin advertises it, the DynamicResources plugin decides.
+      if (allocatable === 0n && served.includes(resource)) continue;
       blockers ??= [];
       blockers.push({ plugin: 'NodeResourcesFit', reason: 'insufficient', resource, needed, requested, allocatable });
     }

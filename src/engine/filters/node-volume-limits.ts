@@ -64,8 +64,9 @@ function slotsOf(
   return [...claimed, ...disks.map((disk) => inTreeSlot(disk))].filter((slot) => slot !== undefined);
 }
 
-function countsOn({ inTree }: Slot, csiNode: CsiNode, snapshot: Snapshot): boolean {
-  if (!inTree || inTree.limited === 'always') return true;
+function countsOn({ inTree }: Slot, csiNode: CsiNode | undefined, snapshot: Snapshot): boolean {
+  if (!inTree) return true;
+  if (inTree.limited === 'always') return csiNode !== undefined;
   const migrates = inTree.limited === 'if-migrated' && snapshot.version.minor >= PORTWORX_MIGRATED_SINCE;
   return migrates && isMigratedOn(inTree, csiNode);
 }
@@ -105,6 +106,19 @@ function limitCheck(driver: string, wanted: readonly Slot[], snapshot: Snapshot)
   };
 }
 
+/** A driver can ask that pods stay off nodes where it has not registered. The field is stored only where that is on. */
+function registrationChecks(driver: string, wanted: readonly Slot[], snapshot: Snapshot): Check[] {
+  const { csiDrivers, csiNodes } = snapshot.tables;
+  if (!csiDrivers.get(driver)?.spec.preventPodSchedulingIfMissing || snapshot.lacks('CSINode')) return [];
+  const missing: Blocker[] = [{ plugin, reason: 'driver-missing', driver }];
+  const check: Check = (node) => {
+    const csiNode = csiNodes.get(node.name);
+    if (csiNode?.spec.drivers?.some(({ name }) => name === driver)) return NONE;
+    return wanted.some((slot) => slot.driver === driver && countsOn(slot, csiNode, snapshot)) ? missing : NONE;
+  };
+  return [check];
+}
+
 export const nodeVolumeLimits: Filter = (incoming) => {
   const { pod, namespace, snapshot } = incoming;
   if (!pod.spec.volumes?.length) return undefined;
@@ -119,5 +133,10 @@ export const nodeVolumeLimits: Filter = (incoming) => {
     incoming.notEvaluated(say`The limit on attached volumes per node: CSINode objects could not be read.`);
   }
   const drivers = new Set(wanted.map(({ driver }) => driver));
-  return allOf([...drivers].map((driver) => limitCheck(driver, wanted, snapshot)));
+  return allOf(
+    [...drivers].flatMap((driver) => [
+      ...registrationChecks(driver, wanted, snapshot),
+      limitCheck(driver, wanted, snapshot),
+    ]),
+  );
 };

@@ -1,10 +1,11 @@
 import { type Difference, differences, same } from '../../model/difference.js';
-import { containersOf, type RawObject, type RawPod } from '../../model/raw.js';
+import { containersOf, type RawJob, type RawObject, type RawPod } from '../../model/raw.js';
 import { controllerOf, namespaceOf, refOf } from '../../model/reference.js';
 import { kinded, say, type Text } from '../../model/text.js';
 import { type Edit, isWorkload } from './plan.js';
 
 const FIRST_WITH_RESIZE = 33;
+const FIRST_WITH_MUTABLE_JOB_RESOURCES = 36;
 
 function qualityOfService({ spec }: RawPod): string {
   const sizes = containersOf(spec).flatMap(({ resources }) =>
@@ -37,6 +38,15 @@ function canPatchPod(edit: Edit, minor: number): boolean {
   return minor >= FIRST_WITH_RESIZE && !before.spec.resources && qualityOfService(before) === qualityOfService(after);
 }
 
+/** A Job's requests and limits can be changed while it is suspended and none of its pods is left. */
+function canPatchJob({ before, after }: Edit, minor: number): boolean {
+  const { spec, status } = before as RawJob;
+  const hasStopped = status?.conditions?.some(({ type, status }) => type === 'Suspended' && status === 'True');
+  if (minor < FIRST_WITH_MUTABLE_JOB_RESOURCES || !spec?.suspend || !hasStopped || status?.active) return false;
+  const resources = /^spec\.template\.spec\.(containers|initContainers)\.\d+\.resources(\.(?!claims)|$)/;
+  return differences(before, after).every(({ path }) => resources.test(path.join('.')));
+}
+
 function operatorOf(object: RawObject) {
   const owner = object.kind === 'Pod' || isWorkload(object) ? controllerOf(object) : undefined;
   return owner && { ...owner, namespace: namespaceOf(object) };
@@ -50,7 +60,7 @@ export function whereByHand(edit: Edit, minor: number): Text | undefined {
   if (operator)
     return say`Make the change in ${kinded(operator)}: it owns ${kinded(before)}, and would undo a direct patch.`;
   if (differences(before, edit.after).every(({ path }) => path[0] === 'metadata')) return undefined;
-  if (before.kind === 'Job') {
+  if (before.kind === 'Job' && !canPatchJob(edit, minor)) {
     return say`A Job's template cannot be changed: make the change in its manifest, then delete ${kinded(before)} and create it again.`;
   }
   if (before.kind === 'Pod' && !canPatchPod(edit, minor)) {

@@ -109,7 +109,7 @@ async function checksAfter(attempt: Attempt, context: CauseContext): Promise<Che
     const events = all.filter(({ message }) => !own || !origins.some((origin) => quotes(origin, message)));
     const { pod, isSpent } = own ? withReports(old, own.simulated.successorOf(old)) : { pod: old, isSpent: true };
     if (stage !== 'unscheduled') return { ...common, stage, pod, events, isSpent };
-    const placement = own ? fittingOn(own.rollout.nodes, cluster) : placementOf(pod, evaluate(pod, cluster).verdicts);
+    const placement = own ? fittingOn(own.rollout.nodes, cluster) : placementOf(evaluate(pod, cluster).verdicts);
     return { ...common, stage, pod, events, placement, isSpent };
   });
 
@@ -172,7 +172,7 @@ export async function blockersOfLeftOver(
 ): Promise<RankedFinding[]> {
   const { unplaced: pod, snapshot } = sandbox;
   if (!pod) return [];
-  const placement = placementOf(pod, evaluate(pod, snapshot).verdicts);
+  const placement = placementOf(evaluate(pod, snapshot).verdicts);
   const { lookup } = context;
   return diagnoser.findingsAfter(context, {
     stage: 'unscheduled',

@@ -13,7 +13,7 @@ const WORDINGS: [Plugin, RegExp][] = [
   ['NodePorts', /didn't have free ports/],
   ['NodeResourcesFit', /Insufficient |Too many pods/],
   ['VolumeRestrictions', /no available disk|ReadWriteOncePod/],
-  ['NodeVolumeLimits', /exceed max volume count/],
+  ['NodeVolumeLimits', /exceed max volume count|CSI driver is not installed/],
   [
     'VolumeBinding',
     /unbound immediate|volume node affinity|PersistentVolume's node affinity|volumes to bind|free storage/,
@@ -21,6 +21,7 @@ const WORDINGS: [Plugin, RegExp][] = [
   ['VolumeZone', /no available volume zone/],
   ['PodTopologySpread', /topology spread constraints/],
   ['InterPodAffinity', /pod affinity rules|anti-affinity rules/],
+  ['NodeDeclaredFeatures', /declared features|required features/],
 ];
 
 /** Karpenter and Stork write `FailedScheduling` events too, in other words. */

@@ -2,11 +2,10 @@ import { formatRequirement } from '../../model/labels.js';
 import { podRef } from '../../model/reference.js';
 import { formatTaint } from '../../model/taints.js';
 import { agree, count, kinded, list, plain, say, type Text } from '../../model/text.js';
-import type { BlockerOf } from '../facts/placement.js';
-import type { Blocker } from '../filters/blocker.js';
+import type { Blocker, DeviceBlocker } from '../filters/blocker.js';
 import { describeShortage } from './room.js';
 
-function describeDevices({ reason, name, devices }: BlockerOf<'DynamicResources'>): Text {
+function describeDevices({ reason, name, devices, demand, taint, failure }: DeviceBlocker): Text {
   switch (reason) {
     case 'claim-missing':
       return say`is ruled out because ResourceClaim ${name} does not exist`;
@@ -22,6 +21,12 @@ function describeDevices({ reason, name, devices }: BlockerOf<'DynamicResources'
       return say`is ruled out because a request for class ${name} selects two different drivers`;
     case 'no-driver':
       return say`has no device of class ${name}`;
+    case 'no-match':
+      return say`has devices of class ${name}, but none that ${demand?.source ?? name} selects`;
+    case 'selector-fails':
+      return say`has a device without ${failure?.missingKey ?? ''}, which a selector for ${demand?.source ?? name} reads`;
+    case 'devices-tainted':
+      return say`has free devices of class ${name}, but with the untolerated taint ${formatTaint(taint ?? {})}`;
     case 'devices-taken':
       return devices
         ? say`has too few free devices of class ${name}: ${devices.needed} needed, ${devices.free} free of ${devices.total}`
@@ -62,6 +67,10 @@ export function describeBlocker(blocker: Blocker): Text {
       return say`is ruled out because ${kinded(podRef(blocker.holder))} uses the ReadWriteOncePod claim ${blocker.claim}`;
     case 'limit-reached':
       return say`is at its limit of ${blocker.driver} volumes: ${blocker.attached} of ${blocker.limit} attached, ${blocker.needed} more needed`;
+    case 'driver-missing':
+      return say`lacks the CSI driver ${blocker.driver}`;
+    case 'feature-missing':
+      return say`does not declare the feature ${blocker.feature.name}`;
     case 'volume-elsewhere':
       return say`cannot reach volume ${blocker.volume} of claim ${blocker.claim}, which needs ${list(blocker.unmet.map(formatRequirement), 3)}`;
     case 'claim-selected-other-node':

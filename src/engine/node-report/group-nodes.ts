@@ -83,7 +83,13 @@ function tally(groups: readonly Verdict[][], chosen: (blockers: readonly Blocker
   return commonest.map(({ text, nodes }) => (nodes < sizeOf(groups) ? say`${text} (${nodes})` : text));
 }
 
-const EXCLUSIONS: readonly Blocker['reason'][] = ['other-node', 'not-selected', 'volume-elsewhere', 'untolerated'];
+const EXCLUSIONS: readonly Blocker['reason'][] = [
+  'other-node',
+  'not-selected',
+  'volume-elsewhere',
+  'untolerated',
+  'no-driver',
+];
 
 /** Why a node is not meant for the pod. */
 function exclusionOf(blockers: readonly Blocker[]): readonly Blocker[] {

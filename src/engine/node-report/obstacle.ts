@@ -2,7 +2,7 @@ import { formatRequirement } from '../../model/labels.js';
 import { NODE_NAME_FIELD } from '../../model/node-affinity.js';
 import { CORDON_TAINT, formatTaint } from '../../model/taints.js';
 import { list, say, type Text } from '../../model/text.js';
-import type { Blocker } from '../filters/blocker.js';
+import type { Blocker, DeviceBlocker } from '../filters/blocker.js';
 import { resourceWords } from './room.js';
 
 /** Equal for two blockers that differ only in their figures, domains and pods. */
@@ -18,6 +18,10 @@ export function kindOf(blocker: Blocker): string {
       return `port ${blocker.port.port}`;
     case 'limit-reached':
       return `limit ${blocker.driver}`;
+    case 'driver-missing':
+      return `driver ${blocker.driver}`;
+    case 'feature-missing':
+      return blocker.feature.name;
     default: {
       const about = 'claim' in blocker ? blocker.claim : 'topologyKey' in blocker ? blocker.topologyKey : '';
       return `${blocker.plugin} ${blocker.reason} ${about}`;
@@ -25,9 +29,29 @@ export function kindOf(blocker: Blocker): string {
   }
 }
 
+function describeDeviceObstacle({ reason, name }: DeviceBlocker): Text {
+  switch (reason) {
+    case 'no-driver':
+      return say`no device of class ${name}`;
+    case 'no-match':
+    case 'drivers-conflict':
+      return say`no ${name} device that the pod selects`;
+    case 'selector-fails':
+      return say`a device that makes the pod's selector fail`;
+    case 'devices-tainted':
+      return say`${name} devices tainted`;
+    case 'devices-taken':
+      return say`too few free ${name} devices`;
+    case 'allocated-elsewhere':
+      return say`out of reach of the devices of ${name}`;
+    default:
+      return say`${name} missing or unusable`;
+  }
+}
+
 /** A few words that hold for every node with a blocker of this kind; none where another blocker says the same. */
 export function describeObstacle(blocker: Blocker, others: readonly Blocker[]): Text | undefined {
-  if (blocker.plugin === 'DynamicResources') return say`no devices to be had for ${blocker.name}`;
+  if (blocker.plugin === 'DynamicResources') return describeDeviceObstacle(blocker);
   switch (blocker.reason) {
     case 'cordoned':
       return say`cordoned`;
@@ -52,6 +76,10 @@ export function describeObstacle(blocker: Blocker, others: readonly Blocker[]): 
       return say`claim ${blocker.claim} held by another pod`;
     case 'limit-reached':
       return say`at the limit of ${blocker.driver} volumes`;
+    case 'driver-missing':
+      return say`without the CSI driver ${blocker.driver}`;
+    case 'feature-missing':
+      return say`without the feature ${blocker.feature.name}`;
     case 'volume-elsewhere':
       return say`out of reach of volume ${blocker.volume}`;
     case 'claim-selected-other-node':

@@ -58,7 +58,7 @@ export class CauseRunner implements Diagnoser {
       workload,
       subject: workload ? refOf(workload) : podRef(record),
       events: await events,
-      placement: evaluation ? placementOf(pod, evaluation.verdicts) : NO_PLACEMENT,
+      placement: evaluation ? placementOf(evaluation.verdicts) : NO_PLACEMENT,
       follow: (other) => this.#follow(other, onward),
       note: (text) => trail.length === 0 && this.notes.push(text),
       notChecked: (text) => this.notChecked.push(aside(text)),

@@ -1,18 +1,25 @@
 import { claimsOf } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
+import { isExtendedResource, requestsOf } from '../../model/requests.js';
 import type { Gap, Snapshot } from '../../model/snapshot.js';
 import { inert, list, plain, say, type Text, within } from '../../model/text.js';
+import { DRA_EXTENDED_RESOURCES_SINCE, servedRequestsOf } from '../filters/extended-resources.js';
 
 const STORAGE_KINDS = /^(PersistentVolume|StorageClass|CSI|VolumeAttachment)/;
-const DEVICE_KINDS = /^(Resource(Claim|Slice)|DeviceClass)/;
+const DEVICE_KINDS = /^(Resource(Claim|Slice)|Device(Class|TaintRule))/;
 
 /** The snapshot's gaps, less those in kinds that cannot bear on this pod. */
 export function gapsBearingOn(pod: RawPod, snapshot: Snapshot): Gap[] {
   const hasClaims = claimsOf(pod).length > 0;
-  const hasDevices = Boolean(pod.spec.resourceClaims?.length);
+  const { reported, minor } = snapshot.version;
+  const classMayServe =
+    Boolean(reported) && minor >= DRA_EXTENDED_RESOURCES_SINCE && Object.keys(requestsOf(pod)).some(isExtendedResource);
+  const hasDevices = Boolean(pod.spec.resourceClaims?.length) || servedRequestsOf(pod, snapshot).length > 0;
   return snapshot.gaps.filter(
     ({ kind, problem }) =>
-      problem === 'stale' || ((hasClaims || !STORAGE_KINDS.test(kind)) && (hasDevices || !DEVICE_KINDS.test(kind))),
+      problem === 'stale' ||
+      (classMayServe && kind === 'DeviceClass') ||
+      ((hasClaims || !STORAGE_KINDS.test(kind)) && (hasDevices || !DEVICE_KINDS.test(kind))),
   );
 }
 

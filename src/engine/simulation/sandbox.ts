@@ -1,15 +1,17 @@
 import type { Node } from '../../model/node.js';
 import { claimsOf, type Pod, slimPod } from '../../model/pod.js';
-import type { RawObject, RawPod } from '../../model/raw.js';
+import type { RawObject, RawPod, ResourceClaim } from '../../model/raw.js';
 import { keyOf, namespaceOf } from '../../model/reference.js';
 import { Snapshot } from '../../model/snapshot.js';
 import { OverlayTable } from '../../model/table.js';
 import type { Text } from '../../model/text.js';
+import { resourceClaimsReleasedBy } from '../filters/device-claims.js';
 import { type PreparedFilters, prepareFilters } from '../filters/index.js';
 import { mayPreempt } from '../filters/preemption.js';
 import { type CompetingPods, hasRoomFor } from './competing-pods.js';
 import type { Ordering } from './node-order.js';
 import type { QuotaUsage } from './quota-usage.js';
+import { resourceClaimsBoundWith } from './sandbox-devices.js';
 import { attachedElsewhere, type ClaimTemplate, claimsCreatedFor, claimsSettledOn } from './sandbox-storage.js';
 
 export interface SandboxOptions {
@@ -40,6 +42,7 @@ export class Sandbox {
   readonly #pods;
   readonly #claims;
   readonly #volumes;
+  readonly #resourceClaims;
   readonly #created = new Map<string, RawPod>();
 
   constructor(
@@ -49,12 +52,19 @@ export class Sandbox {
     this.#pods = new OverlayTable(base.tables.pods);
     this.#claims = new OverlayTable(base.tables.claims);
     this.#volumes = new OverlayTable(base.tables.volumes);
+    this.#resourceClaims = new OverlayTable(base.tables.resourceClaims);
   }
 
   /** As it is now; not to be kept across a change. */
   get snapshot(): Snapshot {
     const { tables, version, gaps } = this.base;
-    return new Snapshot({ ...tables, pods: this.#pods, claims: this.#claims, volumes: this.#volumes }, version, gaps);
+    const own = {
+      pods: this.#pods,
+      claims: this.#claims,
+      volumes: this.#volumes,
+      resourceClaims: this.#resourceClaims,
+    };
+    return new Snapshot({ ...tables, ...own }, version, gaps);
   }
 
   /** False when the API server would refuse the pod. */
@@ -86,6 +96,7 @@ export class Sandbox {
     const record = slimPod(bound);
     if (this.#created.has(record.uid)) this.placed.push(bound);
     if (record.claims.length > 0) this.#store(claimsSettledOn(node.name, pod, filters.volumesChosenOn(node), snapshot));
+    this.#storeResourceClaims(resourceClaimsBoundWith(pod, node.name, filters.devicesChosenOn(node), snapshot));
     this.#put(record);
     return record;
   }
@@ -114,6 +125,7 @@ export class Sandbox {
     const node = pod.nodeName ? this.base.node(pod.nodeName) : undefined;
     const before = node && this.snapshot.requestedOn(node.name);
     this.#pods.set(keyOf(pod.namespace, pod.name), undefined);
+    this.#storeResourceClaims(resourceClaimsReleasedBy([pod], this.snapshot));
     if (node && before) this.placeCompetitors(node, (competitor) => !hasRoomFor(competitor, node, before));
   }
 
@@ -151,6 +163,10 @@ export class Sandbox {
 
   #put(pod: Pod): void {
     this.#pods.set(keyOf(pod.namespace, pod.name), pod);
+  }
+
+  #storeResourceClaims(claims: readonly ResourceClaim[]): void {
+    for (const claim of claims) this.#resourceClaims.set(keyOf(namespaceOf(claim), claim.metadata.name), claim);
   }
 
   #store(objects: readonly RawObject[]): void {

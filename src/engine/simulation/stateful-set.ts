@@ -1,9 +1,10 @@
 import type { RawStatefulSet } from '../../model/raw.js';
 import { identityFor, ordinalsOf } from '../admission/identity.js';
+import { countOrPercent } from '../facts/rollout.js';
 import { type Controller, type Rollout, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
-/** Fills the missing ordinals upwards, then replaces the outdated ones downwards, one at a time. */
+/** Fills the missing ordinals upwards, then replaces the outdated ones downwards, `maxUnavailable` at a time. */
 export function rollOutStatefulSet(
   controller: Controller<RawStatefulSet & { kind: 'StatefulSet' }>,
   sandbox: Sandbox,
@@ -31,7 +32,7 @@ export function rollOutStatefulSet(
       (previous && !previous.nodeName && !controller.isCurrent(previous))
     )
       return false;
-    if (previous) sandbox.remove(previous);
+    if (previous && !previous.nodeName) sandbox.remove(previous);
     const pod = controller.make(identityFor(workload, ordinal));
     const placed = sandbox.create(pod, volumeClaimTemplates) && sandbox.place(pod);
     if (placed) nodes.push(placed.nodeName ?? '');
@@ -41,7 +42,21 @@ export function rollOutStatefulSet(
     podManagementPolicy !== 'Parallel' &&
     slots.some(({ pod, ordinal: lower }) => lower < ordinal && pod?.nodeName && !pod.ready);
 
-  const complete = empty.every((slot) => !isHeldUp(slot.ordinal) && fill(slot)) && outdated.toReversed().every(fill);
+  // The controller rounds a percentage down, although the API's documents say up.
+  const maxUnavailable = Math.max(
+    1,
+    countOrPercent(updateStrategy?.rollingUpdate?.maxUnavailable ?? 1, slots.length, Math.floor),
+  );
+  const replaceOutdated = (): boolean => {
+    for (let end = outdated.length; end > 0; end -= maxUnavailable) {
+      const batch = outdated.slice(Math.max(0, end - maxUnavailable), end);
+      for (const { pod } of batch) if (pod) sandbox.remove(pod);
+      if (!batch.every(fill)) return false;
+    }
+    return true;
+  };
+
+  const complete = empty.every((slot) => !isHeldUp(slot.ordinal) && fill(slot)) && replaceOutdated();
   const restarts = outdated.filter(({ pod }) => pod?.ready).length;
   const serving = servingAmong(controller.pods);
   return {
@@ -49,6 +64,6 @@ export function rollOutStatefulSet(
     nodes,
     wanted: empty.length + outdated.length,
     restarts,
-    fewestServing: restarts > 0 ? Math.min(serving, slots.length - 1) : serving,
+    fewestServing: restarts > 0 ? Math.min(serving, slots.length - Math.min(maxUnavailable, outdated.length)) : serving,
   };
 }

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../support/admin-client.js';
 import type { ControlPlane } from '../../support/control-plane.js';
 import { NOMINEES_PROFILE, profileOf } from './oracle.js';
-import { DEVICES_SINCE, randomDevices } from './random-devices.js';
+import { DEVICES_SINCE, randomDevices, TAINT_RULES_API } from './random-devices.js';
 import { randomNodes } from './random-nodes.js';
 import { randomNominee, randomProbe, randomResident } from './random-pods.js';
 import { randomStorage } from './random-storage.js';
@@ -12,7 +12,7 @@ const RESIDENTS_PER_NODE = 2;
 const NODES_PER_NOMINEE = 5;
 
 /** The kinds that a cluster is made of, with their folders in etcd. */
-function kindsIn(minor: number) {
+function kindsIn({ minor, gated }: Draw) {
   const storage = {
     StorageClass: 'storageclasses',
     CSINode: 'csinodes',
@@ -30,13 +30,14 @@ function kindsIn(minor: number) {
     },
     'storage.k8s.io/v1': storage,
     'resource.k8s.io/v1': minor >= DEVICES_SINCE ? devices : {},
+    [TAINT_RULES_API]: gated ? { DeviceTaintRule: 'devicetaintrules' } : {},
   }).flatMap(([apiVersion, kinds]) => Object.entries(kinds).map(([kind, folder]) => ({ apiVersion, kind, folder })));
 }
 
 /** Straight from etcd: through the API, finalizers would wait for controllers that are not running. */
-async function wipe(plane: ControlPlane, minor: number): Promise<void> {
+async function wipe(plane: ControlPlane, draw: Draw): Promise<void> {
   const base64 = (key: string) => Buffer.from(key).toString('base64');
-  for (const { folder } of kindsIn(minor)) {
+  for (const { folder } of kindsIn(draw)) {
     const body = JSON.stringify({ key: base64(`/registry/${folder}/`), range_end: base64(`/registry/${folder}0`) });
     const response = await fetch(`${plane.etcdUrl}/v3/kv/deleterange`, { method: 'POST', body });
     if (!response.ok) throw new Error(`etcd would not delete ${folder}: ${await response.text()}`);
@@ -78,10 +79,10 @@ function ephemeralClaimsOf({ metadata, spec }: KubeObject, fate: string): KubeOb
 
 /** Replaces the cluster with a random one, in which a copy of each of `probes` random pods waits for each profile. */
 export async function buildCluster(plane: ControlPlane, draw: Draw, probes: number, plugins: string[]): Promise<void> {
-  const { random, nodeNames, minor } = draw;
+  const { random, nodeNames } = draw;
   const times = <T>(count: number, make: (index: number) => T) =>
     Array.from({ length: count }, (_, index) => make(index));
-  await wipe(plane, minor);
+  await wipe(plane, draw);
   await write(
     plane,
     Object.entries(NAMESPACES).map(([name, labels]) => ({
@@ -116,7 +117,7 @@ export async function buildCluster(plane: ControlPlane, draw: Draw, probes: numb
 }
 
 /** The objects as the API server stores them, defaults and all: what the scheduler sees. */
-export async function readCluster(plane: ControlPlane, minor: number): Promise<KubeObject[]> {
-  const kinds = [...kindsIn(minor), { apiVersion: 'v1', kind: 'Namespace' }];
+export async function readCluster(plane: ControlPlane, draw: Draw): Promise<KubeObject[]> {
+  const kinds = [...kindsIn(draw), { apiVersion: 'v1', kind: 'Namespace' }];
   return (await Promise.all(kinds.map(({ apiVersion, kind }) => plane.admin.list(apiVersion, kind)))).flat();
 }

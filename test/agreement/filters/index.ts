@@ -7,6 +7,8 @@ import { type ControlPlane, startControlPlane } from '../../support/control-plan
 import { buildCluster, readCluster } from './cluster.js';
 import { ALL_PLUGINS, nodesPassedByScheduler, pluginsIn, profileOf } from './oracle.js';
 import { Random } from './random.js';
+import { TAINT_RULES_API } from './random-devices.js';
+import type { Draw } from './vocabulary.js';
 
 const CLUSTER_SEEDS_PER_RUN = 1000;
 
@@ -17,6 +19,8 @@ export interface AgreementOptions {
   pairs: number;
   /** Runs with different seeds share no cluster. */
   seed: number;
+  /** For 1.34: switches on the device features that are on by default from 1.36. */
+  gated?: boolean;
   nodesPerCluster?: number;
   podsPerCluster?: number;
 }
@@ -31,10 +35,9 @@ export interface FilterAgreement {
   differences: string[];
 }
 
-async function compare(plane: ControlPlane, seed: number, result: FilterAgreement): Promise<void> {
-  const { minor } = kubeVersion(result.version);
-  const objects = await readCluster(plane, minor);
-  const passed = await nodesPassedByScheduler(plane, minor);
+async function compare(plane: ControlPlane, draw: Draw, seed: number, result: FilterAgreement): Promise<void> {
+  const objects = await readCluster(plane, draw);
+  const passed = await nodesPassedByScheduler(plane, draw.minor);
   const { snapshot } = sourceFromObjects(objects, { version: result.version });
   for (const tally of result.plugins) {
     const { plugin } = tally;
@@ -63,16 +66,18 @@ async function compare(plane: ControlPlane, seed: number, result: FilterAgreemen
 
 /** Compares the filters with the real kube-scheduler, node by node and plugin by plugin, on random clusters. */
 export async function runFilterAgreement(options: AgreementOptions): Promise<FilterAgreement> {
-  const { pairs, seed, nodesPerCluster = 250, podsPerCluster = 50 } = options;
+  const { pairs, seed, gated = false, nodesPerCluster = 250, podsPerCluster = 50 } = options;
   const plane = await startControlPlane({
     version: options.version,
     scheduler: false,
     controllers: false,
+    featureGates: gated ? ['DRAExtendedResource', 'DRADeviceTaints'] : [],
     // Pods state their priority and overhead themselves, and no read may lag behind a write.
     apiserverFlags: [
       '--disable-admission-plugins=Priority,RuntimeClass',
       '--watch-cache=false',
       '--enable-priority-and-fairness=false',
+      ...(gated ? [`--runtime-config=${TAINT_RULES_API}=true`] : []),
     ],
   });
   try {
@@ -84,8 +89,9 @@ export async function runFilterAgreement(options: AgreementOptions): Promise<Fil
     const nodeNames = Array.from({ length: nodesPerCluster }, (_, index) => `n${index}`);
     for (; result.pairs < pairs; result.clusters++) {
       const clusterSeed = (seed - 1) * CLUSTER_SEEDS_PER_RUN + result.clusters + 1;
-      await buildCluster(plane, { random: new Random(clusterSeed), minor, nodeNames }, podsPerCluster, plugins);
-      await compare(plane, clusterSeed, result);
+      const draw = { random: new Random(clusterSeed), minor, gated, nodeNames };
+      await buildCluster(plane, draw, podsPerCluster, plugins);
+      await compare(plane, draw, clusterSeed, result);
       result.pods += podsPerCluster;
       result.pairs += podsPerCluster * nodesPerCluster;
     }

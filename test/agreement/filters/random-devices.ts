@@ -1,11 +1,12 @@
 import type { KubeObject } from '../../support/admin-client.js';
 import { ZONE } from '../../support/objects.js';
+import { GPU, NIC, ofDriver, randomProperties, randomSelectors } from './random-selectors.js';
 import { type Draw, NAMESPACES, ZONES } from './vocabulary.js';
 
 export const DEVICES_SINCE = 34;
+export const TAINT_RULES_API = 'resource.k8s.io/v1alpha3';
 
-const [GPU, NIC] = ['gpu.example.test', 'nic.example.test'];
-const CLAIMS_PER_NAMESPACE = 8;
+const CLAIMS_PER_NAMESPACE = 16;
 
 const resource = (kind: string, metadata: object, rest: object) => ({
   apiVersion: 'resource.k8s.io/v1',
@@ -13,13 +14,44 @@ const resource = (kind: string, metadata: object, rest: object) => ({
   metadata,
   ...rest,
 });
-const ofDriver = (driver: string) => [{ cel: { expression: `device.driver == "${driver}"` } }];
 const inZone = (zone: string) => ({
   nodeSelectorTerms: [{ matchExpressions: [{ key: ZONE, operator: 'In', values: [zone] }] }],
 });
 
-function sliceOf(driver: string, pool: string, generation: number, size: number, reach: object) {
-  const devices = Array.from({ length: size }, (_, index) => ({ name: `device-${index}` }));
+const randomTaint = ({ random }: Draw) => ({
+  key: random.pick('example.test/hot', 'example.test/worn'),
+  value: random.pick('a', undefined),
+  effect: random.pick('NoSchedule', 'NoExecute'),
+});
+
+function randomToleration(draw: Draw) {
+  const { key, value, effect } = randomTaint(draw);
+  return draw.random.pick<object>(
+    { key, value, effect },
+    { key, value },
+    { key, operator: 'Exists' },
+    { operator: 'Exists', effect },
+  );
+}
+
+function randomTaintRules(draw: Draw): KubeObject[] {
+  const { random, nodeNames } = draw;
+  const selectors = [
+    { driver: random.pick(GPU, NIC), device: 'device-2' },
+    ...random.several(4, 4, () => ({ pool: random.pick(...nodeNames), driver: random.pick(GPU, undefined) })),
+  ];
+  return selectors.map((deviceSelector, index) => ({
+    ...resource('DeviceTaintRule', { name: `rule-${index}` }, { spec: { deviceSelector, taint: randomTaint(draw) } }),
+    apiVersion: TAINT_RULES_API,
+  }));
+}
+
+function sliceOf(draw: Draw, driver: string, pool: string, generation: number, size: number, reach: object) {
+  const devices = Array.from({ length: size }, (_, index) => ({
+    name: `device-${index}`,
+    ...randomProperties(draw),
+    taints: draw.random.maybe(draw.gated ? 0.2 : 0, () => [randomTaint(draw)]),
+  }));
   const spec = { driver, pool: { name: pool, generation, resourceSliceCount: 1 }, devices, ...reach };
   return resource('ResourceSlice', { name: `${pool}-${driver}-${generation}` }, { spec });
 }
@@ -45,46 +77,53 @@ export function randomDeviceClaims({ random }: Draw) {
   return random.sample(1, 2, [...names, 'absent']).map((name) => ({ name, resourceClaimName: name }));
 }
 
-/** Selectors test only the driver's name: any other CEL is reported as not evaluated, so it has no verdict to compare. */
-export function randomDevices({ random, nodeNames, minor }: Draw): KubeObject[] {
+export function randomDevices(draw: Draw): KubeObject[] {
+  const { random, nodeNames, minor, gated } = draw;
   if (minor < DEVICES_SINCE) return [];
   const slices: KubeObject[] = [
     ...random
       .sample(nodeNames.length / 2, nodeNames.length / 2, nodeNames)
-      .map((nodeName) => sliceOf(random.pick(GPU, GPU, NIC), nodeName, 2, random.between(1, 3), { nodeName })),
-    sliceOf(NIC, 'fabric', 2, 2, { nodeSelector: inZone(random.pick(...ZONES)) }),
+      .map((nodeName) => sliceOf(draw, random.pick(GPU, GPU, NIC), nodeName, 2, random.between(1, 4), { nodeName })),
+    sliceOf(draw, NIC, 'fabric', 2, 2, { nodeSelector: inZone(random.pick(...ZONES)) }),
   ];
   const outdated = random
     .sample(3, 3, slices.slice(0, -1))
-    .map(({ spec }) => sliceOf(spec.driver, spec.pool.name, 1, 4, { nodeName: spec.nodeName }));
+    .map(({ spec }) => sliceOf(draw, spec.driver, spec.pool.name, 1, 4, { nodeName: spec.nodeName }));
   const taken = random.sample(slices.length / 2, slices.length / 2, slices);
   const hold = (metadata: object) => {
     const slice = taken.pop();
     return slice ? [allocatedClaim(metadata, slice, random.sample(1, 2, slice.spec.devices))] : [];
   };
+  const wish = (amount: object = { count: random.pick(1, 1, 1, 2) }) => ({
+    deviceClassName: random.chance(0.03) ? 'absent' : random.pick('gpu', 'gpu', 'nic', 'any', 'any'),
+    ...amount,
+    selectors: random.maybe(0.7, () => randomSelectors(draw)),
+    tolerations: random.maybe(gated ? 0.4 : 0, () => [randomToleration(draw)]),
+  });
+  // An alternative that asks for all devices is not evaluated before 1.36, so it has no verdict to compare.
   const request = (index: number) => ({
     name: `r${index}`,
-    exactly: {
-      deviceClassName: random.chance(0.05) ? 'absent' : random.pick('gpu', 'gpu', 'nic', 'any'),
-      ...(random.chance(0.15) ? { allocationMode: 'All' } : { count: random.pick(1, 1, 2) }),
-      selectors: random.maybe(0.15, () => ofDriver(random.pick(GPU, NIC))),
-    },
+    ...(random.chance(0.15)
+      ? { firstAvailable: random.several(2, 3, (choice) => ({ name: `choice-${choice}`, ...wish() })) }
+      : { exactly: wish(random.maybe(0.15, () => ({ allocationMode: 'All' }))) }),
   });
   const claims = Object.keys(NAMESPACES).flatMap((namespace) =>
     Array.from({ length: CLAIMS_PER_NAMESPACE }, (_, index) => {
       const metadata = { namespace, name: `devices-${index}` };
       if (random.chance(0.15)) return hold(metadata);
-      return [
-        resource('ResourceClaim', metadata, {
-          spec: { devices: { requests: random.several(1, random.pick(1, 2), request) } },
-        }),
-      ];
+      const requests = random.several(1, random.pick(1, 2), request);
+      return [resource('ResourceClaim', metadata, { spec: { devices: { requests } } })];
     }).flat(),
   );
   return [
-    resource('DeviceClass', { name: 'gpu' }, { spec: { selectors: ofDriver(GPU) } }),
+    resource(
+      'DeviceClass',
+      { name: 'gpu' },
+      { spec: { selectors: ofDriver(GPU), extendedResourceName: gated ? 'example.test/gpu' : undefined } },
+    ),
     resource('DeviceClass', { name: 'nic' }, { spec: { selectors: ofDriver(NIC) } }),
     resource('DeviceClass', { name: 'any' }, { spec: {} }),
+    ...(gated ? randomTaintRules(draw) : []),
     ...slices,
     ...outdated,
     ...claims,

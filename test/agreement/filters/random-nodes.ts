@@ -24,14 +24,15 @@ function labelsOf(name: string, { random }: Draw) {
 }
 
 function nodeOf(name: string, draw: Draw) {
-  const { random } = draw;
+  const { random, gated } = draw;
+  // With its alpha gate on, 1.34 hands over to DRA whatever a node does not list, and nothing that it lists as 0.
   const allocatable = {
     cpu: random.pick('1', '2', '1500m', '3920m', '4'),
     memory: random.pick('2Gi', '4G', '3584Mi', '8Gi', '6e9'),
     pods: random.pick('2', '4', '6', '110', '110', '110'),
     'ephemeral-storage': random.maybe(0.9, () => random.pick('10Gi', '20G')),
-    'hugepages-2Mi': random.maybe(0.5, () => random.pick('0', '128Mi', '256Mi')),
-    'example.test/gpu': random.maybe(0.5, () => random.pick('0', '1', '2', '4')),
+    'hugepages-2Mi': random.maybe(gated ? 1 : 0.5, () => random.pick('0', '128Mi', '256Mi')),
+    'example.test/gpu': random.maybe(0.5, () => random.pick(gated ? '1' : '0', '1', '2', '4')),
   };
   const taints = random.sample(0, random.pick(0, 0, 1, 2), TAINT_KEYS).map((key) => ({
     key,

@@ -25,8 +25,10 @@ function containersOf(draw: Draw, podLevel: boolean) {
       : [];
   };
   const container = (name: string) => {
+    // Through DRA, 1.34 gives an init container devices of its own; later releases let it use the others'.
+    const gatedChance = name.startsWith('init') ? 0 : 0.15;
     const exact = {
-      'example.test/gpu': random.maybe(0.08, () => random.pick('0', '1', '2')),
+      'example.test/gpu': random.maybe(draw.gated ? gatedChance : 0.08, () => random.pick('0', '1', '2')),
       'hugepages-2Mi': podLevel ? undefined : random.maybe(0.06, () => random.pick('64Mi', '128Mi')),
     };
     const amounts = { ...quantities(draw), 'ephemeral-storage': random.maybe(0.1, () => random.pick('4Gi', '10G')) };
@@ -198,8 +200,11 @@ export function randomProbe(name: string, draw: Draw): KubeObject {
       random.sample(1, 2, TOPOLOGY_KEYS).map((key) => spreadConstraint(draw, key)),
     ),
     volumes: volumesOf(draw, { ephemeral: true }),
-    resourceClaims: random.maybe(minor >= DEVICES_SINCE ? 0.25 : 0, () => randomDeviceClaims(draw)),
+    resourceClaims: random.maybe(minor >= DEVICES_SINCE ? 0.4 : 0, () => randomDeviceClaims(draw)),
   });
+  // With its alpha gate on, 1.34 refuses a pod that has a claim and also takes a GPU from a device plugin.
+  const wantsGpu = pod.spec.containers.some(({ resources }) => resources.limits['example.test/gpu']);
+  if (draw.gated && wantsGpu) pod.spec.resourceClaims = undefined;
   if (isFirstOfGroup) pod.metadata.labels.app = 'new';
   return pod;
 }

@@ -29,6 +29,8 @@ export const IN_TREE_DRIVERS = [
 export interface Draw {
   random: Random;
   minor: number;
+  /** Whether the server has the device features switched on that are on by default only in later releases. */
+  gated: boolean;
   nodeNames: string[];
 }
 

@@ -26,6 +26,17 @@ const EXPECTED = [['n1'], { cpu: 500n }];
 
 describe('saved clusters', () => {
   test.each([
+    ['v1.34.3', undefined, []],
+    ['v1.37.0', undefined, ['DeviceTaintRule']],
+    ['v1.37.0', ['DeviceTaintRule'], []],
+  ])('a snapshot of %s that lists the kinds %j lacks %j', async (serverVersion, kinds, lacking) => {
+    const header = { apiVersion: 'why-pending/v1', kind: 'Snapshot', savedAt: new Date(NOW), gaps: [], reads: {} };
+    const saved = await read(json({ ...header, serverVersion, kinds, items: [NODE, POD] }));
+    expect(summary(saved)).toEqual(EXPECTED);
+    expect(saved.snapshot.gaps.map(({ kind }) => kind)).toEqual(lacking);
+  });
+
+  test.each([
     ['a YAML List', yaml(list(NODE, POD))],
     ['a JSON List', json(list(NODE, POD))],
     ['documents, some of them empty', `---\n# nothing\n---\n${yaml(NODE)}---\n\n---\n${yaml(POD)}...\n`],

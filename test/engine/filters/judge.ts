@@ -33,8 +33,20 @@ const GPU = 'gpu.example.test';
 export const deviceClass = (name, expression = `device.driver == '${GPU}'`) =>
   resource('DeviceClass', name, { spec: { selectors: [{ cel: { expression } }] } });
 
-export function slice(nodeName, size, { driver = GPU, generation = 1 } = {}) {
-  const devices = Array.from({ length: size }, (_, index) => ({ name: `d${index}` }));
+export const servingClass = (name, extendedResourceName, driver = GPU) => {
+  const served = deviceClass(name, `device.driver == '${driver}'`);
+  return { ...served, spec: { ...served.spec, extendedResourceName } };
+};
+
+export const taintRule = (name, deviceSelector, taint) =>
+  resource('DeviceTaintRule', name, { spec: { deviceSelector, taint } });
+
+export const selecting = (expression) => ({ selectors: [{ cel: { expression } }] });
+
+/** `contents` is a number of plain devices, or each device's fields. */
+export function slice(nodeName, contents, { driver = GPU, generation = 1 } = {}) {
+  const fields = Array.isArray(contents) ? contents : Array.from({ length: contents }, () => ({}));
+  const devices = fields.map((device, index) => ({ name: `d${index}`, ...device }));
   return resource('ResourceSlice', `${nodeName}-${driver}-${generation}`, {
     spec: { driver, nodeName, pool: { name: nodeName, generation }, devices },
   });

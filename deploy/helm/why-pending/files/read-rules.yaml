@@ -20,7 +20,7 @@
   resources: [priorityclasses]
   verbs: [get, list, watch]
 - apiGroups: [resource.k8s.io]
-  resources: [resourceclaims, resourceclaimtemplates, resourceslices, deviceclasses]
+  resources: [resourceclaims, resourceclaimtemplates, resourceslices, deviceclasses, devicetaintrules]
   verbs: [get, list, watch]
 - apiGroups: [node.k8s.io]
   resources: [runtimeclasses]

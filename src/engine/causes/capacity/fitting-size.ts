@@ -7,6 +7,7 @@ import { getOrCompute } from '../../../util/memo.js';
 import { hasBlocker } from '../../facts/placement.js';
 import { rolloutLimitsOf } from '../../facts/rollout.js';
 import { termMatches } from '../../filters/affinity-terms.js';
+import { classServing } from '../../filters/extended-resources.js';
 import { needsOf } from '../../filters/node-resources-fit.js';
 import { nearestMisses } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
@@ -76,7 +77,10 @@ async function packingsOf(context: CauseContext, resources: readonly string[]): 
  * alone; the simulation has the last word.
  */
 export async function fittingSize(context: CauseContext): Promise<Map<string, bigint> | undefined> {
-  const needs = needsOf(context.pod).map(({ resource, needed }) => ({ resource, needed: Number(needed) }));
+  // A node's allocatable does not show the devices that it has through DRA.
+  const needs = needsOf(context.pod)
+    .filter(({ resource }) => !classServing(resource, context.snapshot))
+    .map(({ resource, needed }) => ({ resource, needed: Number(needed) }));
   const packings = await packingsOf(
     context,
     needs.map(({ resource }) => resource),

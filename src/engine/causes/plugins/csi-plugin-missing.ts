@@ -24,7 +24,7 @@ interface Need {
   readonly driver: string;
   readonly node: Node;
   readonly symptom: Text;
-  /** The kubelet itself said that the driver is not there. */
+  /** The kubelet or the scheduler itself finds that the driver is not there. */
   readonly reported: boolean;
 }
 
@@ -78,6 +78,11 @@ function needsToSchedule(context: CauseContext): Need[] {
     if (taint) {
       const symptom = say`${node.name} keeps the taint ${taint.key} until the driver's plugin runs there.`;
       return [{ driver: taint.key.replace(/\/.*/, ''), node, symptom, reported: false }];
+    }
+    const missing = blockers.find((blocker) => blocker.reason === 'driver-missing');
+    if (missing) {
+      const symptom = say`The CSIDriver ${missing.driver} keeps pods off nodes where it has not registered, such as ${node.name}.`;
+      return [{ driver: missing.driver, node, symptom, reported: true }];
     }
     const keys = blockers.flatMap((blocker) =>
       blocker.reason === 'volume-elsewhere' ? blocker.unmet.map(({ key }) => key) : [],

@@ -12,6 +12,7 @@ import {
   withOthersIfFew,
   workloadsLike,
 } from '../../facts/addons/add-on.js';
+import { classServing } from '../../filters/extended-resources.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
@@ -119,11 +120,19 @@ async function explain(context: CauseContext, resource: string): Promise<Finding
     : undefined;
 }
 
+/** A class that names the resource is its source, unless the class has no devices and some node uses a plugin. */
+function isServedByDra(resource: string, { snapshot, placement }: CauseContext): boolean {
+  if (!classServing(resource, snapshot)) return false;
+  const hasNoDevices = placement.nearest.every(({ blockers }) => blockers.some(({ reason }) => reason === 'no-driver'));
+  return !hasNoDevices || !snapshot.nodes.some((node) => advertises(node, resource));
+}
+
 async function find(context: CauseContext): Promise<Finding | undefined> {
   const { record, placement } = context;
   if (placement.fitting.length > 0) return undefined;
   for (const [resource, amount] of Object.entries(record.footprint.requests)) {
-    const finding = amount > 0n && isExtendedResource(resource) ? await explain(context, resource) : undefined;
+    const needsPlugin = amount > 0n && isExtendedResource(resource) && !isServedByDra(resource, context);
+    const finding = needsPlugin ? await explain(context, resource) : undefined;
     if (finding) return finding;
   }
   return undefined;

@@ -18,6 +18,8 @@ function whatTheyHold(blocker: Blocker): Text {
       return say`the old pods hold the ${blocker.resource === 'pods' ? say`pod slot` : say`${blocker.resource}`} that it needs`;
     case 'PodTopologySpread':
       return say`the old pods count against its spread over ${blocker.topologyKey}`;
+    case 'DynamicResources':
+      return say`the old pods hold the devices that it needs`;
     default:
       return say`an old pod holds its volume`;
   }
