@@ -1,43 +1,57 @@
 // Bundles the package's bins into the folder given, for `npm run build` and for the tests.
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const outdir = resolve(process.argv[2] ?? join(root, 'dist/commands/cli'));
 const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
-/** Packages whose many files would slow the CLI's start. The others are loaded from node_modules. */
-const BUNDLED = ['@kubernetes/client-node'];
+/** What every `explain` loads. The other packages are loaded from node_modules, when a verb needs them. */
+const BUNDLED = ['@kubernetes/client-node', 'commander', 'diff', 'fastest-levenshtein', 'js-yaml', 'yaml', 'zod'];
 
-/** What KubeConfig imports for its generated clients and for the gcp and azure providers, none of which is used. */
+/** Imports that take time to load and are never used, by the package that has them. */
+const UNUSED = {
+  // For KubeConfig's generated clients, and its gcp and azure providers.
+  '@kubernetes/client-node': /^(\.\/gen\/index\.js|node-fetch|jsonpath-plus)$/,
+  zod: /\/locales\/index\.js$/,
+};
+
 const withoutUnusedImports = {
   name: 'without-unused-imports',
   setup(bundler) {
-    bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch|jsonpath-plus)$/ }, ({ path, importer }) =>
-      importer.includes('client-node') ? { path, namespace: 'unused' } : undefined,
-    );
+    for (const [name, filter] of Object.entries(UNUSED)) {
+      bundler.onResolve({ filter }, ({ path, importer }) =>
+        importer.includes(join('node_modules', name)) ? { path, namespace: 'unused' } : undefined,
+      );
+    }
     bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
   },
 };
 
-rmSync(join(outdir, 'chunks'), { recursive: true, force: true });
+const common = { absWorkingDir: root, outdir, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+
+// The program is one function, as commands/cli/launch.ts expects. What it imports with `import()` still runs only then.
+const program = join(outdir, 'program.bundle.js');
 await build({
-  absWorkingDir: root,
-  entryPoints: ['commands/cli/main.ts', 'commands/cli/kubectl-plugin.ts'],
-  outdir,
-  chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  platform: 'node',
-  format: 'esm',
-  target: 'node20',
+  ...common,
+  entryPoints: { 'program.bundle': 'commands/cli/program.ts' },
+  format: 'cjs',
+  mainFields: ['module', 'main'],
   external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
   plugins: [withoutUnusedImports],
-  // Bundled CommonJS packages require Node's own modules.
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);",
-  },
-  logLevel: 'warning',
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': 'programUrl' },
+  banner: { js: "(function (module, require, programUrl) { 'use strict';" },
+  footer: { js: '})' },
 });
+await build({ ...common, entryPoints: ['commands/cli/main.ts', 'commands/cli/kubectl-plugin.ts'], format: 'esm' });
+
+// Every function is compiled now, not on its first call. V8 checks that the flags are as they were before it uses a cache.
+setFlagsFromString('--no-lazy');
+const script = new Script(readFileSync(program, 'utf8'));
+setFlagsFromString('--lazy');
+writeFileSync(join(outdir, 'program.bundle.cache'), script.createCachedData());

@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { run } from './program.js';
+import { loadProgram } from './launch.js';
 
-await run(process.argv.slice(2), 'why-pending');
+await loadProgram().run(process.argv.slice(2), 'why-pending');
