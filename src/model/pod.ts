@@ -47,6 +47,8 @@ export interface Pod {
   readonly footprint: Footprint;
 }
 
+const stringInterner = () => interner<string>((text) => text);
+
 const DISK_SOURCES = [
   'gcePersistentDisk',
   'awsElasticBlockStore',
@@ -59,7 +61,7 @@ const DISK_SOURCES = [
   'iscsi',
 ] as const;
 
-const shareString = interner<string>((text) => text);
+const [shareNamespace, shareNodeName, sharePhase] = [stringInterner(), stringInterner(), stringInterner()];
 const shareLabels = interner<Labels>(JSON.stringify);
 const shareOwner = interner<Owner>((owner) => `${owner.uid}/${owner.kind}/${owner.name}`);
 const shareFootprint = interner<Footprint>((footprint) =>
@@ -69,21 +71,24 @@ const shareFootprint = interner<Footprint>((footprint) =>
 const orNone = <T>(items: readonly T[] | undefined): readonly T[] => (items?.length ? items : NONE);
 
 export function hostPortsOf(pod: RawPod): HostPort[] {
-  const portsOf = (sidecar: boolean) => (container: Container) =>
-    (container.ports ?? []).flatMap(({ hostPort, protocol, hostIP }) =>
-      hostPort ? [{ port: hostPort, protocol: protocol || 'TCP', ip: hostIP || '0.0.0.0', sidecar }] : [],
-    );
-  return [
-    ...(pod.spec.initContainers ?? []).filter(isSidecar).flatMap(portsOf(true)),
-    ...pod.spec.containers.flatMap(portsOf(false)),
-  ];
+  const hostPorts: HostPort[] = [];
+  const add = ({ ports }: Container, sidecar: boolean) => {
+    for (const { hostPort: port, protocol, hostIP } of ports ?? NONE) {
+      if (port) hostPorts.push({ port, protocol: protocol || 'TCP', ip: hostIP || '0.0.0.0', sidecar });
+    }
+  };
+  for (const container of pod.spec.initContainers ?? NONE) if (isSidecar(container)) add(container, true);
+  for (const container of pod.spec.containers) add(container, false);
+  return hostPorts;
 }
 
 export function claimsOf(pod: RawPod): PodClaim[] {
-  return (pod.spec.volumes ?? []).flatMap((volume): PodClaim[] => {
-    if (volume.persistentVolumeClaim) return [{ name: volume.persistentVolumeClaim.claimName, ephemeral: false }];
-    return volume.ephemeral ? [{ name: `${pod.metadata.name}-${volume.name}`, ephemeral: true }] : [];
-  });
+  const claims: PodClaim[] = [];
+  for (const { name, persistentVolumeClaim, ephemeral } of pod.spec.volumes ?? NONE) {
+    if (persistentVolumeClaim) claims.push({ name: persistentVolumeClaim.claimName, ephemeral: false });
+    else if (ephemeral) claims.push({ name: `${pod.metadata.name}-${name}`, ephemeral: true });
+  }
+  return claims;
 }
 
 export function footprintOf(pod: RawPod): Footprint {
@@ -111,16 +116,16 @@ export function slimPod(pod: RawPod): Pod {
   const { metadata, spec, status } = pod;
   const owner = controllerOf(pod);
   return {
-    namespace: shareString(namespaceOf(pod)),
+    namespace: shareNamespace(namespaceOf(pod)),
     name: metadata.name,
     uid: metadata.uid ?? '',
     labels: metadata.labels ? shareLabels(metadata.labels) : NO_LABELS,
     owner: owner && shareOwner(owner),
     createdAt: timeOf(metadata.creationTimestamp) ?? 0,
     terminating: Boolean(metadata.deletionTimestamp),
-    nodeName: spec.nodeName ? shareString(spec.nodeName) : undefined,
+    nodeName: spec.nodeName ? shareNodeName(spec.nodeName) : undefined,
     nominatedNodeName: status?.nominatedNodeName || undefined,
-    phase: shareString(status?.phase ?? 'Pending'),
+    phase: sharePhase(status?.phase ?? 'Pending'),
     ready: conditionOf(pod, 'Ready')?.status === 'True',
     waitingReason: waitingReasonOf(pod),
     claims: orNone(claimsOf(pod)),

@@ -78,11 +78,11 @@ export class LiveTable<T, Index extends string = never> implements Table<T, Inde
   }
 
   #file(buckets: Map<string, Bucket<T>>, values: string | readonly string[] | undefined, record: T): void {
-    for (const value of filedUnder(values)) {
-      const bucket = getOrCompute(buckets, value, () => new Bucket<T>());
+    if (typeof values === 'string') {
+      const bucket = buckets.get(values) ?? getOrCompute(buckets, values, () => new Bucket<T>());
       bucket.members.add(record);
       bucket.listed = undefined;
-    }
+    } else if (values?.length) for (const value of values) this.#file(buckets, value, record);
   }
 
   #unfile(buckets: Map<string, Bucket<T>>, values: string | readonly string[] | undefined, record: T): void {

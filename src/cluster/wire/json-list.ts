@@ -1,5 +1,5 @@
 import type { RawObject } from '../../model/raw.js';
-import type { ListDecoder, ListMetadata } from './list.js';
+import { type ListDecoder, type ListMetadata, MAX_ITEM_BYTES } from './list.js';
 
 const SPACE = 0x20;
 const QUOTE = 0x22;
@@ -28,6 +28,7 @@ export class JsonListDecoder implements ListDecoder {
   /** The list without its items. */
   readonly #envelope: Buffer[] = [];
   #partial: Buffer[] = [];
+  #bytesSinceItem = 0;
   #depth = 0;
   #inItems = false;
   /** Where in the next chunk an unfinished string goes on. */
@@ -59,6 +60,8 @@ export class JsonListDecoder implements ListDecoder {
     this.#stringResumesAt = at > chunk.length ? at - chunk.length - 1 : undefined;
     if (!this.#inItems) this.#envelope.push(chunk.subarray(start));
     else if (this.#depth > ITEMS_DEPTH) this.#partial.push(chunk.subarray(start));
+    this.#bytesSinceItem = items.length > 0 ? 0 : this.#bytesSinceItem + chunk.length;
+    if (this.#bytesSinceItem > MAX_ITEM_BYTES) throw new RangeError('An item is too large');
     return items;
   }
 

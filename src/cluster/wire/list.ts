@@ -1,5 +1,8 @@
 import type { RawObject } from '../../model/raw.js';
 
+/** Far above what etcd stores. A damaged length or an endless item must not be buffered without bound. */
+export const MAX_ITEM_BYTES = 16 * 2 ** 20;
+
 export interface ListMetadata {
   readonly resourceVersion?: string;
   readonly continue?: string;

@@ -1,5 +1,5 @@
 import type { RawObject } from '../../model/raw.js';
-import type { ListDecoder, ListMetadata } from './list.js';
+import { type ListDecoder, type ListMetadata, MAX_ITEM_BYTES } from './list.js';
 import { Reader, type Schema, string } from './protobuf.js';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
@@ -9,6 +9,8 @@ const LIST_METADATA = { 2: string('resourceVersion'), 3: string('continue') };
 /** The tags of length-prefixed fields 1 and 2. Field 2 of the envelope is the list; field 2 of the list is an item. */
 const FIRST = 0x0a;
 const SECOND = 0x12;
+/** A tag and a length. */
+const MAX_HEADER_BYTES = 20;
 
 export class ProtobufListDecoder implements ListDecoder {
   #pending: Buffer = Buffer.alloc(0);
@@ -31,7 +33,7 @@ export class ProtobufListDecoder implements ListDecoder {
       [this.#started, reader.at] = [true, MAGIC.length];
     }
     while (this.#started && this.#remaining !== 0 && this.#field(reader, items));
-    this.#pending = reader.bytes.subarray(reader.at);
+    this.#pending = reader.bytes.subarray(this.#remaining === 0 ? reader.bytes.length : reader.at);
     return items;
   }
 
@@ -50,6 +52,7 @@ export class ProtobufListDecoder implements ListDecoder {
       this.#remaining = length;
       return true;
     }
+    if (length > MAX_ITEM_BYTES || reader.at - start > MAX_HEADER_BYTES) throw new RangeError('An item is too large');
     if (!(end <= reader.bytes.length)) {
       reader.at = start;
       return false;
@@ -58,6 +61,7 @@ export class ProtobufListDecoder implements ListDecoder {
       if (tag === FIRST) this.#metadata = reader.message(LIST_METADATA, end);
       if (tag === SECOND) items.push(reader.message(this.item, end) as unknown as RawObject);
       this.#remaining -= end - start;
+      if (this.#remaining < 0) throw new RangeError('An item runs past the list');
     }
     reader.at = end;
     return true;

@@ -1,6 +1,8 @@
 /*
  * Decodes chosen fields of Kubernetes' protobuf encoding into the shape that its JSON has. What a schema leaves out is
- * stepped over unread, which no general decoder does, and is why a list of pods costs so little.
+ * stepped over unread, which no general decoder does, and is why a list of pods costs so little. Replicas are listed
+ * together, so a nested field often has the bytes that it had in the item before; it then shares that item's value. What
+ * is decoded must therefore not be edited below its top level.
  */
 
 type Decoded = Record<string, unknown>;
@@ -11,6 +13,8 @@ interface Field {
   readonly schema?: Schema;
   /** Reads the value that ends at `end`, or at the end of its varint. */
   readonly read: (reader: Reader, end: number) => unknown;
+  /** The bytes that this field had the last time, and their value. */
+  readonly last: { bytes: Buffer; start: number; end: number; value: unknown };
 }
 
 /** Fields by their number in the .proto file. */
@@ -65,40 +69,74 @@ export class Reader {
 
   message(schema: Schema, end: number, into: Decoded = {}): Decoded {
     while (this.at < end) {
+      const start = this.at;
       const tag = this.varint();
       const field = schema[tag >>> 3];
-      if ((tag & 7) === BYTES) {
-        const next = this.varint() + this.at;
-        if (!(next <= end)) throw new RangeError('A field runs past its message');
-        if (field) this.#store(field, next, into);
-        this.at = next;
-      } else if ((tag & 7) !== VARINT) throw new RangeError('A wire type that Kubernetes does not use');
-      else if (field) this.#store(field, end, into);
-      else this.varint();
+      const next = this.#endOfValue(tag, end);
+      if (field?.form === 'inline') this.message(field.schema as Schema, next, into);
+      else if (field?.form === 'scalar') {
+        const value = field.read(this, next);
+        // Go writes out zero values that its JSON omits, so they are dropped here too.
+        if (value) into[field.name] = value;
+      } else if (field) {
+        into[field.name] = this.#composite(field, tag, start, end);
+        continue;
+      }
+      this.at = next;
     }
     return into;
   }
 
-  #store({ name, form, schema, read }: Field, end: number, parent: Decoded): void {
-    const value = schema ? this.message(schema, end, form === 'inline' ? parent : {}) : read(this, end);
-    if (form === 'list' || form === 'nestedList') {
-      parent[name] ??= [];
-      (parent[name] as unknown[]).push(value);
-    } else if (form === 'map') {
-      const entry = value as { key?: string; value?: string };
-      parent[name] ??= {};
-      (parent[name] as Decoded)[entry.key ?? ''] = entry.value ?? '';
-    } else if (value && form !== 'inline') {
-      // Go writes out zero values that its JSON omits, so they are dropped here too.
-      parent[name] = value;
-    }
+  /** Called after a tag. It leaves the reader at the start of the value. */
+  #endOfValue(tag: number, limit: number): number {
+    const start = this.at;
+    const number = this.varint();
+    const end = (tag & 7) === BYTES ? this.at + number : this.at;
+    if ((tag & 7) === VARINT) this.at = start;
+    else if ((tag & 7) !== BYTES) throw new RangeError('A wire type that Kubernetes does not use');
+    if (!(end <= limit && number >= 0)) throw new RangeError('A field runs past its message');
+    return end;
   }
+
+  /** A nested message, list or map. Kubernetes writes the entries of a list or map next to each other. */
+  #composite(field: Field, tag: number, start: number, limit: number): unknown {
+    const { bytes } = this;
+    const { last, form, schema } = field;
+    let end = start;
+    for (this.at = start; end < limit && this.varint() === tag; this.at = end) end = this.#endOfValue(tag, limit);
+    if (end - start !== last.end - last.start || bytes.compare(last.bytes, last.start, last.end, start, end) !== 0) {
+      const values: unknown[] = [];
+      for (this.at = start; this.at < end; ) {
+        const next = this.#endOfValue(this.varint(), end);
+        values.push(schema ? this.message(schema, next) : field.read(this, next));
+        this.at = next;
+      }
+      last.value = form === 'nested' ? values.at(-1) : form === 'map' ? mapOf(values as MapEntry[]) : values;
+      [last.bytes, last.start, last.end] = [bytes, start, end];
+    }
+    this.at = end;
+    return last.value;
+  }
+}
+
+type MapEntry = { key?: string; value?: string };
+
+function mapOf(entries: MapEntry[]): Decoded {
+  const map: Decoded = {};
+  for (const { key = '', value = '' } of entries) map[key] = value;
+  return map;
 }
 
 const readString: Field['read'] = (reader, end) => (reader.at < end ? reader.string(end) : '');
 const field =
   (form: Field['form'], read = readString) =>
-  (name: string, schema?: Schema): Field => ({ name, form, schema, read });
+  (name: string, schema?: Schema): Field => ({
+    name,
+    form,
+    schema,
+    read,
+    last: { bytes: Buffer.alloc(0), start: 0, end: 0, value: undefined },
+  });
 
 export const string = field('scalar');
 export const strings = field('list');
@@ -111,9 +149,11 @@ export const nestedList = field('nestedList');
 export const inline = (schema: Schema) => field('inline')('', schema);
 
 const TIME = { 1: int64('seconds') };
+let lastTime = { seconds: 0, text: '' };
 export const time = field('scalar', (reader, end) => {
-  const { seconds } = reader.message(TIME, end) as { seconds?: number };
-  return seconds && new Date(seconds * 1000).toISOString();
+  const { seconds = 0 } = reader.message(TIME, end) as { seconds?: number };
+  if (seconds !== lastTime.seconds) lastTime = { seconds, text: new Date(seconds * 1000).toJSON() };
+  return seconds && lastTime.text;
 });
 
 export const stringMap = (name: string) => field('map')(name, { 1: string('key'), 2: string('value') });
