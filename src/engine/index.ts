@@ -1,6 +1,7 @@
 export type { Blocker, Plugin, Verdict } from './filters/blocker.js';
 export { evaluate } from './filters/index.js';
 export { EDITABLE_ANNOTATIONS } from './integrations/index.js';
+export { readingOnce } from './pipeline/cached-lookup.js';
 export type { DiagnoseOptions, Sources } from './pipeline/context.js';
 export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';

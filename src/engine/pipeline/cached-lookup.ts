@@ -3,7 +3,7 @@ import type { Gap } from '../../model/snapshot.js';
 
 type Around = <T>(key: unknown[], read: () => Promise<Read<T>>) => Promise<Read<T>>;
 
-function wrapped(lookup: Lookup, around: Around): Lookup {
+export function wrapLookup(lookup: Lookup, around: Around): Lookup {
   return {
     get: ({ apiVersion, kind, namespace, name }) =>
       around(['get', apiVersion, kind, namespace, name], () => lookup.get({ apiVersion, kind, namespace, name })),
@@ -17,7 +17,7 @@ function wrapped(lookup: Lookup, around: Around): Lookup {
 /** For one diagnosis: each thing is read once. */
 export function readingOnce(lookup: Lookup): Lookup {
   const reads = new Map<string, Promise<Read<unknown>>>();
-  return wrapped(lookup, <T>(key: unknown[], read: () => Promise<Read<T>>) => {
+  return wrapLookup(lookup, <T>(key: unknown[], read: () => Promise<Read<T>>) => {
     const id = JSON.stringify(key);
     if (!reads.has(id)) reads.set(id, read());
     return reads.get(id) as Promise<Read<T>>;
@@ -26,7 +26,7 @@ export function readingOnce(lookup: Lookup): Lookup {
 
 /** Tells of whatever was asked for and could not be read. */
 export function reportingGaps(lookup: Lookup, onGap: (gap: Gap) => void): Lookup {
-  return wrapped(lookup, async (_, read) => {
+  return wrapLookup(lookup, async (_, read) => {
     const result = await read();
     if (result.status === 'unknown') onGap(result.gap);
     return result;

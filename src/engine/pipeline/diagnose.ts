@@ -3,6 +3,7 @@ import type { Gap } from '../../model/snapshot.js';
 import { named, plain, render, say, type Text } from '../../model/text.js';
 import { findFixes } from '../fixes/index.js';
 import { assessPreemption, compareWithScheduler, groupNodes } from '../node-report/index.js';
+import { Budget } from './budget.js';
 import { readingOnce, reportingGaps } from './cached-lookup.js';
 import { CauseRunner } from './cause-runner.js';
 import type { CauseContext, DiagnoseOptions, Sources } from './context.js';
@@ -51,9 +52,11 @@ function versionCaveat({ snapshot: { version }, stage }: CauseContext): Text[] {
 
 /** The diagnosis before it is worded for a viewer. Throws a TargetError for a target that cannot be found or read. */
 export async function investigate(target: Target, sources: Sources, options: DiagnoseOptions = {}): Promise<Report> {
-  const { snapshot, now, giveWay = () => undefined, onCauseError = () => {} } = sources;
+  const { snapshot, now, onCauseError = () => {} } = sources;
+  const budget = new Budget(sources);
+  const { giveWay } = budget;
   const gaps: Gap[] = [];
-  const reads = readingOnce(sources.lookup);
+  const reads = readingOnce(budget.lookup);
   const lookup = reportingGaps(reads, (gap) => gaps.push(gap));
   readAhead(target, options.fixes !== false, snapshot, reads);
   const runner = new CauseRunner({ snapshot, lookup, now, giveWay, onCauseError }, options);
@@ -61,7 +64,8 @@ export async function investigate(target: Target, sources: Sources, options: Dia
   const context = await runner.open(subject);
   const { stage, record, placement } = context;
   const [findings, changes] = await Promise.all([runner.findings(context), recentChanges(context)]);
-  const fixes = options.fixes === false ? [] : await findFixes(context, findings, runner);
+  const fixes = options.fixes === false ? [] : await budget.forFixes(() => findFixes(context, findings, runner));
+  if (!fixes) context.notChecked(plain('Fixes: the search for them took too long, and was stopped.'));
   const [first] = findings;
   const unscheduled = stage === 'unscheduled';
   await giveWay();
@@ -85,7 +89,7 @@ export async function investigate(target: Target, sources: Sources, options: Dia
     nodeGroups,
     scheduler: unscheduled ? await compareWithScheduler(context) : null,
     preemption: unscheduled ? await assessPreemption(context) : null,
-    fixes,
+    fixes: fixes ?? [],
     notes: runner.notes,
     notChecked: [
       ...describeGaps([...gapsBearingOn(context.pod, snapshot), ...gaps]),

@@ -33,11 +33,11 @@ export function parseTarget(text: string): (Omit<Target, 'namespace'> & { namesp
   return kind ? { kind, name } : { kind: 'Pod', namespace: words[0], name };
 }
 
-/** The target does not exist, or could not be read. The message is one sentence, fit to show. */
+/** The target does not exist, could not be read, or is too much for one diagnosis. The message is one sentence, fit to show. */
 export class TargetError extends Error {
   constructor(
     message: string,
-    readonly problem: 'not-found' | 'unreadable',
+    readonly problem: 'not-found' | 'unreadable' | 'over-budget',
     /** The nearest names in the target's namespace. */
     readonly suggestions: readonly Target[] = [],
   ) {
