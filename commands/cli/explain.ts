@@ -1,11 +1,19 @@
 import { dump } from 'js-yaml';
+import type { Client } from '../../src/cluster/api/client.js';
 import type { Diagnosis } from '../../src/engine/index.js';
 import { describeGaps, type Report, renderForViewer, type Sources } from '../../src/engine/index.js';
 import { render } from '../../src/model/text.js';
 import { formatDiagnosis, formatOverview } from '../../src/terminal/diagnosis.js';
 import { terminalOf } from '../../src/terminal/style.js';
 import { print, UsageError } from './output.js';
-import { answer, type ClusterFlags, parseQuestion, type Question, withLiveCluster } from './question.js';
+import {
+  answer,
+  answerAssigned,
+  type ClusterFlags,
+  parseQuestion,
+  type Question,
+  withLiveCluster,
+} from './question.js';
 
 interface ExplainFlags extends ClusterFlags {
   readonly output: 'text' | 'json' | 'yaml';
@@ -28,6 +36,11 @@ async function printItems(reports: AsyncIterable<Report>, output: 'json' | 'yaml
   else if (output === 'json') await print('\n  ]\n}\n');
 }
 
+function formatOne(diagnosis: Diagnosis, output: ExplainFlags['output']): string {
+  if (output === 'text') return formatDiagnosis(diagnosis, terminalOf(process.stdout, process.env));
+  return output === 'json' ? `${JSON.stringify(diagnosis, null, 2)}\n` : toYaml(diagnosis);
+}
+
 async function printAnswer(question: Question, sources: Sources, namespace: string, flags: ExplainFlags) {
   const { snapshot } = sources;
   const { target, everywhere } = question;
@@ -37,14 +50,12 @@ async function printAnswer(question: Question, sources: Sources, namespace: stri
     throw new Error(`It cannot be told what is stuck. Not checked: ${caveats.join(' ')}`);
   }
   const reports = answer(question, sources, namespace, { logs: flags.logs });
-  const terminal = terminalOf(process.stdout, process.env);
   const diagnoses: Diagnosis[] = [];
   if (!target && flags.output !== 'text') await printItems(reports, flags.output);
   else for await (const report of reports) diagnoses.push(renderForViewer(report));
   const [first] = diagnoses;
-  if (first && flags.output === 'json') await print(`${JSON.stringify(first, null, 2)}\n`);
-  else if (first && flags.output === 'yaml') await print(toYaml(first));
-  else if (first) await print(target ? formatDiagnosis(first, terminal) : formatOverview(diagnoses, terminal));
+  if (first && target) await print(formatOne(first, flags.output));
+  else if (first) await print(formatOverview(diagnoses, terminalOf(process.stdout, process.env)));
   else if (flags.output === 'text') await print(nothingStuck(sources, everywhere ? undefined : namespace));
   if (!target && !first) for (const caveat of caveats) process.stderr.write(`Not checked: ${caveat}\n`);
 }
@@ -88,5 +99,14 @@ async function explainFiles(question: Question, paths: string[], flags: ExplainF
 export async function explain(words: string[], flags: ExplainFlags): Promise<void> {
   const question = parseQuestion(words, flags);
   if (flags.filename) return explainFiles(question, flags.filename, flags);
-  await withLiveCluster(question, flags, {}, (sources, namespace) => printAnswer(question, sources, namespace, flags));
+  const { target } = question;
+  const shortcut = async (client: Client, namespace: string) => {
+    const report =
+      target?.kind === 'Pod' && (await answerAssigned(client, { ...target, namespace }, { logs: flags.logs }));
+    if (report) await print(formatOne(renderForViewer(report), flags.output));
+    return Boolean(report);
+  };
+  await withLiveCluster(question, flags, { shortcut }, (sources, namespace) =>
+    printAnswer(question, sources, namespace, flags),
+  );
 }

@@ -1,3 +1,4 @@
+import type { Client } from '../../src/cluster/api/client.js';
 import type { LoadOptions } from '../../src/cluster/live/load.js';
 import type { DiagnoseOptions } from '../../src/engine/index.js';
 import {
@@ -6,8 +7,11 @@ import {
   kindNamed,
   parseTarget,
   type Report,
+  readingOnce,
   type Sources,
+  type Target,
 } from '../../src/engine/index.js';
+import { podRef } from '../../src/model/reference.js';
 import { Progress } from '../../src/terminal/progress.js';
 import { UsageError } from './output.js';
 
@@ -47,13 +51,16 @@ export function parseQuestion(words: readonly string[], flags: ClusterFlags): Qu
   return { target, namespace, everywhere: flags.allNamespaces === true };
 }
 
-/** Reads the cluster that the flags name, and closes the connection once `use` is done. */
-export async function withLiveCluster<T>(
+/** Reads the cluster that the flags name, unless `shortcut` says that it has answered. Closes the connection at the end. */
+export async function withLiveCluster(
   question: Question,
   { kubeconfig, context }: ClusterFlags,
-  options: Omit<LoadOptions, 'namespace'>,
-  use: (sources: Sources, namespace: string) => Promise<T>,
-): Promise<T> {
+  {
+    shortcut,
+    ...options
+  }: Omit<LoadOptions, 'namespace'> & { shortcut?: (client: Client, namespace: string) => Promise<boolean> },
+  use: (sources: Sources, namespace: string) => Promise<void>,
+): Promise<void> {
   const [{ connect }, { loadCluster }] = await Promise.all([
     import('../../src/cluster/api/client.js'),
     import('../../src/cluster/live/load.js'),
@@ -65,6 +72,7 @@ export async function withLiveCluster<T>(
   const line = () =>
     `Reading the cluster: ${counts.Node?.toLocaleString('en')} nodes, ${counts.Pod?.toLocaleString('en')} pods`;
   try {
+    if (await shortcut?.(client, namespace)) return;
     const source = await loadCluster(client, {
       ...options,
       namespace,
@@ -74,7 +82,7 @@ export async function withLiveCluster<T>(
         options.each?.(object);
       },
     }).finally(() => progress.clear());
-    return await use({ ...source, now: Date.now() }, namespace);
+    await use({ ...source, now: Date.now() }, namespace);
   } finally {
     client.close();
   }
@@ -88,4 +96,18 @@ export async function* answer(
 ): AsyncGenerator<Report> {
   if (target) yield await investigate({ ...target, namespace }, sources, options);
   else yield* investigateAll(sources, everywhere ? undefined : namespace, options);
+}
+
+/** The report on a pod that has a node, from only as much of the cluster as its diagnosis looks at. */
+export async function answerAssigned(
+  client: Client,
+  target: Target,
+  options: DiagnoseOptions,
+): Promise<Report | undefined> {
+  const [{ answerOnDemand }, { LiveLookup }] = await Promise.all([
+    import('../../src/cluster/live/on-demand.js'),
+    import('../../src/cluster/live/lookup.js'),
+  ]);
+  const ask = (source: Omit<Sources, 'now'>) => investigate(target, { ...source, now: Date.now() }, options);
+  return answerOnDemand(client, readingOnce(new LiveLookup(client)), podRef(target), ask);
 }

@@ -33,6 +33,8 @@ export interface Cluster {
   pin(): PinnedSnapshot;
   /** Its `get` is always a live read. */
   readonly lookup: Lookup;
+  /** Shares reads between diagnoses, so an answer may be two minutes old. For routine checks only. */
+  readonly sharedLookup?: Lookup;
   /**
    * Calls the listener, which must be quick, when the record of a pod or workload changes, in a relist too. The first
    * list is not reported: sweep once `start` resolves. Returns a function that unsubscribes.

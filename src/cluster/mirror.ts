@@ -12,6 +12,8 @@ import type { SnapshotKind } from './kinds.js';
 export class Mirror<T = unknown> {
   /** The objects that could not be understood. One that was understood before keeps its last record. */
   readonly unparsable = new Map<string, Gap>();
+  /** Called for every object that the server reports, even if its record stays the same. */
+  onReport: ((key: string) => void) | undefined;
   onChange: ((before: T | undefined, after: T | undefined) => void) | undefined;
 
   constructor(
@@ -29,6 +31,7 @@ export class Mirror<T = unknown> {
     try {
       record = this.slim(object);
     } catch {
+      this.onReport?.(key);
       const { namespace, name } = object.metadata;
       this.unparsable.set(key, { kind: this.kind, ...(namespace && { namespace }), name, problem: 'unparsable' });
       return key;
@@ -46,6 +49,7 @@ export class Mirror<T = unknown> {
 
   /** Replaces the record, or with undefined removes it. */
   set(key: string, record: T | undefined): void {
+    this.onReport?.(key);
     if (this.unparsable.size > 0) this.unparsable.delete(key);
     const before = this.table.get(key);
     if (isSameData(before, record)) return;

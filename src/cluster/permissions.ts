@@ -24,6 +24,7 @@ export const PERMISSIONS: readonly Permission[] = [
   ...rules('required', WATCH, [['', ['pods', 'nodes'], 'what is stuck, and where it could run']]),
   ...rules('recommended', WATCH, [
     ['', ['namespaces'], 'namespace selectors and alert routing'],
+    ['', ['events'], 'what the scheduler, kubelets and autoscalers have said'],
     ['', ['persistentvolumeclaims', 'persistentvolumes'], 'volumes'],
     ['apps', ['deployments', 'replicasets', 'statefulsets', 'daemonsets'], 'the workloads that own pods'],
     ['batch', ['jobs', 'cronjobs'], 'the workloads that own pods'],
@@ -46,7 +47,6 @@ export const PERMISSIONS: readonly Permission[] = [
     ],
   ]),
   ...rules('recommended', READ, [
-    ['', ['events'], 'what the scheduler, kubelets and autoscalers have said'],
     ['', ['configmaps'], 'missing keys, and the settings of schedulers, autoscalers and meshes'],
     ['', ['serviceaccounts', 'limitranges', 'resourcequotas'], 'why pods are not created'],
     ['', ['services'], 'whether a webhook or add-on is being served'],

@@ -6,19 +6,33 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/cluster/api/client.js';
 import { loadCluster } from '../../src/cluster/live/load.js';
+import { LiveLookup } from '../../src/cluster/live/lookup.js';
+import { answerOnDemand } from '../../src/cluster/live/on-demand.js';
 import { watchCluster } from '../../src/cluster/open.js';
 import { PERMISSIONS } from '../../src/cluster/permissions.js';
+import { PROTOBUF } from '../../src/cluster/wire/protobuf-list.js';
+import { diagnose, readingOnce } from '../../src/engine/index.js';
 import { slimPod } from '../../src/model/pod.js';
 import { podRef, refOf } from '../../src/model/reference.js';
 import { startControlPlane } from '../support/control-plane.js';
+import { waitingStatus } from '../support/kubelet.js';
 import { node, object, pod } from '../support/objects.js';
 import { freePort, LOOPBACK, listenOnLoopback } from '../support/ports.js';
 import { startProxy } from '../support/proxy.js';
 import { refuse, startFront } from './fault-front.js';
 import { RICH_PODS } from './rich-pods.js';
+import { podPage } from './wire/encode.js';
 
 const RBAC = 'rbac.authorization.k8s.io/v1';
-const timing = { watchSeconds: 2, graceMs: 3000, settleMs: 100, firstRetryMs: 50, longestRetryMs: 400, recheckMs: 300 };
+const timing = {
+  watchSeconds: 2,
+  graceMs: 3000,
+  settleMs: 100,
+  firstRetryMs: 50,
+  longestRetryMs: 400,
+  recheckMs: 300,
+  refusalGraceMs: 300,
+};
 let plane;
 
 beforeAll(async () => {
@@ -58,8 +72,8 @@ async function grant(name, rules) {
 }
 const BOT_RULES = PERMISSIONS.map(({ group, resources, verbs }) => ({ apiGroups: [group], resources, verbs }));
 
-function watching(kubeconfig) {
-  const cluster = watchCluster({ name: 'test', kubeconfig, timing });
+function watching(kubeconfig, slower = {}) {
+  const cluster = watchCluster({ name: 'test', kubeconfig, timing: { ...timing, ...slower } });
   onTestFinished(() => cluster.stop());
   const read = (look) => () => {
     const { snapshot, release } = cluster.pin();
@@ -105,11 +119,12 @@ describe('the client', () => {
     }
   });
 
-  test('follows pages, and starts again when one has expired', async () => {
+  test('follows the pages of an older server, and starts again when one has expired', async () => {
     await plane.admin.apply(pod('paged/a'), pod('paged/b'));
     const { front, kubeconfig } = await frontAndConfig();
     let expired = false;
     front.intercept = (incoming, response) => {
+      if (incoming.url === '/version') return response.end('{"gitVersion":"v1.32.0"}');
       if (incoming.url.includes('continue=') && !expired) {
         expired = true;
         return refuse(response, 410);
@@ -120,6 +135,59 @@ describe('the client', () => {
     const { snapshot } = await loadCluster(client(kubeconfig), { namespace: 'default' });
     expect(expired).toBe(true);
     expect(snapshot.tables.pods.all()).toHaveLength((await plane.admin.pods()).length);
+  });
+
+  test('lists in one request, and in compressed pages if that breaks off or the server is far', async () => {
+    const { front, kubeconfig } = await frontAndConfig();
+    const lists = [];
+    front.intercept = ({ url, headers }, response) => {
+      // Holding up the front makes every answer slow.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30);
+      if (!url.startsWith('/api/v1/pods') || lists.push([url, headers['accept-encoding']]) > 1) return false;
+      return response.writeHead(200, { 'content-type': PROTOBUF }).end(podPage(['a', 'b']).subarray(0, -9));
+    };
+    const { snapshot } = await loadCluster(client(kubeconfig), { namespace: 'default' });
+    expect(lists).toEqual([
+      ['/api/v1/pods', 'gzip'],
+      ['/api/v1/pods?limit=2500', 'gzip'],
+    ]);
+    expect(snapshot.tables.pods.all()).toHaveLength((await plane.admin.pods()).length);
+  });
+
+  test('answers for a pod that has a node as from the whole cluster, without listing all pods or nodes', async () => {
+    const waiting = (name, on, reason, message) => {
+      const created = pod(`demand/${name}`, { on });
+      return { ...created, status: waitingStatus(created, reason, message) };
+    };
+    const pods = [
+      waiting('pulling', 'n1', 'ImagePullBackOff', 'Back-off pulling image'),
+      waiting('unconfigured', 'n1', 'CreateContainerConfigError', 'configmap "settings" not found'),
+      pod('demand/running', { on: 'n1' }),
+    ];
+    await plane.admin.apply(pods, waiting('stranded', 'n2', 'ContainerCreating'));
+    const whole = await loadCluster(client(), { namespace: 'default' });
+    const { front, kubeconfig } = await frontAndConfig();
+    const api = client(kubeconfig);
+    const now = Date.now();
+    const ask = (ref) =>
+      answerOnDemand(api, readingOnce(new LiveLookup(api)), ref, (source) => diagnose(ref, { ...source, now }));
+    for (const ref of pods.map(refOf)) expect(await ask(ref)).toEqual(await diagnose(ref, { ...whole, now }));
+    await expect(ask(refOf(pod('demand/runing')))).rejects.toThrow(/the nearest is `demand\/running`/);
+    expect(await ask(refOf(pod('shop/api')))).toBeUndefined();
+    expect(front.seen.filter((line) => /v1\/(pods|nodes)(\?limit.*)?$/.test(line))).toEqual([]);
+    // Its fix puts it on another node, and only the whole cluster can show that it fits there.
+    expect(await ask(refOf(pod('demand/stranded')))).toBeUndefined();
+  });
+
+  test('takes a list that is too long for unknown', async () => {
+    const { front, kubeconfig } = await frontAndConfig();
+    const page = JSON.stringify({
+      metadata: { continue: 'more' },
+      items: [{ metadata: { name: 'x'.repeat(2 ** 20) } }],
+    });
+    front.intercept = ({ url }, response) => url.includes('/services') && response.end(page);
+    const read = await new LiveLookup(client(kubeconfig)).list({ apiVersion: 'v1', kind: 'Service' });
+    expect(read.gap).toEqual({ kind: 'Service', problem: 'unavailable', detail: 'there are too many' });
   });
 
   test('writes by impersonation, with dry runs and preconditions', async () => {
@@ -259,7 +327,7 @@ describe('the watch cache', () => {
     };
     await recoversWith('after-410');
     await holds('doomed').toBe(false);
-    expect(front.seen).toContainEqual(expect.stringMatching(/pods\?limit/));
+    expect(front.seen).toContainEqual('GET /api/v1/pods');
     expect(unchanged()).toBe(before);
   });
 
@@ -326,6 +394,49 @@ describe('the watch cache', () => {
     await expect.poll(read(({ gaps, tables }) => [gaps, tables.priorityClasses.get('low')?.value])).toEqual([[], -10]);
   });
 
+  test('keeps its records while a starting server refuses everyone, and drops those of a right that is withdrawn', async () => {
+    const { front, kubeconfig } = await frontAndConfig();
+    const [patient, hasty] = [
+      watching(kubeconfig, { refusalGraceMs: 600_000, recheckMs: 600_000 }),
+      watching(kubeconfig),
+    ];
+    await Promise.all([patient.cluster.start(), hasty.cluster.start()]);
+    const nodesOf = ({ read }) =>
+      read(({ nodes, gaps }) => [nodes.length, gaps.find(({ kind }) => kind === 'Node')?.problem]);
+    front.intercept = (_, response) => refuse(response, 403);
+    front.cut();
+    await expect.poll(nodesOf(hasty)).toEqual([0, 'forbidden']);
+    await expect.poll(nodesOf(patient)).toEqual([1, 'stale']);
+    await plane.admin.apply(pod('shop/after-403'));
+    front.intercept = undefined;
+    for (const each of [patient, hasty]) await each.recoversWith('after-403');
+  });
+
+  test.each([
+    ['watched', BOT_RULES],
+    [
+      'unwatched',
+      BOT_RULES.map((rule) => (rule.resources.includes('events') ? { ...rule, verbs: ['get', 'list'] } : rule)),
+    ],
+  ])('shares reads, and follows changes to a pod and its %s events', async (name, rules) => {
+    const subject = pod(`shared/${name}`);
+    await plane.admin.apply(subject);
+    const { front } = await frontAndConfig();
+    const { cluster } = watching(plane.kubeconfigFor({ url: front.url, token: await grant(name, rules) }));
+    await cluster.start();
+    const note = async () => (await cluster.sharedLookup.get(refOf(subject))).value.metadata.annotations?.note;
+    const reasons = async () =>
+      (await cluster.sharedLookup.events({ namespace: 'shared', name })).value.map(({ reason }) => reason);
+    const readsOf = (part) => front.seen.filter((line) => line.includes(part)).length;
+    for (let round = 0; round < 5; round++) expect([await note(), await reasons()]).toEqual([undefined, []]);
+    expect(readsOf(`/pods/${name}`)).toBe(1);
+    await plane.admin.patch(subject, { metadata: { annotations: { note: 'new' } } });
+    const about = { reason: 'Seen', involvedObject: refOf(subject) };
+    await plane.admin.apply(object('v1', 'Event', `shared/${name}`, about));
+    await expect.poll(async () => [await note(), await reasons()]).toEqual(['new', ['Seen']]);
+    expect(readsOf('involvedObject') > 0).toBe(name === 'unwatched');
+  });
+
   test('finds a CRD that is installed after it started, and lists it from memory', async () => {
     const { front, kubeconfig } = await frontAndConfig();
     const { cluster } = watching(kubeconfig);
@@ -348,7 +459,7 @@ describe('the watch cache', () => {
       .poll(pools)
       .toMatchObject({ status: 'found', value: [{ kind: 'NodePool', metadata: { name: 'general' } }] });
     await expect.poll(() => front.seen).toContainEqual(expect.stringContaining('nodepools?watch'));
-    front.intercept = ({ url }, response) => url.includes('nodepools?limit') && refuse(response, 500);
+    front.intercept = ({ url }, response) => url.endsWith('nodepools') && refuse(response, 500);
     await expect.poll(async () => (await pools()).status).toBe('found');
   });
 

@@ -8,6 +8,8 @@ export async function startFront(plane) {
     url: '',
     /** The method and path of every request. */
     seen: [] as string[],
+    /** The size of the server's answers, as it sent them. */
+    bytes: 0,
     /** Returns true once it has answered. */
     intercept: undefined as undefined | ((incoming, response) => unknown),
     cut: () => server.closeAllConnections(),
@@ -26,6 +28,9 @@ export async function startFront(plane) {
       (answer) => {
         response.writeHead(answer.statusCode, answer.headers).flushHeaders();
         answer.on('error', () => response.destroy()).pipe(response);
+        answer.on('data', ({ length }) => {
+          front.bytes += length;
+        });
       },
     );
     incoming.pipe(upstream.on('error', () => response.destroy()));

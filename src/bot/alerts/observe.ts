@@ -1,4 +1,5 @@
 import type { Report, Target } from '../../engine/index.js';
+import type { Lookup } from '../../model/lookup.js';
 import { isPending, slimPod } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
 import { podRef } from '../../model/reference.js';
@@ -17,10 +18,12 @@ export async function diagnoseStuck(
   services: WorkerServices,
   { target, counts }: { target: Target; counts: Incident['counts'] },
   snapshot: Snapshot,
-  { fixes }: { fixes: boolean },
+  { fixes, lookup }: { fixes: boolean; lookup?: Lookup },
 ): Promise<Report | undefined> {
   // A diagnosis without fixes is stored, and containers' log lines must not be.
-  const report = await unlessRefused(diagnoseTarget(services, snapshot, target, fixes ? {} : { fixes, logs: false }));
+  const report = await unlessRefused(
+    diagnoseTarget(services, snapshot, target, fixes ? {} : { fixes, lookup, logs: false }),
+  );
   const stages = ['unscheduled', 'starting', ...(counts.uncreated > 0 ? ['not-created', 'unhealthy'] : [])];
   return report && stages.includes(report.stage) && report.causes.length > 0 ? report : undefined;
 }

@@ -3,7 +3,7 @@ import { EVERYTHING } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
 import type { Target } from '../../engine/index.js';
 import { renderForViewer } from '../../engine/index.js';
-import { found } from '../../model/lookup.js';
+import { found, type Lookup } from '../../model/lookup.js';
 import { podRef } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { withSnapshot } from '../core/diagnose.js';
@@ -48,12 +48,21 @@ async function stepWhileStuck(
   const tracked = (current: Incident | undefined) => track(current, look, target, firstSeenAt);
   if (!force && tracked(previous).checkAt > now) return tracked;
 
-  const report = await diagnoseStuck(services, { target, counts: state.counts }, snapshot, { fixes: false });
-  const pod = report?.pod ? found(await cluster.lookup.get(podRef(report.pod))) : undefined;
-  const policy = policyFor(config, cluster.name, state, snapshot, pod?.metadata.annotations);
-  const viewer = viewerOf(config.access.rules.length > 0 ? [target.namespace] : EVERYTHING, snapshot);
-  const finding = report && { causes: report.causes, summary: renderForViewer(report, viewer).summary };
-  return (current) => assess(tracked(current), { ...look, policy }, finding);
+  const diagnosed = async (lookup: Lookup): Promise<Step> => {
+    const report = await diagnoseStuck(services, { target, counts: state.counts }, snapshot, { fixes: false, lookup });
+    const pod = report?.pod ? found(await lookup.get(podRef(report.pod))) : undefined;
+    const policy = policyFor(config, cluster.name, state, snapshot, pod?.metadata.annotations);
+    const viewer = viewerOf(config.access.rules.length > 0 ? [target.namespace] : EVERYTHING, snapshot);
+    const finding = report && { causes: report.causes, summary: renderForViewer(report, viewer).summary };
+    return (current) => assess(tracked(current), { ...look, policy }, finding);
+  };
+  // A workload that has not changed is checked on shared reads. Those may be old, so any news needs live ones.
+  if (!force && cluster.sharedLookup && previous?.cause && tracked(previous).checkAt === previous.checkAt) {
+    const step = await diagnosed(cluster.sharedLookup);
+    const next = step(previous);
+    if (next && next.cause?.since === previous.cause.since && isOpen(next) === isOpen(previous)) return step;
+  }
+  return diagnosed(cluster.lookup);
 }
 
 async function stepWhenClear(

@@ -1,4 +1,5 @@
 import { type DiagnoseOptions, investigate, type Report, type Target, TargetError } from '../../engine/index.js';
+import type { Lookup } from '../../model/lookup.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { yieldIfBusy } from '../../util/yield.js';
 import { Refusal } from './refusal.js';
@@ -22,19 +23,20 @@ export async function diagnoseTarget(
   { cluster, clock, config, log, metrics }: WorkerServices,
   snapshot: Snapshot,
   target: Target,
-  options: DiagnoseOptions = {},
+  { lookup = cluster.lookup, ...options }: DiagnoseOptions & { lookup?: Lookup } = {},
 ): Promise<Report> {
   const onCauseError = (cause: string, err: unknown) => {
     log.error({ err, cluster: cluster.name, cause, target }, 'A cause threw, and was left out of the diagnosis.');
     metrics.causeErrors.inc({ cluster: cluster.name, cause });
   };
-  const sources = { snapshot, lookup: cluster.lookup, now: clock.now(), giveWay: yieldIfBusy, onCauseError };
+  const sources = { snapshot, lookup, now: clock.now(), giveWay: yieldIfBusy, onCauseError };
   const stopTimer = metrics.diagnosisSeconds.startTimer({ cluster: cluster.name });
   try {
     return await investigate(target, sources, { logs: config.diagnosis.logLines, ...options });
   } catch (error) {
     if (!(error instanceof TargetError)) throw error;
     if (error.problem === 'not-found') throw new Refusal(error.message, 'gone');
+    if (error.problem === 'over-budget') log.error({ cluster: cluster.name, target }, error.message);
     throw new Refusal(cluster.health().reason ?? error.message);
   } finally {
     stopTimer();

@@ -2,6 +2,7 @@ import type { V1ResourceAttributes } from '@kubernetes/client-node';
 import type { ListQuery } from '../../model/lookup.js';
 import type { RawObject } from '../../model/raw.js';
 import type { ObjectRef } from '../../model/reference.js';
+import { type KubeVersion, kubeVersion } from '../../model/version.js';
 import type { ConnectOptions } from '../kubeconfig/kubeconfig.js';
 import { isSecret, metadataOf } from '../objects.js';
 import { Discovery, pathOf } from './discovery.js';
@@ -11,6 +12,8 @@ import { type Identity, type Request, Transport } from './transport.js';
 
 const metadataAs = (kind: string) => `application/json;as=${kind};g=meta.k8s.io;v=v1`;
 const LOOKUP_SILENCE_MS = 20_000;
+/** A dozen diagnoses may each hold such a list at once. */
+const MAX_LOOKUP_BYTES = 24 * 2 ** 20;
 /** Admission webhooks may take this long. */
 const WRITE_SILENCE_MS = 35_000;
 
@@ -27,6 +30,8 @@ interface WriteOptions {
  * A write is never sent twice, unless the server has said that it did not act (401, 429).
  */
 export class Client {
+  #kubeVersion: Promise<KubeVersion> | undefined;
+
   constructor(
     readonly transport: Transport,
     readonly discovery = new Discovery(transport),
@@ -53,6 +58,14 @@ export class Client {
     return version;
   }
 
+  /** Read once. A server that does not tell has an unknown version. */
+  kubeVersion(): Promise<KubeVersion> {
+    this.#kubeVersion ??= this.version().then(kubeVersion, (error) =>
+      hasStatus(error, 403, 404) ? kubeVersion(undefined) : Promise.reject(error),
+    );
+    return this.#kubeVersion;
+  }
+
   /** A Secret comes as metadata only. An absent object, or a kind that is not installed, gives status 404. */
   async get<T extends RawObject>(target: ApiTarget): Promise<T> {
     const path = await this.#pathOf(target, false);
@@ -69,6 +82,7 @@ export class Client {
       query: { labelSelector, fieldSelector },
       identity: this.identity,
       silenceMs: LOOKUP_SILENCE_MS,
+      maxBytes: MAX_LOOKUP_BYTES,
       ...(metadataOnly && { accept: metadataAs('PartialObjectMetadataList') }),
     };
     const objects: RawObject[] = [];

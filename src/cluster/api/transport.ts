@@ -9,6 +9,7 @@ import { PatchStrategy } from '@kubernetes/client-node/dist/patch.js';
 import { yieldIfBusy } from '../../util/yield.js';
 import { type Credential, Credentials } from '../kubeconfig/credentials.js';
 import { type ConnectOptions, type KubeContext, resolveContext } from '../kubeconfig/kubeconfig.js';
+import { isLoopback } from '../kubeconfig/proxy.js';
 import { ApiError } from './error.js';
 import { networkError, statusError } from './failure.js';
 
@@ -29,6 +30,8 @@ export interface Request {
   readonly silenceMs?: number;
   /** The caller has its own back-off. */
   readonly once?: boolean;
+  /** Asks for no compression if the server is near, where unpacking would take longer than it saves. */
+  readonly bulk?: boolean;
 }
 
 export interface Response {
@@ -41,6 +44,8 @@ const DEFAULT_SILENCE_MS = 15_000;
 const RETRY_DELAYS_MS = [100, 500];
 const MAX_RETRY_AFTER_MS = 5000;
 const GUNZIP_CHUNK = 64 * 1024;
+/** A server is near if it has once answered within this time. Loopback gets longer, and a tunnel still fails the test. */
+const NEAR_MS = { network: 5, loopback: 20 };
 
 function impersonation({ user, groups = [], extra = {} }: Identity): http.OutgoingHttpHeaders {
   const extras = Object.entries(extra).map(([key, values]) => [`impersonate-extra-${encodeURIComponent(key)}`, values]);
@@ -54,6 +59,7 @@ export class Transport {
   readonly label: string;
   readonly #credentials: Credentials;
   readonly #closing = new AbortController();
+  #quickestAnswerMs = Number.POSITIVE_INFINITY;
 
   constructor(options: ConnectOptions) {
     this.context = resolveContext(options);
@@ -126,6 +132,10 @@ export class Transport {
       // If this connection has gone dead, the idle ones probably have too.
       for (const socket of Object.values(options.agent.freeSockets).flat()) socket?.destroy();
     }, request.silenceMs ?? DEFAULT_SILENCE_MS);
+    let sentAt = Number.NEGATIVE_INFINITY;
+    outgoing.on('finish', () => {
+      sentAt = performance.now();
+    });
     const incoming = await new Promise<http.IncomingMessage>((resolve, reject) => {
       abandon = reject;
       outgoing.on('response', resolve).on('error', reject);
@@ -134,6 +144,7 @@ export class Transport {
       clearTimeout(silence);
       throw error;
     });
+    this.#quickestAnswerMs = Math.min(this.#quickestAnswerMs, performance.now() - sentAt);
     abandon = (error) => incoming.destroy(error);
     const { statusCode = 0, headers } = incoming;
     const zipped = headers['content-encoding'] === 'gzip';
@@ -165,8 +176,9 @@ export class Transport {
     return url;
   }
 
-  #headersOf({ method, accept = 'application/json', body, identity }: Request): http.OutgoingHttpHeaders {
-    const { cluster, user } = this.context;
+  #headersOf({ method, accept = 'application/json', body, identity, bulk }: Request): http.OutgoingHttpHeaders {
+    const { server, cluster, user } = this.context;
+    const isNear = this.#quickestAnswerMs < NEAR_MS[isLoopback(server) ? 'loopback' : 'network'];
     const own = user.impersonateUser && {
       user: user.impersonateUser,
       groups: user['as-groups'],
@@ -176,7 +188,7 @@ export class Transport {
     return {
       accept,
       'user-agent': 'why-pending',
-      ...(!cluster['disable-compression'] && { 'accept-encoding': 'gzip' }),
+      ...(!cluster['disable-compression'] && !(bulk && isNear) && { 'accept-encoding': 'gzip' }),
       ...(body !== undefined && {
         'content-type': method === 'PATCH' ? PatchStrategy.JsonPatch : 'application/json',
         'content-length': Buffer.byteLength(JSON.stringify(body)),

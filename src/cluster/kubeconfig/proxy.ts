@@ -3,7 +3,7 @@ import { InputError } from '../api/error.js';
 
 export const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, '');
 
-function isLoopback(server: URL): boolean {
+export function isLoopback(server: URL): boolean {
   return /^(localhost|127(\.\d+){3}|::1)$/.test(hostOf(server));
 }
 

@@ -1,10 +1,9 @@
 import type { RawObject } from '../../model/raw.js';
 import type { Gap } from '../../model/snapshot.js';
 import { Store } from '../../model/store.js';
-import { kubeVersion } from '../../model/version.js';
 import type { Client } from '../api/client.js';
-import { ApiError, hasStatus } from '../api/error.js';
-import { listEach } from '../api/streams.js';
+import { ApiError } from '../api/error.js';
+import { listEach, streamsLists } from '../api/streams.js';
 import { SNAPSHOT_KINDS, type SnapshotKind } from '../kinds.js';
 import { snapshotMirror } from '../mirror.js';
 import type { Source } from '../saved/source.js';
@@ -18,31 +17,67 @@ export interface LoadOptions {
   readonly each?: (object: RawObject) => void;
 }
 
+/** Some of a kind's objects; with neither field, all of them. */
+export interface Selection {
+  readonly namespace?: string;
+  readonly fieldSelector?: string;
+}
+
 const LIST_ATTEMPTS = 3;
 
-/** Lists one kind into the store, and returns what stays unknown about it. */
-async function loadKind(client: Client, store: Store, type: SnapshotKind, options: LoadOptions): Promise<Gap[]> {
+/** Lists objects of one kind into the store, and returns those that could not be understood. Rejects with an `ApiError`. */
+export async function listInto(
+  client: Client,
+  store: Store,
+  type: SnapshotKind,
+  {
+    namespace,
+    fieldSelector,
+    unpaged,
+    wholePods,
+    each,
+  }: Selection & Omit<LoadOptions, 'namespace'> & { unpaged: boolean },
+): Promise<Gap[]> {
   const mirror = snapshotMirror(store, type);
+  const options = { namespace, query: { fieldSelector }, slim: !wholePods, unpaged };
+  await listEach(client.transport, await client.discovery.resolve(type), options, (object) => {
+    mirror.put(object);
+    each?.(object);
+  });
+  return [...mirror.unparsable.values()];
+}
+
+/** Lists one kind into the store, and returns what stays unknown about it. */
+async function loadKind(
+  client: Client,
+  store: Store,
+  type: SnapshotKind,
+  options: LoadOptions,
+  streams: boolean,
+): Promise<Gap[]> {
   const gaps: Gap[] = [];
   let namespace: string | undefined;
   for (let attempt = 1; ; attempt++) {
-    let namespaced = false;
     try {
-      const resource = await client.discovery.resolve(type);
-      namespaced = resource.namespaced;
-      await listEach(client.transport, resource, { namespace, slim: !options.wholePods }, (object) => {
-        mirror.put(object);
-        options.each?.(object);
-      });
-      return [...gaps, ...mirror.unparsable.values()];
+      // Over a slow link one request may outlast the server's time limit, so a second attempt is paged.
+      return [
+        ...gaps,
+        ...(await listInto(client, store, type, { ...options, namespace, unpaged: streams && attempt === 1 })),
+      ];
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (error.status === 404) return gaps;
+      const mirror = snapshotMirror(store, type);
       for (const key of mirror.keys()) mirror.set(key, undefined);
-      if (error.status === 403 && namespaced && !namespace) {
+      const brokeOff = [410, 504].includes(error.status) || error.reason === 'ECONNRESET' || error.reason === 'Garbled';
+      if (
+        error.status === 403 &&
+        !namespace &&
+        (await client.discovery.resolve(type).catch(() => undefined))?.namespaced
+      ) {
         namespace = options.namespace;
         gaps.push({ kind: type.kind, problem: 'forbidden', detail: 'only one namespace could be listed' });
-      } else if (attempt >= LIST_ATTEMPTS || !(error.status === 410 || error.reason === 'ECONNRESET')) {
+      } else if (attempt >= LIST_ATTEMPTS || !brokeOff) {
         if (error.status === 401 || (type.kind === 'Pod' && error.status !== 403)) throw error;
         return [gapFrom(error, type.kind)];
       }
@@ -60,12 +95,12 @@ async function loadOwnNamespace(client: Client, store: Store, { namespace: name,
 
 /** Reads a cluster once. Rejects with an `ApiError` if the server cannot be asked; a kind that is refused is a gap. */
 export async function loadCluster(client: Client, options: LoadOptions): Promise<Source> {
-  const version = await client.version().catch((error) => {
-    if (!hasStatus(error, 403, 404)) throw error;
-    return undefined;
-  });
+  const version = await client.kubeVersion();
   const store = new Store();
-  const gaps = (await Promise.all(SNAPSHOT_KINDS.map((type) => loadKind(client, store, type, options)))).flat();
+  const streams = streamsLists(version.reported);
+  const gaps = (
+    await Promise.all(SNAPSHOT_KINDS.map((type) => loadKind(client, store, type, options, streams)))
+  ).flat();
   if (gaps.some(({ kind }) => kind === 'Namespace')) await loadOwnNamespace(client, store, options);
-  return { snapshot: store.view(kubeVersion(version), gaps), lookup: new LiveLookup(client) };
+  return { snapshot: store.view(version, gaps), lookup: new LiveLookup(client) };
 }

@@ -13,6 +13,7 @@ const LOG_BYTES = 16 * 1024;
 export function gapFrom(error: unknown, kind: string, namespace?: string): Gap {
   const about = { kind, ...(namespace && { namespace }) };
   if (hasStatus(error, 403)) return { ...about, problem: 'forbidden' };
+  if (hasStatus(error, 413)) return { ...about, problem: 'unavailable', detail: 'there are too many' };
   const status = error instanceof ApiError ? error.status : 0;
   const detail = status ? `the API server answered with HTTP ${status}` : 'the API server did not answer';
   return { ...about, problem: 'unavailable', detail };
@@ -27,13 +28,19 @@ async function read<T>(about: { kind: string; namespace?: string }, request: Pro
   }
 }
 
-const fieldValue = (value: string) => value.replace(/[\\,=]/g, '\\$&');
+export const fieldValue = (value: string) => value.replace(/[\\,=]/g, '\\$&');
 
-/** Asks the API server each time, but for the lists that `cached` can answer. */
+/** Answers from watches, or undefined where there is none. */
+interface Watched {
+  list(query: ListQuery): Read<RawObject[]> | undefined;
+  events(query: EventQuery): Promise<ClusterEvent[] | undefined>;
+}
+
+/** Asks the API server each time, but for the long lists that are watched. */
 export class LiveLookup implements Lookup {
   constructor(
     private readonly client: Client,
-    private readonly cached?: (query: ListQuery) => Read<RawObject[]> | undefined,
+    private readonly watched?: Watched,
   ) {}
 
   get<T extends RawObject>(ref: ObjectRef): Promise<Read<T>> {
@@ -41,10 +48,12 @@ export class LiveLookup implements Lookup {
   }
 
   async list<T extends RawObject>(query: ListQuery): Promise<Read<T[]>> {
-    return (this.cached?.(query) as Read<T[]> | undefined) ?? read(query, this.client.list<T>(query));
+    return (this.watched?.list(query) as Read<T[]> | undefined) ?? read(query, this.client.list<T>(query));
   }
 
-  events({ namespace, kind, name }: EventQuery): Promise<Read<ClusterEvent[]>> {
+  async events({ namespace, kind, name }: EventQuery): Promise<Read<ClusterEvent[]>> {
+    const value = name ? undefined : await this.watched?.events({ namespace, kind });
+    if (value) return { status: 'found', value };
     const fieldSelector = Object.entries({ kind, name })
       .flatMap(([field, value]) => (value ? [`involvedObject.${field}=${fieldValue(value)}`] : []))
       .join();

@@ -5,15 +5,19 @@ import type { Gap } from '../../model/snapshot.js';
 import { type PinnedSnapshot, Store } from '../../model/store.js';
 import { kubeVersion } from '../../model/version.js';
 import type { Client } from '../api/client.js';
+import { streamsLists } from '../api/streams.js';
 import type { Cluster, ClusterChange, ClusterHealth, ClusterLog } from '../cluster.js';
 import { ADD_ON_KINDS, SNAPSHOT_KINDS } from '../kinds.js';
 import { gapFrom, LiveLookup } from '../live/lookup.js';
 import { addOnMirror, type Mirror, snapshotMirror } from '../mirror.js';
 import { type ObjectType, select, typeKey } from '../objects.js';
+import { EventWatches } from './event-watches.js';
 import { Reflector, type WatchTiming } from './reflector.js';
+import { SharedLookup } from './shared-lookup.js';
 
 const CHANGE_KINDS: Partial<Record<string, ClusterChange['kind']>> = { pods: 'pod', workloads: 'workload' };
 const VERSION_REFRESH_MS = 10 * 60_000;
+const FORGET_EVERY_MS = 60_000;
 
 /** Forbidden pods make the cache stale. Any other forbidden kind is only a gap in the answers. */
 function isBehind({ state, type }: Reflector): boolean {
@@ -40,6 +44,7 @@ function gapsOf(reflector: Reflector, now: number): Gap[] {
 
 export class WatchedCluster implements Cluster {
   readonly lookup: Lookup;
+  readonly sharedLookup: SharedLookup;
   readonly #store = new Store();
   readonly #kinds: Reflector[];
   readonly #addOns: Map<string, Reflector<RawObject>>;
@@ -49,6 +54,7 @@ export class WatchedCluster implements Cluster {
   #started: Promise<void> | undefined;
   #announceReady: (() => void) | undefined;
   #version: string | undefined;
+  #readingVersion: Promise<void> | undefined;
   #versionAsked = false;
   #ready = false;
   #stale = true;
@@ -60,19 +66,36 @@ export class WatchedCluster implements Cluster {
     timing: WatchTiming,
     private readonly log?: ClusterLog,
   ) {
+    const unpaged = async () => {
+      await this.#readingVersion;
+      return streamsLists(this.#version);
+    };
     const reflect = <T>(type: ObjectType, mirror: Mirror<T>) => {
-      const reflector: Reflector<T> = new Reflector(type, mirror, api, timing, () => this.#noteState(reflector));
+      const reflector: Reflector<T> = new Reflector(type, mirror, {
+        client: api,
+        timing,
+        unpaged,
+        changed: () => this.#noteState(reflector),
+      });
       return reflector;
     };
     this.#kinds = SNAPSHOT_KINDS.map((type) => {
       const mirror = snapshotMirror(this.#store, type);
+      mirror.onReport = (key) => this.sharedLookup.noteChange(type.table, key);
       const kind = CHANGE_KINDS[type.table];
       if (kind)
         mirror.onChange = (before, after) => this.#ready && this.#emit({ kind, before, after } as ClusterChange);
       return reflect(type, mirror);
     });
     this.#addOns = new Map(ADD_ON_KINDS.map((type) => [typeKey(type), reflect(type, addOnMirror(type.kind))]));
-    this.lookup = new LiveLookup(api, (query) => this.#cachedList(query));
+    const events = new EventWatches(api, timing);
+    this.lookup = new LiveLookup(api, {
+      list: (query) => this.#cachedList(query),
+      events: (query) => events.find(query),
+    });
+    const isWatched = (kind: string) =>
+      this.#kinds.some(({ type, state }) => type.kind === kind && state.phase === 'current');
+    this.sharedLookup = new SharedLookup(this.lookup, events, isWatched);
     setMaxListeners(0, this.#stopping.signal);
   }
 
@@ -80,11 +103,13 @@ export class WatchedCluster implements Cluster {
     this.#started ??= new Promise((resolve) => {
       const { signal } = this.#stopping;
       const refresh = setInterval(() => void this.#readVersion(), VERSION_REFRESH_MS);
+      const tidy = setInterval(() => this.sharedLookup.forgetUnused(), FORGET_EVERY_MS);
       this.#announceReady = resolve;
-      void this.#readVersion();
+      this.#readingVersion = this.#readVersion();
       this.#running = Promise.all([...this.#kinds, ...this.#addOns.values()].map((each) => each.run(signal))).then(
         () => {
           clearInterval(refresh);
+          clearInterval(tidy);
           resolve();
         },
       );
@@ -94,6 +119,7 @@ export class WatchedCluster implements Cluster {
 
   async stop(): Promise<void> {
     this.#stopping.abort();
+    this.sharedLookup.forgetUnused(Number.POSITIVE_INFINITY);
     this.api.close();
     await this.#running;
   }

@@ -28,8 +28,9 @@ function isEviction({ reason, action, message, source }: ClusterEvent): boolean 
 /** The descheduler's evictions of this workload's pods, newest first. */
 export const findEvictions = memoize(async (context: CauseContext): Promise<Eviction[]> => {
   const { snapshot, namespace, record } = context;
+  if (!record.owner) return [];
   const isInstalled = workloadsLike(snapshot, /descheduler/, ['Deployment', 'CronJob']).length > 0;
-  if (!record.owner || !(isInstalled || snapshot.podsIn(namespace).length <= SMALL_NAMESPACE)) return [];
+  if (!isInstalled && snapshot.podsIn(namespace).length > SMALL_NAMESPACE) return [];
   return (await predecessorEvents(context)).filter(isEviction).map(({ about, message, reason, lastAt, count }) => ({
     pod: about.name,
     node: /from (\S+) node/.exec(message)?.[1],
