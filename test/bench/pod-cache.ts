@@ -17,16 +17,9 @@ async function informer(kubeconfig) {
 
 limitHeapGrowth();
 const fill = await { ours, informer }[process.argv[2]](process.argv[3]);
-let [longestStall, lastTick] = [0, performance.now()];
-const tick = () => {
-  longestStall = Math.max(longestStall, performance.now() - lastTick);
-  lastTick = performance.now();
-};
-setInterval(tick, 1);
 const [cpuBefore, residentBefore] = [process.cpuUsage(), process.memoryUsage.rss()];
 await fill();
-tick();
 const { user, system } = process.cpuUsage(cpuBefore);
 const addedMiB = (process.resourceUsage().maxRSS * 1024 - residentBefore) / 2 ** 20;
-console.log(JSON.stringify({ cpu: (user + system) / 1000, addedMiB, longestStall }));
+console.log(JSON.stringify({ cpu: (user + system) / 1000, addedMiB }));
 process.exit();

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { waitingStatus } from '../support/kubelet.js';
+import { inParallel } from './probes.js';
 import {
   APPS_PER_NAMESPACE,
   appName,
@@ -133,14 +135,6 @@ async function store(plane, copies, perTransaction) {
   await flush();
 }
 
-async function inParallel(count, task) {
-  let next = 0;
-  const worker = async () => {
-    while (next < count) await task(next++);
-  };
-  await Promise.all(Array.from({ length: WRITERS }, worker));
-}
-
 /** Fills a control plane that has no scheduler yet with running pods. Returns how to unleash stuck ones later. */
 export async function populate(plane, nodes) {
   const apps = Math.ceil((nodes * PODS_PER_NODE) / REPLICAS);
@@ -177,8 +171,8 @@ export async function populate(plane, nodes) {
 }
 
 /**
- * Creates the cases through the API, for the real scheduler to refuse. Returns a stuck pod's name for each, and how to
- * have one more pod of each refused and removed.
+ * Creates the cases through the API, for the real scheduler to refuse. Returns a stuck pod's name for each, that of a
+ * pod that is starting on its node, and how to have one more pod of each refused and removed.
  */
 export async function createCases({ admin }) {
   await admin.apply(boundVolume(CASE_NAMESPACE, 'stranded', 'zone-x'));
@@ -193,8 +187,11 @@ export async function createCases({ admin }) {
     for (let index = running; index < running + stuck; index++) pods[name] = (await addStuck(index)).metadata.name;
     makers.push(addStuck);
   }
+  const starting = await createWorkload(admin, benchDeployment(CASE_NAMESPACE, 'starting', 1), 0);
+  const creating = waitingStatus(starting.set.spec.template, 'ContainerCreating');
+  const assigned = (await starting.addPod(podSuffix(0), { nodeName: nodeName(0) }, creating)).metadata.name;
   async function tryEachAgain(round) {
     for (const addStuck of makers) await admin.delete(await addStuck(1000 + round));
   }
-  return { cases: pods, tryEachAgain };
+  return { cases: pods, assigned, tryEachAgain };
 }

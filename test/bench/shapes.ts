@@ -1,4 +1,5 @@
 import { deployment, HOSTNAME, node, ZONE } from '../support/objects.js';
+import { range } from './probes.js';
 
 export const PODS_PER_NODE = 30;
 export const REPLICAS = 30;
@@ -15,7 +16,6 @@ export const appName = numbered('app-', 6);
 export const namespaceName = numbered('team-', 4);
 export const podSuffix = numbered('p', 4);
 
-const range = (length, make) => Array.from({ length }, (_, index) => make(index));
 const digest = (seed) => seed.toString(16).padStart(8, '5').repeat(8);
 
 export function benchNode(index) {

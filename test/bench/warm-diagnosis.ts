@@ -5,10 +5,10 @@ import { podRef } from '../../src/model/reference.js';
 import { waitFor } from '../support/wait.js';
 import { CASE_NAMESPACE } from './shapes.js';
 
-/* Runs as a process of its own, on the built code. Prints the milliseconds of each diagnosis, by case, as JSON. */
+/* Runs as a process of its own. Prints the milliseconds of each diagnosis, by case, as JSON. */
 
 const WARM_UP_ROUNDS = 3;
-const ROUNDS = 25;
+const ROUNDS = 15;
 
 limitHeapGrowth();
 const [kubeconfig, pods] = [process.argv[2], JSON.parse(process.argv[3])];

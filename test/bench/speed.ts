@@ -1,26 +1,23 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { binary } from '../support/binaries.js';
 import { launchBot } from '../support/bot.js';
 import { SCHEDULER_LEASE, startControlPlane } from '../support/control-plane.js';
+import { bundledBin } from '../support/program.js';
 import { startRedis } from '../support/redis.js';
 import { CHANNELS, startSlack } from '../support/slack/stand-in.js';
 import { waitFor } from '../support/wait.js';
 import { createCases, populate } from './populate.js';
+import { metric, peakMiB, runAlone } from './probes.js';
 import { CASE_NAMESPACE, PODS_PER_NODE } from './shapes.js';
 
-const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const BUILT = [process.execPath, path('../../dist/commands/cli/main.js')];
 const PATIENT = { timeout: 900_000 };
 /** On a small machine, kubectl's one list of every pod outlasts the API server's usual minute. */
 const LONG_REQUESTS = '--request-timeout=10m';
 const COLD_RUNS = 3;
 const QUESTIONS = 20;
-const SCHEDULER_ROUNDS = 10;
+const SCHEDULER_ROUNDS = 3;
 const ACK_EVERY_MS = 50;
 const STORM_PODS_PER_NODE = 2;
 
@@ -44,18 +41,8 @@ function timedCommand(plane, [program, ...args]) {
   });
 }
 
-/** The sum of a Prometheus metric's series that mention all the labels. */
-function metric(text, name, ...labels) {
-  const series = text
-    .split('\n')
-    .filter((line) => line.split(/[{ ]/)[0] === name && labels.every((label) => line.includes(label)));
-  return series.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
-}
-
 const diagnosedPods = (text) =>
   metric(text, 'why_pending_stuck_pods') - metric(text, 'why_pending_stuck_pods', 'cause="undiagnosed"');
-
-const peakMiB = (pid) => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
 /** Sends a command at a steady pace, whether or not the last was acknowledged, until `phase` is over. */
 async function acksDuring(slack, phase) {
@@ -117,7 +104,7 @@ async function measureBot(plane, { pods, storm, stormPods, timeRawList }, note) 
   const [slack, redis] = await Promise.all([startSlack({ patienceMs: 30_000 }), startRedis()]);
   const config = { alerts: { channel: CHANNELS.team, pendingFor: '1s' }, limits: { commandsPerMinute: 10_000 } };
   const start = performance.now();
-  const bot = await launchBot({ slack, config, program: BUILT, kubeconfig: plane.kubeconfig, redisUrl: redis.url });
+  const bot = await launchBot({ slack, config, kubeconfig: plane.kubeconfig, redisUrl: redis.url });
   try {
     const isReady = async () => (await fetch(`${bot.url}/readyz`)).ok;
     const ready = waitFor('the bot', isReady, { ...PATIENT, interval: 25, detail: bot.logs }).then(
@@ -148,28 +135,30 @@ async function measureBot(plane, { pods, storm, stormPods, timeRawList }, note) 
   }
 }
 
-/** Every figure for one size of cluster, in milliseconds and MiB. */
-export async function measure(nodes, note) {
+/** Every figure for one size of cluster, in milliseconds and MiB. Nothing is timed until `otherWork` is over. */
+export async function measureSpeed(nodes, note, otherWork) {
+  bundledBin();
   const kubectl = await binary('kubectl');
   const plane = await startControlPlane({ scheduler: false, controllers: false, apiserverFlags: [LONG_REQUESTS] });
   try {
     note('loading');
     const storm = await populate(plane, nodes);
     await plane.startScheduler();
-    const { cases, tryEachAgain } = await createCases(plane);
+    const { cases, assigned, tryEachAgain } = await createCases(plane);
     const pods = Object.values(cases);
+    await otherWork;
     const schedulerAttempt = await warmAttempt(plane, tryEachAgain);
     await retireScheduler(plane);
     note('kubectl and the CLI');
-    const cli = await repeated(COLD_RUNS, () =>
-      timedCommand(plane, [...BUILT, 'explain', `${CASE_NAMESPACE}/${pods[0]}`]),
-    );
+    const explain = (pod) =>
+      timedCommand(plane, [process.execPath, bundledBin(), 'explain', `${CASE_NAMESPACE}/${pod}`]);
+    const cli = await repeated(COLD_RUNS, () => explain(pods[0]));
+    const cliAssigned = await repeated(COLD_RUNS, () => explain(assigned));
     const describe = await repeated(QUESTIONS, (run) =>
       timedCommand(plane, [kubectl, 'describe', 'pod', '-n', CASE_NAMESPACE, pods[run % pods.length]]),
     );
     note('warm diagnoses');
-    const warm = ['--import', 'tsx', path('warm-diagnosis.ts'), plane.kubeconfig, JSON.stringify(cases)];
-    const diagnoses = JSON.parse((await promisify(execFile)(process.execPath, warm)).stdout);
+    const diagnoses = await runAlone('warm-diagnosis.ts', plane.kubeconfig, JSON.stringify(cases));
     note('the bot');
     const timeRawList = () =>
       repeated(nodes > 1000 ? 1 : COLD_RUNS, () => timedCommand(plane, [kubectl, 'get', '--raw', '/api/v1/pods']));
@@ -181,6 +170,7 @@ export async function measure(nodes, note) {
       version: (await plane.admin.request('GET', '/version')).gitVersion,
       schedulerAttempt,
       cli,
+      cliAssigned,
       describe,
       diagnoses,
       ...(await measureBot(plane, { pods, storm, stormPods, timeRawList }, note)),

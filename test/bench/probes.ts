@@ -1,0 +1,33 @@
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+
+/** The sum of a Prometheus metric's series that mention all the labels. */
+export function metric(text, name, ...labels) {
+  const series = text
+    .split('\n')
+    .filter((line) => line.split(/[{ ]/)[0] === name && labels.every((label) => line.includes(label)));
+  return series.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
+
+const statusMiB = (field) => (pid) =>
+  Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+export const peakMiB = statusMiB('VmHWM');
+export const residentMiB = statusMiB('VmRSS');
+
+/** Runs a file of this folder as a process of its own, and returns the JSON that it prints. */
+export async function runAlone(file, ...args) {
+  const path = fileURLToPath(new URL(file, import.meta.url));
+  return JSON.parse((await promisify(execFile)(process.execPath, ['--import', 'tsx', path, ...args])).stdout);
+}
+
+export const range = (length, make) => Array.from({ length }, (_, index) => make(index));
+
+export async function inParallel(count, task, workers = 8) {
+  let next = 0;
+  const worker = async () => {
+    while (next < count) await task(next++);
+  };
+  await Promise.all(range(workers, worker));
+}
