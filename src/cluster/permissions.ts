@@ -62,6 +62,7 @@ export const PERMISSIONS: readonly Permission[] = [
   ...rules('add-on', WATCH, [['karpenter.sh', ['nodepools', 'nodeclaims', 'provisioners'], 'Karpenter']]),
   ...rules('add-on', READ, [
     ['kueue.x-k8s.io', ['workloads', 'localqueues', 'clusterqueues'], 'Kueue'],
+    ['cloud.google.com', ['computeclasses'], 'whether a GKE compute class exists'],
     ['scheduling.volcano.sh', ['podgroups', 'queues'], 'Volcano'],
     ['core.libopenstorage.org', ['storagenodes'], 'Portworx and Stork'],
     ['external-secrets.io', ['externalsecrets'], 'what should have written a missing Secret'],

@@ -2,6 +2,7 @@ import { interner, NONE } from './intern.js';
 import { type Labels, labelOf, NO_LABELS } from './labels.js';
 import { type RawNode, type Taint, timeOf } from './raw.js';
 import { type Resources, resourcesOf } from './requests.js';
+import { purposeOf } from './taints.js';
 
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
@@ -85,4 +86,25 @@ export function poolOf(node: Node): string | undefined {
     if (pool) return pool;
   }
   return undefined;
+}
+
+const PROVIDER_LABEL =
+  /(^|\.)(kubernetes\.io|k8s\.io|k8s\.aws|amazonaws\.com|google\.com|gke\.io|azure\.com|nvidia\.com|karpenter\.(sh|k8s\.\w+))\/|^agentpool$/;
+
+/** Whether the kubelet, the cloud or an add-on sets the label, from what the machine is. */
+export function isProviderLabel(key: string): boolean {
+  return PROVIDER_LABEL.test(key) && !key.startsWith('node-role.');
+}
+
+/** Its size is a constant, or that of the one pod that it was made for. */
+export function isServerless({ labels, taints }: Node): boolean {
+  return labelOf(labels, 'type') === 'virtual-kubelet' || taints.some((taint) => purposeOf(taint) === 'serverless');
+}
+
+const SPOT_LABEL = /capacity-?type$|lifecycle$|scalesetpriority$|gke-(spot|preemptible|provisioning)$/i;
+
+export function isSpot({ labels }: Node): boolean {
+  return Object.entries(labels).some(
+    ([key, value]) => SPOT_LABEL.test(key) && /^(spot|preemptible|true)$/i.test(value),
+  );
 }

@@ -78,3 +78,9 @@ export function containersOf(spec: PodSpec): Container[] {
 export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === 'Always';
 }
+
+/** When the object was last written, as far as its managedFields show; else when it was created. */
+export function lastWriteTo({ metadata }: Pick<RawObject, 'metadata'>): number {
+  const times = [metadata.creationTimestamp, ...(metadata.managedFields ?? []).map(({ time }) => time)];
+  return Math.max(...times.map((time) => timeOf(time) ?? 0));
+}

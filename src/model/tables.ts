@@ -11,6 +11,7 @@ export interface Namespace {
   readonly labels: Labels;
   /** Only ours. */
   readonly annotations: Labels;
+  readonly terminating: boolean;
 }
 
 interface TableDefinition<T, Index extends string> {
@@ -38,8 +39,8 @@ function whole<T extends raw.RawObject>(object: T): T {
 }
 
 function slimNamespace(object: raw.RawObject): Namespace {
-  const { name, labels = NO_LABELS } = object.metadata;
-  return { name, labels, annotations: keptAnnotations(object) };
+  const { name, labels = NO_LABELS, deletionTimestamp } = object.metadata;
+  return { name, labels, annotations: keptAnnotations(object), terminating: Boolean(deletionTimestamp) };
 }
 
 const holdsNode = (pod: Pod) => pod.nodeName !== undefined && !isFinished(pod);

@@ -26,8 +26,11 @@ export function exactToleration({ key, value, effect }: Taint): Toleration {
   return { key, operator: 'Equal', ...(value ? { value } : {}), effect };
 }
 
-/** Why a node has a taint. `dedicated` and `control-plane` reserve it; the others mark a passing state. */
-export type TaintPurpose = 'cordon' | 'unready' | 'pressure' | 'starting' | 'leaving' | 'control-plane' | 'dedicated';
+/** Why a node has a taint. It either reserves the node, or marks a state that will pass. */
+export type TaintPurpose = 'cordon' | 'unready' | 'pressure' | 'starting' | 'leaving' | (typeof RESERVING)[number];
+
+/** A `serverless` node is no machine: it stands for one pod's sandbox, or for a container service. */
+const RESERVING = ['control-plane', 'system-pool', 'serverless', 'dedicated'] as const;
 
 const PURPOSES: [TaintPurpose, RegExp][] = [
   ['cordon', /^node\.kubernetes\.io\/unschedulable$/],
@@ -38,7 +41,9 @@ const PURPOSES: [TaintPurpose, RegExp][] = [
   ['starting', /not-?ready|uninitiali[sz]ed|startup|^(ignore|status)-taint\./i],
   ['leaving', /ToBeDeleted|DeletionCandidate|disrupt|terminat|drain|shutdown|reboot|upgrad|maintenance|decommission/i],
   ['leaving', /^node\.cluster\.x-k8s\.io\/outdated-revision$|interrupt|spot-itn|rebalance|evict|^kured/i],
-  ['control-plane', /^node-role\.kubernetes\.io\/(control-?plane|master|etcd)$|^CriticalAddonsOnly$/],
+  ['control-plane', /^node-role\.kubernetes\.io\/(control-?plane|master|etcd)$/],
+  ['system-pool', /^CriticalAddonsOnly$/],
+  ['serverless', /^virtual-kubelet\.io\/provider$|^eks\.amazonaws\.com\/compute-type$/],
 ];
 
 export function purposeOf(taint: { key?: string }): TaintPurpose {
@@ -47,8 +52,7 @@ export function purposeOf(taint: { key?: string }): TaintPurpose {
 
 /** Whether the taint reserves the node for other pods, as opposed to marking a state that will pass. */
 export function reservesNode(taint: Taint): boolean {
-  const purpose = purposeOf(taint);
-  return purpose === 'dedicated' || purpose === 'control-plane';
+  return (RESERVING as readonly TaintPurpose[]).includes(purposeOf(taint));
 }
 
 /** What the DaemonSet controller adds to each of its pods. */

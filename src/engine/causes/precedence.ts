@@ -6,12 +6,15 @@ import { autoscalerScalingUp } from '../integrations/cluster-autoscaler/autoscal
 import { evicted } from '../integrations/descheduler/evicted.js';
 import { evictionLoop } from '../integrations/descheduler/eviction-loop.js';
 import { tooFewNodes } from '../integrations/descheduler/too-few-nodes.js';
+import { fargateHolds, fargateNoProfile } from '../integrations/eks/fargate.js';
+import { nodesOnDemand } from '../integrations/gke/nodes-on-demand.js';
 import { karpenterAddingNode } from '../integrations/karpenter/karpenter-adding-node.js';
 import { karpenterLaunchFailing } from '../integrations/karpenter/karpenter-launch-failing.js';
 import { karpenterNoPool } from '../integrations/karpenter/karpenter-no-pool.js';
 import { karpenterPhantomDomains } from '../integrations/karpenter/karpenter-phantom-domains.js';
 import { kueueCannotAdmit } from '../integrations/kueue/kueue-cannot-admit.js';
 import { kueueQueued } from '../integrations/kueue/kueue-queued.js';
+import { sccDenied } from '../integrations/openshift/scc-denied.js';
 import { storkEvicts } from '../integrations/stork/stork-evicts.js';
 import { storkLocalOnly } from '../integrations/stork/stork-local-only.js';
 import { storkStorageOffline } from '../integrations/stork/stork-storage-offline.js';
@@ -169,7 +172,9 @@ const NODES_OUT = [drainBlocked, nodeNotReady, nodeLeaving, nodeUninitialized, n
 const AUTOSCALER_REFUSES = [karpenterLaunchFailing, karpenterNoPool, autoscalerFailing, autoscalerAtMaximum];
 const CRASHES = [initContainerFailing, crashLooping];
 const MISSING_CONFIG = [configKeyMissing, configMapMissing, secretMissing];
+const NO_NODE_FITS = [...ROOM, noNodes, nodeSelectorUnmatched, nodeSelectorConflict, taintUntolerated, nodesRemoved];
 const POD_REFUSED = [
+  sccDenied,
   admissionDenied,
   limitRangeViolated,
   podSecurityViolated,
@@ -187,6 +192,11 @@ export const PRECEDENCE = {
     { causes: [kueueCannotAdmit], supersedes: [kueueQueued, workloadSuspended], keepsTemplate },
     { causes: [schedulingGated], keepsTemplate },
     { causes: [kueueQueued], supersedes: [workloadSuspended], keepsTemplate },
+    {
+      causes: [fargateHolds],
+      supersedes: [...NO_NODE_FITS, ...NODES_OUT, ...AUTOSCALER_REFUSES, schedulerSilent],
+      keepsTemplate,
+    },
     { causes: [schedulerAbsent], supersedes: [schedulerSilent] },
     { causes: [schedulerDown], supersedes: [schedulerSilent], keepsTemplate },
     { causes: [podOutdated, podSuperseded], keepsTemplate },
@@ -211,9 +221,14 @@ export const PRECEDENCE = {
     },
     { causes: [provisionerAbsent, provisionerDown, provisioningFailed] },
     { causes: NODES_OUT, when: 'outage', supersedes: [antiAffinityExhausted, spreadSkew], keepsTemplate },
+    { causes: [taintUntolerated, nodeSelectorUnmatched], when: 'outage', keepsTemplate },
     { causes: [volcanoHolds], supersedes: [schedulerSilent], keepsTemplate },
     { causes: [karpenterPhantomDomains], keepsTemplate },
-    { causes: [karpenterAddingNode, autoscalerScalingUp], supersedes: NO_NODE_SELECTED, keepsTemplate },
+    {
+      causes: [karpenterAddingNode, autoscalerScalingUp],
+      supersedes: [...NO_NODE_SELECTED, nodesOnDemand, fargateNoProfile],
+      keepsTemplate,
+    },
     { causes: [extenderBlocks], when: 'dependency', supersedes: [schedulerSilent] },
     { causes: [selectedNodeStale], supersedes: [provisionerSilent, volumeOnItsWay] },
     {
@@ -226,6 +241,7 @@ export const PRECEDENCE = {
     { causes: [preemptionUnderWay], supersedes: ROOM, keepsTemplate },
     { causes: [kubeletSilent], when: 'outage' },
     { causes: AUTOSCALER_REFUSES, when: 'empty-pool', supersedes: [autoscalerNoGroup], keepsTemplate },
+    { causes: [nodesOnDemand], when: 'empty-pool', supersedes: [...NO_NODE_FITS, autoscalerNoGroup], keepsTemplate },
     { causes: [heldByTerminatingPod, volumesApart], keepsTemplate },
     { causes: [volumeHeldByNode], when: 'outage', supersedes: [volumeMountFailed], keepsTemplate },
     { causes: [volumeHeldByPod], supersedes: [volumeMountFailed] },
@@ -255,6 +271,7 @@ export const PRECEDENCE = {
     { causes: [nodeNameSkipsBinding], supersedes: [provisionerSilent] },
     { causes: [provisionerSilent, volumeInUse] },
     { causes: [nodeSelectorUnmatched, nodeSelectorConflict, spreadLabelMissing], when: 'typo' },
+    { causes: [nodesOnDemand], when: 'typo', supersedes: NO_NODE_FITS },
     { causes: [requestUnitTypo], supersedes: ROOM },
     { causes: [podAffinityUnmatched, podAffinityTargetBlocked, taintUntolerated], when: 'typo' },
     { causes: [resourceNotAdvertised], when: 'typo' },
@@ -287,6 +304,8 @@ export const PRECEDENCE = {
     { causes: [karpenterNoPool] },
     { causes: [autoscalerAtMaximum], supersedes: [autoscalerNoGroup] },
     { causes: [karpenterAddingNode, autoscalerScalingUp, autoscalerNoGroup], when: 'overdue', keepsTemplate },
+    { causes: [nodesOnDemand], supersedes: [...NO_NODE_FITS, autoscalerNoGroup], keepsTemplate },
+    { causes: [fargateNoProfile], supersedes: NO_NODE_FITS, keepsTemplate },
     { causes: [devicePluginMissing], when: 'unconfirmed', supersedes: [resourceNotAdvertised], keepsTemplate },
     { causes: [nodesRemoved, noNodes], keepsTemplate },
     { causes: [extenderBlocks, nodeSelectorUnmatched, nodeSelectorConflict] },

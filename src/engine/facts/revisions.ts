@@ -4,12 +4,14 @@ import { labelOf } from '../../model/labels.js';
 import { found, type Lookup } from '../../model/lookup.js';
 import { isActive, type Pod } from '../../model/pod.js';
 import type { PodTemplate, Stored } from '../../model/raw.js';
+import { timeOf } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { type RawWorkload, templateOf, type Workload } from '../../model/workload.js';
 import { replicaSetsOf, revisionOf } from './rollout.js';
 
 export interface Revision {
   readonly number: number;
+  readonly createdAt: number;
   /** As its author wrote it, without the controller's hash label. */
   readonly template: PodTemplate;
 }
@@ -20,7 +22,7 @@ export async function revisionInReplicaSet(replicaSet: Workload, lookup: Lookup)
   const object = found(await lookup.get<RawWorkload>(replicaSet));
   const template = structuredClone(object && templateOf(object));
   delete template?.metadata?.labels?.['pod-template-hash'];
-  return template && { number: revisionOf(replicaSet), template };
+  return template && { number: revisionOf(replicaSet), createdAt: replicaSet.createdAt, template };
 }
 
 /** The revision that a pod was made from, where its controller keeps a history. */
@@ -33,10 +35,19 @@ export async function revisionOfPod(pod: Pod, snapshot: Snapshot, lookup: Lookup
   const hash = revisionHashOf(pod);
   if (!owner || !hash) return undefined;
   const name = owner.kind === 'DaemonSet' ? `${owner.name}-${hash}` : hash;
+  return controllerRevision(namespace, name, lookup);
+}
+
+export async function controllerRevision(
+  namespace: string,
+  name: string,
+  lookup: Lookup,
+): Promise<Revision | undefined> {
   const ref = { apiVersion: 'apps/v1', kind: 'ControllerRevision', namespace, name };
   const revision = found(await lookup.get<Stored<V1ControllerRevision>>(ref));
   const { metadata, spec } = (valueAt(revision?.data, ['spec', 'template']) ?? {}) as Partial<PodTemplate>;
-  return revision && spec && { number: revision.revision, template: { metadata, spec } };
+  const createdAt = timeOf(revision?.metadata.creationTimestamp) ?? 0;
+  return revision && spec && { number: revision.revision, createdAt, template: { metadata, spec } };
 }
 
 /**

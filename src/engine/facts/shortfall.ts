@@ -1,3 +1,4 @@
+import { isServerless } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import { addTo, type Resources } from '../../model/requests.js';
 import type { Snapshot } from '../../model/snapshot.js';
@@ -105,7 +106,11 @@ function analyse({ placement, snapshot, pod, record }: CauseContext): Shortfall 
 
   if (largeEnough.length === 0) {
     const meant = base.barred ?? leastBlocked(placement.intended, isLargeEnough);
-    const barred = meant ?? (isDaemon ? undefined : leastBlocked(placement.all, hasRoom));
+    const barred =
+      meant ??
+      (isDaemon
+        ? undefined
+        : leastBlocked(placement.all, (verdict) => hasRoom(verdict) && !isServerless(verdict.node)));
     const absent = shared.find(({ resource }) => short.every(({ node }) => !node.allocatable[resource]));
     const shortage = absent ?? shortages.find((candidate) => exceeds(nearest, candidate)) ?? first;
     const code = absent ? 'resource-not-advertised' : 'too-big-for-any-node';

@@ -1,3 +1,4 @@
+import { isServerless } from '../../model/node.js';
 import { formatQuantity, NANOS_PER_UNIT, parseAmount, parseQuantity } from '../../model/quantity.js';
 import { type Container, containersOf, type PodSpec } from '../../model/raw.js';
 import { say, type Text } from '../../model/text.js';
@@ -72,10 +73,12 @@ const MOST_MILLICORES_OF_A_SMALL_POD = 2000n;
 const TIMES_THE_LARGEST_NODE = 4n;
 
 export function largestAllocatable(resource: string, { snapshot }: CauseContext): bigint {
-  return snapshot.nodes.reduce(
-    (most, { allocatable }) => ((allocatable[resource] ?? 0n) > most ? (allocatable[resource] ?? 0n) : most),
-    0n,
-  );
+  return snapshot.nodes
+    .filter((node) => !isServerless(node))
+    .reduce(
+      (most, { allocatable }) => ((allocatable[resource] ?? 0n) > most ? (allocatable[resource] ?? 0n) : most),
+      0n,
+    );
 }
 
 /** A real giant asks for a machine's number of cores, such as 64 or 96, and for memory to match; and the reverse. */

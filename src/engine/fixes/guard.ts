@@ -1,9 +1,8 @@
 import { wasNeverBound } from '../../model/claim.js';
 import { same, valueAt } from '../../model/difference.js';
 import type { Claim, RawObject, Toleration } from '../../model/raw.js';
-import { controllerOf } from '../../model/reference.js';
-import { purposeOf } from '../../model/taints.js';
-import { wantsControlPlane } from '../facts/control-plane-intent.js';
+import { controllerOf, namespaceOf } from '../../model/reference.js';
+import { mayTolerate } from '../facts/may-tolerate.js';
 import type { CauseContext } from '../pipeline/context.js';
 import { type Edit, type Plan, templateIn } from './plan.js';
 
@@ -23,14 +22,11 @@ function mayEdit(edit: Edit, { pod }: CauseContext): boolean {
   const replicas = (object: RawObject) => Number(valueAt(object, ['spec', 'replicas']) ?? 0);
   if (replicas(edit.after) < replicas(edit.before)) return false;
   if ((after?.schedulingGates?.length ?? 0) < (before?.schedulingGates?.length ?? 0)) return false;
-  return addedTolerations(edit).every((toleration) => {
-    if (!toleration.key) return false;
-    const purpose = purposeOf(toleration);
-    return (
-      purpose === 'dedicated' ||
-      (purpose === 'control-plane' && [before, pod.spec].some((spec) => spec && wantsControlPlane(spec)))
-    );
-  });
+  const namespace = namespaceOf(edit.before);
+  return addedTolerations(edit).every(
+    (toleration) =>
+      toleration.key && [before, pod.spec].some((spec) => spec && mayTolerate(toleration, spec, namespace)),
+  );
 }
 
 /** The changes that are never offered, whichever cause proposes them and however well they would work. */

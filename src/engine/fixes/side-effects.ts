@@ -1,12 +1,19 @@
+import type { Node } from '../../model/node.js';
+import { isServerless, isSpot } from '../../model/node.js';
+import { unmetRequirementsOf } from '../../model/node-affinity.js';
 import { isActive } from '../../model/pod.js';
+import type { PodSpec } from '../../model/raw.js';
 import { podRef } from '../../model/reference.js';
+import { formatTaint, untolerated } from '../../model/taints.js';
 import { agree, count, kinded, list, NOTHING, named, say, type Text } from '../../model/text.js';
 import { RETRY_DELAY } from '../admission/retry-delay.js';
 import type { CauseContext } from '../pipeline/context.js';
 import { servingAmong } from '../simulation/rollout.js';
 import { isAbout, type SimulationResult } from '../simulation/simulate.js';
+import { addedTolerations } from './guard.js';
 import { canBeUndone } from './mutability.js';
-import { deletedPods, editsOf } from './plan.js';
+import type { Edit } from './plan.js';
+import { deletedPods, editsOf, templateIn } from './plan.js';
 import type { Trial } from './search.js';
 
 function ofRollout(result: SimulationResult, context: CauseContext): Text[] {
@@ -34,7 +41,33 @@ function ofRollout(result: SimulationResult, context: CauseContext): Text[] {
   return effects;
 }
 
-export function sideEffectsOf({ results, plan, proposals }: Trial, context: CauseContext): Text[] {
+const SPOT_RISK = say`The pods may then run on spot nodes, which the cloud takes back at short notice, evicting them.`;
+const SERVERLESS_RISK = say`The pods may then run on a virtual node: a container service with its own billing, and without some probes and volumes.`;
+
+/** What is at stake on the nodes that a change opens to the pods. */
+function risksOfMove(edit: Edit, { snapshot }: CauseContext): Text[] {
+  const [before, after] = [edit.before, edit.after].map((object) => templateIn(object)?.spec);
+  if (!before || !after) return [];
+  const openTo = (spec: PodSpec) => {
+    const unmet = unmetRequirementsOf(spec);
+    return (node: Node) => unmet(node).length === 0 && untolerated(node.taints, spec.tolerations).length === 0;
+  };
+  const [wasOpen, isOpen] = [openTo(before), openTo(after)];
+  const opened = snapshot.nodes.filter((node) => isOpen(node) && !wasOpen(node));
+  const toleratesSpot = addedTolerations(edit).some((toleration) => /spot|preemptible/i.test(formatTaint(toleration)));
+  return [
+    ...(toleratesSpot || opened.some(isSpot) ? [SPOT_RISK] : []),
+    ...(opened.some(isServerless) ? [SERVERLESS_RISK] : []),
+  ];
+}
+
+/** A fix that a person makes `byHand` deletes nothing by itself, and has no Undo to speak of. */
+export function sideEffectsOf(
+  { results, plan: whole, proposals }: Trial,
+  context: CauseContext,
+  byHand: boolean,
+): Text[] {
+  const plan = byHand ? { proposals, actions: [] } : whole;
   const deleted = deletedPods(plan);
   const lasting = [
     ...editsOf(plan)
@@ -52,6 +85,7 @@ export function sideEffectsOf({ results, plan, proposals }: Trial, context: Caus
   );
   const effects = [
     ...results.flatMap((result) => ofRollout(result, context)),
+    ...editsOf(whole).flatMap((edit) => risksOfMove(edit, context)),
     ...proposals.flatMap((proposal) => proposal.warnings ?? []),
     ...(deleted.length > 0
       ? [

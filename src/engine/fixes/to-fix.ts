@@ -61,7 +61,7 @@ export async function toFix(trial: Trial, context: CauseContext, diagnoser: Diag
     proof,
     outcome: byHand ? join([outcome, byHand], ' ') : outcome,
     steps,
-    sideEffects: sideEffectsOf(byHand ? { ...trial, plan: { proposals, actions: [] } } : trial, context),
+    sideEffects: sideEffectsOf(trial, context, byHand !== undefined),
     diff: yamlDiffOf(byHand ? edits : plan.actions),
     commands: commandsFor(steps),
     reversible:

@@ -15,3 +15,6 @@ export const EDITABLE_ANNOTATIONS = [LOCAL_ONLY];
 
 /** Each recognises the objects that one tool deploys. */
 export const MANAGERS = [fluxHelmRelease, fluxKustomization, argoApplication, helmRelease];
+
+export { isHostedDriver, platformResource } from './eks/hosted.js';
+export { isHostedScheduler, mayHostSchedulers } from './hosted-schedulers/names.js';

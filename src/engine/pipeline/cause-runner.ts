@@ -9,6 +9,7 @@ import type { CauseDefinition } from '../causes/cause.js';
 import { NO_PLACEMENT, placementOf } from '../facts/placement.js';
 import { evaluate } from '../filters/index.js';
 import type { CauseContext, DiagnoseOptions, Diagnoser, Situation, Sources } from './context.js';
+import { withDeadline } from './evidence.js';
 import type { RankedFinding } from './finding.js';
 import { linkedFinding } from './linked-finding.js';
 import type { Found } from './rank.js';
@@ -44,7 +45,8 @@ export class CauseRunner implements Diagnoser {
     const evaluation = stage === 'unscheduled' ? evaluate(pod, snapshot) : undefined;
     this.notChecked.push(...(evaluation?.notEvaluated ?? []).map(aside));
     await giveWay();
-    const onward = [...trail, identityOf(podRef(record))];
+    // A pod that was never created may have the name of a real one, such as a StatefulSet's that is still terminating.
+    const onward = [...trail, identityOf(subject.creator ?? podRef(record))];
     return {
       snapshot,
       lookup,
@@ -72,7 +74,7 @@ export class CauseRunner implements Diagnoser {
       await context.giveWay();
       running.push(this.#run(cause, context));
     }
-    return rank((await Promise.all(running)).flat(), context);
+    return rank((await Promise.all(running)).flat(), context).map((finding) => withDeadline(finding, context));
   }
 
   async findingsAfter(origin: CauseContext, situation: Situation): Promise<RankedFinding[]> {

@@ -8,6 +8,7 @@ import { readingOnce, reportingGaps } from './cached-lookup.js';
 import { CauseRunner } from './cause-runner.js';
 import type { CauseContext, DiagnoseOptions, Sources } from './context.js';
 import type { Cause, Diagnosis } from './diagnosis.js';
+import { accountForEvidence } from './evidence.js';
 import type { RankedFinding } from './finding.js';
 import { describeGaps, gapsBearingOn } from './gaps.js';
 import { impactOf } from './impact.js';
@@ -20,8 +21,19 @@ import type { Target } from './target.js';
 const MAX_CAUSES = 4;
 
 function toCause(finding: RankedFinding): Cause<Text> {
-  const { code, summary, chain, evidence = [], root, waiting, autoscalerRefused, lacksRoom } = finding;
-  return { code, summary, chain, evidence, root: root && refOf(root), waiting, autoscalerRefused, lacksRoom };
+  const { code, summary, chain, evidence = [], root, waiting, deadline, autoscalerRefused, lacksRoom } = finding;
+  const waitUntil = waiting && deadline ? new Date(deadline).toISOString() : undefined;
+  return {
+    code,
+    summary,
+    chain,
+    evidence,
+    root: root && refOf(root),
+    waiting,
+    waitUntil,
+    autoscalerRefused,
+    lacksRoom,
+  };
 }
 
 function summaryOf([first, ...others]: readonly RankedFinding[]): Text | undefined {
@@ -63,7 +75,10 @@ export async function investigate(target: Target, sources: Sources, options: Dia
   const subject = await subjectOf(target, snapshot, lookup);
   const context = await runner.open(subject);
   const { stage, record, placement } = context;
-  const [findings, changes] = await Promise.all([runner.findings(context), recentChanges(context)]);
+  const [findings, changes] = await Promise.all([
+    runner.findings(context).then((all) => accountForEvidence(all, context)),
+    recentChanges(context),
+  ]);
   const fixes = options.fixes === false ? [] : await budget.forFixes(() => findFixes(context, findings, runner));
   if (!fixes) context.notChecked(plain('Fixes: the search for them took too long, and was stopped.'));
   const [first] = findings;

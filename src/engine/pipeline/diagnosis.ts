@@ -33,6 +33,8 @@ export interface Cause<Words = string> {
   root?: ObjectRef;
   /** Set when waiting is right. */
   waiting?: Waiting;
+  /** With `waiting`: when it stops being right, in ISO 8601. */
+  waitUntil?: string;
   /** An autoscaler has looked at the pod and will add no node. */
   autoscalerRefused?: boolean;
   /** The pod merely lacks room: nothing is wrong with it or with the nodes. */

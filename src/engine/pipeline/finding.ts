@@ -1,3 +1,4 @@
+import type { ClusterEvent } from '../../model/event.js';
 import type { Text } from '../../model/text.js';
 import { quotationsIn } from '../../model/text.js';
 import type { Proposal } from '../proposals/proposal.js';
@@ -12,7 +13,7 @@ export type Variant =
   | 'typo'
   /** The fault was traced to another workload, which this pod waits for. */
   | 'dependency'
-  /** Nodes that the pod needs, and used to have, are down or gone. */
+  /** Nodes that the pod needs, and used to have, are down, gone or changed. */
   | 'outage'
   /** The pod selects a pool that exists, and has no node at present. */
   | 'empty-pool'
@@ -24,9 +25,13 @@ export type Variant =
   | 'incidental';
 
 /** What one cause has to say about a pod. */
-export interface Finding extends Omit<Cause<Text>, 'code' | 'evidence'> {
+export interface Finding extends Omit<Cause<Text>, 'code' | 'evidence' | 'waitUntil'> {
   readonly variant?: Variant;
   readonly evidence?: Text[];
+  /** With `waiting`: when waiting stops being right, in milliseconds since the epoch. */
+  readonly deadline?: number;
+  /** Warnings that it does not quote, and knows to be stale or a side effect. */
+  readonly dismisses?: readonly ClusterEvent[];
   /** A short sentence for the end of the summary, when another finding leads: on a phone only the summary is read. */
   readonly aside?: Text;
   readonly proposals?: Proposal[];

@@ -25,8 +25,9 @@ function targetOf(subject: Pod | Workload): Target {
   return { kind: 'kind' in subject ? subject.kind : 'Pod', namespace: subject.namespace, name: subject.name };
 }
 
-/** What is stuck about one workload or bare pod, by the snapshot alone; undefined when nothing is. */
+/** What is stuck about one workload or bare pod, by the snapshot alone; undefined when nothing is, or its namespace is going. */
 export function stuckIn(subject: Pod | Workload, snapshot: Snapshot): Stuck | undefined {
+  if (snapshot.tables.namespaces.get(subject.namespace)?.terminating) return undefined;
   const isWorkload = 'kind' in subject;
   const pending = (isWorkload ? snapshot.podsOf(subject) : [subject]).filter(isPending);
   const short = isWorkload ? controllersShortOfPods(subject, snapshot) : [];
@@ -48,7 +49,9 @@ export function suspectsIn(snapshot: Snapshot, namespace?: string): Set<Pod | Wo
     suspects.add(getOrCompute(traced, pod.owner?.uid, () => snapshot.workloadOf(pod)) ?? pod);
   }
   for (const controller of namespace ? workloads.by('namespace', namespace) : workloads.all()) {
-    if (controller.existing < controller.desired) suspects.add(snapshot.workloadOf(controller) ?? controller);
+    // A controller's count of its pods includes some that are terminating, and lags behind those that were rejected.
+    if (Math.min(controller.existing, controller.ready) < controller.desired)
+      suspects.add(snapshot.workloadOf(controller) ?? controller);
   }
   return suspects;
 }

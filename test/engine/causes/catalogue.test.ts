@@ -35,6 +35,9 @@ const SUBJECTS = {
   yunikorn: 'YuniKorn',
   stork: 'Stork',
   descheduler: 'The descheduler',
+  eks: 'Amazon EKS',
+  gke: 'Google Kubernetes Engine',
+  openshift: 'OpenShift',
   unexplained: 'Unexplained',
 };
 

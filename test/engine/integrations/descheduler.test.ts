@@ -90,6 +90,14 @@ describe('evictions', () => {
     expect(codesOf(await stranded(eviction))).not.toContain('descheduler-evicted');
   });
 
+  it("blames the pods' age, and not their node, where that is the policy", async () => {
+    const rounds = ['x2k4q', 'b7n9z'].map((suffix, round) => evicted(`api-7d9f-${suffix}`, 14 + round, 'PodLifeTime'));
+    const { summary, fixes } = await ask('n1', {}, ...rounds);
+    expect(summary).toContain('older than its policy allows');
+    expect(fixes[0].title).toContain('maxPodLifeTimeSeconds');
+    expect((await ask('n1', {}, rounds[0])).causes).toEqual([]);
+  });
+
   it('recognises an evict-and-return loop', async () => {
     const rounds = ['x2k4q', 'b7n9z', 'c4d5f'].map((suffix, round) => evicted(`api-7d9f-${suffix}`, 14 + 5 * round));
     const diagnosis = await ask({ on: 'n1', status: waiting('ContainerCreating') }, {}, ...rounds);

@@ -47,6 +47,55 @@ describe('Kueue', () => {
   it.each([
     ['no queue', [queued(undefined)], /names no queue.*has no LocalQueue/],
     ['a missing LocalQueue', [queued('team_a'), localQueue], /team_a, which does not exist; the namespace has team-a/],
+    ...[
+      [
+        'untolerated taint {spot true NoSchedule <nil>} in flavor cheap',
+        /taint spot=true:NoSchedule of ResourceFlavor cheap/,
+      ],
+      ["flavor cheap doesn't match node affinity", /contradicts the node labels of ResourceFlavor cheap/],
+      ['resource memory unavailable in ClusterQueue', /memory, for which ClusterQueue shared has no quota at all/],
+      ["resources didn't satisfy LimitRange constraints: cpu must not be above the max", /LimitRange.*above the max/],
+      ['a verdict of some later release', /cannot admit it: “a verdict of some later release”/],
+    ].map(([verdict, words]) => [
+      `the verdict "${verdict}"`,
+      [queued('team-a'), localQueue, clusterQueue(), unreserved(verdict)],
+      words,
+    ]),
+    [
+      'a queue without a namespace selector',
+      [queued('team-a'), localQueue, clusterQueue({ spec: {} })],
+      /takes no namespace at all/,
+    ],
+    [
+      'an incomplete group',
+      [
+        gated('kueue.x-k8s.io/admission', {
+          labels: { [LABEL]: 'team-a', 'kueue.x-k8s.io/pod-group-name': 'ring' },
+          annotations: { 'kueue.x-k8s.io/pod-group-total-count': '4' },
+        }),
+        localQueue,
+        clusterQueue(),
+      ],
+      /group ring is incomplete, with 1 of 4 pods/,
+    ],
+    [
+      'a strict queue whose head can never go',
+      [
+        queued('team-a'),
+        localQueue,
+        clusterQueue({ spec: { namespaceSelector: {}, queueingStrategy: 'StrictFIFO' } }),
+        workload('Pod', {}),
+        kueue('Workload', 'lab/giant', {
+          spec: { queueName: 'team-a', priority: 5 },
+          status: {
+            conditions: conditions({
+              QuotaReserved: { status: 'False', message: 'resource example.test/fpga unavailable in ClusterQueue' },
+            }),
+          },
+        }),
+      ],
+      /Workload lab\/giant is ahead of it/,
+    ],
     ['a missing ClusterQueue', [queued('team-a'), localQueue], /ClusterQueue shared does not exist/],
     ['a stopped queue', [queued('team-a'), localQueue, clusterQueue({ spec: { stopPolicy: 'Hold' } })], /is stopped/],
     [
@@ -76,7 +125,7 @@ describe('Kueue', () => {
         clusterQueue(),
         unreserved('insufficient quota for cpu, request > maximum capacity (8 > 4)'),
       ],
-      /more than the whole quota[\s\S]*8 > 4/,
+      /cpu is more than the whole quota/,
     ],
     [
       'its controller down',

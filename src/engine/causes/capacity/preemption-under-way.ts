@@ -55,6 +55,7 @@ export const preemptionUnderWay: CauseDefinition = {
       const left = slowest && slowest.deadline > now ? say`, within ${duration(slowest.deadline - now)}` : NOTHING;
       return {
         waiting: 'preemption',
+        deadline: (slowest?.deadline ?? now) + OVERDUE_AFTER,
         summary: say`Preemption is making room on ${where}: the pod is placed once ${count(victims.length, 'evicted pod')} ${agree(victims.length, 'has', 'have')} finished terminating${left}.`,
         chain,
       };

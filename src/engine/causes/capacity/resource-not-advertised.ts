@@ -2,6 +2,7 @@ import { nearestMiss } from '../../../model/near-miss.js';
 import { containersOf } from '../../../model/raw.js';
 import { isExtendedResource } from '../../../model/requests.js';
 import { list, NOTHING, say, type Text } from '../../../model/text.js';
+import { platformResource } from '../../integrations/index.js';
 import { amountOf, resourceWords } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
@@ -63,7 +64,7 @@ export const resourceNotAdvertised = roomCause({
     const lack = say`The pod requests ${resource === 'pods' ? say`a pod slot` : amountOf(resource, needed)}, and no node${elsewhere ? say` open to it` : NOTHING} advertises any.`;
     const offered =
       relatives.length > 0 ? say` Nodes do have ${meant ? say`the similar ${meant}` : list(relatives, 3)}.` : NOTHING;
-    const { fact, advice } = sourceOf(resource);
+    const { fact, advice } = platformResource(resource) ?? sourceOf(resource);
     return {
       variant: meant ? 'typo' : undefined,
       lacksRoom: false,

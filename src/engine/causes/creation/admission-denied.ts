@@ -1,7 +1,8 @@
 import { quote, say } from '../../../model/text.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { creationFailureOf, refused } from './refusal.js';
+import { refused } from './refusal.js';
 
 export const admissionDenied: CauseDefinition = {
   code: 'admission-denied',

@@ -1,10 +1,11 @@
 import { refOf } from '../../../model/reference.js';
 import { kinded, quote, say } from '../../../model/text.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { whatChanged } from './mended.js';
 import { raiseQuota, reportedShortfalls, shortfallWords } from './quotas.js';
-import { creationFailureOf, unwrapped } from './refusal.js';
+import { unwrapped } from './refusal.js';
 
 export const claimNotCreated: CauseDefinition = {
   code: 'claim-not-created',

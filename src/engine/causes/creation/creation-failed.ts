@@ -1,7 +1,8 @@
 import { kinded, quote, say } from '../../../model/text.js';
+import { creationFailureOf, lastFailure } from '../../facts/creation-failure.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { creationFailureOf, lastFailure, unwrapped } from './refusal.js';
+import { unwrapped } from './refusal.js';
 
 export const creationFailed: CauseDefinition = {
   code: 'creation-failed',
@@ -18,7 +19,7 @@ export const creationFailed: CauseDefinition = {
     const reserved = /insufficient quota to match these scopes.*PriorityClass/.test(message);
     return {
       summary: reserved
-        ? say`The pod's priority class may be used only in a namespace with a ResourceQuota scoped to it, and this one has none.`
+        ? say`The priority class ${context.pod.spec.priorityClassName ?? ''} may be used only in a namespace with a ResourceQuota scoped to it, and this one has none.`
         : say`The API server refuses to create the pod: ${reason}.`,
       chain: [say`${kinded(refusal?.creator ?? subject)} has tried, and failed.`, say`The API server says ${reason}.`],
       proposals: reserved ? [advise(say`Add a ResourceQuota for that priority class, or use another class`)] : [],

@@ -1,7 +1,11 @@
 import { kinded, quote, say } from '../../../model/text.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import type { CauseDefinition } from '../cause.js';
 import { whatChanged } from './mended.js';
-import { creationFailureOf, unwrapped } from './refusal.js';
+import { unwrapped } from './refusal.js';
+
+/** A controller's delay doubles up to 1,000 seconds. */
+const LONGEST_RETRY = 20 * 60_000;
 
 export const creationRetrying: CauseDefinition = {
   code: 'creation-retrying',
@@ -14,7 +18,8 @@ export const creationRetrying: CauseDefinition = {
     if (!refusal || !change) return undefined;
     return {
       waiting: 'starting',
-      summary: say`The pod was refused earlier, but ${change}. The controller tries again within 17 minutes.`,
+      deadline: (context.events.find(({ warning }) => warning)?.lastAt ?? context.now) + LONGEST_RETRY,
+      summary: say`The pod was refused earlier, but ${change}. The controller will try again.`,
       chain: [
         say`The last attempt of ${kinded(refusal.creator)} failed with ${quote(unwrapped(refusal.message))}.`,
         say`That no longer holds: ${change}.`,

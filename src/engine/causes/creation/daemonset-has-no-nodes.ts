@@ -1,6 +1,7 @@
 import { formatRequirement, labelOf, type Requirement } from '../../../model/labels.js';
 import { nearestMiss } from '../../../model/near-miss.js';
 import type { Node } from '../../../model/node.js';
+import { isProviderLabel } from '../../../model/node.js';
 import { unmetRequirementsOf } from '../../../model/node-affinity.js';
 import type { PodSpec } from '../../../model/raw.js';
 import { formatTaint, purposeOf, untolerated } from '../../../model/taints.js';
@@ -43,7 +44,11 @@ function unselected(spec: PodSpec, nodes: readonly Node[]): Finding {
     ],
     proposals: [
       ...(first ? correctValue(spec, first, values) : []),
-      advise(say`Label the nodes that should run it with ${wanted}`),
+      advise(
+        unmet.some(({ key }) => isProviderLabel(key))
+          ? say`Add a node with ${wanted}, if it should run anywhere`
+          : say`Label the nodes that should run it with ${wanted}`,
+      ),
     ],
   };
 }

@@ -1,11 +1,12 @@
 import { found } from '../../../model/lookup.js';
 import type { LimitRange, PodTemplate, RawPod } from '../../../model/raw.js';
 import { kinded, say } from '../../../model/text.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import { authoredTemplate } from '../../facts/template.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { type Breach, breachesOf } from './limit-ranges.js';
-import { creationFailureOf, refused } from './refusal.js';
+import { refused } from './refusal.js';
 import { setResources, settingWords } from './resource-edits.js';
 
 const WORDINGS =

@@ -3,10 +3,11 @@ import { similarNames } from '../../../model/near-miss.js';
 import type { PodSpec } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import { kinded, list, NOTHING, plain, say, type Text } from '../../../model/text.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import { creationFailureOf, refused } from './refusal.js';
+import { refused } from './refusal.js';
 
 /** A kind of object that a pod names, and that admission wants to exist. */
 export interface NamedKind {

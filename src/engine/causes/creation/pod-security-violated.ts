@@ -1,10 +1,11 @@
 import { labelOf } from '../../../model/labels.js';
 import { containersOf } from '../../../model/raw.js';
 import { kinded, list, quote, say } from '../../../model/text.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { creationFailureOf, refused } from './refusal.js';
+import { refused } from './refusal.js';
 
 const ENFORCE = 'pod-security.kubernetes.io/enforce';
 const LEVELS = ['privileged', 'baseline', 'restricted'];

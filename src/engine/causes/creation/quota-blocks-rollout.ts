@@ -2,11 +2,12 @@ import { isActive } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
 import { kinded, NOTHING, named, say } from '../../../model/text.js';
 import { RETRY_DELAY } from '../../admission/retry-delay.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import { waitingRollout, whyOldPodsStay } from '../../facts/waiting-rollout.js';
 import { strategyProposals } from '../../proposals/strategy.js';
 import type { CauseDefinition } from '../cause.js';
 import { heldIn, holderLinks, podShortfalls, raiseQuota, shortfallWords, usageOf } from './quotas.js';
-import { creationFailureOf, refused } from './refusal.js';
+import { refused } from './refusal.js';
 
 export const quotaBlocksRollout: CauseDefinition = {
   code: 'quota-blocks-rollout',
@@ -39,6 +40,7 @@ export const quotaBlocksRollout: CauseDefinition = {
       const step = say`pod ${named(podRef(awaited))} ${arriving ? say`is ready` : say`has gone`}`;
       return refused(refusal, reported, {
         waiting: cause ? cause.waiting : 'starting',
+        deadline: cause?.deadline,
         summary: say`${kinded(first.quota)} has no room for another new pod, so the rollout goes on only when ${step}.${cause ? say` ${cause.summary}` : NOTHING}`,
         links: [
           say`In quota ${named(first.quota)}, ${shortfallWords(first)}.`,

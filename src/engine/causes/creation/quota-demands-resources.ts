@@ -1,11 +1,12 @@
 import { containersOf } from '../../../model/raw.js';
 import { agree, kinded, list, say } from '../../../model/text.js';
 import { unmetQuotaDemands } from '../../admission/quota.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { addDemanded } from './demanded-resources.js';
 import { quotasIn } from './quotas.js';
-import { creationFailureOf, refused } from './refusal.js';
+import { refused } from './refusal.js';
 
 /** From "failed quota: Q: must specify limits.cpu for: a,b; limits.memory for: a". */
 function reportedDemands(message: string) {

@@ -1,10 +1,11 @@
 import { formatTogether } from '../../../model/quantity.js';
 import { refOf } from '../../../model/reference.js';
 import { kinded, named, plain, say } from '../../../model/text.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { holderLinks, podShortfalls, raiseQuota, shortfallWords } from './quotas.js';
-import { creationFailureOf, refused } from './refusal.js';
+import { refused } from './refusal.js';
 
 export const quotaExceeded: CauseDefinition = {
   code: 'quota-exceeded',

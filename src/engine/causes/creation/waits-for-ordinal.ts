@@ -1,9 +1,12 @@
 import { found } from '../../../model/lookup.js';
+import type { Pod } from '../../../model/pod.js';
 import { isFinished } from '../../../model/pod.js';
+import { timeOf } from '../../../model/raw.js';
 import { podRef } from '../../../model/reference.js';
 import { count, NOTHING, named, say } from '../../../model/text.js';
 import type { RawWorkload } from '../../../model/workload.js';
 import { ordinalsOf } from '../../admission/identity.js';
+import type { CauseContext } from '../../pipeline/context.js';
 import { missingPods } from '../../pipeline/subject.js';
 import type { CauseDefinition } from '../cause.js';
 
@@ -35,6 +38,7 @@ export const waitsForOrdinal: CauseDefinition = {
     const state = pod.terminating ? say`is still terminating` : say`has finished, and is about to be deleted`;
     return {
       waiting: cause && pod.terminating ? cause.waiting : 'starting',
+      deadline: cause?.deadline ?? (await goneBy(pod, context)),
       summary: say`The StatefulSet creates no pod while ${named(podRef(pod))} ${state}.${cause ? say` ${cause.summary}` : NOTHING}`,
       chain: [
         say`A StatefulSet never runs two pods of one name${ordered ? say`, and creates them in order` : NOTHING}.`,
@@ -46,3 +50,8 @@ export const waitsForOrdinal: CauseDefinition = {
     };
   },
 };
+
+/** The end of the pod's grace period, and a moment for the kubelet to clean up. */
+async function goneBy(pod: Pod, { lookup, now }: CauseContext): Promise<number> {
+  return (timeOf(found(await lookup.get(podRef(pod)))?.metadata.deletionTimestamp) ?? now) + 2 * 60_000;
+}

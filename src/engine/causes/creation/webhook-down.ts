@@ -3,11 +3,12 @@ import type { Stored } from '../../../model/raw.js';
 import { kinded, NOTHING, quote, say, type Text } from '../../../model/text.js';
 import { controllerFault } from '../../facts/addons/health.js';
 import { workloadsBehind } from '../../facts/addons/services.js';
+import { creationFailureOf } from '../../facts/creation-failure.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { creationFailureOf, refused } from './refusal.js';
+import { refused } from './refusal.js';
 import { findWebhook, type Webhook } from './webhooks.js';
 
 type Fault = Partial<Finding> & { state: Text; links: Text[] };
@@ -34,9 +35,9 @@ async function backendFault(context: CauseContext, { service, configuration }: W
   }
   const fault = await controllerFault(context, backends, say`Assumes that the webhook admits the pod once it answers.`);
   if (fault) {
-    const { state, chain, proposals, root, waiting } = fault;
+    const { state, chain, proposals, root, waiting, deadline } = fault;
     const links = [say`${kinded(service)} has no ready endpoint: it is served by ${kinded(fault.workload)}.`, ...chain];
-    return { state: say`its server, ${kinded(fault.workload)}, ${state}`, links, proposals, root, waiting };
+    return { state: say`its server, ${kinded(fault.workload)}, ${state}`, links, proposals, root, waiting, deadline };
   }
   const { selector } = read.value.spec ?? {};
   const selected = snapshot.podsMatching(service.namespace, selector && { matchLabels: selector });

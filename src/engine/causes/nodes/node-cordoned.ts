@@ -10,6 +10,7 @@ import { whoCordoned } from './cordon.js';
 import { blockedDrainOf, drainerOf, evictable } from './drain.js';
 
 const MOST_TO_UNCORDON = 10;
+const USUAL_DRAIN = 60 * 60_000;
 
 function uncordon(nodes: readonly Node[]): Proposal {
   return {
@@ -49,6 +50,7 @@ export const nodeCordoned: CauseDefinition = {
     return {
       ...common,
       waiting: isDraining && outage.wouldFit ? 'drain' : undefined,
+      deadline: since && since + USUAL_DRAIN,
       summary: say`${nodesAre(outage, context)} cordoned${plain(isDraining ? ' for a drain that is under way' : '')}.${plain(outage.wouldFit ? ' The pod would fit there, and fits nowhere else.' : '')}`,
       chain: [...common.chain, say`${nodeNames([nodes[0]])} was cordoned${byWhom}, so it takes no new pods.`],
       proposals: isDraining

@@ -1,5 +1,6 @@
 import { formatRequirement, labelOf, type Requirement } from '../../../model/labels.js';
 import type { Node } from '../../../model/node.js';
+import { isProviderLabel } from '../../../model/node.js';
 import { requiredTermsOf, requireOfNodes } from '../../../model/node-affinity.js';
 import type { PodSpec, Taint } from '../../../model/raw.js';
 import { nodeRef, refOf } from '../../../model/reference.js';
@@ -19,7 +20,6 @@ export interface Role {
 
 /** Facts about a machine, which a label can only report. */
 const FACT_LABEL = /^(beta\.)?kubernetes\.io\/(os|arch)$|^feature\.node\.kubernetes\.io\//;
-const MANAGED_LABEL = /kubernetes\.io\/|k8s\.io\/|^karpenter\.|amazonaws\.com\/|google\.com\/|azure\.com\//;
 
 function editDaemon({ workload, object }: AddOn, role: Role, edit: (spec: PodSpec) => void) {
   const rolls = object.kind !== 'DaemonSet' || object.spec?.updateStrategy?.type !== 'OnDelete';
@@ -87,7 +87,7 @@ export function selectorProposals(daemon: AddOn, node: Node, unmet: readonly Req
     ...editDaemon(daemon, role, (spec) => delete spec.nodeSelector?.[key]),
   };
   const proposals = [
-    ...(MANAGED_LABEL.test(key) ? [] : [label]),
+    ...(isProviderLabel(key) ? [] : [label]),
     ...(labelOf(daemon.template.spec.nodeSelector, key) === undefined ? [] : [drop]),
   ];
   return proposals.length > 0 ? proposals : [byHand];

@@ -13,6 +13,7 @@ import {
   workloadsLike,
 } from '../../facts/addons/add-on.js';
 import { classServing } from '../../filters/extended-resources.js';
+import { platformResource } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
@@ -131,7 +132,8 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const { record, placement } = context;
   if (placement.fitting.length > 0) return undefined;
   for (const [resource, amount] of Object.entries(record.footprint.requests)) {
-    const needsPlugin = amount > 0n && isExtendedResource(resource) && !isServedByDra(resource, context);
+    const needsPlugin =
+      amount > 0n && isExtendedResource(resource) && !platformResource(resource) && !isServedByDra(resource, context);
     const finding = needsPlugin ? await explain(context, resource) : undefined;
     if (finding) return finding;
   }

@@ -29,6 +29,7 @@ export const heldByTerminatingPod: CauseDefinition = {
     return {
       root: podRef(holder),
       waiting: isOverdue ? undefined : 'drain',
+      deadline: deadline + OVERDUE,
       summary: isOverdue
         ? say`The pod's place on ${node} is held by ${pod}, which should have finished terminating ${duration(now - deadline)} ago.`
         : say`The pod will fit on ${node} once ${pod} has finished terminating.`,

@@ -1,10 +1,12 @@
 import { concernsPlacement, differences } from '../../../model/difference.js';
 import { isPending } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
-import { named, say } from '../../../model/text.js';
+import { named, plain, say } from '../../../model/text.js';
 import { revisionInReplicaSet, revisionOfPod } from '../../facts/revisions.js';
 import { replicaSetsOf } from '../../facts/rollout.js';
 import type { CauseDefinition } from '../cause.js';
+
+const USUAL_ROLLOUT = 30 * 60_000;
 
 export const podSuperseded: CauseDefinition = {
   code: 'pod-superseded',
@@ -33,15 +35,20 @@ export const podSuperseded: CauseDefinition = {
     const [cause] = await follow(successor ?? current);
     if (!cause) {
       const summary = say`The pod is from an earlier revision, and goes away as the rollout of the current one proceeds.`;
-      return { waiting: 'starting', summary, chain: [lineage] };
+      return {
+        waiting: 'starting',
+        deadline: Math.max(current.createdAt, successor?.createdAt ?? 0) + USUAL_ROLLOUT,
+        summary,
+        chain: [lineage],
+      };
     }
     const link = successor
-      ? say`The current revision's pod, ${named(podRef(successor))}, is stuck too.`
+      ? say`The current revision's pod is ${named(podRef(successor))}.`
       : say`The current revision has no pod.`;
     return {
       ...cause,
       variant: undefined,
-      summary: say`This pod is from an earlier revision, and the current one is stuck too. ${cause.summary}`,
+      summary: say`This pod is from an earlier revision, and the current one ${plain(cause.waiting ? 'is on its way' : 'is stuck too')}. ${cause.summary}`,
       chain: [lineage, link, ...cause.chain],
     };
   },

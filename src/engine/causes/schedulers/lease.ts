@@ -4,6 +4,7 @@ import { type Stored, timeOf } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import { flagValue } from '../../facts/addons/flags.js';
 import type { Scheduler } from '../../facts/addons/schedulers.js';
+import { SCHEDULER_NAMESPACES } from '../../facts/addons/schedulers.js';
 import type { CauseContext } from '../../pipeline/context.js';
 
 export interface Lease {
@@ -49,4 +50,9 @@ export async function readLease({ lookup, now }: CauseContext, ref: ObjectRef | 
 /** A holder is named after its host name: the pod's, or with hostNetwork the node's. */
 export function isHeldBy({ holder }: Lease, { pods, template }: Scheduler): boolean {
   return pods.some(({ name, nodeName }) => holder.startsWith((template.spec.hostNetwork && nodeName) || name));
+}
+
+export function readDefaultLease(context: CauseContext): Promise<Lease | undefined> {
+  const namespace = SCHEDULER_NAMESPACES.findLast((name) => context.snapshot.podsIn(name).length > 0);
+  return readLease(context, namespace ? leaseRef(namespace, DEFAULT_LEASE.name) : DEFAULT_LEASE);
 }

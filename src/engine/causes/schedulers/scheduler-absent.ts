@@ -2,14 +2,12 @@ import { nearestMiss } from '../../../model/near-miss.js';
 import { kinded, list, say } from '../../../model/text.js';
 import { findSchedulers, isNamedFor, type Scheduler } from '../../facts/addons/schedulers.js';
 import { DEFAULT_SCHEDULER, isHeldBack, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
+import { isHostedScheduler, mayHostSchedulers } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { leaseRef, readLease } from './lease.js';
-
-/** Served from a provider's control plane, where no workload shows it. */
-const HOSTED = /^gke\.io\/|^fargate-scheduler$/;
 
 function nearestName(written: string, schedulers: readonly Scheduler[]): string | undefined {
   if (written === 'kube-scheduler') return DEFAULT_SCHEDULER;
@@ -39,7 +37,7 @@ function useScheduler(name: string, written: string, isTypo: boolean): Proposal 
 
 async function find(context: CauseContext): Promise<Finding | undefined> {
   const name = schedulerNameOf(context.pod);
-  if (name === DEFAULT_SCHEDULER || HOSTED.test(name) || isHeldBack(context) || wasConsidered(context)) {
+  if (name === DEFAULT_SCHEDULER || isHostedScheduler(name) || isHeldBack(context) || wasConsidered(context)) {
     return undefined;
   }
   const { all, serving, complete } = await findSchedulers(context);
@@ -52,7 +50,9 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const opaque = all.filter((scheduler) => scheduler.opaque);
   for (const { ref } of opaque)
     context.notChecked(say`Which names ${kinded(ref)} serves: its config was not readable.`);
-  const isCertain = complete && opaque.length === 0;
+  const mayBeHosted = mayHostSchedulers(context.snapshot);
+  if (mayBeHosted && !nearest) return undefined;
+  const isCertain = complete && opaque.length === 0 && !mayBeHosted;
   const served = [...new Set([DEFAULT_SCHEDULER, ...all.flatMap(({ names }) => names)])];
   const verdict = isCertain ? say`which nothing in the cluster runs` : say`which was not found in what could be read`;
   const mayFallBack = isCertain && nearest !== DEFAULT_SCHEDULER;

@@ -9,7 +9,7 @@ import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { DEFAULT_LEASE, isHeldBy, type Lease, leaseRefOf, readLease } from './lease.js';
+import { DEFAULT_LEASE, isHeldBy, type Lease, leaseRefOf, readDefaultLease, readLease } from './lease.js';
 import { lackingRights } from './rights.js';
 
 const ASSUMPTION = say`Once the scheduler runs, it schedules the pods that wait for it.`;
@@ -74,7 +74,7 @@ async function faultsOf(context: CauseContext, scheduler: Scheduler): Promise<Ad
   const { pod } = context;
   const isDefault = schedulerNameOf(pod) === DEFAULT_SCHEDULER;
   const considered = wasConsidered(context);
-  const lease = await readLease(context, isDefault ? DEFAULT_LEASE : leaseRefOf(scheduler));
+  const lease = await (isDefault ? readDefaultLease(context) : readLease(context, leaseRefOf(scheduler)));
   const isShared = !isDefault && lease !== undefined && identityOf(lease.ref) === identityOf(DEFAULT_LEASE);
   const borrowed = isShared && !lease.expired && !isHeldBy(lease, scheduler);
   const leads = lease !== undefined && !lease.expired && !borrowed;
@@ -117,7 +117,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   if (isHeldBack(context)) return undefined;
   const isDefault = schedulerNameOf(pod) === DEFAULT_SCHEDULER;
   if (isDefault && wasConsidered(context) && placement.fitting.length === 0) return undefined;
-  const lease = isDefault ? await readLease(context, DEFAULT_LEASE) : undefined;
+  const lease = isDefault ? await readDefaultLease(context) : undefined;
   if (lease && !lease.expired) return undefined;
 
   const { serving } = await findSchedulers(context);

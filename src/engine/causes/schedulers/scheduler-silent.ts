@@ -44,7 +44,13 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
       ...(scheduler ? [say`${host} runs that scheduler, and shows no fault.`] : []),
     ],
     root: scheduler?.ref,
-    proposals: [advise(say`Read the logs of ${host}`)],
+    proposals: [
+      advise(
+        scheduler
+          ? say`Read the logs of ${host}`
+          : say`Check that ${host} is set up: it may run on the provider's control plane, out of sight`,
+      ),
+    ],
   };
 }
 

@@ -70,6 +70,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
     chain,
     root: controller && refOf(controller),
     waiting: isPatient ? 'queued' : undefined,
+    deadline: controller ? undefined : record.createdAt + PATIENCE,
     proposals: [
       advise(
         controller

@@ -3,7 +3,7 @@ import { agree, count, list, say } from '../../../model/text.js';
 import { isMetBy, unmatchedSelector } from '../../facts/unmatched-selector.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { dropRequirements } from './node-selector-unmatched.js';
+import { dropRequirements, unlessNodesWereLost } from './drop-requirements.js';
 
 export const nodeSelectorConflict: CauseDefinition = {
   code: 'node-selector-conflict',
@@ -12,7 +12,7 @@ export const nodeSelectorConflict: CauseDefinition = {
   cure: 'Drop one of the requirements, or add a node that meets them all.',
   stages: ['unscheduled'],
   runsInSimulation: true,
-  find(context) {
+  async find(context) {
     const unmatched = unmatchedSelector(context);
     if (!unmatched || unmatched.impossible.length > 0) return undefined;
     const { snapshot, subject } = context;
@@ -49,10 +49,13 @@ export const nodeSelectorConflict: CauseDefinition = {
         }),
         say`None meets them all.`,
       ],
-      proposals: [
-        ...decisive.slice(0, 3).flatMap((requirement) => dropRequirements([requirement], context)),
-        ...(contradictory ? [] : [advise(say`Add a node with ${all}`)]),
-      ],
+      proposals: await unlessNodesWereLost(
+        [
+          ...decisive.slice(0, 3).flatMap((requirement) => dropRequirements([requirement], context)),
+          ...(contradictory ? [] : [advise(say`Add a node with ${all}`)]),
+        ],
+        context,
+      ),
     };
   },
 };

@@ -1,16 +1,15 @@
 import { formatRequirement, type Requirement } from '../../../model/labels.js';
-import { HOSTNAME_LABEL } from '../../../model/node.js';
 import { formatTaint } from '../../../model/taints.js';
 import { agree, count, every, list, NOTHING, plain, say, type Text } from '../../../model/text.js';
 import type { Correction, LabelTally } from '../../facts/label-typos.js';
 import { blockedBy, hasBlocker } from '../../facts/placement.js';
 import { isMetBy, type UnmatchedSelector, unmatchedSelector } from '../../facts/unmatched-selector.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
+import { editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { mislabelledNodes } from './changed-nodes.js';
+import { addNodeWith, dropRequirements, ESSENTIAL, formatAll, unlessNodesWereLost } from './drop-requirements.js';
 import { isInNodeSelector, replaceRequirement } from './edit-requirement.js';
-
-const formatAll = (requirements: readonly Requirement[]) => list(requirements.map(formatRequirement), 3);
 
 function whatExists({ key }: Requirement, tally: LabelTally): Text {
   const values = [...(tally.get(key) ?? [])].sort(([, a], [, b]) => b - a);
@@ -59,25 +58,6 @@ function correct(corrections: readonly Correction[]): Proposal {
   };
 }
 
-/** A pod built for another processor or operating system would be placed, and then fail to run. */
-const ESSENTIAL = /kubernetes\.io\/(arch|os)$|^node\.kubernetes\.io\/windows-build$/;
-
-export function dropRequirements(requirements: readonly Requirement[], { pod }: CauseContext): Proposal[] {
-  // A pod that is pinned to a node for the files on it would start elsewhere without them.
-  const isPinnedToData = (key: string) => key === HOSTNAME_LABEL && pod.spec.volumes?.some(({ hostPath }) => hostPath);
-  if (requirements.some(({ key }) => ESSENTIAL.test(key) || isPinnedToData(key))) return [];
-  return [
-    {
-      title: say`Stop requiring ${formatAll(requirements)}`,
-      fidelity: 'drops',
-      changes: requirements.map((requirement) =>
-        editTemplate(({ spec }) => replaceRequirement(spec, requirement, undefined)),
-      ),
-      warnings: [say`The pods may then run on nodes that the author meant to rule out.`],
-    },
-  ];
-}
-
 function askForValue(written: Requirement, tally: LabelTally): Proposal[] {
   const existing = [...(tally.get(written.key)?.keys() ?? [])].sort();
   if (written.operator !== 'In' || existing.length === 0 || ESSENTIAL.test(written.key)) return [];
@@ -102,12 +82,14 @@ export const nodeSelectorUnmatched: CauseDefinition = {
   cure: 'Correct the selector to the near match, or add or label a node.',
   stages: ['unscheduled'],
   runsInSimulation: true,
-  find(context) {
+  async find(context) {
     const unmatched = unmatchedSelector(context);
     const [first] = unmatched?.impossible ?? [];
     if (!unmatched || !first) return undefined;
     const { impossible, corrections, tally } = unmatched;
     const { pod, placement, subject } = context;
+    const mislabelled = await mislabelledNodes(unmatched, context);
+    if (mislabelled) return mislabelled;
     const field = plain(isInNodeSelector(pod.spec, first) ? 'nodeSelector' : 'node affinity');
     const correctable = corrections.length === impossible.length;
     const hints = corrections.map((correction) => hint(correction, context));
@@ -122,14 +104,17 @@ export const nodeSelectorUnmatched: CauseDefinition = {
         ...impossible.slice(0, 2).map((requirement) => whatExists(requirement, tally)),
         ...hints.slice(1),
       ],
-      proposals: [
-        ...(corrections.length > 0 ? [correct(corrections)] : []),
-        ...(correctable && corrections.every(({ kind }) => kind !== 'similar')
-          ? []
-          : dropRequirements(correctable ? impossible : uncorrected, context)),
-        ...(correctable ? [] : [advise(say`Add a node with ${formatAll(uncorrected)}, or label one`)]),
-        ...(correctable || impossible.length > 1 ? [] : askForValue(first, tally)),
-      ],
+      proposals: await unlessNodesWereLost(
+        [
+          ...(corrections.length > 0 ? [correct(corrections)] : []),
+          ...(correctable && corrections.every(({ kind }) => kind !== 'similar')
+            ? []
+            : dropRequirements(correctable ? impossible : uncorrected, context)),
+          ...(correctable ? [] : [addNodeWith(uncorrected)]),
+          ...(correctable || impossible.length > 1 ? [] : askForValue(first, tally)),
+        ],
+        context,
+      ),
     };
   },
 };

@@ -2,19 +2,28 @@ import { typoDistance } from '../../../model/near-miss.js';
 import type { Taint, Toleration } from '../../../model/raw.js';
 import { nodeRef } from '../../../model/reference.js';
 import { isExtendedResource } from '../../../model/requests.js';
+import type { TaintPurpose } from '../../../model/taints.js';
 import { formatTaint, purposeOf, reservesNode, tolerates } from '../../../model/taints.js';
-import { agree, count, list, named, say, type Text } from '../../../model/text.js';
-import { wantsControlPlane } from '../../facts/control-plane-intent.js';
+import { agree, count, list, named, plain, say, type Text } from '../../../model/text.js';
 import { nameMeantBy } from '../../facts/label-typos.js';
+import { mayTolerate } from '../../facts/may-tolerate.js';
 import { blockedBy, hasBlocker } from '../../facts/placement.js';
 import { successorOf } from '../../facts/renamed-labels.js';
+import { usedToSchedule } from '../../facts/used-to-schedule.js';
 import type { Verdict } from '../../filters/blocker.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { tolerateTaints } from '../../proposals/placement.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { mistypedTaint } from './changed-nodes.js';
 
 const PLATFORM_TAINT = /(^|\/)(arch|os)$/;
+
+const KEPT_FOR: Partial<Record<TaintPurpose, string>> = {
+  'control-plane': 'control-plane nodes are not for them',
+  'system-pool': 'the system pool is kept for cluster add-ons',
+  serverless: 'a virtual node is not a real machine, and a toleration does not make it one',
+};
 
 interface Reserved {
   readonly taints: readonly Taint[];
@@ -51,13 +60,13 @@ function howItMisses(toleration: Toleration, taint: Taint, isSelected: boolean):
   return say`The pod's toleration for ${key} has the value ${value}, where the taint has ${taint.value ?? ''}.`;
 }
 
-function nearMiss({ taints }: Reserved, { pod, placement }: CauseContext, isSelected: boolean): Text | undefined {
+function nearMiss({ taints }: Reserved, { pod, placement }: CauseContext, isSelected: boolean) {
   const idle = (toleration: Toleration) =>
     !placement.intended.some(({ node }) => node.taints.some((taint) => tolerates(toleration, taint)));
   for (const taint of taints) {
     for (const toleration of pod.spec.tolerations ?? []) {
       const miss = toleration.key ? howItMisses(toleration, taint, isSelected) : undefined;
-      if (miss && idle(toleration)) return miss;
+      if (miss && idle(toleration)) return { words: miss, taint, toleration };
     }
   }
   return undefined;
@@ -88,10 +97,10 @@ export const taintUntolerated: CauseDefinition = {
   code: 'taint-untolerated',
   meaning:
     'The nodes that the pod was meant for are reserved by a taint. The pod has no toleration for it, or one with the wrong key, value or effect.',
-  cure: 'Add the exact toleration. Control-plane taints are offered only to a workload that already asks for those nodes.',
+  cure: 'Add the exact toleration. That is offered for control-plane nodes only to a workload that asks for them, for a system pool only to an add-on, and never for a virtual node.',
   stages: ['unscheduled'],
   runsInSimulation: true,
-  find(context) {
+  async find(context) {
     const { placement, pod, subject } = context;
     if (placement.fitting.length > 0) return undefined;
     const meant = byTaints(placement.nearest);
@@ -102,6 +111,10 @@ export const taintUntolerated: CauseDefinition = {
       .find(({ miss }) => miss);
     const group = missed?.group ?? meant[0];
     if (!group) return undefined;
+    const miss = meant.includes(group) ? missed?.miss : undefined;
+    const isRenamed = successorOf(miss?.toleration.key ?? '') !== undefined;
+    if (miss && !isRenamed && (await usedToSchedule(context)))
+      return mistypedTaint(miss.taint, miss.toleration, context);
     const taints = list(group.taints.map(formatTaint), 3);
     const nodes = list(
       group.nodes.map((name) => named(nodeRef(name))),
@@ -109,8 +122,11 @@ export const taintUntolerated: CauseDefinition = {
     );
     const have = say`${agree(group.nodes.length, 'has', 'have')} the ${agree(group.taints.length, 'taint', 'taints')} ${taints}`;
     const isOffLimits = ({ taints }: Reserved) =>
-      taints.some((taint) => purposeOf(taint) === 'control-plane') && !wantsControlPlane(pod.spec);
-    const candidates = (missed ? [group] : meant.slice(0, 2)).filter((candidate) => !isOffLimits(candidate));
+      !taints.every((taint) => mayTolerate(taint, pod.spec, context.namespace));
+    const candidates = (missed ? [group] : meant).filter((candidate) => !isOffLimits(candidate)).slice(0, 2);
+    const kept = meant
+      .filter(isOffLimits)
+      .flatMap(({ taints }) => taints.flatMap((taint) => KEPT_FOR[purposeOf(taint)] ?? []));
     const lead =
       meant.length === 1 && placement.intended.length === group.nodes.length
         ? say`${agree(group.nodes.length, 'The only node', `All ${group.nodes.length} nodes`)} that the pod can use ${have}`
@@ -118,7 +134,7 @@ export const taintUntolerated: CauseDefinition = {
     return {
       variant: missed ? 'typo' : undefined,
       root: subject,
-      summary: missed?.miss ? say`${lead}. ${missed.miss}` : say`${lead}, which it does not tolerate.`,
+      summary: missed?.miss ? say`${lead}. ${missed.miss.words}` : say`${lead}, which it does not tolerate.`,
       chain: [
         ...whyTheseNodes(context),
         say`${nodes} ${have}.`,
@@ -126,12 +142,13 @@ export const taintUntolerated: CauseDefinition = {
           .filter((other) => other !== group)
           .slice(0, 2)
           .map((other) => say`${count(other.nodes.length, 'other node')}: ${list(other.taints.map(formatTaint), 3)}.`),
-        missed?.miss ?? say`The pod has no toleration for ${agree(meant.length * group.taints.length, 'it', 'them')}.`,
+        missed?.miss?.words ??
+          say`The pod has no toleration for ${agree(meant.length * group.taints.length, 'it', 'them')}.`,
       ],
-      proposals:
-        candidates.length > 0
-          ? candidates.map((candidate) => tolerate(candidate, missed !== undefined))
-          : [advise(say`Add a worker node: the ones that the pod can use are kept for the control plane`)],
+      proposals: [
+        ...candidates.map((candidate) => tolerate(candidate, missed !== undefined)),
+        ...(kept[0] && !missed ? [advise(say`Add a node for ordinary pods: ${plain(kept[0])}`)] : []),
+      ],
     };
   },
 };

@@ -20,3 +20,6 @@ export function claimFinding(
     ...finding,
   };
 }
+
+/** It takes seconds, but the time of the last change to an object is not always on record. */
+export const USUAL_BINDING = 15 * 60_000;

@@ -1,4 +1,5 @@
 import type { Claim, StorageClass } from '../../../model/raw.js';
+import { lastWriteTo } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
 import { named, say } from '../../../model/text.js';
 import { DEFAULT_CLASS_ANNOTATION, defaultClass } from '../../facts/claim-binding.js';
@@ -6,7 +7,7 @@ import { claimsInState } from '../../facts/claim-state.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { claimFinding } from './claim-finding.js';
+import { claimFinding, USUAL_BINDING } from './claim-finding.js';
 import { classProposals, fallbackClass, obviousClass } from './class-choice.js';
 import { classesLink } from './classes.js';
 import { withPeers } from './reclass.js';
@@ -42,6 +43,7 @@ export const noDefaultClass: CauseDefinition = {
     if (standard) {
       return claimFinding(context, claim, {
         waiting: 'provisioning',
+        deadline: lastWriteTo(standard) + USUAL_BINDING,
         summary: say`Claim ${named(claim)} was created while the cluster had no default StorageClass. Kubernetes is about to give it ${standard.metadata.name}.`,
         links: [say`It names no class, and an unbound claim gets a new default within seconds.`],
       });

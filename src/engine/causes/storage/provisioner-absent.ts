@@ -1,5 +1,6 @@
 import { refOf } from '../../../model/reference.js';
 import { kinded, list, named, say } from '../../../model/text.js';
+import { isHostedDriver } from '../../integrations/index.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { claimFinding } from './claim-finding.js';
@@ -16,6 +17,7 @@ export const provisionerAbsent: CauseDefinition = {
     if (!state) return undefined;
     const { claim, storageClass, driver, links } = state;
     const installed = context.snapshot.tables.csiDrivers.all().map(({ metadata }) => metadata.name);
+    const hosted = installed.find((name) => isHostedDriver(name) && name.split('.')[0] === driver.split('.')[0]);
     const { meant } = fallbackClass(context, claim, 'drops');
     const other = meant?.name === storageClass.metadata.name ? undefined : meant;
     return claimFinding(context, claim, {
@@ -26,7 +28,14 @@ export const provisionerAbsent: CauseDefinition = {
         ...(installed.length > 0 ? [say`The installed CSI drivers: ${list(installed)}.`] : []),
       ],
       root: refOf(storageClass),
-      proposals: [advise(say`Install ${driver}`), ...(await classProposals(context, claim, other))],
+      proposals: [
+        advise(
+          hosted
+            ? say`Use a StorageClass with the provisioner ${hosted}, which this cluster has in place of ${driver}`
+            : say`Install ${driver}`,
+        ),
+        ...(await classProposals(context, claim, other)),
+      ],
     });
   },
 };

@@ -17,6 +17,7 @@ export const provisionerDown: CauseDefinition = {
     const { settlesTo } = settlement([claim], context.snapshot);
     return claimFinding(context, claim, {
       waiting: fault.waiting,
+      deadline: fault.deadline,
       summary: say`Claim ${named(claim)} gets no volume because its provisioner ${driver} is not running: ${kinded(fault.workload)} ${fault.state}.`,
       links: [...links, say`${kinded(fault.workload)} runs that provisioner, and has no ready pod.`, ...fault.chain],
       evidence: failure ? [eventEvidence(failure)] : [],

@@ -15,7 +15,7 @@ export const provisionerSilent: CauseDefinition = {
     if (!state) return undefined;
     const { claim, storageClass, driver, links } = state;
     return claimFinding(context, claim, {
-      summary: say`Claim ${named(claim)} waits for provisioner ${driver}, which has neither created its volume nor reported a failure. The reason is unknown.`,
+      summary: say`Claim ${named(claim)} waits for provisioner ${driver}, which is slow to provision its volume, and reports no failure.`,
       links: [...links, say`No failing controller was found for it; on a managed cluster it may run out of sight.`],
       root: refOf(storageClass),
       proposals: [advise(say`Check that the controller of ${driver} runs, and read its log`)],

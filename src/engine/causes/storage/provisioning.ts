@@ -9,12 +9,14 @@ import { controllerFault } from '../../facts/addons/health.js';
 import { claimsInState, selectedNodeOf } from '../../facts/claim-state.js';
 import { waitsForConsumer } from '../../filters/claims.js';
 import { driverOfProvisioner } from '../../filters/in-tree.js';
+import { isHostedDriver } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { isRegistered } from './classes.js';
 
 /** Most provisioners answer within seconds; a file share can take minutes. */
 const FIRST_ANSWER = 2 * 60_000;
 const USUAL_PROVISIONING = 10 * 60_000;
+const RETRY_INTERVAL = 5 * 60_000;
 const KUBERNETES_OWN = 'persistentvolume-controller';
 
 interface Provisioning {
@@ -23,6 +25,10 @@ interface Provisioning {
   readonly driver: string;
   readonly state: 'absent' | 'down' | 'failing' | 'silent' | 'under-way';
   readonly failure?: ClusterEvent;
+  /** When provisioning that is under way has taken too long. */
+  readonly deadline?: number;
+  /** Its failures from before its class existed. */
+  readonly outdated?: ClusterEvent[];
   readonly fault?: Awaited<ReturnType<typeof controllerFault>>;
   /** From the claim to the provisioner. */
   readonly links: Text[];
@@ -57,12 +63,14 @@ async function assess(
     eventsAbout(context, claim),
     findCsiWorkloads(context, driver),
   ]);
-  const copies = controllers.map(({ workload }) => workload);
+  const copies = isHostedDriver(driver) ? [] : controllers.map(({ workload }) => workload);
   const fault = await controllerFault(context, copies, say`Assumes that ${driver} provisions the volume once it runs.`);
   const outcome = events.find(({ reason }) => reason === 'ProvisioningFailed' || reason === 'ProvisioningSucceeded');
   // The class exists by now, whatever an earlier event said.
   const failure = outcome?.warning && !/^storageclass\S* "[^"]+" not found/.test(outcome.message) ? outcome : undefined;
-  if (fault) return { ...common, state: 'down', fault, failure };
+  // A provisioner that has just answered is running, whatever is wrong with a workload that merely looks like it.
+  const hasAnswered = failure && failure.source !== KUBERNETES_OWN && now - failure.lastAt < RETRY_INTERVAL;
+  if (fault && !hasAnswered) return { ...common, state: 'down', fault, failure };
   if (failure) return { ...common, state: 'failing', failure };
 
   const waits = waitsForConsumer(claim, snapshot);
@@ -74,11 +82,15 @@ async function assess(
     .by('class', storageClass.metadata.name)
     .some(({ metadata }) => labelOf(metadata.annotations, 'pv.kubernetes.io/provisioned-by') === driver);
   const visible =
-    copies.length + nodePlugins.length > 0 || isRegistered(snapshot, driver) || driver.startsWith('kubernetes.io/');
+    copies.length + nodePlugins.length > 0 ||
+    isRegistered(snapshot, driver) ||
+    driver.startsWith('kubernetes.io/') ||
+    isHostedDriver(driver);
   const certain = complete && !snapshot.lacks('CSIDriver') && !snapshot.lacks('CSINode');
   if (certain && !visible && !answered && !(servedBefore && age < FIRST_ANSWER)) return { ...common, state: 'absent' };
   if (waits && selectedNodeOf(claim) === undefined) return undefined;
-  return { ...common, state: age < (answered ? USUAL_PROVISIONING : FIRST_ANSWER) ? 'under-way' : 'silent' };
+  const deadline = now - age + (answered ? USUAL_PROVISIONING : FIRST_ANSWER);
+  return { ...common, state: now < deadline ? 'under-way' : 'silent', deadline, outdated: outcome && [outcome] };
 }
 
 const provisioningsOf = memoize(async (context: CauseContext) => {

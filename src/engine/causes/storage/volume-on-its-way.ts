@@ -1,7 +1,8 @@
+import { lastWriteTo } from '../../../model/raw.js';
 import { named, say } from '../../../model/text.js';
 import { claimsInState } from '../../facts/claim-state.js';
 import type { CauseDefinition } from '../cause.js';
-import { claimFinding } from './claim-finding.js';
+import { claimFinding, USUAL_BINDING } from './claim-finding.js';
 import { provisioning } from './provisioning.js';
 
 export const volumeOnItsWay: CauseDefinition = {
@@ -14,7 +15,9 @@ export const volumeOnItsWay: CauseDefinition = {
     if (state) {
       return claimFinding(context, state.claim, {
         waiting: 'provisioning',
-        summary: say`A volume for claim ${named(state.claim)} is being provisioned by ${state.driver}. Nothing has failed, so waiting is right.`,
+        summary: say`A volume for claim ${named(state.claim)} is being provisioned by ${state.driver}.`,
+        deadline: state.deadline,
+        dismisses: state.outdated,
         links: state.links,
       });
     }
@@ -23,8 +26,9 @@ export const volumeOnItsWay: CauseDefinition = {
       binding &&
       claimFinding(context, binding.claim, {
         waiting: 'provisioning',
-        summary: say`Volume ${named(binding.volume)} fits claim ${named(binding.claim)}, and Kubernetes has yet to bind them. That takes seconds while kube-controller-manager runs.`,
-        links: [say`Volume ${named(binding.volume)} is free for it.`],
+        summary: say`Volume ${named(binding.volume)} fits claim ${named(binding.claim)}, and Kubernetes has yet to bind them.`,
+        deadline: Math.max(lastWriteTo(binding.claim), lastWriteTo(binding.volume)) + USUAL_BINDING,
+        links: [say`Binding takes seconds while kube-controller-manager runs.`],
       })
     );
   },

@@ -19,6 +19,7 @@ export const fitsANode: CauseDefinition = {
     if (!refusal && now - record.createdAt < USUAL_DELAY) {
       return {
         waiting: 'starting',
+        deadline: record.createdAt + USUAL_DELAY,
         summary: say`The pod is new, and ${fit}: it is about to be placed.`,
         chain: [],
       };

@@ -1,5 +1,6 @@
 import { conditionOf } from '../../../model/pod.js';
 import { plain, quote, say } from '../../../model/text.js';
+import { warningsOnPod } from '../../facts/warnings.js';
 import type { Stage } from '../../pipeline/diagnosis.js';
 import { controllersShortOfPods } from '../../pipeline/subject.js';
 import type { CauseDefinition } from '../cause.js';
@@ -16,24 +17,22 @@ export const unknown: CauseDefinition = {
   meaning: 'The pod is stuck and no known cause applies. The answer carries the evidence instead of a guess.',
   cure: 'Read the evidence. `why-pending snapshot` saves what a bug report needs.',
   stages: Object.keys(SYMPTOMS) as Stage[],
-  find({ stage, events, pod, placement, workload, snapshot }) {
+  find(context) {
+    const { stage, events, pod, placement, workload, snapshot } = context;
     if (placement.fitting.length > 0) return undefined;
     if (stage === 'not-created' && workload && controllersShortOfPods(workload, snapshot).length === 0)
       return undefined;
     const refusal = stage === 'unscheduled' && conditionOf(pod, 'PodScheduled')?.message;
+    // The current warnings go to the top of the answer.
+    const current = warningsOnPod(context).map(({ event }) => event);
+    const earlier = events.filter((event) => event.warning && !current.includes(event)).slice(0, 3);
     const evidence = [
       ...(refusal ? [say`The scheduler says ${quote(refusal)}.`] : []),
-      ...events
-        .filter((event) => event.warning)
-        .slice(0, 3)
-        .map((event) => say`${event.reason}: ${quote(event.message)}`),
+      ...earlier.map(({ reason, message }) => say`Earlier, ${reason}: ${quote(message)}`),
     ];
     const symptom = plain(SYMPTOMS[stage] ?? '');
-    const lead = plain(
-      evidence.length > 0 ? 'what Kubernetes reports is quoted as evidence' : 'Kubernetes reports no warning',
-    );
     return {
-      summary: say`${symptom}, and the cause is unknown; ${lead}.`,
+      summary: say`${symptom}, and the cause is unknown.`,
       chain: [say`${symptom}.`],
       evidence,
     };

@@ -16,6 +16,7 @@ export interface AddOnFault {
   /** Set when the object to change is not the add-on itself. */
   readonly root?: ObjectRef;
   readonly waiting?: Waiting;
+  readonly deadline?: number;
 }
 
 function stateOf(pod: Pod): Text {
@@ -37,7 +38,13 @@ async function followed(context: CauseContext, other: Pod | Workload, assumption
   const proposals = findings
     .flatMap((finding) => finding.proposals ?? [])
     .map((proposal) => ({ ...proposal, title: titleOf(proposal), assumption: proposal.assumption ?? assumption }));
-  return { chain: first ? [first.summary] : [], proposals, root: first?.root, waiting: first?.waiting };
+  return {
+    chain: first ? [first.summary] : [],
+    proposals,
+    root: first?.root,
+    waiting: first?.waiting,
+    deadline: first?.deadline,
+  };
 }
 
 export async function podFault(context: CauseContext, pod: Pod, assumption: Text): Promise<AddOnFault> {

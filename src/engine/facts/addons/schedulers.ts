@@ -28,6 +28,9 @@ export interface Scheduler {
   readonly names: readonly string[];
 }
 
+/** Where distributions keep the default scheduler's pods and its Lease. */
+export const SCHEDULER_NAMESPACES = ['kube-system', 'openshift-kube-scheduler'];
+
 const SCHEDULER_LIKE = /(?<!de)schedul|volcano|yunikorn/;
 const STOCK = /(^|\/)kube-scheduler(-\w+)?($|[:@])/;
 const BUILT_IN_NAMES: [RegExp, string][] = [
@@ -37,7 +40,10 @@ const BUILT_IN_NAMES: [RegExp, string][] = [
 ];
 
 const programsOf = ({ image = '', command = [] }: Container) => [image, command[0] ?? ''];
-const isStock = (container: Container) => programsOf(container).some((program) => STOCK.test(program));
+// OpenShift's images have no telling name, and its pods start through a shell.
+const isStock = (container: Container) =>
+  programsOf(container).some((program) => STOCK.test(program)) ||
+  (container.name === 'kube-scheduler' && /\/(ba)?sh$/.test(container.command?.[0] ?? ''));
 
 function mainContainer({ containers }: PodSpec): Container | undefined {
   const isLikely = (container: Container) => SCHEDULER_LIKE.test([container.name, ...programsOf(container)].join(' '));
@@ -87,9 +93,13 @@ export function isNamedFor(workloadName: string, schedulerName: string): boolean
 
 async function staticSchedulers(context: CauseContext): Promise<Scheduler[]> {
   const { snapshot, lookup } = context;
-  const pods = snapshot
-    .podsIn('kube-system')
-    .filter((pod) => (!pod.owner || pod.owner.kind === 'Node') && isActive(pod) && SCHEDULER_LIKE.test(pod.name));
+  const pods = SCHEDULER_NAMESPACES.flatMap((namespace) => snapshot.podsIn(namespace)).filter(
+    (pod) =>
+      (!pod.owner || pod.owner.kind === 'Node') &&
+      isActive(pod) &&
+      SCHEDULER_LIKE.test(pod.name) &&
+      !pod.name.includes('-guard-'),
+  );
   const described = pods.map(async (pod) => {
     const template = found(await lookup.get<RawPod>(podRef(pod)));
     const ref = { ...podRef(pod), namespace: pod.namespace };

@@ -5,6 +5,7 @@ import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
 import { findEvictions } from './evictions.js';
+import { checksNodeFit } from './strategies.js';
 
 /** A replacement is made at once, or for a StatefulSet when the old pod has ended. */
 const REPLACED_WITHIN = 10 * 60_000;
@@ -16,7 +17,8 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const { node, strategy, at } = eviction;
   const from = node ? say` from ${node}` : say``;
   const why = strategy ? say` (${strategy})` : say``;
-  const isStranded = stage === 'unscheduled' && context.placement.fitting.length === 0;
+  const isStranded =
+    stage === 'unscheduled' && context.placement.fitting.length === 0 && !(await checksNodeFit(context));
   const summary = say`The pod replaces one that the descheduler evicted${from}${why}.`;
   return {
     variant: 'incidental',

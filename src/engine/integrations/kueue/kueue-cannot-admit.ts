@@ -10,12 +10,11 @@ import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { setLabels } from '../../proposals/placement.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
-import { type KueueTrace, QUEUE_LABEL, traceKueue } from './kueue.js';
+import { type KueueTrace, kueueEvents, QUEUE_LABEL, traceKueue } from './kueue.js';
+import { blockedHead, incompleteGroup } from './queue-order.js';
+import type { Obstacle } from './verdict.js';
+import { obstacleIn, verdictOn } from './verdict.js';
 
-/** `reason` completes "Kueue will never admit it: ...". */
-type Fault = Pick<Finding, 'root' | 'proposals'> & { readonly reason: Text; readonly chain?: Text[] };
-
-const TOO_LARGE = /> maximum capacity|ExceedsMaxQuota|unavailable in ClusterQueue/;
 const isStopped = (stopPolicy: string) => stopPolicy.startsWith('Hold');
 
 function joinQueue({ subject }: CauseContext, { held }: KueueTrace, queue: string, isTypo: boolean): Proposal {
@@ -29,7 +28,7 @@ function joinQueue({ subject }: CauseContext, { held }: KueueTrace, queue: strin
   };
 }
 
-function withoutLocalQueue(context: CauseContext, trace: KueueTrace): Fault | undefined {
+function withoutLocalQueue(context: CauseContext, trace: KueueTrace): Obstacle | undefined {
   const { queueName, localQueue, localQueues } = trace;
   if (localQueue || (queueName && !localQueues.complete)) return undefined;
   const { namespace } = context;
@@ -70,9 +69,9 @@ function withoutLocalQueue(context: CauseContext, trace: KueueTrace): Fault | un
 function brokenQueue(
   { snapshot, namespace }: CauseContext,
   { localQueue, clusterQueue, clusterQueueRef }: KueueTrace,
-): Fault | undefined {
+): Obstacle | undefined {
   if (!localQueue) return undefined;
-  const fault = (root: Fault['root'] & {}, state: Text, cure: Text): Fault => ({
+  const fault = (root: Obstacle['root'] & {}, state: Text, cure: Text): Obstacle => ({
     reason: say`${kinded(root)} ${state}`,
     chain: [say`It is queued in ${kinded(localQueue.ref)}, which feeds ${kinded(clusterQueueRef)}.`],
     root,
@@ -104,7 +103,14 @@ function brokenQueue(
     );
   const { namespaceSelector } = queue.spec;
   const labels = snapshot.tables.namespaces.get(namespace)?.labels;
-  if (!labels || !namespaceSelector || selects(namespaceSelector, labels)) return undefined;
+  if (!namespaceSelector) {
+    return fault(
+      queue.ref,
+      say`has no ${'namespaceSelector'}, and so takes no namespace at all`,
+      say`Give ${kinded(queue.ref)} a ${'namespaceSelector'}; ${'{}'} takes every namespace`,
+    );
+  }
+  if (!labels || selects(namespaceSelector, labels)) return undefined;
   return fault(
     queue.ref,
     say`takes only namespaces with ${formatSelector(namespaceSelector)}, which ${namespace} lacks`,
@@ -112,7 +118,7 @@ function brokenQueue(
   );
 }
 
-function refusedWorkload({ workload, clusterQueueRef }: KueueTrace): Fault | undefined {
+function refusedWorkload({ workload, clusterQueueRef }: KueueTrace): Obstacle | undefined {
   if (!workload) return undefined;
   const { ref, spec, status } = workload;
   if (!spec.active) {
@@ -123,21 +129,10 @@ function refusedWorkload({ workload, clusterQueueRef }: KueueTrace): Fault | und
       proposals: [advise(say`Set ${'spec.active'} of ${kinded(ref)} to true, once the reason has passed`)],
     };
   }
-  const unreserved = conditionIs(status.conditions, 'QuotaReserved', 'False');
-  if (
-    !unreserved ||
-    !TOO_LARGE.test(`${unreserved.reason} ${unreserved.message}`) ||
-    /insufficient unused quota/.test(unreserved.message)
-  )
-    return undefined;
-  const queue = clusterQueueRef.name ? kinded(clusterQueueRef) : say`its ClusterQueue`;
-  return {
-    reason: say`it asks for more than the whole quota of ${queue}`,
-    proposals: [advise(say`Request less, or raise the quota of ${queue}`)],
-  };
+  return obstacleIn(workload, clusterQueueRef);
 }
 
-async function controllerDown(context: CauseContext): Promise<Fault | undefined> {
+async function controllerDown(context: CauseContext): Promise<Obstacle | undefined> {
   const controllers = workloadsLike(context.snapshot, /kueue(?!.*viz)/, ['Deployment']);
   const down = await controllerFault(
     context,
@@ -152,23 +147,26 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   if (!trace) return undefined;
   const { held, workload } = trace;
   const isAdmitted = workload && conditionIs(workload.status.conditions, 'Admitted', 'True');
-  const queueFault = isAdmitted
+  const group = incompleteGroup(context, trace);
+  const queueFault: Obstacle | undefined = isAdmitted
     ? undefined
-    : (withoutLocalQueue(context, trace) ?? brokenQueue(context, trace) ?? refusedWorkload(trace));
+    : (withoutLocalQueue(context, trace) ??
+      brokenQueue(context, trace) ??
+      refusedWorkload(trace) ??
+      (group?.isOverdue ? group : await blockedHead(context, trace)));
   const fault = queueFault ?? (await controllerDown(context));
   if (!fault) return undefined;
-  const verdict = workload && conditionIs(workload.status.conditions, 'QuotaReserved', 'False');
+  const verdict = workload && verdictOn(workload);
   return {
     summary: say`Kueue holds the ${plain(held.kind === 'Job' ? 'Job' : 'pod')} and cannot admit it: ${fault.reason}.`,
     chain: [
       held.kind === 'Job'
         ? say`Kueue keeps a Job suspended, with no pods, until it is admitted.`
         : say`Kueue's scheduling gate keeps the pod from the scheduler until it is admitted.`,
-      ...(verdict
-        ? [say`${kinded(workload.ref)} has no quota reserved: ${quote(verdict.message || verdict.reason)}.`]
-        : []),
       ...(fault.chain ?? []),
     ],
+    evidence: verdict ? [say`Kueue says ${quote(verdict.message || verdict.reason)}.`] : [],
+    dismisses: kueueEvents(context),
     root: fault.root,
     proposals: fault.proposals,
   };
@@ -177,7 +175,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
 export const kueueCannotAdmit: CauseDefinition = {
   code: 'kueue-cannot-admit',
   meaning:
-    'Kueue holds the pod or Job, and waiting will not help: it names no queue or a missing one, the queue is stopped or inactive, the request exceeds the whole quota, or Kueue is down.',
+    'Kueue holds the pod or Job, and waiting will not help: it names no queue or a missing one, the queue is stopped or inactive, no flavor or quota can ever take it, its group is incomplete, the head of a strict queue is blocked, or Kueue is down.',
   cure: "Name an existing LocalQueue, or mend the queue. Never remove Kueue's gate.",
   stages: ['unscheduled', 'not-created'],
   find,

@@ -3,6 +3,7 @@ import { labelOf } from '../../../model/labels.js';
 import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
 import type { Workload } from '../../../model/workload.js';
 import { memoize } from '../../../util/memo.js';
+import type { Custom } from '../../facts/addons/custom-resources.js';
 import {
   Conditions,
   getCustom,
@@ -13,11 +14,16 @@ import {
 } from '../../facts/addons/custom-resources.js';
 import type { CauseContext } from '../../pipeline/context.js';
 
-const API_VERSION = 'kueue.x-k8s.io/*';
+export const KUEUE_API = 'kueue.x-k8s.io/*';
+export const GROUP_LABEL = 'kueue.x-k8s.io/pod-group-name';
 export const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
 
-const KueueWorkload = z.object({
-  spec: optionalObject({ queueName: OptionalString, active: orElse(z.boolean(), true) }),
+export const KueueWorkload = z.object({
+  spec: optionalObject({
+    queueName: OptionalString,
+    priority: orElse(z.number(), 0),
+    active: orElse(z.boolean(), true),
+  }),
   status: optionalObject({
     conditions: Conditions,
     admissionChecks: orElse(
@@ -27,7 +33,11 @@ const KueueWorkload = z.object({
   }),
 });
 
-const LocalQueue = z.object({ spec: optionalObject({ clusterQueue: OptionalString, stopPolicy: OptionalString }) });
+export type KueueWorkload = Custom<z.infer<typeof KueueWorkload>>;
+
+export const LocalQueue = z.object({
+  spec: optionalObject({ clusterQueue: OptionalString, stopPolicy: OptionalString }),
+});
 
 const Selector = z.object({
   matchLabels: z.record(z.string(), z.string()).optional(),
@@ -37,7 +47,11 @@ const Selector = z.object({
 });
 
 const ClusterQueue = z.object({
-  spec: optionalObject({ stopPolicy: OptionalString, namespaceSelector: Selector.nullish() }),
+  spec: optionalObject({
+    stopPolicy: OptionalString,
+    queueingStrategy: OptionalString,
+    namespaceSelector: Selector.nullish(),
+  }),
   status: optionalObject({
     conditions: Conditions,
     pendingWorkloads: z.number().optional(),
@@ -61,11 +75,11 @@ export const traceKueue = memoize(async (context: CauseContext) => {
   if (!held) return undefined;
   const { namespace, pod, record, snapshot, workload: owner } = context;
   const [workloads, localQueues] = await Promise.all([
-    listCustom(context, { apiVersion: API_VERSION, kind: 'Workload', namespace }, KueueWorkload),
-    listCustom(context, { apiVersion: API_VERSION, kind: 'LocalQueue', namespace }, LocalQueue),
+    listCustom(context, { apiVersion: KUEUE_API, kind: 'Workload', namespace }, KueueWorkload),
+    listCustom(context, { apiVersion: KUEUE_API, kind: 'LocalQueue', namespace }, LocalQueue),
   ]);
   const holders = [held, ...snapshot.ownersOf(record)];
-  const group = labelOf(pod.metadata.labels, 'kueue.x-k8s.io/pod-group-name');
+  const group = labelOf(pod.metadata.labels, GROUP_LABEL);
   const workload = workloads.items.find(
     ({ metadata: { name, ownerReferences = [] } }) =>
       name === group ||
@@ -78,7 +92,7 @@ export const traceKueue = memoize(async (context: CauseContext) => {
 
   const queueName = label || workload?.spec.queueName || undefined;
   const localQueue = localQueues.items.find(({ ref }) => ref.name === queueName);
-  const clusterQueueRef = { apiVersion: API_VERSION, kind: 'ClusterQueue', name: localQueue?.spec.clusterQueue ?? '' };
+  const clusterQueueRef = { apiVersion: KUEUE_API, kind: 'ClusterQueue', name: localQueue?.spec.clusterQueue ?? '' };
   const clusterQueue = clusterQueueRef.name ? await getCustom(context, clusterQueueRef, ClusterQueue) : undefined;
   return {
     held,
@@ -97,3 +111,6 @@ export type KueueTrace = NonNullable<Awaited<ReturnType<typeof traceKueue>>>;
 export function isQueued({ labels }: Workload): boolean {
   return Boolean(labelOf(labels, QUEUE_LABEL));
 }
+
+/** Its events repeat what the Workload's status says, or said. */
+export const kueueEvents = ({ events }: CauseContext) => events.filter(({ source }) => source.includes('kueue'));

@@ -121,7 +121,8 @@ export async function readStorageOutages(context: CauseContext) {
         root,
       };
     }
-    if (storageNode && phase && phase !== 'Online') {
+    // Stork accepts a node in one of the states that the operator shows as Degraded.
+    if (storageNode && phase && phase !== 'Online' && (phase !== 'Degraded' || storkRejection(context))) {
       return { state: say`offline`, detail: say`${kinded(storageNode.ref)} is ${phase}${asked}.`, root };
     }
     if (!storageNode && listsAll) {

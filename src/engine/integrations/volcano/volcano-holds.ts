@@ -88,10 +88,12 @@ async function heldByQueue(context: CauseContext, { spec, status }: PodGroup): P
   return undefined;
 }
 
-/** Annotations are not kept for other pods, so the group's members are taken to be the pods of the same owner. */
+/** Annotations are not kept for other pods, so the group's members are taken to be the pods of the same owner, finished ones too. */
 function shortOfMembers({ snapshot, record }: CauseContext, group: PodGroup): Hold | undefined {
   const { minMember } = group.spec;
-  const members = record.owner ? snapshot.podsOf(record.owner).filter(isActive).length : 1;
+  const members = record.owner
+    ? snapshot.podsOf(record.owner).filter((pod) => isActive(pod) || pod.phase === 'Succeeded').length
+    : 1;
   const peers = snapshot.podsIn(record.namespace).filter((pod) => !pod.nodeName && isActive(pod)).length;
   const isReported = group.status.conditions.some(({ reason }) => reason === 'NotEnoughTasks');
   if (members >= minMember || (peers >= minMember && !isReported)) return undefined;

@@ -7,13 +7,26 @@ import { advise } from '../../proposals/proposal.js';
 
 const REJECTED = /application .*rejected|failed to place application|no placement rule/i;
 const OUT_OF_QUOTA = /does not fit in queue|exceeds the available user quota|queue quota|headroom/i;
+const GANG = /gang (group|member|scheduling)|placeholder/i;
 const RESUMED = /has become schedulable|is now within/i;
 
-function find({ pod, events }: CauseContext): Finding | undefined {
+const PLACEHOLDER_TIME_OUT = 15 * 60_000;
+
+function find({ pod, events, placement, record }: CauseContext): Finding | undefined {
   if (pod.spec.schedulerName !== 'yunikorn') return undefined;
   const messages = [...events.map(({ message }) => message), conditionOf(pod, 'PodScheduled')?.message ?? ''];
   const message = messages.find((text) => [REJECTED, OUT_OF_QUOTA, RESUMED].some((pattern) => pattern.test(text)));
-  if (!message || RESUMED.test(message)) return undefined;
+  if (!message || RESUMED.test(message)) {
+    const gang = placement.fitting.length > 0 && messages.find((text) => GANG.test(text));
+    if (!gang) return undefined;
+    const summary = say`The pod waits for the rest of its gang: YuniKorn places it only when placeholders hold room for every member.`;
+    return {
+      waiting: 'queued',
+      deadline: record.createdAt + PLACEHOLDER_TIME_OUT,
+      summary,
+      chain: [say`YuniKorn says ${quote(gang)}.`],
+    };
+  }
   const isRejected = REJECTED.test(message);
   return {
     summary: isRejected
@@ -29,7 +42,7 @@ function find({ pod, events }: CauseContext): Finding | undefined {
 
 export const yunikornHolds: CauseDefinition = {
   code: 'yunikorn-holds',
-  meaning: "YuniKorn has rejected the pod's application, or its queue is out of quota.",
+  meaning: "YuniKorn has rejected the pod's application, its queue is out of quota, or its gang is not yet placed.",
   cure: "Wait for quota, or correct the pod's queue.",
   stages: ['unscheduled'],
   find,

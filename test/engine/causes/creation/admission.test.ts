@@ -71,10 +71,10 @@ describe('a policy', () => {
 
   it('that has no cause of its own is quoted too', async () => {
     const diagnosis = await explainRefused({
-      message: 'pods "api-" is forbidden: unable to validate against any security context constraint',
+      message: 'pods "api-" is forbidden: the tenant has run out of credit',
     });
     expect(codesOf(diagnosis)).toEqual(['creation-failed']);
-    expect(diagnosis.summary).toContain('security context constraint');
+    expect(diagnosis.summary).toContain('out of credit');
   });
 });
 
