@@ -2,7 +2,7 @@ import { afterEach, beforeEach, expect, it } from 'vitest';
 import { Config } from '../../src/config/schema/config.js';
 import { Environment } from '../../src/config/schema/environment.js';
 import { checkSlack, SCOPES } from '../../src/doctor/slack.js';
-import { MANIFEST_SCOPES } from '../support/slack/manifest.js';
+import { CURRENT_APP } from '../support/slack/manifest.js';
 import { CHANNELS, GROUPS, startSlack, USERS } from '../support/slack/stand-in.js';
 
 let slack;
@@ -24,7 +24,7 @@ async function problems(config = {}, env = {}) {
 const operators = (who) => ({ remediation: { operators: [{ ...who, kubernetesGroups: ['why-pending:platform'] }] } });
 
 it('asks for exactly the scopes of the manifest', () => {
-  expect(Object.keys(SCOPES)).toEqual(MANIFEST_SCOPES);
+  expect(Object.keys(SCOPES)).toEqual(CURRENT_APP.scopes);
 });
 
 it('passes a sound set-up, without posting or opening a socket', async () => {

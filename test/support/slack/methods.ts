@@ -1,5 +1,4 @@
 import type { Json } from './content.js';
-import { HISTORY_SCOPES } from './manifest.js';
 import { APP, type Message, Refusal, TEAM, type Workspace } from './workspace.js';
 
 const ORIGIN = 'https://simulated.slack.example';
@@ -8,7 +7,7 @@ const ORIGIN = 'https://simulated.slack.example';
 export function botMethods(workspace: Workspace, scopes: Set<string>): Record<string, (args: Json) => Json> {
   function need(scope: string) {
     if (scopes.has(scope)) return;
-    const fault = HISTORY_SCOPES.includes(scope) ? undefined : `it needs the scope ${scope}`;
+    const fault = scope.endsWith(':history') ? undefined : `it needs the scope ${scope}`;
     throw new Refusal('missing_scope', fault, { needed: scope, provided: [...scopes].join(',') });
   }
 
@@ -19,7 +18,7 @@ export function botMethods(workspace: Workspace, scopes: Set<string>): Record<st
 
   function readable(id: string, access: 'read' | 'history') {
     const channel = workspace.visibleChannel(id);
-    need(`${channel.is_private ? 'groups' : 'channels'}:${access}`);
+    need(`${channel.is_im ? 'im' : channel.is_private ? 'groups' : 'channels'}:${access}`);
     if (access === 'history' && !channel.is_member) throw new Refusal('not_in_channel');
     return channel;
   }
@@ -140,7 +139,7 @@ export function botMethods(workspace: Workspace, scopes: Set<string>): Record<st
 
 /** A message as Slack shows it to an app, without the stand-in's own bookkeeping. */
 export function onTheWire(
-  { channel: _c, visibleTo: _v, earlier: _e, metadata, ...rest }: Message,
+  { channel: _c, visibleTo: _v, unseen: _u, earlier: _e, metadata, ...rest }: Message,
   whole = false,
 ): Json {
   return { ...rest, metadata: metadata && (whole ? metadata : { event_type: metadata.event_type }) };

@@ -1,18 +1,34 @@
+import { randomUUID } from 'node:crypto';
 import { controlsOf, type Json, optionsOf } from './content.js';
 import { onTheWire } from './methods.js';
-import type { Message, Modal } from './workspace.js';
+import { APP, type Message, type Modal, TEAM } from './workspace.js';
 
 /** A control is named by its action_id or label: the whole of it, its start, or a pattern. */
 export type ControlName = string | RegExp;
 
+export function controlNamed(surface: Message | Modal, name: ControlName): Json {
+  return pick(controlsOf(surface), name, (one) => [one.action_id, one.label], 'control');
+}
+
 /** The entry of `actions` that a click on a control sends. A menu needs `choice`, an option's value or label. */
 export function actionFor(surface: Message | Modal, name: ControlName, choice?: ControlName): Json {
-  const controls = controlsOf(surface);
-  const control = pick(controls, name, (one) => [one.action_id, one.label], 'control');
+  const control = controlNamed(surface, name);
   const { type, action_id, block_id, text, value, style } = control;
   const action = { type, action_id, block_id, action_ts: String(Date.now() / 1000) };
   if (type === 'button') return { ...action, text, value, style };
   return { ...action, selected_option: optionOf(control, choice ?? '') };
+}
+
+export function eventPayload(event: Json, channel: Json): Json {
+  return {
+    type: 'event_callback',
+    team_id: TEAM,
+    api_app_id: APP.id,
+    event_id: `Ev${randomUUID().slice(0, 8)}`,
+    event: { ...event, channel: channel.id, event_ts: event.ts },
+    authorizations: [{ team_id: TEAM, user_id: APP.user, is_bot: true, is_enterprise_install: false }],
+    is_ext_shared_channel: channel.is_ext_shared,
+  };
 }
 
 /** Where a click happened. Slack does not send an ephemeral message back to the app. */

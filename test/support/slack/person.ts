@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Json } from './content.js';
 import type { Delivery, Envelope } from './delivery.js';
-import { MANIFEST_EVENTS, SLASH_COMMAND } from './manifest.js';
-import { actionFor, type ControlName, originOf, viewWithState } from './payloads.js';
+import { type AppSettings, SLASH_COMMAND } from './manifest.js';
+import { onTheWire } from './methods.js';
+import { actionFor, type ControlName, controlNamed, eventPayload, originOf, viewWithState } from './payloads.js';
 import { Responder } from './response-urls.js';
 import type { WebApi } from './web-api.js';
 import { APP, CHANNELS, type Message, type Modal, Refusal, TEAM, type Workspace } from './workspace.js';
 
 export interface Surroundings {
   workspace: Workspace;
+  app: AppSettings;
   api: WebApi;
   delivery: Delivery;
   origin: string;
@@ -33,7 +35,24 @@ export class Person {
 
   /** The ephemeral messages that only this person sees. */
   get ephemerals(): Message[] {
-    return this.slack.workspace.messages.filter((message) => message.visibleTo === this.id);
+    return this.slack.workspace.messages.filter((message) => message.visibleTo === this.id && !message.unseen);
+  }
+
+  /** The conversation between this person and the bot. */
+  get directChannel(): string {
+    return this.slack.workspace.directChannel(this.id);
+  }
+
+  /** Reloads Slack, or picks up another device: ephemeral messages and modals are gone. */
+  reload(): void {
+    for (const message of this.ephemerals) this.slack.workspace.remove(message);
+    this.closeModal();
+  }
+
+  /** The label that a menu shows. It keeps this person's last choice for as long as its block_id stays the same. */
+  shownChoice(message: Message, control: ControlName): string | undefined {
+    const menu = controlNamed(message, control);
+    return this.slack.workspace.choices.get(this.menuKey(message, menu)) ?? menu.label;
   }
 
   /** The topmost open modal. After a refused submission it has `errors`. */
@@ -46,14 +65,14 @@ export class Person {
     const { name, team_id } = this.profile();
     if (team_id !== TEAM) throw new Error('People from another organisation cannot run the command.');
     const responder = new Responder(this.slack.workspace, channel, this.id);
-    const { name: channel_name, is_private, is_im } = this.channel(channel);
+    const { name: channel_name, is_private, is_im, is_mpim } = this.channel(channel);
     const payload = {
       command: SLASH_COMMAND,
       text,
       team_id,
       team_domain: 'simulated',
       channel_id: channel,
-      channel_name: is_private && !is_im ? 'privategroup' : channel_name,
+      channel_name: is_private && !is_im && !is_mpim ? 'privategroup' : channel_name,
       user_id: this.id,
       user_name: name,
       api_app_id: APP.id,
@@ -70,30 +89,51 @@ export class Person {
   async mention(text: string, where: string | Message = CHANNELS.alerts, { deliveries = 1 } = {}): Promise<Message> {
     const { channel, ts, thread_ts = ts } = typeof where === 'string' ? ({ channel: where } as Message) : where;
     const said = this.slack.workspace.post(channel, { text: `<@${APP.user}> ${text}`, thread_ts }, { user: this.id });
-    const { team_id: team } = this.profile();
-    const event = { type: 'app_mention', user: this.id, team, user_team: team, channel, text: said.text };
-    const payload = {
-      type: 'event_callback',
-      team_id: TEAM,
-      api_app_id: APP.id,
-      event_id: `Ev${randomUUID().slice(0, 8)}`,
-      event: { ...event, ts: said.ts, event_ts: said.ts, thread_ts: said.thread_ts },
-      authorizations: [{ team_id: TEAM, user_id: APP.user, is_bot: true, is_enterprise_install: false }],
-      is_ext_shared_channel: this.channel(channel).is_ext_shared,
-    };
-    const heard = MANIFEST_EVENTS.includes(event.type) && this.channel(channel).is_member;
-    for (let sent = 0; heard && sent < deliveries; sent++) await this.send('events_api', payload);
+    for (let sent = 0; sent < deliveries; sent++) await this.announceMention(said);
     return said;
+  }
+
+  /** Edits a mention, of which Slack tells the app again. */
+  async editMention(said: Message, text: string): Promise<void> {
+    this.slack.workspace.edit(said, { text: `<@${APP.user}> ${text}` });
+    await this.announceMention(said, { edited: { user: this.id, ts: (Date.now() / 1000).toFixed(6) } });
+  }
+
+  /** Writes in the app's Messages tab, in a thread if given its first message. */
+  directMessage(text: string, parent?: Message): Message {
+    if (!this.slack.app.takesMessages) throw new Error('Sending messages to this app has been turned off.');
+    return this.slack.workspace.post(this.directChannel, { text, thread_ts: parent?.ts }, { user: this.id });
+  }
+
+  /** Chooses the app's shortcut from a message's menu. The app gets the message, whatever its scopes. */
+  async shortcut(message: Message): Promise<Outcome> {
+    const [callback_id] = this.slack.app.shortcuts;
+    if (!callback_id) throw new Error('The app has no message shortcut.');
+    const responder = new Responder(this.slack.workspace, message.channel, this.id);
+    const { id, name } = this.channel(message.channel);
+    const payload = {
+      ...this.interaction('message_action'),
+      callback_id,
+      channel: { id, name },
+      message_ts: message.ts,
+      message: onTheWire(message),
+      response_url: this.register(responder),
+    };
+    return this.send('interactive', payload, responder);
   }
 
   /** Clicks a button, confirming its dialog, or picks `choice` from a menu. A copy of a message keeps its old buttons. */
   async click(surface: Message | Modal, control: ControlName, choice?: ControlName): Promise<Outcome> {
-    const payload = { ...this.interaction('block_actions'), actions: [actionFor(surface, control, choice)] };
+    const action = actionFor(surface, control, choice);
+    const payload = { ...this.interaction('block_actions'), actions: [action] };
     if (surface.type === 'modal') {
       const container = { type: 'view', view_id: surface.id };
       return this.send('interactive', { ...payload, container, view: viewWithState(surface as Modal) });
     }
     const message = surface as Message;
+    if (action.type === 'static_select') {
+      this.slack.workspace.choices.set(this.menuKey(message, action), action.selected_option.text.text);
+    }
     const stored = this.slack.workspace.messages.find(({ ts }) => ts === message.ts) ?? message;
     const responder = new Responder(this.slack.workspace, message.channel, this.id, stored);
     const origin = originOf(message, this.channel(message.channel));
@@ -116,6 +156,19 @@ export class Person {
   closeModal(only?: Modal): void {
     const { workspace } = this.slack;
     workspace.modals = workspace.modals.filter(({ id, user }) => (only ? id !== only.id : user !== this.id));
+  }
+
+  /** There is no app_mention in a direct message, which comes as a `message` event. */
+  private async announceMention({ channel: id, text, ts, thread_ts }: Message, more: Json = {}): Promise<void> {
+    const { team_id: team } = this.profile();
+    const channel = this.channel(id);
+    if (!this.slack.app.events.includes('app_mention') || !channel.is_member || channel.is_im) return;
+    const event = { type: 'app_mention', user: this.id, team, user_team: team, text, ts, thread_ts, ...more };
+    await this.send('events_api', eventPayload(event, channel));
+  }
+
+  private menuKey({ ts }: Message, { block_id, action_id }: Json): string {
+    return [this.id, ts, block_id, action_id].join('/');
   }
 
   private async send(type: Envelope, payload: Json, responder?: Responder, follow?: (ack: Json) => void) {

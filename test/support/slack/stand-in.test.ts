@@ -1,7 +1,18 @@
 import { App, LogLevel } from '@slack/bolt';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { freePort, LOOPBACK } from '../ports.js';
-import { CHANNELS, messageProblems, modalProblems, startSlack, textOf } from './stand-in.js';
+import {
+  CHANNELS,
+  displayProblems,
+  FIRST_APP,
+  GROUPS,
+  messageProblems,
+  modalProblems,
+  startSlack,
+  textOf,
+  USERS,
+  unfoldedTextOf,
+} from './stand-in.js';
 
 const plain = (text) => ({ type: 'plain_text', text });
 const section = (text) => ({ type: 'section', text: { type: 'mrkdwn', text } });
@@ -54,6 +65,24 @@ describe('block limits', () => {
     expect(modalProblems(modal)).toEqual([]);
     expect(modalProblems({ ...modal, title: plain('x'.repeat(25)) })).toHaveLength(1);
     expect(modalProblems({ ...modal, submit: undefined })).toHaveLength(1);
+  });
+});
+
+describe('what a reader sees', () => {
+  const diff = section('```spec:\n  template:\n    spec:\n      nodeSelector:\n        zone: a\n-       pool: b```');
+  const apply = (more = {}) => actions(button({ action_id: 'apply', ...more }));
+
+  it('folds a long section, unless it asks to be expanded', () => {
+    expect(unfoldedTextOf({ blocks: [diff] })).not.toContain('pool');
+    expect(displayProblems({ blocks: [diff, apply()] })).toEqual([expect.stringContaining('folded')]);
+    const expanded = { blocks: [{ ...diff, expand: true }, apply()] };
+    expect(unfoldedTextOf(expanded)).toContain('pool');
+    expect(displayProblems(expanded)).toEqual([]);
+  });
+
+  it('notices a confirmation that is cut off, and a date in plain text', () => {
+    expect(displayProblems({ blocks: [apply({ confirm: confirm('It cannot be…') })] })).toHaveLength(1);
+    expect(displayProblems({ blocks: [apply({ confirm: confirm('At <!date^1^{time}|0:00>.') })] })).toHaveLength(1);
   });
 });
 
@@ -114,6 +143,33 @@ describe('the Web API', () => {
     const refused = await post();
     expect([refused.status, Number(refused.headers.get('retry-after')) > 0]).toEqual([429, true]);
     expect((await post({ channel: CHANNELS.team })).ok).toBe(true);
+  });
+
+  it('shows an ephemeral reply only in a thread that has begun, and only until a reload', async () => {
+    slack = await startSlack();
+    const { channel, ts } = await post();
+    const whisper = (text) => call('chat.postEphemeral', { channel, user: USERS.operator, thread_ts: ts, text });
+    await whisper('too soon');
+    await post({ thread_ts: ts });
+    await whisper('shown');
+    expect(slack.operator.ephemerals.map(textOf)).toEqual(['shown']);
+    slack.operator.reload();
+    expect(slack.operator.ephemerals).toEqual([]);
+  });
+
+  it('limits reads of user groups, and ends a token', async () => {
+    slack = await startSlack();
+    const reads = await Promise.all(many(21, () => call('usergroups.users.list', { usergroup: GROUPS.platform })));
+    expect(reads.some(({ status }) => status === 429)).toBe(true);
+    slack.deadTokens.set(slack.botToken, 'token_expired');
+    expect((await post()).error).toBe('token_expired');
+  });
+
+  it('has no Messages tab and no shortcut for an app whose manifest asks for none', async () => {
+    slack = await startSlack({ app: FIRST_APP });
+    await post();
+    expect(() => slack.operator.directMessage('all')).toThrow('turned off');
+    await expect(slack.operator.shortcut(slack.messages()[0])).rejects.toThrow('no message shortcut');
   });
 
   it('injects a fault before or after a call lands', async () => {

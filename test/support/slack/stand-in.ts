@@ -4,19 +4,26 @@ import { LOOPBACK, listenOnLoopback } from '../ports.js';
 import { type WaitOptions, waitFor } from '../wait.js';
 import { controlsOf, textOf } from './content.js';
 import { Delivery } from './delivery.js';
-import { HISTORY_SCOPES, MANIFEST_SCOPES } from './manifest.js';
+import { type AppSettings, CURRENT_APP, HISTORY_SCOPES } from './manifest.js';
+import { onTheWire } from './methods.js';
+import { eventPayload } from './payloads.js';
 import { Person } from './person.js';
 import { CREDENTIALS, WebApi } from './web-api.js';
+import { receiveWebhook, WEBHOOK_PATH } from './webhook.js';
 import { APP, CHANNELS, type Message, USERS, Workspace } from './workspace.js';
 
 export { messageProblems, modalProblems } from './blocks.js';
 export { controlsOf, textOf } from './content.js';
+export { displayProblems, unfoldedTextOf } from './display.js';
+export { FIRST_APP } from './manifest.js';
 export { CHANNELS, GROUPS, type Message, USERS } from './workspace.js';
 
 export type SlackMode = 'socket' | 'http';
 export type Slack = Awaited<ReturnType<typeof startSlack>>;
 
 export interface SlackOptions {
+  /** What the app was made from: the present manifest, unless told. */
+  app?: AppSettings;
   /** Grants the optional history scopes too. */
   history?: boolean;
   /** The least time between two posts in a channel; a faster one gets 429. Slack's is about 1000. */
@@ -35,23 +42,41 @@ type MessageTest = string | RegExp | ((message: Message) => unknown);
  *     await slack.operator.click(await slack.waitForControl('apply'), 'apply');
  *     expect(slack.violations).toEqual([]);
  */
-export async function startSlack({ history = false, postEveryMs = 0, patienceMs = 3000 }: SlackOptions = {}) {
+export async function startSlack({
+  app = CURRENT_APP,
+  history = false,
+  postEveryMs = 0,
+  patienceMs = 3000,
+}: SlackOptions = {}) {
   const workspace = new Workspace();
-  const scopes = new Set([...MANIFEST_SCOPES, ...(history ? HISTORY_SCOPES : [])]);
+  const scopes = new Set([...app.scopes, ...(history ? HISTORY_SCOPES : [])]);
   const api = new WebApi(workspace, scopes, postEveryMs);
   const delivery = new Delivery(CREDENTIALS.signingSecret);
   const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
-    api.handle(request, response).catch((error) => {
+    const isWebhook = request.url?.startsWith(WEBHOOK_PATH);
+    (isWebhook ? receiveWebhook(workspace, request, response) : api.handle(request, response)).catch((error) => {
       if (request.complete) api.violations.push(`${request.url}: ${error.message}`);
       response.writeHead(400).end();
     });
   }).on('upgrade', (request, stream, head) => delivery.accept(request, stream, head));
   const origin = `http://${LOOPBACK}:${await listenOnLoopback(server)}`;
-  const as = (user: string) => new Person(user, { workspace, api, delivery, origin, patienceMs });
+  const as = (user: string) => new Person(user, { workspace, app, api, delivery, origin, patienceMs });
+
+  // The app hears of every direct message, its own included.
+  workspace.onPost = (message) => {
+    const channel = workspace.channels.get(message.channel);
+    if (!channel?.is_im || !channel.is_member || !app.events.includes('message.im')) return;
+    const event = { ...onTheWire(message), channel_type: 'im', team: workspace.users.get(message.user)?.team_id };
+    delivery.send('events_api', eventPayload(event, channel), patienceMs).catch((error) => {
+      if (message.user !== APP.user) api.violations.push(`message.im: ${error.message}`);
+    });
+  };
 
   const transcript = () => {
     const lines = workspace.messages.slice(-15).map((message) => {
-      const place = [message.channel, message.thread_ts && 'thread', message.visibleTo].filter(Boolean).join(', ');
+      const place = [message.channel, message.thread_ts && 'thread', message.visibleTo, message.unseen && 'unseen']
+        .filter(Boolean)
+        .join(', ');
       return `[${place}] ${textOf(message).slice(0, 500)}`;
     });
     return ['Last messages:', ...lines, ...api.violations.map((violation) => `Violation: ${violation}`)].join('\n');
@@ -61,7 +86,8 @@ export async function startSlack({ history = false, postEveryMs = 0, patienceMs 
   const waitForMessage = (test: MessageTest, options?: WaitOptions) =>
     waitFor(
       `a Slack message with ${test}`,
-      () => workspace.messages.findLast((message) => message.user === APP.user && passes(message, test)),
+      () =>
+        workspace.messages.findLast((message) => message.user === APP.user && !message.unseen && passes(message, test)),
       { interval: 25, detail: transcript, ...options },
     );
 
@@ -81,6 +107,10 @@ export async function startSlack({ history = false, postEveryMs = 0, patienceMs 
     scopes,
     delivery,
     faults: api.faults,
+    /** `deadTokens.set(slack.botToken, 'token_revoked')` ends a token, and `clear` brings it back. */
+    deadTokens: api.deadTokens,
+    /** Where another app, such as Alertmanager, posts to a channel. */
+    webhookUrl: (channel = CHANNELS.alerts) => origin + WEBHOOK_PATH + channel,
     /** Every call that the bot has made. */
     calls: api.calls,
     /** What the bot did that Slack would refuse whatever the circumstances. A test should end with none. */

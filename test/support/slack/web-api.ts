@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { messageProblems, modalProblems } from './blocks.js';
 import type { Json } from './content.js';
 import { type Call, type Fault, Faults } from './faults.js';
 import { botMethods } from './methods.js';
@@ -12,8 +13,11 @@ export const CREDENTIALS = {
   signingSecret: 'simulated-signing-secret',
 };
 
-const JSON_ARGUMENTS = ['blocks', 'attachments', 'metadata', 'view'];
+const JSON_ARGUMENTS = ['blocks', 'attachments', 'metadata', 'view', 'message'];
 const FLAG_ARGUMENTS = ['inclusive', 'include_all_metadata', 'include_users', 'reply_broadcast'];
+
+/** Slack's Tier 2, for each of the `usergroups` methods. */
+const GROUP_READS_PER_MINUTE = 20;
 
 /** Answers the bot's HTTP requests: Web API calls and posts to a response_url. */
 export class WebApi {
@@ -21,6 +25,8 @@ export class WebApi {
   readonly violations: string[] = [];
   readonly faults = new Faults();
   readonly responders = new Map<string, Responder>();
+  /** Tokens that no longer work, each with the code that Slack answers. */
+  readonly deadTokens = new Map<string, string>();
   private readonly methods: ReturnType<typeof botMethods>;
   private readonly lastPosts = new Map<string, number>();
 
@@ -39,7 +45,7 @@ export class WebApi {
     const call: Call = { method: responder ? 'response_url' : url.pathname.replace('/api/', ''), args, at: Date.now() };
     this.calls.push(call);
 
-    const early = (await this.faults.strike(call, false)) ?? this.overChannelRate(call);
+    const early = (await this.faults.strike(call, false)) ?? this.overChannelRate(call) ?? this.overGroupRate(call);
     if (early) return misbehave(call, early, response);
     let answer: Json;
     try {
@@ -59,13 +65,22 @@ export class WebApi {
   }
 
   private run({ method, args }: Call, token: string | undefined, url: URL): Json {
+    if (method === 'blocks.validate') return validate(args);
     if (!token) throw new Refusal('not_authed');
+    const death = this.deadTokens.get(token);
+    if (death) throw new Refusal(death);
     if (token !== CREDENTIALS.botToken && token !== CREDENTIALS.appToken) throw new Refusal('invalid_auth');
     const opensSocket = method === 'apps.connections.open';
     if (opensSocket !== (token === CREDENTIALS.appToken)) throw new Refusal('not_allowed_token_type');
     if (opensSocket) return { url: `ws://${url.host}/socket` };
     if (!Object.hasOwn(this.methods, method)) throw new Refusal('unknown_method', 'the stand-in has no such method');
     return (this.methods[method] as (args: Json) => Json)(args);
+  }
+
+  private overGroupRate({ method, at }: Call): Fault | undefined {
+    if (!method.startsWith('usergroups.')) return undefined;
+    const recent = this.calls.filter((call) => call.method === method && at - call.at < 60_000);
+    return recent.length > GROUP_READS_PER_MINUTE ? { status: 429, retryAfter: 30 } : undefined;
   }
 
   private overChannelRate({ method, args, at }: Call): Fault | undefined {
@@ -75,6 +90,21 @@ export class WebApi {
     this.lastPosts.set(args.channel, at);
     return undefined;
   }
+}
+
+/** It needs no token, and takes a message without its `text`. */
+function validate({ blocks, message = { blocks }, view }: Json): Json {
+  const problems = view
+    ? modalProblems(view)
+    : 'text' in message
+      ? ['/text: unknown property']
+      : messageProblems(message);
+  if (problems.length === 0) return {};
+  const errors = problems.map((problem) => ({
+    pointer: problem.split(': ')[0],
+    message: problem.replace(/^.*?: /, ''),
+  }));
+  throw new Refusal(view ? 'invalid_view' : 'invalid_message', undefined, { errors });
 }
 
 function parseArguments(body: string, contentType = ''): Json {

@@ -16,7 +16,7 @@ export const USERS = {
 
 export const GROUPS = { platform: 'S0PLATFORM0' };
 
-/** The bot is a member of all but `unjoined`, `hidden` (private) and `direct` (a conversation between two people). */
+/** The bot is a member of all but `unjoined`, `hidden` (private), `direct` and `group` (among people alone). */
 export const CHANNELS = {
   alerts: 'C0ALERTS000',
   team: 'C0TEAM00000',
@@ -26,6 +26,7 @@ export const CHANNELS = {
   unjoined: 'C0UNJOINED0',
   hidden: 'C0HIDDEN000',
   direct: 'D0DIRECT000',
+  group: 'C0GROUP0000',
 };
 
 export interface Message extends Json {
@@ -37,6 +38,8 @@ export interface Message extends Json {
   thread_ts?: string;
   /** Set on an ephemeral message: the only person who sees it. */
   visibleTo?: string;
+  /** Set on an ephemeral message that was accepted, but is not on that person's screen. */
+  unseen?: boolean;
   /** What it said before each edit, oldest first. */
   earlier: Json[];
 }
@@ -68,6 +71,10 @@ export class Workspace {
   modals: Modal[] = [];
   /** When each unused trigger_id runs out, and whose it is. */
   readonly triggers = new Map<string, { user: string; expires: number }>();
+  /** What each person last chose in each menu. */
+  readonly choices = new Map<string, string>();
+  /** Told of each message that everyone in its channel sees. */
+  onPost?: (message: Message) => void;
   private lastMicroseconds = 0;
 
   constructor() {
@@ -83,6 +90,7 @@ export class Workspace {
       unjoined: { is_member: false },
       hidden: { is_private: true, is_member: false },
       direct: { name: 'directmessage', is_channel: false, is_im: true, is_private: true, is_member: false },
+      group: { name: 'mpdm-operator--developer-1', is_mpim: true, is_private: true, is_member: false },
     };
     for (const [name, id] of Object.entries(CHANNELS)) this.addChannel(id, { name, ...traits[name] });
   }
@@ -100,6 +108,13 @@ export class Workspace {
     return id;
   }
 
+  /** The conversation between a person and the bot. */
+  directChannel(user: string): string {
+    const id = `D${user.slice(1)}`;
+    const traits = { name: 'directmessage', is_channel: false, is_im: true, is_private: true, user };
+    return this.channels.has(id) ? id : this.addChannel(id, traits);
+  }
+
   /** To the bot, a private channel that it is not in does not exist. */
   visibleChannel(idOrName: string): Json {
     const named = [...this.channels.values()].find(({ name }) => `#${name}` === idOrName);
@@ -109,7 +124,7 @@ export class Workspace {
   }
 
   writableChannel(idOrName: string): Json {
-    const channel = this.visibleChannel(idOrName);
+    const channel = this.visibleChannel(this.users.has(idOrName) ? this.directChannel(idOrName) : idOrName);
     if (channel.is_archived) throw new Refusal('is_archived');
     if (!channel.is_member) throw new Refusal('not_in_channel');
     return channel;
@@ -122,6 +137,14 @@ export class Workspace {
   post(channel: string, content: Json, { user = APP.user, visibleTo = undefined as string | undefined } = {}): Message {
     // Slack does not refuse a reply to a message that is gone: it lands in the channel.
     const parent = content.thread_ts && this.find(channel, content.thread_ts);
+    if (parent && this.channels.get(channel)?.is_non_threadable) {
+      throw new Refusal('restricted_action_non_threadable_channel');
+    }
+    // An ephemeral reply is shown only in a thread that has begun.
+    const unseen =
+      visibleTo &&
+      parent &&
+      !this.messages.some((one) => one.thread_ts === (parent.thread_ts ?? parent.ts) && !one.visibleTo);
     const message: Message = {
       type: 'message',
       channel,
@@ -132,9 +155,11 @@ export class Workspace {
       ...(parent && { thread_ts: parent.thread_ts ?? parent.ts, reply_broadcast: content.reply_broadcast }),
       metadata: content.metadata,
       visibleTo,
+      ...(unseen && { unseen }),
       earlier: [],
     };
     this.messages.push(message);
+    if (!visibleTo) this.onPost?.(message);
     return message;
   }
 
