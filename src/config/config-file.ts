@@ -5,6 +5,7 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Node,
   parseAllDocuments,
   visit,
   type YAMLError,
@@ -12,6 +13,8 @@ import {
 import { ConfigError, configError } from './error.js';
 import { describeIssue, type Problem, problemsOf, sentenceFor } from './issues.js';
 import { Config } from './schema/config.js';
+
+const MOST_ALIASES = 500;
 
 const SYNTAX_HINTS: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'YAML is indented with spaces, not tabs',
@@ -67,13 +70,31 @@ function unknownClusters(value: unknown, path: readonly PropertyKey[], known: re
   return children.flatMap(([key, child]) => unknownClusters(child, [...path, key], known));
 }
 
-function dataOf(document: Document | undefined, place: (offset?: number) => string): unknown {
-  if (!document) return {};
+/** In one pass: the library's own checks take time that grows with the square of the file's size. */
+function checkAliasesAndKeys(document: Document, place: (offset?: number) => string): void {
+  const refusal = ({ range }: Node, clause = '') => new ConfigError(`${place(range?.[0])}: ${clause}.`);
+  const anchors = new Set<string>();
+  let aliases = 0;
   visit(document, {
     Alias(_, alias) {
-      if (!alias.resolve(document)) throw new ConfigError(`${place(alias.range?.[0])}: ${SYNTAX_HINTS.BAD_ALIAS}.`);
+      if (!anchors.has(alias.source)) throw refusal(alias, SYNTAX_HINTS.BAD_ALIAS);
+      if (++aliases > MOST_ALIASES) throw refusal(alias, `the file has more than ${MOST_ALIASES} aliases`);
+    },
+    Value(_, node) {
+      if (node.anchor) anchors.add(node.anchor);
+      const keys = new Set<unknown>();
+      for (const { key } of isMap(node) ? node.items : []) {
+        if (!isScalar(key) || key.source === '<<') continue;
+        if (keys.has(key.value)) throw refusal(key, SYNTAX_HINTS.DUPLICATE_KEY);
+        keys.add(key.value);
+      }
     },
   });
+}
+
+function dataOf(document: Document | undefined, place: (offset?: number) => string): unknown {
+  if (!document) return {};
+  checkAliasesAndKeys(document, place);
   try {
     return withoutEmptySections(document.toJS(), Config.parse({}));
   } catch (error) {
@@ -88,6 +109,7 @@ export function parseConfigFile(text: string, fileName: string): Config {
   const documents = parseAllDocuments(cleanPasted(text), {
     lineCounter,
     merge: true,
+    uniqueKeys: false,
     prettyErrors: false,
     logLevel: 'error',
   });
@@ -103,7 +125,7 @@ export function parseConfigFile(text: string, fileName: string): Config {
   if (second) throw new ConfigError(`${place(second.range[0])}: a second YAML document starts here; join the two.`);
 
   const refusal = (problems: Problem[]) =>
-    configError(problems.map((problem) => sentenceFor(place(offsetOf(document?.contents, problem.path)), problem)));
+    configError(problems, (problem) => sentenceFor(place(offsetOf(document?.contents, problem.path)), problem));
   if (document && !isMap(document.contents)) {
     throw new ConfigError(`${place(document.contents?.range[0])}: expected sections such as \`alerts:\` here.`);
   }

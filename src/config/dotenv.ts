@@ -2,6 +2,7 @@ import { configError } from './error.js';
 
 const ASSIGNMENT = /^(?:export\s+|set\s+|\$env:)?([A-Za-z_][\w.-]*)\s*(?:=|:\s)(.*)$/;
 const QUOTED = /^(?:"([^"]*)"|'([^']*)'|`([^`]*)`|[“”]([^“”]*)[“”]|[‘’]([^‘’]*)[‘’])\s*;?\s*(?:#.*)?$/;
+const MOST_LINES = 1000;
 
 /**
  * Reads `NAME=value` lines, keeping each one's number for errors. Node's own parser keeps none, and passes over a
@@ -27,10 +28,12 @@ export function parseDotenv(text: string, fileName: string): Map<string, { value
     }
     // Another program's key or certificate may run over several lines.
     let last = index;
-    while (!QUOTED.test(written) && last + 1 < lines.length) written += `\n${lines[++last]}`;
+    while (!QUOTED.test(written) && last + 1 < Math.min(lines.length, index + MOST_LINES))
+      written += `\n${lines[++last]}`;
     const value = QUOTED.exec(written)?.slice(1).join('');
     if (value === undefined) {
       problems.push(`${fileName}, line ${line}: the value of \`${name}\` opens a quote that is not closed at its end.`);
+      break;
     } else {
       variables.set(name, { value, line });
       index = last;

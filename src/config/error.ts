@@ -3,7 +3,9 @@ export class ConfigError extends Error {}
 
 const MOST_PROBLEMS = 10;
 
-export function configError(problems: readonly string[]): ConfigError {
+/** Only the problems that are shown are worded, since a file may have thousands. */
+export function configError<T>(problems: readonly T[], word: (problem: T) => string = String): ConfigError {
   const more = problems.length - MOST_PROBLEMS;
-  return new ConfigError([...problems.slice(0, MOST_PROBLEMS), ...(more > 0 ? [`And ${more} more.`] : [])].join('\n'));
+  const shown = problems.slice(0, MOST_PROBLEMS).map(word);
+  return new ConfigError([...shown, ...(more > 0 ? [`And ${more} more.`] : [])].join('\n'));
 }

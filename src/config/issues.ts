@@ -44,8 +44,7 @@ function keysAt(shape: Shape | undefined, [step, ...rest]: readonly PropertyKey[
   return keysAt(typeof step === 'number' ? shape?.items : shape?.properties?.[String(step)], rest);
 }
 
-function unknownKeyClause(schema: z.ZodType, path: readonly PropertyKey[], key: string): string {
-  const shape = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }) as Shape;
+function unknownKeyClause(shape: Shape, path: readonly PropertyKey[], key: string): string {
   const known = keysAt(shape, path);
   const squash = (name: string) => name.toLowerCase().replace(/[-_]/g, '');
   const meant = known.find((name) => distance(squash(name), squash(key)) <= (key.length > 4 ? 2 : 1));
@@ -55,9 +54,10 @@ function unknownKeyClause(schema: z.ZodType, path: readonly PropertyKey[], key: 
 }
 
 export function problemsOf(schema: z.ZodType, error: z.ZodError): Problem[] {
+  const shape = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }) as Shape;
   return error.issues.flatMap((issue) =>
     issue.code === 'unrecognized_keys'
-      ? issue.keys.map((key) => ({ path: [...issue.path, key], clause: unknownKeyClause(schema, issue.path, key) }))
+      ? issue.keys.map((key) => ({ path: [...issue.path, key], clause: unknownKeyClause(shape, issue.path, key) }))
       : [{ path: issue.path, clause: issue.message }],
   );
 }

@@ -1,24 +1,21 @@
-import { randomUUID } from 'node:crypto';
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Environment } from '../config/schema/environment.js';
 import { StateUnavailableError } from '../state/errors.js';
-import { KEY_PREFIX, RedisConnection } from '../state/redis/connection.js';
+import { RedisConnection } from '../state/redis/connection.js';
+import { keyPrefixOf, SHARDED_PREFIX } from '../state/redis/key-prefix.js';
+import { RedisStorage } from '../state/redis/storage.js';
 import { type CheckResult, fail, ok, warn } from './check-result.js';
 
 /** The oldest major version that BullMQ supports. */
 const OLDEST_REDIS = 5;
 
-function checkRedisInfo(info: string): CheckResult[] {
-  const field = (name: string) => new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
-  const version = field('redis_version');
-  const policy = field('maxmemory_policy');
-  const results = [ok(`Redis ${version ?? 'of an unknown version'} answers and accepts writes.`)];
+function checkRedisInfo(info: Record<string, string | undefined>, sharded: boolean): CheckResult[] {
+  const { redis_version: version, maxmemory_policy: policy } = info;
+  const results = [ok(`Redis ${version ?? 'of an unknown version'} answers, runs scripts and accepts writes.`)];
+  if (sharded) results.push(ok(`It is sharded, so all keys start with ${SHARDED_PREFIX} and share one slot.`));
   if (Number.parseInt(version ?? '', 10) < OLDEST_REDIS) {
     results.push(fail('This Redis is too old for the job queue.', 'Use Redis 6.2 or later.'));
-  }
-  if (field('cluster_enabled') === '1') {
-    results.push(fail('This Redis runs in cluster mode, which the bot does not speak.', 'Use one primary.'));
   }
   const advice = 'Set maxmemory-policy to noeviction in redis.conf, or in your provider’s settings.';
   if (policy === 'noeviction') results.push(ok('Redis evicts nothing.'));
@@ -31,8 +28,9 @@ async function checkRedis(url: string): Promise<CheckResult[]> {
   const connection = new RedisConnection(url, () => undefined);
   try {
     await connection.ready();
-    await connection.call((redis) => redis.set(`${KEY_PREFIX}:doctor:${randomUUID()}`, '', 'PX', 1000));
-    return checkRedisInfo(await connection.call((redis) => redis.info().catch(() => '')));
+    const prefix = await keyPrefixOf(connection);
+    await new RedisStorage(connection, prefix).checkWritable();
+    return checkRedisInfo(await connection.info(), prefix === SHARDED_PREFIX);
   } catch (error) {
     if (!(error instanceof StateUnavailableError)) throw error;
     return [fail(error.message, 'Point REDIS_URL at a running primary, as in redis://:password@host:6379.')];

@@ -55,7 +55,7 @@ export class Records {
     return this.storage.increment(name, windowMs);
   }
 
-  ping(): Promise<void> {
-    return this.storage.ping();
+  checkWritable(): Promise<void> {
+    return this.storage.checkWritable();
   }
 }

@@ -17,7 +17,8 @@ export interface Storage {
   /** Extends the lease if `holder` still has it; a time of 0 gives it up. */
   renew(lease: string, holder: string, ttlMs: number): Promise<boolean>;
   increment(counter: string, windowMs: number): Promise<WindowCount>;
-  ping(): Promise<void>;
+  /** Rejects unless a write would succeed now. */
+  checkWritable(): Promise<void>;
 }
 
 export interface WindowCount {

@@ -6,7 +6,7 @@ import { deployment, object, pod } from '../support/objects.js';
 const { snapshot } = sourcesOf([
   ['shop', 'billing', 'default'].map((name) => object('v1', 'Namespace', name)),
   [pod('billing/ledger-0'), deployment('billing/tax-engine'), pod('billing/redis-0'), pod('shop/redis-0')],
-  [pod('billing/vault'), deployment('billing/scheduler')],
+  [pod('billing/vault'), pod('shop/billing-client-0'), deployment('billing/scheduler')],
 ]);
 const { scrub } = viewerOf(['shop'], snapshot);
 
@@ -24,12 +24,17 @@ test.each([
   ['pod "old-1" in namespace "deleted" holds it', 'pod (withheld) holds it'],
   ['pod "old-1" in namespace billing holds it', 'pod (withheld) holds it'],
   ['evicting namespace=deleted', 'evicting (withheld)'],
+  ['mount /var/lib/billing-tax-engine-pvc-1 failed', 'mount /(withheld) failed'],
+  ['volume data-tax-engine-pvc is busy', 'volume (withheld) is busy'],
+  ['GET %2Fbilling%2Fledger', 'GET (withheld)'],
+  ['Billing runs TAX-ENGINE', '(withheld) runs (withheld)'],
   ['claim default/data', 'claim (withheld)'],
 ])('%s', (message, scrubbed) => expect(scrub(message)).toBe(scrubbed));
 
 test.each([
   'pod "redis-0" in namespace "shop" (shop/redis-0) has no default storage class',
   "0/3 nodes are available: 3 node(s) didn't match Pod's node affinity/selector.",
+  'default-scheduler placed billing-client-0, at 95% of its limit',
   'the namespace is being terminated',
   'the scheduler says that the pod has no room',
 ])('what the viewer may see is kept: %s', (message) => expect(scrub(message)).toBe(message));

@@ -125,3 +125,22 @@ describe('the environment', () => {
     expect(missingCredentials(load({ env }).env)?.match(/\w+(?= is missing)/g)).toEqual(names);
   });
 });
+
+describe('a file that is built to be slow', () => {
+  const lines = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join('\n');
+  const doubling = lines(40, (index) => `k${index + 1}: &a${index + 1} [*a${index}, *a${index}]`);
+  const merging = lines(40, (index) => `k${index + 1}: &a${index + 1} { <<: [*a${index}, *a${index}] }`);
+
+  test.each([
+    ['many aliases', { yaml: `a: &a x\nb: [${'*a, '.repeat(50_000)}]` }, /line 2: the file has more than 500 aliases/],
+    ['aliases of aliases', { yaml: `k0: &a0 [x, x]\n${doubling}` }, /Excessive alias count/],
+    ['merges of merges', { yaml: `k0: &a0 { x: 1 }\n${merging}` }, /Excessive alias count/],
+    ['an alias inside its own anchor', { yaml: 'alerts: &a\n  digest: *a' }, /is not a setting/],
+    ['many keys', { yaml: lines(20_000, (index) => `k${index}: 1`) }, /And 19990 more/],
+    ['many open quotes', { dotenv: lines(50_000, (index) => `K${index}=“x`) }, /line 1: .* not closed/],
+  ])('is refused: %s', (_, files, message) => expect(() => load(files)).toThrow(message));
+});
+
+test.each(['%zz', 'a/b', 'a#b'])('a Redis password with %s is told to be percent-encoded', (password) => {
+  expect(() => load({ env: { REDIS_URL: `redis://:${password}@host` } })).toThrow(/REDIS_URL.*percent-encoded/);
+});

@@ -78,3 +78,9 @@ it('names the key and line of a bad config', async () => {
   expect(output).toMatch(/FAIL .*line 2.*pendingFor/);
   expect(code).toBe(1);
 });
+
+it('fails a Redis user who may not run scripts', async () => {
+  await redis.command('ACL', 'SETUSER', 'plain', 'on', 'nopass', '~*', '+@all', '-@scripting');
+  const { output } = await doctor({ redisUrl: redis.url.replace('//:', '//plain:') });
+  expect(output).toMatch(/FAIL .*refuses scripts/);
+});

@@ -10,7 +10,7 @@ export async function obstaclesToWork(records: Records, clusters: readonly Clust
     .map((cluster) => ({ name: cluster.name, ...cluster.health() }))
     .filter(({ ready }) => !ready);
   const blocking = unready.length === clusters.length ? unready : unready.filter(({ reason }) => !reason);
-  const store = await records.ping().then(
+  const store = await records.checkWritable().then(
     () => [],
     (error: Error) => [error.message],
   );

@@ -4,6 +4,16 @@ const token = (prefix: string, kind: string) =>
   z.string().regex(new RegExp(`^(xoxe\\.)?${prefix}[!-~]+$`), `must be ${kind}, which starts with ${prefix}`);
 
 const PORT = 'must be a port number from 0 to 65535';
+const REDIS =
+  'must be a URL such as redis://:password@host:6379, or rediss:// for TLS, with any % / # ? or @ in the password percent-encoded';
+
+function isDecodable(url: string): boolean {
+  try {
+    return Boolean(decodeURIComponent(url));
+  } catch {
+    return false;
+  }
+}
 
 /** Empty variables count as unset. Which Slack credentials are needed depends on the role: see `missingCredentials`. */
 export const Environment = z.object({
@@ -29,7 +39,8 @@ export const Environment = z.object({
     .prefault('3000')
     .describe('Serves `/healthz`, `/readyz`, `/metrics` and HTTP mode.'),
   REDIS_URL: z
-    .url({ protocol: /^rediss?$/, error: 'must be a URL such as redis://:password@host:6379, or rediss:// for TLS' })
+    .url({ protocol: /^rediss?$/, error: REDIS })
+    .refine(isDecodable, { error: REDIS, when: ({ issues }) => issues.length === 0 })
     .optional()
     .describe('Keeps jobs and records in Redis (`rediss://` for TLS). Needed for more than one process.'),
   WHY_PENDING_DATA_DIR: z.string().default('.why-pending').describe('Where records are kept without Redis.'),

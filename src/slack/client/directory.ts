@@ -1,4 +1,5 @@
 import type { webApi } from '@slack/bolt';
+import { SlackFailure } from '../failure.js';
 import type { Directory, Priority } from '../sender.js';
 
 export type Call = <T>(
@@ -8,14 +9,16 @@ export type Call = <T>(
 ) => Promise<T>;
 
 const CACHE_MS = 60_000;
+/** Slack allows about 20 reads of a group in a minute, for all replicas together. */
+const MOST_GROUPS_READ_SINGLY = 4;
 
-/** Shares one read among callers for a while. Failures are not kept. */
-function cached<T>(read: (id: string) => Promise<T>): (id: string) => Promise<T> {
+/** Shares one read among callers for a while. Failures are not kept. `held` counts the other ids in the cache. */
+function cached<T>(read: (id: string, held: number) => Promise<T>): (id: string) => Promise<T> {
   const entries = new Map<string, Promise<T>>();
   return (id) => {
     const known = entries.get(id);
     if (known) return known;
-    const entry = read(id);
+    const entry = read(id, entries.size);
     entries.set(id, entry);
     const forget = () => entries.delete(id);
     entry.then(() => setTimeout(forget, CACHE_MS).unref(), forget);
@@ -38,6 +41,11 @@ export function createDirectory(call: Call): Directory {
     return self;
   }
 
+  const allGroups = cached(async () => {
+    const { usergroups = [] } = await call('usergroups.list', (api) => api.usergroups.list({ include_users: true }));
+    return new Map(usergroups.map(({ id, users = [] }) => [id, users]));
+  });
+
   return {
     identity,
 
@@ -55,12 +63,17 @@ export function createDirectory(call: Call): Directory {
       };
     }),
 
-    groupMembers: cached(async (usergroup) => {
+    groupMembers: cached(async (usergroup, held) => {
+      if (held >= MOST_GROUPS_READ_SINGLY) {
+        return (await allGroups('')).get(usergroup) ?? Promise.reject(new SlackFailure('rejected', 'no_such_subteam'));
+      }
       const { users } = await call('usergroups.users.list', (api) => api.usergroups.users.list({ usergroup }));
       return users ?? [];
     }),
 
     channel: cached(async (id) => {
+      // Reading a direct message's details would take one more scope.
+      if (id.startsWith('D')) return { shared: false, direct: true };
       const { channel } = await call('conversations.info', (api) => api.conversations.info({ channel: id }));
       return {
         shared: Boolean(channel?.is_ext_shared || channel?.is_pending_ext_shared),

@@ -103,8 +103,8 @@ export function createSender(options: SenderOptions): SlackSender {
           redirect: 'manual',
           signal: AbortSignal.timeout(timeoutMs),
         });
-        await response.arrayBuffer();
-        if (!response.ok) throw failureOfStatus(response.status, response.headers.get('retry-after'));
+        const body = await response.text();
+        if (!response.ok) throw failureOfStatus(response.status, response.headers.get('retry-after'), body);
       } catch (error) {
         throw reported(error, 'response_url');
       }

@@ -68,7 +68,11 @@ export class EmbeddedStorage implements Storage {
     return { count: count + 1, resetsInMs: expiresAt - Date.now() };
   }
 
-  async ping(): Promise<void> {}
+  async checkWritable(): Promise<void> {
+    const probe = { shelf: 'probe', id: '', text: '', expiresAt: 0 };
+    this.folder?.write(probe);
+    this.folder?.remove(probe);
+  }
 
   removeExpired(): void {
     for (const [name, counter] of this.#counters) if (!live(counter)) this.#counters.delete(name);

@@ -10,9 +10,9 @@ import {
   type QueueName,
   queueId,
 } from '../jobs.js';
-import { KEY_PREFIX, type RedisConnection } from './connection.js';
+import type { RedisConnection } from './connection.js';
 
-const prefix = `${KEY_PREFIX}:queue`;
+const PAUSE_AFTER_REFUSAL_MS = 1000;
 
 /** A killed worker's job goes to another worker once its lock has expired and a check has seen that: about ten seconds. */
 const RECOVERY = { lockDuration: 7000, stalledInterval: 1500, maxStalledCount: 5, runRetryDelay: 1000 };
@@ -37,9 +37,11 @@ export class RedisJobs implements Jobs {
   readonly #workers: Worker[] = [];
   readonly #running = new Set<Promise<void>>();
   #workerConnection: Redis | undefined;
+  #lastWarning: string | undefined;
 
   constructor(
     private readonly connection: RedisConnection,
+    private readonly options: { readonly prefix: string; readonly skipVersionCheck: boolean },
     private readonly warn: (message: string) => void,
   ) {}
 
@@ -65,10 +67,12 @@ export class RedisJobs implements Jobs {
       this.#running.add(running);
       return running;
     };
-    const options = { connection: this.#workerConnection, prefix, concurrency, skipVersionCheck: true, ...RECOVERY };
-    const worker = new Worker(queueId(queue), run, options).on('error', (error) => {
-      if (this.connection.redis.status === 'ready') this.warn(`The ${queueId(queue)} queue: ${error.message}`);
-    });
+    const options = { connection: this.#workerConnection, concurrency, ...this.options, ...RECOVERY };
+    const worker: Worker = new Worker(queueId(queue), run, options)
+      .on('error', (error) => this.#onError(worker, error))
+      .on('completed', () => {
+        this.#lastWarning = undefined;
+      });
     this.#workers.push(worker);
   }
 
@@ -87,10 +91,23 @@ export class RedisJobs implements Jobs {
     this.#workerConnection?.disconnect();
   }
 
+  /** After a refusal BullMQ asks again at once, thousands of times a second, so the worker is paused for a moment. */
+  #onError(worker: Worker, error: Error): void {
+    const refused = error.name === 'ReplyError';
+    const warning = refused ? this.connection.unavailable(error).message : `A queue failed: ${error.message}`;
+    if (warning !== this.#lastWarning && this.connection.redis.status === 'ready') {
+      this.#lastWarning = warning;
+      this.warn(warning);
+    }
+    if (!refused || worker.isPaused()) return;
+    void worker.pause(true);
+    setTimeout(() => this.#workers.includes(worker) && worker.resume(), PAUSE_AFTER_REFUSAL_MS).unref();
+  }
+
   #queue(name: QueueName): Queue {
     let queue = this.#queues.get(queueId(name));
     if (!queue) {
-      const options = { prefix, skipVersionCheck: true, streams: { events: { maxLen: 10 } } };
+      const options = { ...this.options, skipVersionCheck: true, streams: { events: { maxLen: 10 } } };
       // The connection reports its own failures, once.
       queue = new Queue(queueId(name), { connection: this.connection.redis, ...options }).on('error', () => {});
       this.#queues.set(queueId(name), queue);

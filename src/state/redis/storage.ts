@@ -1,5 +1,5 @@
 import type { Storage, WindowCount } from '../storage.js';
-import { KEY_PREFIX, type RedisConnection } from './connection.js';
+import type { RedisConnection } from './connection.js';
 
 /** KEYS: record, the collection's index. ARGV: id, expected, next, ttl. No record is empty, so '' stands for none. */
 const SWAP = `
@@ -33,25 +33,27 @@ local count = redis.call('INCR', KEYS[1])
 if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
 return {count, redis.call('PTTL', KEYS[1])}`;
 
-const recordKey = (collection: string, id: string) => `${KEY_PREFIX}:record:${collection}:${id}`;
-const indexKey = (collection: string) => `${KEY_PREFIX}:index:${collection}`;
-const leaseKey = (lease: string) => `${KEY_PREFIX}:lease:${lease}`;
+/** Does what a record or a job needs: a script that writes to two keys. */
+const PROBE = `for _, key in ipairs(KEYS) do redis.call('SET', key, '', 'PX', 1000) end`;
 
 /** A key per record, so that Redis expires it, and a sorted set per collection, so that a list scans nothing. */
 export class RedisStorage implements Storage {
-  constructor(private readonly connection: RedisConnection) {}
+  constructor(
+    private readonly connection: RedisConnection,
+    private readonly prefix: string,
+  ) {}
 
   async get(collection: string, id: string): Promise<string | undefined> {
-    return (await this.connection.call((redis) => redis.get(recordKey(collection, id)))) ?? undefined;
+    return (await this.connection.call((redis) => redis.get(this.#key('record', collection, id)))) ?? undefined;
   }
 
   async swap(collection: string, id: string, expected: string | undefined, next: string | undefined, ttlMs: number) {
     const values = [id, expected ?? '', next ?? '', Math.ceil(ttlMs)];
-    return (await this.#run(SWAP, [recordKey(collection, id), indexKey(collection)], values)) === 1;
+    return (await this.#run(SWAP, [this.#key('record', collection, id), this.#key('index', collection)], values)) === 1;
   }
 
   async ids(collection: string, lifeMs: number, most = -1) {
-    const [ids, total] = (await this.#run(IDS, [indexKey(collection)], [Math.floor(lifeMs), most])) as [
+    const [ids, total] = (await this.#run(IDS, [this.#key('index', collection)], [Math.floor(lifeMs), most])) as [
       string[],
       number,
     ];
@@ -59,26 +61,32 @@ export class RedisStorage implements Storage {
   }
 
   async getMany(collection: string, ids: readonly string[]): Promise<(string | undefined)[]> {
-    const texts = await this.connection.call((redis) => redis.mget(ids.map((id) => recordKey(collection, id))));
+    const texts = await this.connection.call((redis) => redis.mget(ids.map((id) => this.#key('record', collection, id))));
     return texts.map((text) => text ?? undefined);
   }
 
   async acquire(lease: string, holder: string, ttlMs: number): Promise<boolean> {
-    return (await this.connection.call((redis) => redis.set(leaseKey(lease), holder, 'PX', ttlMs, 'NX'))) === 'OK';
+    return (
+      (await this.connection.call((redis) => redis.set(this.#key('lease', lease), holder, 'PX', ttlMs, 'NX'))) === 'OK'
+    );
   }
 
   async renew(lease: string, holder: string, ttlMs: number): Promise<boolean> {
-    return (await this.#run(RENEW, [leaseKey(lease)], [holder, ttlMs])) === 1;
+    return (await this.#run(RENEW, [this.#key('lease', lease)], [holder, ttlMs])) === 1;
   }
 
   async increment(counter: string, windowMs: number): Promise<WindowCount> {
-    const reply = await this.#run(INCREMENT, [`${KEY_PREFIX}:counter:${counter}`], [Math.ceil(windowMs)]);
+    const reply = await this.#run(INCREMENT, [this.#key('counter', counter)], [Math.ceil(windowMs)]);
     const [count, resetsInMs] = reply as [number, number];
     return { count, resetsInMs };
   }
 
-  async ping(): Promise<void> {
-    await this.connection.call((redis) => redis.ping());
+  async checkWritable(): Promise<void> {
+    await this.#run(PROBE, [this.#key('probe', 'a'), this.#key('probe', 'b')], []);
+  }
+
+  #key(...parts: string[]): string {
+    return [this.prefix, ...parts].join(':');
   }
 
   #run(script: string, keys: string[], values: (string | number)[]): Promise<unknown> {

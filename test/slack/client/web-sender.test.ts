@@ -69,3 +69,25 @@ test('the directory tells guests and outsiders apart, and caches answers but not
   await sender.groupMembers(GROUPS.platform);
   expect(callsTo('usergroups.users.list')).toHaveLength(2);
 });
+
+test('many user groups are read within Slack’s rate', async () => {
+  const ids = Array.from({ length: 26 }, (_, index) => `S0GROUP${index}`);
+  for (const id of ids) slack.workspace.groups.set(id, { handle: id, users: [`U${id}`] });
+  expect(await Promise.all(ids.map(sender.groupMembers))).toEqual(ids.map((id) => [`U${id}`]));
+  await expect(sender.groupMembers('S0NOGROUP')).rejects.toMatchObject({ code: 'no_such_subteam' });
+  expect(slack.calls).toHaveLength(5);
+});
+
+test.each(['update_failed', 'external_channel_migrating', 'team_added_to_org', 'message_limit_exceeded'])(
+  '%s will pass, and is not taken for bad blocks',
+  async (error) => {
+    const ref = await sender.post(CHANNELS.alerts, HELLO, ALERT);
+    slack.faults.fail('chat.update', { error });
+    await expect(sender.update(ref, HELLO, ALERT)).rejects.toMatchObject({ code: error, passing: true });
+  },
+);
+
+test('a response URL’s refusal keeps its code', async () => {
+  slack.faults.fail('*', { status: 404, error: 'used_url' });
+  await expect(sender.respond(`${slack.apiUrl}response`, HELLO)).rejects.toMatchObject({ code: 'used_url' });
+});
