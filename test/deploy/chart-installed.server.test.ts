@@ -1,9 +1,14 @@
+import { execFile } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { offLimitsIn } from '../../src/bot/fixes/fields.js';
 import { connect } from '../../src/cluster/api/client.js';
 import { guardedPatch } from '../../src/engine/fixes/steps.js';
 import { refOf } from '../../src/model/reference.js';
-import { installChart } from '../support/chart.js';
+import { installChart, renderChart } from '../support/chart.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { object } from '../support/objects.js';
 import { claim, OBJECTS, owned } from './guarded-objects.js';
@@ -12,6 +17,7 @@ const values = {
   replicas: 2,
   redis: {},
   priorityClassName: 'system-cluster-critical',
+  admissionPolicy: { webhookAnnotations: ['example.test/stamp'] },
   networkPolicy: { enabled: true },
   podDisruptionBudget: { enabled: true },
   config: {
@@ -20,6 +26,7 @@ const values = {
       operators: [
         { slackUsers: ['U0PLATFORM'], kubernetesGroups: ['why-pending:platform'] },
         { slackUsers: ['U0SHOP'], kubernetesGroups: ['why-pending:shop'], namespaces: ['shop'] },
+        { slackUsers: ['U0BANK'], kubernetesGroups: ['why-pending:bank'], namespaces: ['ba*', '*-bank'] },
       ],
     },
   },
@@ -91,8 +98,46 @@ test("the chart's pods pass the restricted Pod Security level, and an upgrade ke
     expect(admitted.spec.containers[0].securityContext.readOnlyRootFilesystem).toBe(true);
   }
   const { data } = await read('v1', 'Secret', 'why-pending-redis');
-  await installChart(plane, values);
+  const { notes } = await installChart(plane, values);
   expect((await read('v1', 'Secret', 'why-pending-redis')).data).toEqual(data);
+  expect(notes).toContain('no default StorageClass');
+});
+
+test('a rendered chart’s Job makes Redis’s password once, and applying the chart again keeps it', async () => {
+  const rendered = (await renderChart()).filter(
+    ({ kind, metadata }) => kind === 'Secret' || metadata.name.endsWith('-password'),
+  );
+  const objects = JSON.parse(JSON.stringify(rendered).replaceAll('why-pending-redis', 'rendered-redis'));
+  const [job, secret] = ['Job', 'Secret'].map((wanted) => objects.find(({ kind }) => kind === wanted));
+  const { serviceAccountName, containers } = job.spec.template.spec;
+  const [{ command, env }] = containers;
+  const [tokenFile, caFile] = ['token', 'ca'].map((name) => join(plane.folder, `job-${name}`));
+  const [{ cluster }] = parse(readFileSync(plane.kubeconfig, 'utf8')).clusters;
+  writeFileSync(
+    caFile,
+    cluster['certificate-authority']
+      ? readFileSync(cluster['certificate-authority'])
+      : atob(cluster['certificate-authority-data']),
+  );
+  const { hostname, port } = new URL(plane.url);
+
+  async function sync() {
+    await plane.admin.apply(...objects);
+    writeFileSync(tokenFile, await plane.serviceAccountToken('why-pending', serviceAccountName));
+    const variables = {
+      ...Object.fromEntries(env.map(({ name, value }) => [name, value])),
+      KUBERNETES_SERVICE_HOST: hostname,
+      KUBERNETES_SERVICE_PORT: port,
+      TOKEN_FILE: tokenFile,
+      NODE_EXTRA_CA_CERTS: caFile,
+    };
+    await expect.poll(() => promisify(execFile)(process.execPath, command.slice(1), { env: variables })).toBeDefined();
+    return atob((await plane.admin.get(refOf(secret))).data.REDIS_PASSWORD);
+  }
+
+  const password = await sync();
+  expect(password).toMatch(/^[\da-f]{48}$/);
+  expect(await sync()).toBe(password);
 });
 
 describe('RBAC', () => {
@@ -219,6 +264,31 @@ describe('the admission policy', () => {
     await expect(patch(name, path, value)).rejects.toMatchObject(refused);
     expect(await offLimits(name, path, value)).toBeDefined();
   });
+
+  test('holds an operator to the patterns of their namespaces', async () => {
+    const api = as('why-pending:bank', 'U0BANK');
+    await expect(patch('ledger', `${POD}/nodeSelector`, { pool: 'b' }, { api })).resolves.toBeDefined();
+    await expect(patch('api', `${POD}/nodeSelector`, { pool: 'b' }, { api })).rejects.toMatchObject(refused);
+    await expect(patch('node', '/spec/unschedulable', undefined, { api })).rejects.toMatchObject(refused);
+    const both = (group) =>
+      bot.as({
+        user: 'why-pending:operator',
+        groups: ['why-pending:bank', group],
+        extra: { 'slack-user': ['U0BANK'] },
+      });
+    await expect(
+      patch('api', `${POD}/nodeSelector`, { pool: 'b' }, { api: both('why-pending:shop') }),
+    ).resolves.toBeDefined();
+    await expect(
+      patch('node', '/spec/unschedulable', undefined, { api: both('why-pending:platform') }),
+    ).resolves.toBeDefined();
+    expect(await api.can({ verb: 'patch', group: 'apps', resource: 'deployments', namespace: 'bank' })).toBe(true);
+  });
+
+  test.each(['autopilot.gke.io/resource-adjustment', 'autopilot.gke.io/warden-version', 'example.test/stamp'])(
+    'lets a webhook rewrite the annotation %s',
+    (key) => expect(patch('api', '/metadata/annotations', { [key]: 'x' })).resolves.toBeDefined(),
+  );
 
   test('refuses to take a volume from its claim', async () => {
     await expect(patch('taken', '/spec/claimRef', undefined)).rejects.toMatchObject(refused);

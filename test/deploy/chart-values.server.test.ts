@@ -64,14 +64,17 @@ describe('rights', () => {
     );
   });
 
-  test('an operator is bound in its own namespaces, and patterns have to be spelled out', async () => {
+  test('an operator is bound in its own namespaces, and without the policy, patterns have to be spelled out', async () => {
     const values = withOperators([operator({ namespaces: ['shop-*'] })]);
-    await expect(renderChart(values)).rejects.toThrow(/operatorRole\.namespaces/);
+    await expect(renderChart({ ...values, admissionPolicy: { enabled: false } })).rejects.toThrow(
+      /operatorRole\.namespaces/,
+    );
     const objects = await renderChart({
       ...values,
       operatorRole: { namespaces: { 'why-pending:platform': ['shop-eu', 'shop-us'] } },
     });
-    expect(ofKind(objects, 'RoleBinding').map(({ metadata }) => metadata.namespace)).toEqual(['shop-eu', 'shop-us']);
+    const bindings = ofKind(objects, 'RoleBinding').filter(({ roleRef }) => roleRef.kind === 'ClusterRole');
+    expect(bindings.map(({ metadata }) => metadata.namespace)).toEqual(['shop-eu', 'shop-us']);
     expect(
       ofKind(objects, 'ClusterRoleBinding').flatMap(({ subjects }) => subjects.map(({ kind }) => kind)),
     ).not.toContain('Group');
@@ -84,6 +87,28 @@ describe('rights', () => {
         .flatMap(({ resources }) => resources);
     expect(await patched([])).not.toContain('nodes');
     expect(await patched(['nodes'])).toContain('nodes');
+  });
+});
+
+describe('platforms', () => {
+  const OPENSHIFT = '--api-versions=security.openshift.io/v1';
+  const podsOf = (objects) => objects.flatMap(({ spec }) => spec?.template?.spec ?? []);
+
+  test.each([
+    [{}, [], [999, 1000, 1000]],
+    [{}, [OPENSHIFT], []],
+    [{ userIds: 'assigned' }, [], []],
+    [{ userIds: 'fixed' }, [OPENSHIFT], [999, 1000, 1000]],
+  ])('with %j and %j, the pods ask for the ids %j', async (values, flags, ids) => {
+    const contexts = podsOf(await renderChart(values, ...flags)).map(({ securityContext }) => securityContext);
+    expect(contexts.map(({ runAsNonRoot }) => runAsNonRoot)).toEqual([true, true, true]);
+    for (const field of ['runAsUser', 'runAsGroup', 'fsGroup']) {
+      expect(contexts.flatMap((context) => context[field] ?? []).sort((a, b) => a - b)).toEqual(ids);
+    }
+  });
+
+  test('two renders are the same, as Argo CD needs', async () => {
+    expect(await renderChart()).toEqual(await renderChart());
   });
 });
 

@@ -20,6 +20,7 @@ const PACKAGES = {
   kubectl: 'kubernetes-client',
   helm: 'kubernetes-helm',
   'redis-server': 'redis-server',
+  actionlint: 'actionlint',
 };
 
 type Program = keyof typeof PACKAGES;

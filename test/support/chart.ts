@@ -63,8 +63,8 @@ export async function installChart(plane: ControlPlane, values: KubeObject = {})
     await plane.admin.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
   }
   const podless = { replicas: 0, redis: { external: { existingSecret: 'redis' } } };
-  await helm(['upgrade', '--install', '--reset-values'], { ...podless, ...values }, plane.kubeconfig);
+  const notes = await helm(['upgrade', '--install', '--reset-values'], { ...podless, ...values }, plane.kubeconfig);
   if (enabled && operators.length > 0 && values.admissionPolicy?.enabled !== false) await untilPolicyHolds(plane);
   const token = await plane.serviceAccountToken(NAME, NAME);
-  return { token, kubeconfig: plane.kubeconfigFor({ token }) };
+  return { notes, token, kubeconfig: plane.kubeconfigFor({ token }) };
 }

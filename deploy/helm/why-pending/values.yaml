@@ -1,5 +1,5 @@
 image:
-  # No image is published: build deploy/Dockerfile, push it, and name it here.
+  # A published chart names its own image. From a clone, build deploy/Dockerfile, push it, and name it here.
   repository: why-pending
   # Defaults to the chart's appVersion.
   tag: ""
@@ -8,8 +8,8 @@ imagePullSecrets: []
 
 slack:
   # A Secret with the key SLACK_BOT_TOKEN, and SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP mode).
+  # It may also hold WHY_PENDING_SIGNING_KEY and WHY_PENDING_HEARTBEAT_URL.
   existingSecret: ""
-  # It may also hold WHY_PENDING_SIGNING_KEY.
   # Or the same values inline, for the chart to put in a Secret.
   botToken: ""
   appToken: ""
@@ -41,7 +41,8 @@ operatorRole:
   # Bind each operator's groups to a role that can apply fixes: in its namespaces, or cluster-wide if it names none.
   # Turn it off to bind the groups yourself.
   bind: true
-  # The namespaces in which to bind a group, in place of its operator's. Needed where those are patterns.
+  # The namespaces in which to bind a group, in place of its operator's. Without it, a group whose namespaces are
+  # patterns is bound cluster-wide, and only the admission policy holds it to them.
   #
   # namespaces:
   #   "why-pending:shop": [shop-eu, shop-us]
@@ -50,6 +51,11 @@ operatorRole:
 admissionPolicy:
   # Holds the user why-pending:operator to the fields that fixes change. Needs Kubernetes 1.30.
   enabled: true
+  # Annotations that your mutating webhooks rewrite on an updated workload. GKE Autopilot's are allowed already.
+  webhookAnnotations: []
+
+# fixed runs the pods as users 1000 and 999. assigned leaves the ids to the platform. auto is assigned on OpenShift.
+userIds: auto
 
 replicas: 2
 # The bot is needed most when the cluster is full, so give it a class that can preempt. Applies to the bundled Redis too.
@@ -84,9 +90,8 @@ redis:
     # A Secret with the key ca.crt, where a private authority signed the server's certificate.
     caSecret: ""
   bundled:
-    image: redis:8-alpine
-    # Generated on install, and kept on upgrade, when empty. Tools that only render the chart, such as Argo CD, would
-    # generate a new one each time: give them this or existingSecret.
+    image: docker.io/library/redis:8-alpine
+    # Generated on install, and kept on upgrade, when empty. Where the chart is only rendered, as by Argo CD, a Job does so.
     password: ""
     # A Secret with the key REDIS_PASSWORD, of letters, digits and ._~- only.
     existingSecret: ""
@@ -104,7 +109,7 @@ serviceMonitor:
   labels: {}
 
 prometheusRule:
-  # Alerts when the bot is down, or blind to its cluster. Needs serviceMonitor.
+  # Alerts when the bot is down, blind to its cluster, or unable to send an alert. Needs serviceMonitor.
   enabled: false
   labels: {}
 

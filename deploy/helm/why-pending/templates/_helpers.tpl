@@ -35,6 +35,15 @@ labels:
   {{- include "why-pending.labels" (first .) | nindent 2 }}
 {{- end }}
 
+{{- define "why-pending.image" -}}
+{{- printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote -}}
+{{- end }}
+
+{{/* Empty where the chart is only rendered, as by Argo CD or `helm template`. */}}
+{{- define "why-pending.seesCluster" -}}
+{{- if lookup "v1" "Namespace" "" "kube-system" }}true{{ end -}}
+{{- end }}
+
 {{- define "why-pending.bundlesRedis" -}}
 {{- if not (or .Values.redis.external.url .Values.redis.external.existingSecret) }}true{{ end -}}
 {{- end }}
@@ -53,12 +62,15 @@ readOnlyRootFilesystem: true
 capabilities: { drop: [ALL] }
 {{- end }}
 
-{{/* Takes a user id. */}}
+{{/* Takes the root context and a user id. OpenShift refuses ids from outside the project's range, and assigns its own. */}}
 {{- define "why-pending.podSecurity" -}}
+{{- $ids := (first .).Values.userIds -}}
 runAsNonRoot: true
-runAsUser: {{ . }}
-runAsGroup: {{ . }}
-fsGroup: {{ . }}
+{{- if or (eq $ids "fixed") (and (ne $ids "assigned") (not ((first .).Capabilities.APIVersions.Has "security.openshift.io/v1"))) }}
+runAsUser: {{ last . }}
+runAsGroup: {{ last . }}
+fsGroup: {{ last . }}
+{{- end }}
 seccompProfile: { type: RuntimeDefault }
 {{- end }}
 
@@ -96,4 +108,16 @@ can be skipped: a group outside our prefix, or none at all, would let the bot im
 {{- end }}
 {{- end }}
 {{- toJson $operators }}
+{{- end }}
+
+{{/* From each group that the chart binds to its namespaces, as JSON. They may be patterns, and * is the whole cluster. */}}
+{{- define "why-pending.groupNamespaces" -}}
+{{- $groups := dict }}
+{{- range $operator := ternary (include "why-pending.operators" . | fromJsonArray) list .Values.operatorRole.bind }}
+{{- range .kubernetesGroups }}
+{{- $namespaces := get $.Values.operatorRole.namespaces . | default $operator.namespaces | default (list "*") }}
+{{- $_ := set $groups . (concat (get $groups . | default list) $namespaces | uniq) }}
+{{- end }}
+{{- end }}
+{{- toJson $groups }}
 {{- end }}

@@ -61,6 +61,20 @@ spec:
         variables.action in variables.specFields || variables.action in ['CREATE events',
         'CREATE persistentvolumeclaims', 'DELETE persistentvolumeclaims', 'DELETE pods',
         'CREATE storageclasses.storage.k8s.io'] || request.resource.resource.startsWith('selfsubject')
+    {{- $patterns := dict }}
+    {{- $narrowed := list }}
+    {{- range $group, $namespaces := include "why-pending.groupNamespaces" . | fromJson }}
+    {{- $_ := set $patterns $group (printf "^(%s)$" (join "|" $namespaces | replace "." "[.]" | replace "*" ".*")) }}
+    {{- if and (contains "*" (join "" $namespaces)) (not (has "*" $namespaces)) }}{{ $narrowed = append $narrowed $group }}{{ end }}
+    {{- end }}
+    {{- if $narrowed }}
+
+    - message: a fix may not reach beyond the operator's namespaces
+      expression: >-
+        !request.userInfo.groups.exists(g, g in {{ toJson $narrowed }}) || request.resource.resource.startsWith('selfsubject') ||
+        [{{ toJson $patterns }}].all(patterns, request.userInfo.groups.exists(g, g in patterns &&
+        (has(request.namespace) && request.namespace != '' ? request.namespace.matches(patterns[g]) : patterns[g].matches('[(|][.][*][|)]'))))
+    {{- end }}
 
     - message: a fix may not change this field of the object
       expression: >-
@@ -75,7 +89,7 @@ spec:
         request.operation != 'UPDATE' ||
         {{ include "cel.sameBut" (concat $meta (list "labels" "annotations" "generation" "managedFields" "resourceVersion")) }} &&
         (variables.action == 'UPDATE nodes' || {{ include "cel.fieldSameBut" (concat $meta (list "labels")) }}) &&
-        {{ include "cel.fieldSameBut" (concat $meta (list "annotations" "deprecated.daemonset.template.generation" "volume.kubernetes.io/selected-node" "storageclass.kubernetes.io/is-default-class")) }}
+        {{ include "cel.fieldSameBut" (concat $meta (list "annotations" "deprecated.daemonset.template.generation" "volume.kubernetes.io/selected-node" "storageclass.kubernetes.io/is-default-class" "autopilot.gke.io/resource-adjustment" "autopilot.gke.io/warden-version") (.Values.admissionPolicy.webhookAnnotations | default list)) }}
 
     - message: a fix may not change the labels by which Kubernetes isolates nodes
       expression: >-

@@ -24,7 +24,7 @@ spec:
       enableServiceLinks: false
       terminationGracePeriodSeconds: 45
       securityContext:
-        {{- include "why-pending.podSecurity" 1000 | nindent 8 }}
+        {{- include "why-pending.podSecurity" (list . 1000) | nindent 8 }}
       {{- include "why-pending.placement" . | indent 6 }}
       {{- with .Values.affinity }}
       affinity: {{ toJson . }}
@@ -41,7 +41,7 @@ spec:
         {{- end }}
       containers:
         - name: bot
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "why-pending.image" . }}
           imagePullPolicy: {{ .Values.image.pullPolicy | quote }}
           securityContext:
             {{- include "why-pending.containerSecurity" . | nindent 12 }}
@@ -51,7 +51,7 @@ spec:
           env:
             - { name: PORT, value: "3000" }
             - { name: WHY_PENDING_CONFIG, value: /etc/why-pending/config.yaml }
-            {{- range list "SLACK_BOT_TOKEN" "SLACK_APP_TOKEN" "SLACK_SIGNING_SECRET" "WHY_PENDING_SIGNING_KEY" }}
+            {{- range list "SLACK_BOT_TOKEN" "SLACK_APP_TOKEN" "SLACK_SIGNING_SECRET" "WHY_PENDING_SIGNING_KEY" "WHY_PENDING_HEARTBEAT_URL" }}
             - name: {{ . }}
               valueFrom:
                 secretKeyRef:

@@ -31,18 +31,15 @@ rules:
 
 {{- /* From each namespace to its groups; * stands for the whole cluster. */}}
 {{- $subjects := dict }}
-{{- range $operator := ternary $operators list .Values.operatorRole.bind }}
-{{- range $group := .kubernetesGroups }}
-{{- $namespaces := get $.Values.operatorRole.namespaces $group | default $operator.namespaces }}
+{{- range $group, $namespaces := include "why-pending.groupNamespaces" . | fromJson }}
 {{- range $namespaces }}
-{{- if contains "*" . }}
-{{- fail (printf "Kubernetes cannot bind a role in the namespaces %q. List those of %s under operatorRole.namespaces." . $group) }}
+{{- /* RBAC knows no patterns, so such a group is bound cluster-wide and the admission policy narrows it. */}}
+{{- if and (contains "*" .) (ne . "*") (not $.Values.admissionPolicy.enabled) }}
+{{- fail (printf "Only the admission policy can hold %s to the namespaces %q. Enable it, or list them under operatorRole.namespaces." $group .) }}
 {{- end }}
-{{- end }}
-{{- range $namespaces | default (list "*") }}
+{{- $place := ternary "*" . (contains "*" .) }}
 {{- $subject := dict "apiGroup" "rbac.authorization.k8s.io" "kind" "Group" "name" $group }}
-{{- $_ := set $subjects . (append (get $subjects . | default list) $subject | uniq) }}
-{{- end }}
+{{- $_ := set $subjects $place (append (get $subjects $place | default list) $subject | uniq) }}
 {{- end }}
 {{- end }}
 {{- range $namespace, $groups := $subjects }}

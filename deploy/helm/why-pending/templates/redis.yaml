@@ -1,16 +1,6 @@
 {{- if include "why-pending.bundlesRedis" . }}
 {{- $name := printf "%s-redis" (include "why-pending.name" .) }}
 {{- $redis := .Values.redis.bundled }}
-{{- if not $redis.existingSecret }}
-{{- $kept := dig "data" "REDIS_PASSWORD" "" (lookup "v1" "Secret" .Release.Namespace $name) | b64dec }}
-apiVersion: v1
-kind: Secret
-metadata:
-  {{- include "why-pending.metadata" (list . "-redis") | nindent 2 }}
-data:
-  REDIS_PASSWORD: {{ $redis.password | default $kept | default (randAlphaNum 32) | b64enc }}
----
-{{- end }}
 apiVersion: v1
 kind: Service
 metadata:
@@ -41,7 +31,7 @@ spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:
-        {{- include "why-pending.podSecurity" 999 | nindent 8 }}
+        {{- include "why-pending.podSecurity" (list . 999) | nindent 8 }}
       {{- include "why-pending.placement" . | indent 6 }}
       containers:
         - name: redis
@@ -70,7 +60,9 @@ spec:
         - { name: data, emptyDir: {} }
   {{- else }}
   volumeClaimTemplates:
-    - metadata: { name: data }
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: { name: data }
       spec:
         accessModes: [ReadWriteOnce]
         {{- with $redis.persistence.storageClassName }}
