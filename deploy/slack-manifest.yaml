@@ -5,13 +5,21 @@ display_information:
   description: Explains why a Kubernetes pod is stuck, and fixes it with a click
   background_color: "#1d3b6e"
 features:
+  app_home:
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
   bot_user:
     display_name: why-pending
     always_online: true
+  shortcuts:
+    - name: Why is this pending?
+      type: message
+      callback_id: why_pending
+      description: Explain the pods that this message names
   slash_commands:
     - command: /why-pending
       description: Why is this pod or workload stuck?
-      usage_hint: namespace/pod | namespace | all | help
+      usage_hint: namespace/pod | namespace | all | history | help
       should_escape: false
 oauth_config:
   scopes:
@@ -23,7 +31,9 @@ oauth_config:
       - usergroups:read # to match people against the user groups in the config
       - channels:read # to tell whether a public channel is shared with outsiders
       - groups:read # the same for a private channel
-      # Optional. With these, the bot can find a post that timed out after it landed, and does not repeat it.
+      - im:history # direct messages to the bot
+      # Optional. With these, a bare mention under another app's alert works, and the bot does not repeat a post
+      # that timed out after it landed.
       # - channels:history
       # - groups:history
 settings:
@@ -33,5 +43,6 @@ settings:
   event_subscriptions:
     bot_events:
       - app_mention
+      - message.im
   org_deploy_enabled: false
   token_rotation_enabled: false

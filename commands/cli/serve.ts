@@ -3,8 +3,8 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { collectDefaultMetrics } from 'prom-client';
 import { ClusterDownNotice } from '../../src/bot/alerts/cluster-down-notice.js';
+import { Health, OutageLog } from '../../src/bot/core/health.js';
 import { HEARTBEAT_EVERY_MS } from '../../src/bot/core/heartbeat.js';
-import { obstaclesToWork } from '../../src/bot/core/readiness.js';
 import type { Services } from '../../src/bot/core/services.js';
 import { repeat, runWorker } from '../../src/bot/core/worker.js';
 import { DUTIES, FEATURES } from '../../src/bot/features.js';
@@ -51,17 +51,19 @@ function openClusters(settings: Settings, log: Log): Promise<Cluster[]> {
   );
 }
 
-async function run(services: Services, clusters: readonly Cluster[], signal: AbortSignal): Promise<void> {
-  const { env, config, log, jobs, records, metrics, slack } = services;
+async function run(
+  services: Services,
+  clusters: readonly Cluster[],
+  outages: OutageLog,
+  signal: AbortSignal,
+): Promise<void> {
+  const { env, config, log, jobs, metrics, slack } = services;
   const gateway = env.WHY_PENDING_ROLE === 'worker' ? undefined : createGateway(services);
+  const health = new Health(services, clusters, gateway, outages);
   const server = await listen(env.HOST, env.PORT, {
     registry: metrics.registry,
     slackEvents: gateway?.requestListener,
-    obstacles: async () => [
-      ...(signal.aborted ? ['Shutting down.'] : []),
-      ...(gateway?.connected() === false ? ['Not connected to Slack.'] : []),
-      ...(await obstaclesToWork(records, clusters)),
-    ],
+    problems: async () => (signal.aborted ? ['Shutting down.'] : health.problems()),
   });
   const stopped = once(signal, 'abort');
   log.info({ port: (server.address() as AddressInfo).port }, 'listening');
@@ -73,6 +75,8 @@ async function run(services: Services, clusters: readonly Cluster[], signal: Abo
   const loops = [
     ...clusters.map((cluster) => runWorker(DUTIES, { ...services, cluster }, signal)),
     ...notices.map((notice) => repeat('cluster-down notice', HEARTBEAT_EVERY_MS, () => notice.check(), log, signal)),
+    repeat('health check', HEARTBEAT_EVERY_MS, () => health.check(), log, signal),
+    gateway && repeat('count of sockets', HEARTBEAT_EVERY_MS, () => gateway.check(), log, signal),
   ];
   await Promise.race([gateway?.start(), stopped]);
   log.info({ role: env.WHY_PENDING_ROLE, clusters: clusters.map(({ name }) => name) }, 'started');
@@ -91,7 +95,8 @@ async function start(signal: AbortSignal): Promise<void> {
   const missing = missingCredentials(env);
   if (missing) throw new ConfigError(missing);
   useProxy();
-  const log = createLog({ level: env.LOG_LEVEL, secrets: secretsOf(env) });
+  const outages = new OutageLog();
+  const log = createLog({ level: env.LOG_LEVEL, secrets: secretsOf(env), isRepeat: outages.isRepeat });
   process.on('unhandledRejection', (error) => log.error({ err: error }, 'A promise was rejected and not handled.'));
   const clusters = await openClusters(settings, log);
   const state = await openState({
@@ -100,7 +105,7 @@ async function start(signal: AbortSignal): Promise<void> {
     warn: (message) => log.warn(message),
   });
   try {
-    if (!signal.aborted) await run(servicesOf(settings, state, log), clusters, signal);
+    if (!signal.aborted) await run(servicesOf(settings, state, log), clusters, outages, signal);
     log.info('stopped');
   } finally {
     await Promise.all([state.close(), ...clusters.map((cluster) => cluster.stop())]);

@@ -82,6 +82,7 @@ export function onClick(actionId: string, act: Act<Click>, deny?: Deny<Click>): 
         threadTs: message?.thread_ts ?? container.thread_ts ?? message?.ts,
         responseUrl: body.response_url,
         private: container.is_ephemeral === true,
+        direct: container.is_ephemeral !== true && String(container.channel_id).startsWith('D'),
       };
       const value =
         ('selected_option' in action ? action.selected_option?.value : 'value' in action && action.value) || '';
@@ -128,6 +129,7 @@ export function parseCarried<T>(schema: z.ZodType<T>, json: string): T {
 const Subject = z.object({
   cluster: z.string(),
   target: TargetRecord.optional(),
+  namespace: z.string().optional(),
   thread: z.string().optional(),
   private: z.boolean().optional(),
   threadTs: z.string().optional(),

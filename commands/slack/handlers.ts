@@ -2,9 +2,10 @@ import { claim, snooze, unsnooze } from './alert-buttons.js';
 import { allNodes } from './all-nodes.js';
 import { apply, askQuestion, confirmEntry, enterValue, undo } from './fixes.js';
 import type { Handler } from './gate.js';
-import { mention } from './mention.js';
+import { directMessage, mention } from './mention.js';
 import { pick } from './pick.js';
 import { recheck } from './recheck.js';
+import { shortcut } from './shortcut.js';
 import { whyPending } from './why-pending.js';
 
 /** Every command and button. */
@@ -12,6 +13,8 @@ export const HANDLERS: readonly Handler[] = [
   // One per line.
   whyPending,
   mention,
+  directMessage,
+  shortcut,
   pick,
   recheck,
   allNodes,

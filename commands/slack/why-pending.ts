@@ -14,7 +14,8 @@ export const whyPending: Handler = (app, services) =>
       userName: command.user_name,
       channel: command.channel_id,
       responseUrl: command.response_url,
-      private: false,
+      // The bot cannot be invited to a group of people, so it is not suggested there.
+      private: command.channel_name?.startsWith('mpdm-') === true,
     };
     await receive(services, origin, command.text ?? '').catch((error) => replyWithFailure(services, origin, error));
   });

@@ -8,10 +8,12 @@ import type { Duties } from './core/worker.js';
 import { offerFixes } from './fixes/offer.js';
 import { applyFix, followFix, undoFix } from './fixes/run.js';
 import { simulateEntry } from './fixes/simulate.js';
+import { noteEpisode } from './history/record.js';
+import { recall } from './history/report.js';
 
 /* The one file in src that knows all the features. */
 
-export const FEATURES: Features = { threadAt, findThread, readThread, noteFix, offerFixes };
+export const FEATURES: Features = { threadAt, findThread, readThread, noteFix, offerFixes, noteEpisode, recall };
 
 export const DUTIES: Duties = {
   jobs: [

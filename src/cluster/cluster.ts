@@ -7,7 +7,7 @@ import type { Client } from './api/client.js';
 export interface ClusterHealth {
   /** The first list is complete. It stays true from then on. */
   readonly ready: boolean;
-  /** The cache may be behind the cluster: resolve nothing and apply nothing. Also true until it is ready. */
+  /** The cache may be behind the cluster, or live reads fail: resolve nothing and apply nothing. Also true until it is ready. */
   readonly stale: boolean;
   /** When it became stale, or else fresh, in milliseconds since the epoch. */
   readonly since: number;

@@ -26,6 +26,7 @@ export function secretsOf(env: Environment): (string | undefined)[] {
     env.SLACK_APP_TOKEN,
     env.SLACK_SIGNING_SECRET,
     env.WHY_PENDING_SIGNING_KEY,
+    env.WHY_PENDING_HEARTBEAT_URL,
     redisPassword,
   ];
 }

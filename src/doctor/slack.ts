@@ -18,16 +18,20 @@ export const SCOPES = {
   'usergroups:read': 'read user groups',
   'channels:read': 'tell whether a public channel is shared with outsiders',
   'groups:read': 'tell whether a private channel is shared with outsiders',
+  'im:history': 'answer direct messages',
 };
+
+/** An app from an earlier manifest lacks these, and works without. */
+const OPTIONAL_SCOPES = ['im:history'];
 
 function checkScopes(granted: readonly string[] | undefined): CheckResult[] {
   if (!granted) return [warn('The scopes were not checked: Slack did not list them.')];
   const missing = Object.entries(SCOPES).filter(([scope]) => !granted.includes(scope));
   if (missing.length === 0) return [ok('The bot has every scope that it needs.')];
   return missing.map(([scope, purpose]) =>
-    fail(
+    (OPTIONAL_SCOPES.includes(scope) ? warn : fail)(
       `The bot cannot ${purpose}: it lacks the scope ${scope}.`,
-      `Add ${scope} under OAuth & Permissions, Bot Token Scopes, then reinstall the app.`,
+      'Paste deploy/slack-manifest.yaml under App Manifest in the app’s settings, then reinstall the app.',
     ),
   );
 }
@@ -53,6 +57,11 @@ async function checkReceiving(env: Environment): Promise<CheckResult[]> {
   }
 }
 
+const ROTATING = fail(
+  'SLACK_BOT_TOKEN rotates: it expires within 12 hours, and the bot cannot refresh it.',
+  'Create the app from the manifest, which leaves token rotation off.',
+);
+
 async function checkBot({ env, config }: Settings): Promise<CheckResult[]> {
   if (!env.SLACK_BOT_TOKEN) return [];
   const client = createWebClient(env.SLACK_BOT_TOKEN, env.SLACK_API_URL);
@@ -64,6 +73,7 @@ async function checkBot({ env, config }: Settings): Promise<CheckResult[]> {
   }
   return [
     ok(`SLACK_BOT_TOKEN is that of @${self.user} in the workspace ${self.team}.`),
+    ...(env.SLACK_BOT_TOKEN.startsWith('xoxe.') ? [ROTATING] : []),
     ...checkScopes(self.response_metadata?.scopes),
     ...(await checkChannels(client, config, `@${self.user}`)),
     ...(await checkPeople(client, config)),

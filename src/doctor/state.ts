@@ -25,7 +25,7 @@ function checkRedisInfo(info: Record<string, string | undefined>, sharded: boole
 }
 
 async function checkRedis(url: string): Promise<CheckResult[]> {
-  const connection = new RedisConnection(url, () => undefined);
+  const connection = new RedisConnection(url);
   try {
     await connection.ready();
     const prefix = await keyPrefixOf(connection);

@@ -22,6 +22,8 @@ export interface RespondOptions {
   readonly inChannel?: boolean;
   /** Takes the place of the message whose button was clicked. */
   readonly replace?: boolean;
+  /** For a message that everyone sees. */
+  readonly threadTs?: string;
 }
 
 /** `unknown`: the history could not be read, as when the app lacks that optional scope. */
@@ -39,6 +41,9 @@ export interface Channel {
   /** Shared with another organisation, or invited to be. */
   readonly shared: boolean;
   readonly direct: boolean;
+  readonly archived: boolean;
+  /** The bot is in it. */
+  readonly member: boolean;
 }
 
 /** Who and what things are in the workspace, cached for a minute. Each method rejects with a `SlackFailure`. */
@@ -55,6 +60,8 @@ export interface Directory {
  * the caller may try again. A call waits for its channel's pace and for a short Retry-After.
  */
 export interface SlackSender extends Directory {
+  /** Rejects unless Slack takes the token now, and it may post. */
+  checkToken(): Promise<void>;
   post(channel: string, message: Message, options: PostOptions): Promise<MessageRef>;
   update(ref: MessageRef, message: Message, options: { priority: Priority }): Promise<void>;
   /** Only that person sees it. The bot must be in the channel. */
@@ -64,6 +71,8 @@ export interface SlackSender extends Directory {
   /** Gives the view's id. A trigger lasts three seconds. */
   openModal(triggerId: string, view: Modal): Promise<string>;
   updateModal(viewId: string, view: Modal): Promise<void>;
+  /** A thread's first message, as Slack has it. Undefined if it cannot be read, as without the history scopes. */
+  firstMessage(thread: MessageRef): Promise<object | undefined>;
   /** Never rejects. */
   permalink(ref: MessageRef): Promise<string | undefined>;
   /** Looks among the bot's messages since a time, in milliseconds. Rejects only with a failure that will pass. */

@@ -103,6 +103,29 @@ export class Collection<T> {
     }
   }
 
+  /** Like `newest`, but only those written within a time whose id passes. No other record is read. */
+  async recent({
+    withinMs,
+    most,
+    where,
+  }: {
+    withinMs: number;
+    most: number;
+    where(id: string): boolean;
+  }): Promise<T[]> {
+    const { ids } = await this.storage.ids(this.#name, Math.max(0, this.spec.ttlMs - withinMs));
+    const values: T[] = [];
+    for await (const { value } of this.#read(ids.filter(where).slice(0, most)))
+      if (value !== undefined) values.push(value);
+    return values;
+  }
+
+  /** Once there are more than `most` records, deletes those written longest ago, and a few more so as not to run each time. */
+  async keepNewest(most: number): Promise<void> {
+    if ((await this.storage.ids(this.#name, 0, 1)).total <= most) return;
+    for (const id of (await this.storage.ids(this.#name, 0)).ids.slice(Math.ceil(most * 0.98))) await this.delete(id);
+  }
+
   /**
    * Like `values`, but from a copy in memory, into which only the records written since the last call are read. For a
    * collection whose records all have its `ttlMs`. The values are shared: never edit one.

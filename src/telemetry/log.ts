@@ -33,10 +33,12 @@ export interface LogOptions {
   readonly level?: string;
   readonly secrets?: readonly (string | undefined)[];
   readonly stream?: DestinationStream;
+  /** A line whose `err` passes is left out. */
+  readonly isRepeat?: (error: unknown) => boolean;
 }
 
 /** JSON lines on standard output. The finished line is scrubbed, so no field or nested error can carry a token out. */
-export function createLog({ level = 'info', secrets = [], stream }: LogOptions = {}): Log {
+export function createLog({ level = 'info', secrets = [], stream, isRepeat }: LogOptions = {}): Log {
   return pino(
     {
       level,
@@ -44,7 +46,12 @@ export function createLog({ level = 'info', secrets = [], stream }: LogOptions =
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
       serializers: { err: describeError },
-      hooks: { streamWrite: redactor(secrets) },
+      hooks: {
+        streamWrite: redactor(secrets),
+        logMethod(args, write) {
+          if (!isRepeat?.((args[0] as { err?: unknown } | undefined)?.err)) write.apply(this, args);
+        },
+      },
     },
     stream ?? destination({ sync: true }),
   );
@@ -52,6 +59,7 @@ export function createLog({ level = 'info', secrets = [], stream }: LogOptions =
 
 /** Libraries hang whole requests on their errors, so only these fields are kept. */
 function describeError(error: unknown) {
+  if (error === undefined) return undefined;
   if (!(error instanceof Error)) return { message: String(error) };
   const { type, message, stack, code } = stdSerializers.err(error);
   return { type, message, stack, code };

@@ -11,6 +11,10 @@ export function createMetrics() {
   return {
     registry,
     stuckPods: new Gauge(named('stuck_pods', 'Stuck pods, by their first cause.', ['cluster', 'cause'])),
+    stuckPodsByNamespace: new Gauge(
+      named('namespace_stuck_pods', 'Stuck pods, by namespace and first cause.', ['cluster', 'namespace', 'cause']),
+    ),
+    healthy: new Gauge(named('healthy', '1 while this process could send an alert, else 0.', [])),
     diagnosisSeconds: new Histogram({
       ...named('diagnosis_duration_seconds', 'The time that one diagnosis takes.', ['cluster']),
       buckets: [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10],

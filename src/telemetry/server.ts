@@ -4,7 +4,7 @@ import type { Registry } from 'prom-client';
 
 export interface Endpoints {
   /** What keeps the process from being ready, a sentence each. */
-  obstacles(): Promise<string[]>;
+  problems(): Promise<string[]>;
   readonly registry: Registry;
   /** Serves `POST /slack/events` in HTTP mode. */
   readonly slackEvents: RequestListener | undefined;
@@ -17,11 +17,11 @@ function send(response: ServerResponse, status: number, body: string, type = 'te
   response.writeHead(status, { 'content-type': type }).end(body);
 }
 
-async function probe(path: string, response: ServerResponse, { obstacles, registry }: Endpoints): Promise<void> {
+async function probe(path: string, response: ServerResponse, { problems, registry }: Endpoints): Promise<void> {
   if (path === '/healthz') return send(response, 200, 'ok\n');
   if (path === '/metrics') return send(response, 200, await registry.metrics(), registry.contentType);
   if (path !== '/readyz') return send(response, 404, 'Not found.\n');
-  const found = await obstacles();
+  const found = await problems();
   send(response, found.length > 0 ? 503 : 200, `${found.join('\n') || 'ok'}\n`);
 }
 

@@ -96,7 +96,8 @@ function smallCluster(clock, startMs) {
 function people({ services, messages }) {
   const listeners = new Map();
   const listen = (name, listener) => listeners.set(name instanceof RegExp ? 'command' : name, listener);
-  for (const register of HANDLERS) register({ action: listen, view: listen, command: listen, event: listen }, services);
+  for (const register of HANDLERS)
+    register({ action: listen, view: listen, command: listen, event: listen, shortcut: listen }, services);
   const modals = new Map();
   const add = (channel, content, more) => {
     deepEqual(messageProblems(content), []);

@@ -55,17 +55,21 @@ test('any diagnosis fits, pings no one and keeps its formatting', () => {
 
 test('so does any list, picker or notice', () => {
   const entry = fc.record({ target: any.target, pods: fc.nat(9999), since: fc.constant(0), cause: any.cause });
-  const property = fc.property(fc.array(entry, { maxLength: 30, size: 'max' }), any.hostile, (entries, text) => {
-    const facts = { partial: false, notChecked: [text], now: 600_000, namesCluster: true, pick, remarks: [] };
-    const choices = entries.map(({ target, pods }) => ({ target, stuck: pods }));
-    for (const message of [
-      listMessage(entries, facts),
-      pickerMessage(text, choices, pick),
-      notice(text),
-      usageMessage(text),
-    ]) {
-      expectSafe(message);
-    }
-  });
+  const property = fc.property(
+    fc.uniqueArray(entry, { maxLength: 30, size: 'max', selector: ({ target }) => JSON.stringify(target) }),
+    any.hostile,
+    (entries, text) => {
+      const facts = { place: '`shop`', notChecked: [text], now: 600_000, namesCluster: true, pick, remarks: [] };
+      const choices = entries.map(({ target, pods }) => ({ target, stuck: pods }));
+      for (const message of [
+        listMessage(entries, facts),
+        pickerMessage(text, choices, pick),
+        notice(text),
+        usageMessage(text),
+      ]) {
+        expectSafe(message);
+      }
+    },
+  );
   fc.assert(property, { seed: 4, numRuns: 60 });
 });

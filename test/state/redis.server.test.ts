@@ -66,7 +66,7 @@ test('rediss:// sends the server’s name', async ({ expect }) => {
       done(new Error('no certificate'));
     },
   });
-  const connection = new RedisConnection(`rediss://localhost:${await listenOnLoopback(front)}`, () => {});
+  const connection = new RedisConnection(`rediss://localhost:${await listenOnLoopback(front)}`);
   await expect.poll(() => names).toContain('localhost');
   connection.redis.disconnect();
   front.close();
@@ -88,7 +88,7 @@ describe.concurrent('faults', () => {
   test.for([
     ['is full', ['CONFIG', 'SET', 'maxmemory', '1'], ['CONFIG', 'SET', 'maxmemory', '0']],
     ['refuses scripts', ['ACL', 'SETUSER', 'default', '-@scripting'], ['ACL', 'SETUSER', 'default', '+@scripting']],
-  ])('a Redis that %s is named once, is not hammered, and work resumes', async ([fault, begin, end], { expect }) => {
+  ])('a Redis that %s fails the check, is not hammered, and work resumes', async ([fault, begin, end], { expect }) => {
     const server = await startRedis();
     const warnings = [];
     const { records, jobs, close } = await openState({ redisUrl: server.url, warn: (line) => warnings.push(line) });
@@ -100,10 +100,10 @@ describe.concurrent('faults', () => {
     const refusals = async () => Number(/total_error_replies:(\d+)/.exec(await server.command('INFO', 'stats'))[1]);
     await expect.poll(refusals).toBeGreaterThan(2);
     expect(await refusals()).toBeLessThan(10 + (Date.now() - startedAt) / 200);
-    expect(warnings).toEqual([expect.stringContaining(fault)]);
+    expect(warnings).toEqual([]);
 
     await server.command(...end);
-    await records.checkWritable();
+    await expect.poll(() => records.checkWritable()).toBeUndefined();
     await expect.poll(() => seen).toEqual(['before']);
     await jobs.drain();
     await close();

@@ -63,6 +63,9 @@ export function findChromium(): string | undefined {
   return process.env.CHROMIUM || firstOnPath(BROWSERS);
 }
 
+/** conda-forge has no Alertmanager, so it is never installed for you. */
+export const findAlertmanager = () => firstOnPath(['alertmanager', 'prometheus-alertmanager']);
+
 function packageSpec(program: Program, kubeVersion = process.env.KUBE_VERSION || DEFAULT_KUBE_VERSION): string {
   const name = PACKAGES[program];
   return name === 'kubernetes-server' ? `${name}=${kubeVersion}` : name;

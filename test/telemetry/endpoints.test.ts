@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { obstaclesToWork } from '../../src/bot/core/readiness.js';
+import { problemsToWork } from '../../src/bot/core/readiness.js';
 import { openState } from '../../src/state/state.js';
 import { createMetrics } from '../../src/telemetry/metrics.js';
 import { listen } from '../../src/telemetry/server.js';
@@ -9,7 +9,7 @@ let server, state, healths;
 const clusters = () => healths.map((health, index) => ({ name: `c${index}`, health: () => health }));
 const endpoints = {
   registry: createMetrics().registry,
-  obstacles: () => obstaclesToWork(state.records, clusters()),
+  problems: () => problemsToWork(state.records, clusters()),
   slackEvents: (_, response) => response.end('from the gateway'),
 };
 

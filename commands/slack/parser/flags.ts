@@ -8,7 +8,6 @@ export interface Flags {
 
 export interface ReadFlags {
   readonly flags: Flags;
-  /** In lower case. */
   readonly words: string[];
   readonly unknown: string[];
   /** A flag that lacks its value. */
@@ -52,21 +51,22 @@ export function readFlags(tokens: readonly string[]): ReadFlags {
   const words: string[] = [];
   const unknown: string[] = [];
   let incomplete: string | undefined;
-  const rest = tokens.map((token) => token.toLowerCase());
-  for (let token = rest.shift(); token !== undefined; token = rest.shift()) {
+  const rest = [...tokens];
+  for (let typed = rest.shift(); typed !== undefined; typed = rest.shift()) {
+    const token = typed.toLowerCase();
     const [, name, attached] = /^-+([^=]*)(?:=(.*))?$/.exec(token) ?? [];
     if (name === undefined) {
-      words.push(token);
+      words.push(typed);
       continue;
     }
     const value = () => attached ?? (rest[0]?.startsWith('-') ? undefined : rest.shift());
     const [field, toggle] = [VALUES.get(name), SWITCHES.get(name)];
     if (field) {
-      flags[field] = value();
+      flags[field] = value()?.toLowerCase();
       if (!flags[field]) incomplete = token;
     } else if (toggle) flags[toggle] = attached !== 'false';
     else if (IGNORED_VALUES.includes(name)) value();
-    else if (/^-n[a-z\d]/.test(token)) flags.namespace = token.slice(2);
+    else if (/^-n(?!o-headers)[a-z\d]/.test(token)) flags.namespace = token.slice(2);
     else if (name) unknown.push(token);
   }
   return { flags, words, unknown, incomplete };

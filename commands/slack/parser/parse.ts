@@ -1,56 +1,43 @@
-import type { Query } from '../../../src/bot/answers/request.js';
+import { distance } from 'fastest-levenshtein';
+import type { FreeText, Query } from '../../../src/bot/answers/request.js';
 import { kindNamed, parseTarget } from '../../../src/engine/index.js';
 import { clipPlain } from '../../../src/slack/mrkdwn.js';
 import { type Flags, readFlags } from './flags.js';
-import { beforeColumns, tokensOf } from './tokens.js';
+import { NAME, NAMESPACE, readFreeText } from './names.js';
+import { type Line, linesOf } from './tokens.js';
 
 type Intent =
-  | { readonly verb: 'help' | 'status' | 'snoozes' }
-  /** Nothing is named. */
-  | { readonly verb: 'empty' }
+  /** `empty`: nothing is named. */
+  | { readonly verb: 'help' | 'empty' }
   /** `problem` is a sentence. */
   | { readonly verb: 'garbled'; readonly problem: string }
-  | { readonly verb: 'list' | 'audit'; readonly namespace?: string }
-  | { readonly verb: 'explain'; readonly query: Query };
+  | { readonly verb: 'list'; readonly namespace?: string }
+  | { readonly verb: 'explain'; readonly query: Query }
+  | { readonly verb: 'find'; readonly text: FreeText };
 
-export type Command = Intent & { readonly private: boolean; readonly cluster?: string };
+export type Command = Intent & {
+  readonly flags: Flags;
+  /** As typed, without the flags, for ../verbs.ts. There are none in a shell line, or after a mistake in a flag. */
+  readonly words: readonly string[];
+};
 
-const PROGRAMS = ['kubectl', 'k', 'oc', 'why-pending'];
-const VERBS = ['describe', 'get', 'explain', 'logs', 'edit', 'delete', 'rollout', 'status'];
-const OPENERS = ['why', 'whys', 'what', 'whats', 'please', 'explain', 'describe', 'check'];
-const FILLER = [...OPENERS, 'is', 'are', 'my', 'the', 'this', 'it', 'still', 'pending', 'stuck'];
-const NAME = /^[a-z\d][a-z\d.-]{0,252}$/;
-const NAMESPACE = /^[a-z\d][a-z\d-]{0,62}$/;
+/** A command of more words is a sentence or a paste, in which a stray dash is no mistake. */
+const MOST_WORDS_OF_A_FORM = 3;
 
 const quoted = (word: string) => `\`${clipPlain(word, 60)}\``;
 const garbled = (problem: string): Intent => ({ verb: 'garbled', problem });
 const badNamespace = (namespace: string | undefined) =>
   namespace && !NAMESPACE.test(namespace) ? garbled(`${quoted(namespace)} is not a namespace's name.`) : undefined;
 
-/** Drops `kubectl describe` and the like, or the words of "why is … pending". Elsewhere those words are names. */
-function withoutPreamble(typed: readonly string[]): { names: string[]; pasted: boolean } {
-  const words = typed.slice(typed[0] === '/why-pending' ? 1 : 0);
-  const [first = '', second = ''] = words;
-  const pasted = PROGRAMS.includes(first) && VERBS.includes(second);
-  if (pasted) return { names: words.slice(second === 'rollout' ? 3 : 2), pasted };
-  const isSentence = OPENERS.includes(first) && (words.length > 1 || first === 'why');
-  return { names: isSentence ? words.filter((word) => !FILLER.includes(word)) : words, pasted };
-}
-
-/** Puts `name in ns` and `kind ns/name` in the order of `ns/kind/name`. */
-function pathOf(words: readonly string[]): string[] {
-  const segments = words.flatMap((word) => word.split('/'));
-  if (segments.at(-2) === 'in') return [...segments.slice(-1), ...segments.slice(0, -2)];
-  const [first = '', second = '', ...rest] = segments;
-  return rest.length === 1 && kindNamed(first) && !kindNamed(second) ? [second, first, ...rest] : segments;
-}
-
-function queryOf(words: readonly string[], flagged: string | undefined): Intent {
-  const path = pathOf(words);
-  if (path.length === 2 && ['ns', 'namespace'].includes(path[0] ?? ''))
+/** Reads `name`, `ns/name`, `kind/name`, `ns/kind/name` or `ns/NAMESPACE`. `flagged` is the value of `-n`. */
+export function readPath(typed: string, flagged: string | undefined): Intent {
+  const text = typed.toLowerCase().replace(/:$/, '');
+  const path = text.split('/');
+  if (path.length === 2 && ['ns', 'namespace'].includes(path[0] ?? '')) {
     return badNamespace(path[1]) ?? { verb: 'list', namespace: path[1] };
-  const target = parseTarget(path.join('/'));
-  if (!target) return garbled(`${quoted(words.join(' '))} does not name a pod or a workload.`);
+  }
+  const target = parseTarget(text);
+  if (!target) return garbled(`${quoted(text)} does not name a pod or a workload.`);
   const { kind, name, namespace = flagged } = target;
   if (flagged && namespace !== flagged) {
     return garbled(`That names two namespaces, ${quoted(namespace ?? '')} and ${quoted(flagged)}.`);
@@ -62,27 +49,40 @@ function queryOf(words: readonly string[], flagged: string | undefined): Intent 
   );
 }
 
-function intentOf(names: readonly string[], { namespace, allNamespaces, help }: Flags): Intent {
-  const [first, second] = names;
+function intentOf(lines: readonly Line[], words: readonly string[], { namespace, allNamespaces, help }: Flags): Intent {
+  const first = words[0]?.toLowerCase() ?? '';
   if (help || ((first === 'help' || first === '?') && !namespace)) return { verb: 'help' };
-  if (first === undefined) return namespace || allNamespaces ? { verb: 'list', namespace } : { verb: 'empty' };
-  if (first === 'audit' && names.length <= 2)
-    return badNamespace(second) ?? { verb: 'audit', namespace: second ?? namespace };
-  if (names.length === 1) {
-    if (first === 'all' || kindNamed(first) === 'Pod') return { verb: 'list', namespace };
-    if ((first === 'status' || first === 'snoozes') && !namespace) return { verb: first };
+  if (words.length === 1 && (first === 'all' || kindNamed(first) === 'Pod')) return { verb: 'list', namespace };
+  const text = readFreeText(lines);
+  if (words.length === 1 && first !== 'why') {
+    const path = readPath(first, namespace);
+    // A claim, or a console's URL, is no path.
+    if (!text.names.some(({ kind, claim }) => claim || (kind && !parseTarget(first)))) return path;
   }
-  return queryOf(names, namespace);
+  const names = text.names.filter(({ certainty }) => certainty !== 'unlikely');
+  if (names.length === 0 && (allNamespaces || (lines.some(({ shell }) => shell) && text.names.length === 0))) {
+    return { verb: 'list', namespace };
+  }
+  if (text.names.length > 0) return { verb: 'find', text };
+  return text.namespace ? { verb: 'list', namespace: text.namespace } : { verb: 'empty' };
 }
 
-/** Reads what follows `/why-pending`, or a mention of the bot. It never throws. */
+/** kubectl's other flags change nothing here; but a selector would, and a typo in `--private` must not end in public. */
+function matters(flag: string): boolean {
+  const name = flag.replace(/^-+|=.*/g, '');
+  return /^(pri|l$|selector)/.test(name) || distance(name, 'private') <= 2;
+}
+
+/** Reads what follows `/why-pending`, a mention of the bot, or a direct message. It never throws. */
 export function parseCommand(text: string): Command {
-  const { flags, words, unknown, incomplete } = readFlags(tokensOf(text));
-  const { names, pasted } = withoutPreamble(beforeColumns(words));
-  const options = { private: flags.private, cluster: flags.cluster };
-  // kubectl's other flags change nothing here; but a selector would, and a typo in `--private` must not end in public.
-  const strange = unknown.find((flag) => !pasted || /^-+(pri|l$|l=|selector)/.test(flag));
-  if (strange) return { ...garbled(`${quoted(strange)} is not an option.`), ...options };
-  if (incomplete) return { ...garbled(`${quoted(incomplete)} needs a value.`), ...options };
-  return { ...(badNamespace(flags.namespace) ?? intentOf(names, flags)), ...options };
+  const lines = linesOf(text);
+  const { flags, words, unknown, incomplete } = readFlags(lines.flatMap(({ tokens }) => tokens));
+  const shell = lines.some((line) => line.shell);
+  const strange = unknown.find((flag) => matters(flag) || (!shell && words.length <= MOST_WORDS_OF_A_FORM));
+  const mistake =
+    (strange && garbled(`${quoted(strange)} is not an option.`)) ||
+    (incomplete && garbled(`${quoted(incomplete)} needs a value.`)) ||
+    badNamespace(flags.namespace);
+  if (mistake) return { ...mistake, flags, words: [] };
+  return { ...intentOf(lines, words, flags), flags, words: shell ? [] : words };
 }

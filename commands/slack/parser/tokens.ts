@@ -1,11 +1,20 @@
 /* Undoes what phones, terminals and Slack do to a name between someone seeing it and pasting it. */
 
 const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' };
-const TABLE_HEADER = /^\s*(?:NAMESPACE\s+)?NAME\s+(?:READY|DESIRED|STATUS)\b.*?\bAGE\b(?:.*?\bREADINESS GATES\b)?/m;
-const READY_COLUMN = /^\d+\/\d+$/;
 const DASHES = /[\u2010-\u2015\u2212]/g;
+/** Where a shell command starts, after any prompt. `k` and `oc` could be names, so a verb or a flag must follow. */
+const PROGRAM =
+  /(?<=^|[\s$#%>])(?:kubectl\s|(?:k|oc|why-pending)\s+(?=-|(?:describe|get|explain|logs|edit|delete|rollout|why-pending)\s))/i;
+/** Our own flags count even after a pipe. */
+const OUR_FLAGS = /(?<=\s)-+(?:private\b|cluster[= ]\w\S*)/gi;
 
-/** Mentions go; a link or a channel becomes the text that was typed. */
+export interface Line {
+  readonly tokens: readonly string[];
+  /** It is a shell command, of which the prompt, the program and all after a pipe have been dropped. */
+  readonly shell: boolean;
+}
+
+/** Mentions go; a link or a channel becomes the text that was shown. */
 function withoutSlackMarkup(text: string): string {
   return text
     .replace(/<[@!][^<>]*>/g, ' ')
@@ -14,32 +23,28 @@ function withoutSlackMarkup(text: string): string {
     .replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity);
 }
 
-/** Of several rows of a table, the first that is Pending; any other text is read as one line. */
-function relevantLine(text: string): string {
-  const lines = text
-    .replace(TABLE_HEADER, '')
-    .replace(/\\\r?\n/g, ' ')
-    .split('\n');
-  const rows = lines.filter((line) => line.split(/\s+/).some((word) => READY_COLUMN.test(word)));
-  return rows.length > 1 ? (rows.find((row) => /\bPending\b/.test(row)) ?? rows[0] ?? '') : lines.join(' ');
+function trimmed(word: string): string {
+  const start = word.search(/[^*_~(<>$#]/);
+  if (start < 0) return '';
+  let end = word.length;
+  while (end > start + 1 && '*_~)>?!.,/'.includes(word.charAt(end - 1))) end--;
+  return word.slice(start, end);
 }
 
-export function tokensOf(text: string): string[] {
-  const cleaned = withoutSlackMarkup(text)
+function lineOf(text: string): Line {
+  const program = PROGRAM.exec(text);
+  const [command = '', ...piped] = program ? text.slice(program.index + program[0].length).split(/[|;]|&&/) : [text];
+  const kept = [command, ...(piped.join(' ').match(OUR_FLAGS) ?? [])].join(' ');
+  return { tokens: kept.split(/\s+/).map(trimmed).filter(Boolean), shell: program !== null };
+}
+
+export function linesOf(text: string): Line[] {
+  return withoutSlackMarkup(text)
     .replace(/\p{Cf}|[`'"‘’“”„«»]/gu, '')
-    .replace(DASHES, '-');
-  const [firstCommand = ''] = relevantLine(cleaned).split(/[|;]|&&/);
-  // Our own flags count even after a pipe or a row that is passed over.
-  const ours = cleaned.match(/(?<=\s)-+(?:private\b|cluster[= ]\w\S*)/gi) ?? [];
-  return [firstCommand, ...ours]
-    .join(' ')
-    .split(/\s+/)
-    .map((word) => word.replace(/^[*_~(<>$#]+/, '').replace(/(?<=[^*_~)>?!.,:/])[*_~)>?!.,:/]+$/, ''))
-    .filter(Boolean);
-}
-
-/** A row of `kubectl get` names its object before the READY column. */
-export function beforeColumns(words: readonly string[]): string[] {
-  const ready = words.findIndex((word) => READY_COLUMN.test(word));
-  return words.slice(0, ready > 0 ? ready : undefined);
+    .replace(DASHES, '-')
+    .replace(/^\s*\/why-pending(?=\s|$)/, '')
+    .replace(/\\\r?\n/g, ' ')
+    .split('\n')
+    .map(lineOf)
+    .filter(({ tokens }) => tokens.length > 0);
 }

@@ -78,7 +78,7 @@ async function publishIn(services: WorkerServices, channel: string, lock: Lock):
       await new ThreadWriter(services, thread, members.get(thread.id) ?? [], context, lock).write();
     } catch (error) {
       if (!(error instanceof SlackFailure)) throw error;
-      log.warn({ channel, code: error.code, about: thread.title }, 'An alert could not be sent yet.');
+      log.warn({ err: error, channel, about: thread.title }, 'An alert could not be sent yet.');
       if (error.passing) retryMs = error.retryAfterMs || SLACK_RETRY_MS;
       if (failedWith(error, 'rate-limited', 'unreachable')) break;
     }

@@ -9,6 +9,7 @@ import type { Snapshot } from '../../model/snapshot.js';
 import { withSnapshot } from '../core/diagnose.js';
 import { defineJob, enqueue } from '../core/job.js';
 import type { WorkerServices } from '../core/services.js';
+import { recordEpisode } from './episode.js';
 import { confirmsClear, diagnoseStuck } from './observe.js';
 import { incidentsOf, RECHECK, RECONCILE, requestPublish } from './records.js';
 import { byImpact, channelOf, type Incident, isOpen } from './rules/incident.js';
@@ -116,6 +117,7 @@ async function advance(services: WorkerServices, request: Request, snapshot: Sna
   if (channel && !isDeepStrictEqual(shown(next), shown(previous))) {
     await requestPublish(services, cluster.name, channel, GATHER_MS);
   }
+  await recordEpisode(services, next, state);
   const delayMs = (next.checkAt ?? 0) - look.now;
   if (delayMs > 0 && delayMs < SWEEP_EVERY_MS) {
     await enqueue(services, RECONCILE, cluster.name, { key }, { delayMs, dedupeKey: `${key}@${next.checkAt}` });

@@ -6,6 +6,7 @@ import { lacksThread } from './rules/grouping.js';
 import { channelOf, type Incident, isOpen } from './rules/incident.js';
 import { isBehind, membersByThread } from './rules/news.js';
 import { dueForReconcile, withoutOldEpisode } from './rules/schedule.js';
+import { subjectNamed } from './rules/subject.js';
 import type { Thread } from './rules/thread.js';
 import { SWEEP_EVERY_MS } from './rules/while-stuck.js';
 import type { Watched } from './watcher.js';
@@ -57,22 +58,39 @@ async function forgetOld(
   }
 }
 
-/** Stuck pods by cause, as the gauge shows them. */
-function tally(incidents: readonly Incident[], watched: Watchlist, now: number): Map<string, number> {
-  const causes = new Map(incidents.map(({ key, cause }) => [key, cause?.code]));
-  const pods = new Map<string, number>();
-  for (const [key, { stuck, recordAt }] of watched) {
-    const cause = causes.get(key) ?? 'undiagnosed';
-    if (recordAt <= now) pods.set(cause, (pods.get(cause) ?? 0) + stuck);
+async function countStuckPods(
+  { cluster, metrics, clock }: WorkerServices,
+  incidents: readonly Incident[],
+  watched: Watchlist,
+) {
+  const gauges = [metrics.stuckPods, metrics.stuckPodsByNamespace];
+  for (const [index, { values }] of (await Promise.all(gauges.map((gauge) => gauge.get()))).entries()) {
+    for (const { labels } of values) if (labels.cluster === cluster.name) gauges[index]?.remove(labels);
   }
-  return pods;
+  const causes = new Map(incidents.map(({ key, cause }) => [key, cause?.code]));
+  for (const [key, { stuck, recordAt }] of watched) {
+    if (recordAt > clock.now()) continue;
+    const labels = { cluster: cluster.name, cause: causes.get(key) ?? 'undiagnosed' };
+    metrics.stuckPods.inc(labels, stuck);
+    metrics.stuckPodsByNamespace.inc({ ...labels, namespace: subjectNamed(key).namespace }, stuck);
+  }
 }
 
 /** Compares the records with the cluster and with Slack, which mends whatever an event, a job or a flush has lost. */
 export async function sweep(services: WorkerServices, watched: Watchlist): Promise<void> {
-  const { cluster, metrics } = services;
+  const { cluster } = services;
+  const reading = alertRecordsOf(services, cluster.name);
+  // The gauges need no store, so that an alert on them still fires while it is down.
+  await countStuckPods(
+    services,
+    await reading.then(
+      ({ incidents }) => incidents,
+      () => [],
+    ),
+    watched,
+  );
+  const { incidents, threads } = await reading;
   const context = await publishContextOf(services);
-  const { incidents, threads } = await alertRecordsOf(services, cluster.name);
 
   const members = membersByThread(incidents);
   const channels = new Set([
@@ -84,11 +102,6 @@ export async function sweep(services: WorkerServices, watched: Watchlist): Promi
   for (const channel of channels) if (channel) await requestPublish(services, cluster.name, channel);
   if (!cluster.health().stale) await requestReconciles(services, incidents, watched, context.now);
   await forgetOld(services, incidents, threads, context.now);
-
-  const { values } = await metrics.stuckPods.get();
-  for (const { labels } of values) if (labels.cluster === cluster.name) metrics.stuckPods.remove(labels);
-  for (const [cause, pods] of tally(incidents, watched, context.now))
-    metrics.stuckPods.set({ cluster: cluster.name, cause }, pods);
 }
 
 export async function watchAndSweep(services: WorkerServices, signal: AbortSignal): Promise<void> {

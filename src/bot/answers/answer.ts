@@ -3,17 +3,19 @@ import { failedWith, SlackFailure } from '../../slack/failure.js';
 import { RetryAfter } from '../../state/errors.js';
 import { audienceOf } from '../core/audience.js';
 import { withSnapshot } from '../core/diagnose.js';
+import { otherInstallation } from '../core/installations.js';
 import { defineJob } from '../core/job.js';
-import { Refusal } from '../core/refusal.js';
+import { Refusal, unlessRefused } from '../core/refusal.js';
 import { replyPrivately, replyWithFailure } from '../core/reply.js';
 import { compose } from './compose.js';
 import { type AnswerJob, deliverAnswer } from './delivery.js';
+import { isAway, passOn } from './other-clusters.js';
 import { ANSWER, type AnswerProgress, type AnswerQuestion, PATIENCE_MS, PROGRESS } from './request.js';
 
 const LOADING_POLL_MS = 500;
 
 /** Half a cache would give a confident wrong answer, so the question waits for the rest. */
-async function awaitCache({ services, origin, earlier, note }: AnswerJob): Promise<void> {
+async function awaitCache({ services, origin, earlier, note }: AnswerJob, { verb }: AnswerQuestion): Promise<void> {
   const { cluster, clock } = services;
   const { ready, reason } = cluster.health();
   if (clock.now() - origin.at > PATIENCE_MS) {
@@ -21,7 +23,7 @@ async function awaitCache({ services, origin, earlier, note }: AnswerJob): Promi
   }
   if (ready) return;
   if (reason) throw new Refusal(reason);
-  if (!earlier?.told) {
+  if (!earlier?.told && verb !== 'also') {
     await replyPrivately(
       services,
       origin,
@@ -32,18 +34,31 @@ async function awaitCache({ services, origin, earlier, note }: AnswerJob): Promi
   throw new RetryAfter(LOADING_POLL_MS);
 }
 
-async function respond(job: AnswerJob, question: AnswerQuestion): Promise<void> {
-  await awaitCache(job);
-  const composed = await withSnapshot(job.services, (snapshot) => compose(job, question, snapshot));
-  await ('aside' in composed
-    ? replyPrivately(job.services, job.origin, composed.aside)
-    : deliverAnswer(job, composed.answer));
+/** Resolves to false if the question has been passed on to another cluster. */
+async function respond(job: AnswerJob, question: AnswerQuestion): Promise<boolean> {
+  const { services, origin, search } = job;
+  const composing = awaitCache(job, question).then(() =>
+    withSnapshot(services, (snapshot) => compose(job, question, snapshot)),
+  );
+  const composed = await (isAway(job) || question.verb === 'also' ? unlessRefused(composing) : composing);
+  const nothing = composed ? composed.nothing : 'unsure';
+  if (search && nothing && (isAway(job) || search.left.length > 0)) {
+    await passOn(job, search, question, nothing);
+    return false;
+  }
+  if (composed)
+    await ('aside' in composed
+      ? replyPrivately(services, origin, composed.aside)
+      : deliverAnswer(job, composed.answer));
+  const warning = composed?.nothing && (await otherInstallation(services));
+  if (warning) await replyPrivately(services, origin, notice(warning));
+  return true;
 }
 
 /** Answers a command, a mention, a pick, Re-check or All nodes. */
 export const answer = defineJob({
   ...ANSWER,
-  async run({ origin, question }, services, { isLastAttempt }) {
+  async run({ origin, question, search }, services, { isLastAttempt }) {
     const requests = services.records.of(PROGRESS);
     // Losing a note risks a repeat at worst, which is no reason to withhold an answer.
     const note = (progress: AnswerProgress) =>
@@ -57,7 +72,7 @@ export const answer = defineJob({
       const [first, audience] = await Promise.all([requests.create(origin.id, {}), audienceOf(services, origin)]);
       const earlier = first ? undefined : await requests.get(origin.id);
       if (earlier?.done) return;
-      await respond({ services, origin, audience, earlier, note }, question);
+      if (!(await respond({ services, origin, audience, search, isLastAttempt, earlier, note }, question))) return;
     } catch (error) {
       if (error instanceof RetryAfter) throw error;
       const patient = services.clock.now() - origin.at < PATIENCE_MS;

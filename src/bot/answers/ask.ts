@@ -46,14 +46,20 @@ export async function warnIfAway(services: Services, cluster: string, origin: Re
   return true;
 }
 
-/** Hands a question to the cluster's workers, and sees to it that the person hears something even if none is there. */
+/**
+ * Hands a question to the cluster's workers, and sees to it that the person hears something even if none is there.
+ * With `elsewhere`, the other clusters are asked if this one finds nothing.
+ */
 export async function ask(
   services: Services,
   cluster: string,
   origin: ReplyTarget,
   question: AnswerQuestion,
+  { elsewhere = false } = {},
 ): Promise<void> {
-  await enqueue(services, ANSWER, cluster, { origin, question }, { dedupeKey: origin.id });
+  const left = services.config.clusters.map(({ name }) => name).filter((name) => name !== cluster);
+  const search = elsewhere && left.length > 0 ? { home: cluster, left, empty: [], unread: [] } : undefined;
+  await enqueue(services, ANSWER, cluster, { origin, question, search }, { dedupeKey: origin.id });
   if (await warnIfAway(services, cluster, origin)) return;
   // A late notice in a modal could overwrite the answer.
   const aside = { ...origin, viewId: undefined };

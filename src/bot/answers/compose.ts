@@ -1,30 +1,35 @@
-import { isEverything } from '../../access/scope.js';
+import { isEverything, type Scope } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
 import type { Diagnosis } from '../../engine/index.js';
 import { describeGaps, renderForViewer, type Target } from '../../engine/index.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { render, type Viewer } from '../../model/text.js';
+import { render } from '../../model/text.js';
 import type { Message } from '../../slack/blocks.js';
 import { briefMessage, detailMessage, wholeMessage } from '../../slack/diagnosis/messages.js';
 import { nodesMessage } from '../../slack/diagnosis/nodes.js';
 import { link, literal, words } from '../../slack/mrkdwn.js';
-import type { Audience } from '../core/audience.js';
 import { diagnoseTarget } from '../core/diagnose.js';
 import { Refusal } from '../core/refusal.js';
 import type { Answer, AnswerJob } from './delivery.js';
-import { interpret, noSuchNamespace } from './interpret.js';
+import { findInText } from './find.js';
+import { cannotTell, choiceOf, interpret, MAX_CHOICES, noSuchNamespace, WHAT_ELSE } from './interpret.js';
 import { listMessage } from './messages/list.js';
-import { pickerMessage } from './messages/picker.js';
-import type { AnswerQuestion } from './request.js';
-import { isNamespace } from './resolve.js';
+import { alsoMessage, type Choice, pickerMessage } from './messages/picker.js';
+import { isAway, searchRemark } from './other-clusters.js';
+import type { AnswerQuestion, FreeText, Query } from './request.js';
+import { gapsIn, isNamespace, type Named, type View } from './resolve.js';
 import { survey } from './survey.js';
 
-/** `aside` is for the person alone, wherever the answer would have gone. */
-export type Composed = { readonly answer: Answer } | { readonly aside: Message };
+/**
+ * `aside` is for the person alone, wherever the answer would have gone. `nothing` is set where this cluster has nothing
+ * to show, so that the others are worth a look; it is `unsure` if the cache is incomplete.
+ */
+export type Composed = ({ readonly answer: Answer } | { readonly aside: Message }) & {
+  readonly nothing?: 'sure' | 'unsure';
+};
 
-interface PinnedJob extends AnswerJob {
-  readonly snapshot: Snapshot;
-  readonly viewer: Viewer;
+interface PinnedJob extends AnswerJob, View {
+  readonly scope: Scope;
 }
 
 const namesCluster = ({ services }: AnswerJob) => services.config.clusters.length > 1;
@@ -33,13 +38,15 @@ const namesCluster = ({ services }: AnswerJob) => services.config.clusters.lengt
 const pickContext = ({ services, origin, audience }: AnswerJob) => ({
   cluster: services.cluster.name,
   private: audience.private,
-  threadTs: origin.threadTs,
+  // A private message is not shown in a thread that has no replies yet.
+  threadTs: audience.private && origin.threadTs === origin.ts ? undefined : origin.threadTs,
 });
 
-function remarksOf({ origin, audience }: AnswerJob, ...sentences: (string | undefined)[]): string[] {
+function remarksOf(job: AnswerJob, ...sentences: (string | undefined)[]): string[] {
+  const { origin, audience } = job;
   const asker = !audience.private && origin.userName;
   const credit = asker ? [`${origin.rechecks ? 'Re-checked' : 'Asked'} by ${literal(asker)}.`] : [];
-  return [...sentences.flatMap((sentence) => (sentence ? [words(sentence)] : [])), ...credit];
+  return [...[searchRemark(job), ...sentences].flatMap((sentence) => (sentence ? [words(sentence)] : [])), ...credit];
 }
 
 async function diagnosisOf(
@@ -79,55 +86,113 @@ async function explain(job: PinnedJob, target: Target, remark: string | undefine
   return { answer };
 }
 
-const LISTED_KINDS = /^(Pod|Deployment|ReplicaSet|StatefulSet|DaemonSet|Job)$/;
+const nothingIn = (view: View, namespace?: string) => (gapsIn(view, namespace).length > 0 ? 'unsure' : 'sure');
 
-async function list(job: PinnedJob, namespace: string | undefined, partial: boolean): Promise<Composed> {
-  const { services, snapshot, viewer } = job;
-  const view = { snapshot, viewer };
-  if (namespace && !isNamespace(namespace, view) && !snapshot.lacks('Namespace')) {
-    throw new Refusal(noSuchNamespace(namespace, view));
+function notFound(job: PinnedJob, sentence: string, choices: readonly Choice[] = [], hint?: string): Message {
+  const parts = [sentence, searchRemark(job), choices.length > 0 && 'The nearest:'];
+  return pickerMessage(parts.filter(Boolean).join(' '), choices, pickContext(job), hint);
+}
+
+/** Of a namespace, of some objects, or else of all that may be seen. */
+async function list(job: PinnedJob, namespace?: string, only?: readonly Named[]): Promise<Composed> {
+  const { services, viewer, scope, inCluster } = job;
+  requireVisible(job, namespace);
+  const gaps = gapsIn(job, namespace);
+  if (namespace && !isNamespace(namespace, job) && gaps.length === 0) {
+    return { aside: notFound(job, noSuchNamespace(namespace, job)), nothing: 'sure' };
   }
-  const entries = await survey(services, view, namespace);
-  const gaps = snapshot.gaps.filter(
-    (gap) =>
-      LISTED_KINDS.test(gap.kind) && gap.problem !== 'not-saved' && (!gap.namespace || viewer.canSee(gap.namespace)),
-  );
-  const notChecked = describeGaps(gaps).map((gap) => render(gap, viewer));
+  const entries = await survey(services, job, { namespace, only });
+  const everywhere = isEverything(scope) ? undefined : 'the namespaces that can be shown here';
+  const within = only ? 'what that names' : namespace ? `\`${namespace}\`` : everywhere;
   const facts = {
-    namespace,
-    partial,
-    notChecked,
+    place: within ? within + inCluster : inCluster.replace(' in ', '') || 'the cluster',
+    notChecked: describeGaps(gaps).map((gap) => render(gap, viewer)),
     now: services.clock.now(),
     namesCluster: namesCluster(job),
     pick: pickContext(job),
   };
-  return { answer: { whole: (more) => listMessage(entries, { ...facts, remarks: remarksOf(job, more) }) } };
+  const answer = { whole: (more?: string) => listMessage(entries, { ...facts, remarks: remarksOf(job, more) }) };
+  return { answer, nothing: entries.length === 0 ? nothingIn(job, namespace) : undefined };
 }
 
 /** Reads the same whether or not the namespace exists. */
-function outOfScope(audience: Audience, namespace?: string): Refusal {
+function requireVisible({ audience, viewer, scope }: PinnedJob, namespace: string | undefined): void {
+  if (namespace ? viewer.canSee(namespace) : scope.length > 0) return;
   const subject = namespace ? `The namespace \`${namespace}\` is not` : 'No namespace of this cluster is';
-  return new Refusal(
+  throw new Refusal(
     audience.private
       ? `${subject} open to you or to this channel; \`access.rules\` in the config decides that.`
       : `${subject} open to this channel. If you have access yourself, add \`--private\`.`,
   );
 }
 
-/** Works out the answer on a pinned snapshot. Throws a `Refusal`. */
-export async function compose(asked: AnswerJob, question: AnswerQuestion, snapshot: Snapshot): Promise<Composed> {
-  const { services, audience } = asked;
-  const { cluster } = services;
-  const scope = await audience.scopeIn(cluster.name);
-  const viewer = viewerOf(scope, snapshot);
-  const { namespace } = question.verb === 'list' ? question : question.query;
-  if (namespace ? !viewer.canSee(namespace) : scope.length === 0) throw outOfScope(audience, namespace);
+async function aboutName(job: PinnedJob, typed: Query, verb: 'explain' | 'nodes' = 'explain'): Promise<Composed> {
+  const { services, scope } = job;
+  // Another cluster is asked whether it has that name, not one like it.
+  const query = isAway(job) ? { ...typed, exact: true } : typed;
+  requireVisible(job, query.namespace);
+  const meaning = await interpret(query, job, services.cluster.lookup);
+  const recall = (namespace = query.namespace) => services.features.recall(services, { ...query, namespace }, scope);
+  if (meaning.is === 'namespace') return list(job, meaning.namespace);
+  if (meaning.is === 'target') {
+    if (verb === 'nodes') return { aside: nodesMessage(await diagnosisOf(job, meaning.target, false)) };
+    const past = meaning.replaced ? await recall(meaning.target.namespace) : undefined;
+    return explain(job, meaning.target, [meaning.remark, past?.sentence].filter(Boolean).join(' '));
+  }
+  if (meaning.is === 'ambiguous') return { aside: pickerMessage(meaning.sentence, meaning.choices, pickContext(job)) };
+  const nothing = nothingIn(job, query.namespace);
+  const past = nothing === 'sure' && verb === 'explain' && (await recall());
+  if (past) return { answer: { whole: (more) => past.message(remarksOf(job, more)) } };
+  return { aside: notFound(job, meaning.sentence, meaning.choices, meaning.hint), nothing };
+}
 
-  const job = { ...asked, viewer, snapshot };
-  if (question.verb === 'list') return list(job, namespace, !isEverything(scope));
-  const meaning = await interpret(question.query, { snapshot, viewer }, cluster.lookup);
-  if (meaning.is === 'namespace') return list(job, meaning.namespace, false);
-  if (meaning.is === 'unclear') return { aside: pickerMessage(meaning.sentence, meaning.choices, pickContext(job)) };
-  if (question.verb === 'nodes') return { aside: nodesMessage(await diagnosisOf(job, meaning.target, false)) };
-  return explain(job, meaning.target, meaning.remark);
+async function aboutText(job: PinnedJob, text: FreeText, topic: FreeText | undefined): Promise<Composed> {
+  requireVisible(job, undefined);
+  const own = await findInText(text, job);
+  const isVague = !own || (own.is === 'name' && own.guess);
+  const found = (isVague && topic && (await findInText(topic, job))) || own;
+  if (!found) {
+    const nothing = nothingIn(job);
+    const none = `That names no pod or workload that can be shown here${job.inCluster}.`;
+    const sentence = nothing === 'sure' ? none : cannotTell('that names a pod or workload', job);
+    return { aside: notFound(job, sentence, [], WHAT_ELSE), nothing };
+  }
+  if (found.is === 'name') return aboutName(job, found.query);
+  if (found.is === 'namespace') return list(job, found.namespace);
+  if (found.troubled) return list(job, undefined, found.objects);
+  const choices = found.objects.slice(0, MAX_CHOICES).map((object) => choiceOf(object, job));
+  return {
+    aside: pickerMessage('That names several workloads, and none of them is stuck.', choices, pickContext(job)),
+  };
+}
+
+async function alsoNamed(job: PinnedJob, word: string, query: Query): Promise<Composed | undefined> {
+  if (query.namespace && !isNamespace(query.namespace, job)) return undefined;
+  const meaning = await interpret(query, job, job.services.cluster.lookup);
+  if (meaning.is === 'absent') return undefined;
+  if (meaning.is === 'namespace') return { aside: alsoMessage(word, meaning.namespace, pickContext(job)) };
+  const choices = meaning.is === 'target' ? [{ target: meaning.target }] : meaning.choices;
+  return { aside: alsoMessage(word, choices, pickContext(job)) };
+}
+
+/** Works out the answer on a pinned snapshot; undefined if there is nothing to say. Throws a `Refusal`. */
+export async function compose(
+  asked: AnswerJob,
+  question: AnswerQuestion,
+  snapshot: Snapshot,
+): Promise<Composed | undefined> {
+  const { name } = asked.services.cluster;
+  const scope = await asked.audience.scopeIn(name);
+  const inCluster = namesCluster(asked) || name !== 'default' ? ` in cluster \`${name}\`` : '';
+  const job = { ...asked, snapshot, scope, viewer: viewerOf(scope, snapshot), inCluster };
+  switch (question.verb) {
+    case 'list':
+      return list(job, question.namespace);
+    case 'find':
+      return aboutText(job, question.text, question.topic);
+    case 'also':
+      return alsoNamed(job, question.word, question.query);
+    default:
+      return aboutName(job, question.query, question.verb);
+  }
 }

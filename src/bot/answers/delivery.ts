@@ -6,7 +6,7 @@ import { postOnce } from '../core/post-once.js';
 import type { ReplyTarget } from '../core/reply.js';
 import { replyPrivately } from '../core/reply.js';
 import type { WorkerServices } from '../core/services.js';
-import { ANSWERS, type AnswerProgress } from './request.js';
+import { ANSWERS, type AnswerProgress, type ClusterSearch } from './request.js';
 
 /** An answer in each of the shapes that its destination may call for. */
 export interface Answer {
@@ -22,6 +22,8 @@ export interface AnswerJob {
   readonly services: WorkerServices;
   readonly origin: ReplyTarget;
   readonly audience: Audience;
+  readonly search: ClusterSearch | undefined;
+  readonly isLastAttempt: boolean;
   /** How far an earlier delivery of the same request came; undefined on the first. */
   readonly earlier: AnswerProgress | undefined;
   note(progress: AnswerProgress): Promise<void>;
@@ -34,6 +36,21 @@ const PERSON = { priority: 'person' } as const;
 async function post({ services, origin, earlier }: AnswerJob, message: Message, part: string, threadTs?: string) {
   const intent = { marker: `${origin.id}/${part}`, since: origin.at, inDoubt: earlier !== undefined };
   return (await postOnce(services, origin.channel, message, { ...PERSON, ...intent, threadTs })).ts;
+}
+
+/** The answer stands, so a detail that cannot be posted is no failure to report: the answer is made whole in its place. */
+async function postDetail(job: AnswerJob, answer: Answer, detail: Message, ts: string): Promise<string | undefined> {
+  const { services, origin, isLastAttempt } = job;
+  try {
+    return await post(job, detail, 'detail', ts);
+  } catch (error) {
+    if (!(error instanceof SlackFailure) || error.kind === 'rate-limited' || (error.passing && !isLastAttempt))
+      throw error;
+    await services.slack
+      .update({ channel: origin.channel, ts }, answer.whole(), PERSON)
+      .catch((err) => services.log.warn({ err, request: origin.id }, 'The detail of an answer could not be shown.'));
+    return undefined;
+  }
 }
 
 /** Edits the answer whose Re-check was clicked, and says whether there was one to edit. */
@@ -62,7 +79,8 @@ async function editInPlace(job: AnswerJob, answer: Answer, clicked: string): Pro
 export async function deliverAnswer(job: AnswerJob, answer: Answer): Promise<void> {
   const { services, origin, audience, earlier } = job;
   const { channel, responseUrl, rechecks, threadTs } = origin;
-  if (audience.private) {
+  // In the bot's own direct messages, only the person reads what is posted.
+  if (audience.private && !origin.direct) {
     return replyPrivately(services, origin, answer.whole(audience.remark), {
       replace: origin.private && rechecks !== undefined,
     });
@@ -77,12 +95,21 @@ export async function deliverAnswer(job: AnswerJob, answer: Answer): Promise<voi
     // A response_url needs no membership, and does not count against the channel's rate.
     if (!(error instanceof SlackFailure) || !responseUrl) throw error;
     const absent = error.kind === 'not-in-channel';
-    const options = { inChannel: true, replace: absent && rechecks !== undefined };
+    const options = {
+      inChannel: true,
+      replace: absent && rechecks !== undefined,
+      threadTs: rechecks ? undefined : threadTs,
+    };
     return services.slack.respond(responseUrl, answer.whole(absent ? INVITATION : undefined), options);
   }
   await job.note({ posted: ts });
-  const detail = split?.detail && (await post(job, split.detail, 'detail', ts));
+  const detail = split?.detail && (await postDetail(job, answer, split.detail, ts));
   if (!answer.target) return;
-  const record = { cluster: services.cluster.name, target: answer.target, whole: !split, detail };
+  const record = {
+    cluster: services.cluster.name,
+    target: answer.target,
+    whole: !split || (split.detail !== undefined && !detail),
+    detail,
+  };
   await services.records.of(ANSWERS).put(`${channel}/${ts}`, record);
 }

@@ -3,13 +3,16 @@ import { findStuck, stuckIn } from '../../engine/index.js';
 import type { Lookup } from '../../model/lookup.js';
 import { nearMisses } from '../../model/near-miss.js';
 import { podRef } from '../../model/reference.js';
+import { SEES_EVERYTHING } from '../../model/text.js';
 import { plural, some } from '../../slack/phrases.js';
 import { yieldIfBusy } from '../../util/yield.js';
 import type { Choice } from './messages/picker.js';
 import type { Query } from './request.js';
 import {
+  claimUsers,
   exactMatches,
   formerOwners,
+  gapsIn,
   isNamespace,
   type Named,
   nearMatches,
@@ -22,14 +25,19 @@ import {
 
 /** What a typed name stands for. Sentences mark names with backticks. */
 export type Meaning =
-  | { readonly is: 'target'; readonly target: Target; readonly remark?: string }
+  | { readonly is: 'target'; readonly target: Target; readonly remark?: string; readonly replaced?: boolean }
   | { readonly is: 'namespace'; readonly namespace: string }
-  | { readonly is: 'unclear'; readonly sentence: string; readonly choices: readonly Choice[] };
+  | {
+      readonly is: 'ambiguous' | 'absent';
+      readonly sentence: string;
+      readonly choices: readonly Choice[];
+      readonly hint?: string;
+    };
 
 const MAX_NEAR = 5;
-const MAX_CHOICES = 10;
+export const MAX_CHOICES = 10;
 
-function choiceOf(object: Named, { snapshot }: View): Choice {
+export function choiceOf(object: Named, { snapshot }: View): Required<Choice> {
   const stuck = stuckIn(object, snapshot);
   return { target: targetFor(object), stuck: stuck ? stuck.pending.length + stuck.uncreated : 0 };
 }
@@ -54,7 +62,7 @@ function oneOf(
     .sort((a, b) => b.stuck - a.stuck);
   const hint = matches.length > MAX_CHOICES ? ' Type more of the name, or add its namespace.' : '';
   return {
-    is: 'unclear',
+    is: 'ambiguous',
     sentence: `\`${query.name}\` has ${plural(matches.length, 'match', 'matches')}.${hint}`,
     choices,
   };
@@ -65,25 +73,33 @@ function nearNamespaces(name: string, view: View): string {
   return names.length > 0 ? ` Similar ${names.length > 1 ? 'namespaces' : 'namespace'}: ${some(names, 3)}.` : '';
 }
 
+export const WHAT_ELSE = '`/why-pending all` lists what is stuck, and `/why-pending help` says what else to type.';
+
+export const cannotTell = (what: string, { inCluster }: View) =>
+  `The bot cannot tell whether ${what}${inCluster}: its view of the cluster is incomplete or out of date.`;
+
 export function noSuchNamespace(namespace: string, view: View): string {
-  return `There is no namespace \`${namespace}\`.${nearNamespaces(namespace, view)}`;
+  return `There is no namespace \`${namespace}\`${view.inCluster}.${nearNamespaces(namespace, view)}`;
+}
+
+function absenceOf({ kind, claim, namespace, name }: Query, view: View): string {
+  const anything = namespace ? 'pod or workload' : 'pod, workload or namespace';
+  const noun = claim ? 'pod that mounts a claim' : kind === 'Pod' ? 'pod' : (kind ?? anything);
+  const thing = `${noun} \`${name}\`${namespace ? ` in \`${namespace}\`` : ''}`;
+  if (gapsIn(view, namespace).length > 0) return cannotTell(`there is a ${thing}`, view);
+  if (namespace && !isNamespace(namespace, view)) return noSuchNamespace(namespace, view);
+  const limit = namespace || view.viewer === SEES_EVERYTHING ? '' : ' among those that can be shown here';
+  return `There is no ${thing}${view.inCluster}${limit}.${namespace || kind ? '' : nearNamespaces(name, view)}`;
 }
 
 function notFound(query: Query, view: View): Meaning {
-  const { kind, namespace, name } = query;
-  const noun = kind === 'Pod' ? 'pod' : (kind ?? (namespace ? 'pod or workload' : 'pod, workload or namespace'));
-  const place = namespace ? `in \`${namespace}\`` : 'among those that can be shown here';
-  const absent = `There is no ${noun} \`${name}\` ${place}.${namespace || kind ? '' : nearNamespaces(name, view)}`;
-  const { snapshot } = view;
-  const sentence =
-    namespace && !isNamespace(namespace, view) && !snapshot.lacks('Namespace')
-      ? noSuchNamespace(namespace, view)
-      : absent;
-  const doubt = snapshot.lacks(kind ?? 'Pod') ? " The bot's view of the cluster is incomplete or out of date." : '';
+  const { namespace } = query;
   const choices = nearMatches(query, view)
     .slice(0, MAX_NEAR)
     .map((match) => choiceOf(match, view));
-  return { is: 'unclear', sentence: `${sentence}${doubt}${choices.length > 0 ? ' The nearest:' : ''}`, choices };
+  const isPlaced = namespace && isNamespace(namespace, view);
+  const hint = isPlaced ? `\`/why-pending -n ${namespace}\` lists what is stuck there.` : WHAT_ELSE;
+  return { is: 'absent', sentence: absenceOf(query, view), choices, hint };
 }
 
 /** A bare word that names a namespace means it, unless all is well there and something else of that name is stuck. */
@@ -92,9 +108,19 @@ function meansNamespace({ kind, namespace, name }: Query, exact: readonly Named[
   return !exact.some((match) => stuckIn(match, view.snapshot)) || findStuck(view.snapshot, name).length > 0;
 }
 
+/** A claim stands for a pod that mounts it, a Pending one first. */
+function claimUser(query: Query, view: View): Meaning | undefined {
+  const pods = claimUsers(query, view).sort(
+    (a, b) => Number('phase' in a && a.phase === 'Pending') - Number('phase' in b && b.phase === 'Pending'),
+  );
+  const oneEach = [...new Map(pods.map((pod) => [pod.namespace, pod])).values()];
+  return oneOf(oneEach, query, view, () => `This pod mounts the claim \`${query.name}\`.`);
+}
+
 /** The query's namespace, if it has one, must be visible. */
 export async function interpret(query: Query, view: View, lookup: Lookup): Promise<Meaning> {
   const { kind, kindWord, namespace, name } = query;
+  if (query.claim) return claimUser(query, view) ?? notFound(query, view);
   const exact = exactMatches(query, view);
   if (meansNamespace(query, exact, view)) return { is: 'namespace', namespace: name };
   const certain = oneOf(exact, query, view);
@@ -106,11 +132,14 @@ export async function interpret(query: Query, view: View, lookup: Lookup): Promi
   if (kindWord && !namespace && isNamespace(kindWord, view))
     return interpret({ name, namespace: kindWord }, view, lookup);
   const gone = (owner: Target) => `There is no pod \`${name}\` now, so this is about its ${owner.kind}.`;
-  const owner = () => oneOf(formerOwners(query, view), query, view, gone);
+  const owner = () => {
+    const meaning = oneOf(formerOwners(query, view), query, view, gone);
+    return meaning?.is === 'target' ? { ...meaning, replaced: true } : meaning;
+  };
   const longer = () => oneOf(prefixMatches(query, view), query, view, () => `This is the only match for \`${name}\`.`);
   // `db-1` means that replica, not the start of `db-10`.
   const guesses = /-\d+$/.test(name) ? [owner, longer] : [longer, owner];
-  for (const guess of query.exact ? [owner] : guesses) {
+  for (const guess of query.exact ? [owner] : [...guesses, () => claimUser(query, view)]) {
     // Each guess may pass over every pod, and acknowledgements must not wait for all of them.
     await yieldIfBusy();
     const meaning = guess();

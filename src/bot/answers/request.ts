@@ -11,21 +11,44 @@ const Query = z.object({
   kind: TargetRecord.shape.kind.optional(),
   /** How the kind was spelled, since `jobs/x` may mean the namespace. */
   kindWord: z.string().optional(),
+  /** It is said to be a PersistentVolumeClaim's. */
+  claim: z.boolean().optional(),
   /** It was not typed, and so is no prefix. */
   exact: z.boolean().optional(),
 });
 export type Query = z.output<typeof Query>;
 
+/** `sure`: it stands where only a name can, or looks generated. `unlikely`: it counts only if an object has just that name. */
+const TextName = Query.extend({ certainty: z.enum(['sure', 'maybe', 'unlikely']) });
+export type TextName = z.output<typeof TextName>;
+
+/** The words of a text that may be names, and the one namespace that it states. */
+const FreeText = z.object({ names: z.array(TextName), namespace: z.string().optional() });
+export type FreeText = z.output<typeof FreeText>;
+
 const AnswerQuestion = z.discriminatedUnion('verb', [
   z.object({ verb: z.literal(['explain', 'nodes']), query: Query }),
   z.object({ verb: z.literal('list'), namespace: z.string().optional() }),
+  /** `topic` is what the thread is about, for a text that turns out to name nothing. */
+  z.object({ verb: z.literal('find'), text: FreeText, topic: FreeText.optional() }),
+  /** `word` was taken for a verb. It is answered only if the command names something too. */
+  z.object({ verb: z.literal('also'), word: z.string(), query: Query }),
 ]);
 export type AnswerQuestion = z.output<typeof AnswerQuestion>;
+
+/** A question that names no cluster, on its way through the others after `home` has found nothing. */
+const ClusterSearch = z.object({
+  home: z.string(),
+  left: z.array(z.string()),
+  empty: z.array(z.string()),
+  unread: z.array(z.string()),
+});
+export type ClusterSearch = z.output<typeof ClusterSearch>;
 
 export const ANSWER = {
   name: 'answer',
   lane: 'commands',
-  payload: z.object({ origin: ReplyTarget, question: AnswerQuestion }),
+  payload: z.object({ origin: ReplyTarget, question: AnswerQuestion, search: ClusterSearch.optional() }),
 } satisfies JobSpec;
 
 /** How long a question waits for a worker or its cache. */

@@ -2,9 +2,10 @@ import type { Target } from '../../engine/index.js';
 import { nearMisses } from '../../model/near-miss.js';
 import type { Pod } from '../../model/pod.js';
 import type { Owner } from '../../model/reference.js';
-import type { Snapshot } from '../../model/snapshot.js';
+import type { Gap, Snapshot } from '../../model/snapshot.js';
 import type { Viewer } from '../../model/text.js';
 import type { Workload } from '../../model/workload.js';
+import { couldHaveMade, namesItsPods } from '../core/pod-names.js';
 import type { Query } from './request.js';
 
 export type Named = Pod | Workload;
@@ -13,6 +14,8 @@ export type Named = Pod | Workload;
 export interface View {
   readonly snapshot: Snapshot;
   readonly viewer: Viewer;
+  /** " in cluster `prod`", or nothing where the only cluster has no name. */
+  readonly inCluster: string;
 }
 
 export function targetFor(object: Named): Target {
@@ -32,7 +35,11 @@ export function topsIn(snapshot: Snapshot): (object: Named) => Named {
 /** A Deployment's ReplicaSet or a CronJob's Job, which nobody means by a part of its name. */
 const isRevision = (object: Named) => object.owner?.kind === 'Deployment' || object.owner?.kind === 'CronJob';
 
-function search({ kind, namespace }: Query, { snapshot, viewer }: View, test: (object: Named) => boolean): Named[] {
+export function searchNames(
+  { kind, namespace }: Omit<Query, 'name'>,
+  { snapshot, viewer }: View,
+  test: (object: Named) => boolean,
+): Named[] {
   const { pods, workloads } = snapshot.tables;
   const keep = (object: Named) => test(object) && viewer.canSee(object.namespace);
   const controllers = (namespace ? workloads.by('namespace', namespace) : workloads.all()).filter(keep);
@@ -41,7 +48,7 @@ function search({ kind, namespace }: Query, { snapshot, viewer }: View, test: (o
 }
 
 export function exactMatches(query: Query, view: View): Named[] {
-  const matches = search(query, view, ({ name }) => name === query.name);
+  const matches = searchNames(query, view, ({ name }) => name === query.name);
   const pods = matches.filter((object) => !('kind' in object));
   // `ns/name` is how a pod is named, even where a workload has the same name.
   return pods.length > 0 && (query.kind || query.namespace) ? pods : matches;
@@ -54,37 +61,30 @@ export function prefixMatches(query: Query, view: View): Named[] {
   // Where the prefix ends within a controller's own name, the controller stands for its pods.
   const adds = ({ name, owner }: Named) => name.startsWith(query.name) && !(owner && isCovered(owner));
   const isCovered = (owner: Owner) =>
-    (query.kind ?? 'Pod') === 'Pod' && owner.kind in SUFFIXES && owner.name.startsWith(query.name);
-  for (const match of search(query, view, adds)) {
+    (query.kind ?? 'Pod') === 'Pod' && namesItsPods(owner.kind) && owner.name.startsWith(query.name);
+  for (const match of searchNames(query, view, adds)) {
     const top = topOf(match);
     byTop.set(top, byTop.has(top) ? top : match);
   }
   return [...byTop.values()];
 }
 
-const RANDOM = '[a-z\\d]{5}';
-/** What each controller appends to its own name to name a pod. */
-const SUFFIXES: Record<Workload['kind'], RegExp> = {
-  Deployment: new RegExp(`^-[a-z\\d]{1,10}-${RANDOM}$`),
-  ReplicaSet: new RegExp(`^-${RANDOM}$`),
-  DaemonSet: new RegExp(`^-${RANDOM}$`),
-  StatefulSet: /^-\d+$/,
-  Job: new RegExp(`^(-\\d+)?-${RANDOM}$`),
-  CronJob: new RegExp(`^-\\d+(-\\d+)?-${RANDOM}$`),
-};
-/** A generated name is cut to this length before its five random characters. */
-const MAX_GENERATED_BASE = 58;
-
-function couldHaveMade(workload: Workload, pod: string): boolean {
-  const base = pod.slice(0, MAX_GENERATED_BASE);
-  const cut = pod.length === MAX_GENERATED_BASE + 5 && `${workload.name}-`.startsWith(base);
-  return cut || (pod.startsWith(workload.name) && SUFFIXES[workload.kind].test(pod.slice(workload.name.length)));
+/** The pods that mount a claim of this name. */
+export function claimUsers({ namespace, name }: Query, { snapshot, viewer }: View): Named[] {
+  const { claims } = snapshot.tables;
+  return (namespace ? claims.by('namespace', namespace) : claims.all()).flatMap(({ metadata }) => {
+    const home = metadata.namespace ?? '';
+    return metadata.name === name && viewer.canSee(home) ? snapshot.podsUsingClaim(home, name) : [];
+  });
 }
 
 /** The workloads that could have made a pod of this name. Of `api` and `api-v2`, the longer name is the likelier. */
 export function formerOwners(query: Query, view: View): Named[] {
   if (query.kind && query.kind !== 'Pod') return [];
-  const makers = search(query, view, (object) => 'kind' in object && couldHaveMade(object, query.name));
+  const { workloads } = view.snapshot.tables;
+  const makers = (query.namespace ? workloads.by('namespace', query.namespace) : workloads.all()).filter(
+    (workload) => couldHaveMade(workload, query.name) && view.viewer.canSee(workload.namespace),
+  );
   const tops = [...new Set(makers.map(topsIn(view.snapshot)))];
   const longest = Math.max(...tops.map(({ name }) => name.length));
   return tops.filter(({ name }) => name.length === longest);
@@ -99,7 +99,7 @@ export function nearMatches({ name, namespace }: Query, view: View): Named[] {
   const contains = (other: string) => name.length > 2 && other.includes(name);
   const couldBeNear = (other: string) =>
     Math.abs(other.length - name.length) <= 3 || contains(other) || name.includes(other);
-  const candidates = search({ name, namespace }, view, (object) => couldBeNear(object.name) && isWanted(object));
+  const candidates = searchNames({ namespace }, view, (object) => couldBeNear(object.name) && isWanted(object));
   const typos = nearMisses(
     name,
     candidates.map((object) => object.name),
@@ -125,4 +125,13 @@ export function isNamespace(name: string, { snapshot, viewer }: View): boolean {
   return (
     viewer.canSee(name) && (snapshot.tables.namespaces.get(name) !== undefined || snapshot.podsIn(name).length > 0)
   );
+}
+
+const NAMED_KINDS = /^(Pod|Deployment|ReplicaSet|StatefulSet|DaemonSet|Job|CronJob|Namespace)$/;
+
+/** What the cache lacks of the pods and workloads in a namespace, or in all. While there is any, an absence proves nothing. */
+export function gapsIn({ snapshot, viewer }: View, namespace: string | undefined): Gap[] {
+  const bears = (gap: Gap) =>
+    !gap.namespace || (viewer.canSee(gap.namespace) && gap.namespace === (namespace ?? gap.namespace));
+  return snapshot.gaps.filter((gap) => NAMED_KINDS.test(gap.kind) && gap.problem !== 'not-saved' && bears(gap));
 }

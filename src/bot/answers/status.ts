@@ -3,8 +3,10 @@ import { type Message, message, section } from '../../slack/blocks.js';
 import { words } from '../../slack/mrkdwn.js';
 import { plural, some, timeSpan } from '../../slack/phrases.js';
 import type { Audience } from '../core/audience.js';
+import { checkChannel, checkStore, checkToken } from '../core/health-checks.js';
 import type { ClusterStatus } from '../core/heartbeat.js';
 import { clusterStatus } from '../core/heartbeat.js';
+import { otherInstallation } from '../core/installations.js';
 import type { Services } from '../core/services.js';
 
 /** `scope` is what the reader may see; undefined for everything. */
@@ -38,7 +40,15 @@ export async function statusReport(services: Services, audience: Audience): Prom
     const cluster = { ...status, scope: isEverything(scope) ? undefined : [...new Set(scope)] };
     return `Cluster \`${name}\`: ${stateOf(cluster, services.clock.now())}${accessOf(cluster)}`;
   };
-  const lines = await Promise.all(services.config.clusters.map(lineFor));
+  const [store, token, channel] = await Promise.all(
+    [checkStore, checkToken, checkChannel].map((check) => check(services)),
+  );
+  const problems = [store, token, channel].flatMap((problem) =>
+    problem ? `No alert can be sent. ${problem.sentence}` : [],
+  );
+  // Workers report through the store, so without it nothing is known of the clusters.
+  const rest = store ? [] : await Promise.all([otherInstallation(services), ...services.config.clusters.map(lineFor)]);
+  const lines = [...problems, ...rest].filter((line) => line !== undefined);
   return message(
     lines.join(' '),
     lines.map((line) => section(words(line))),

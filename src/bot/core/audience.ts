@@ -1,5 +1,6 @@
 import { accessRulesFor, alertScope, channelScope, personScope, type Scope } from '../../access/scope.js';
-import { SlackFailure } from '../../slack/failure.js';
+import { describeTokenFailure } from '../../slack/client/credentials.js';
+import { failedWith, SlackFailure } from '../../slack/failure.js';
 import { Refusal } from './refusal.js';
 import type { ReplyTarget } from './reply.js';
 import { clusterOfThread, type Services } from './services.js';
@@ -20,7 +21,7 @@ const SHARED_CHANNEL =
 
 /**
  * `refused`: outsiders can read the channel, and the config does not allow it. `unknown`: Slack will not say, as for a
- * private channel that the bot is not in. Rejects with a failure that will pass.
+ * private channel that the bot is not in. Rejects with a failure that will pass, or that of a dead token.
  */
 export async function sharingOf({ config, slack }: Services, channel: string) {
   if (config.access.sharedChannels.includes(channel)) return 'open';
@@ -28,8 +29,7 @@ export async function sharingOf({ config, slack }: Services, channel: string) {
     const { shared, direct } = await slack.channel(channel);
     return shared ? 'refused' : direct ? 'direct' : 'open';
   } catch (error) {
-    if (channel.startsWith('D')) return 'direct';
-    if (error instanceof SlackFailure && !error.passing) return 'unknown';
+    if (error instanceof SlackFailure && !error.passing && error.kind !== 'bad-token') return 'unknown';
     throw error;
   }
 }
@@ -57,14 +57,21 @@ async function placeScope(services: Services, { channel, threadTs }: ReplyTarget
 /** A post follows the channel's visibility; only a private answer adds the person's own. Throws a `Refusal`. */
 export async function audienceOf(services: Services, origin: ReplyTarget): Promise<Audience> {
   const { config } = services;
-  const sharing = await sharingOf(services, origin.channel).catch(() => 'unknown');
+  const sharing = await sharingOf(services, origin.channel).catch((error) =>
+    failedWith(error, 'bad-token') ? error : 'unknown',
+  );
   if (sharing === 'refused') throw new Refusal(SHARED_CHANNEL);
   const alone = origin.private || sharing !== 'open';
   const ownScope = async (cluster: string) =>
     personScope(config, cluster, await membershipOf(services, origin.user, accessRulesFor(config, cluster)));
   return {
     private: alone,
-    remark: sharing === 'unknown' && !origin.private ? READERS_UNKNOWN : undefined,
+    remark:
+      sharing instanceof SlackFailure
+        ? describeTokenFailure('SLACK_BOT_TOKEN', sharing)
+        : sharing === 'unknown' && !origin.private
+          ? READERS_UNKNOWN
+          : undefined,
     scopeIn: async (cluster) => [
       ...(await placeScope(services, origin, cluster)),
       ...(alone ? await ownScope(cluster) : []),

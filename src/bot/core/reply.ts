@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { type Message, modal, notice } from '../../slack/blocks.js';
+import { describeTokenFailure } from '../../slack/client/credentials.js';
 import { failedWith, SlackFailure } from '../../slack/failure.js';
 import { StateUnavailableError } from '../../state/errors.js';
 import { Refusal } from './refusal.js';
@@ -22,6 +23,8 @@ export const ReplyTarget = z.object({
   /** A mention has none. */
   responseUrl: z.string().optional(),
   private: z.boolean(),
+  /** It is the person's direct messages with the bot, where replies are posted so that they last. */
+  direct: z.boolean().optional(),
   /** The message whose Re-check was clicked. */
   rechecks: z.string().optional(),
   /** The open modal that waits for the reply. */
@@ -37,6 +40,7 @@ export async function replyPrivately({ slack }: Services, to: ReplyTarget, messa
   const { viewId, viewTitle = 'why-pending', responseUrl, channel, user } = to;
   if (viewId) return slack.updateModal(viewId, modal(viewTitle, message.blocks));
   const threadTs = to.threadTs === to.ts ? undefined : to.threadTs;
+  if (to.direct && !responseUrl) return void (await slack.post(channel, message, { priority: 'person', threadTs }));
   const viaChannel = () => slack.ephemeral(channel, user, message, { threadTs });
   if (!responseUrl) return viaChannel();
   // A response URL works where the bot is no member, but its private messages land outside the thread.
@@ -64,6 +68,7 @@ export async function replyOrRetry(services: Services, to: ReplyTarget, message:
 /** What to tell a person about an error. An unexpected one may name anything, so it goes to the log alone. */
 export function explainFailure({ log }: Services, request: string, error: unknown): string {
   if (error instanceof Refusal || error instanceof StateUnavailableError) return error.message;
+  if (failedWith(error, 'bad-token')) return describeTokenFailure('SLACK_BOT_TOKEN', error);
   log.error({ err: error, request }, 'A request failed.');
   return error instanceof SlackFailure
     ? `A call to Slack failed (\`${error.code}\`). Try again.`

@@ -1,13 +1,16 @@
+import type { Scope } from '../../access/scope.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Config } from '../../config/schema/config.js';
 import type { Environment } from '../../config/schema/environment.js';
 import type { Diagnosis, Target } from '../../engine/index.js';
+import type { Message } from '../../slack/blocks.js';
 import type { Offer } from '../../slack/offer.js';
 import type { MessageRef, SlackSender } from '../../slack/sender.js';
 import type { Jobs } from '../../state/jobs.js';
 import type { Records } from '../../state/records.js';
 import type { Log } from '../../telemetry/log.js';
 import type { Metrics } from '../../telemetry/metrics.js';
+import type { Episode } from './episode.js';
 
 /** An alert's thread, as the other features know it. */
 export interface AlertThread {
@@ -31,6 +34,14 @@ export interface Features {
   readThread(services: Services, id: string): Promise<AlertThread | undefined>;
   /** Shows in a thread's first message who has applied or undone a fix. */
   noteFix(services: Services, id: string, fix: { by: string; title: string; undone: boolean }): Promise<unknown>;
+  /** Adds to the history. It may be called at every look at an incident. */
+  noteEpisode(services: WorkerServices, episode: Episode): Promise<void>;
+  /** What the history has on a pod or workload that is gone: as a remark, and as an answer with these lines of small print. */
+  recall(
+    services: WorkerServices,
+    wanted: { namespace?: string; name: string },
+    scope: Scope,
+  ): Promise<{ sentence: string; message(remarks: readonly string[]): Message } | undefined>;
   /** What to show beside each fix of a diagnosis of `target`: a button, who has applied it, or why there is no button. */
   offerFixes(services: WorkerServices, target: Target, diagnosis: Diagnosis): Promise<Offer[]>;
 }

@@ -12,6 +12,7 @@ import { gapFrom, LiveLookup } from '../live/lookup.js';
 import { addOnMirror, type Mirror, snapshotMirror } from '../mirror.js';
 import { type ObjectType, select, typeKey } from '../objects.js';
 import { EventWatches } from './event-watches.js';
+import { probeReads } from './read-probe.js';
 import { Reflector, type WatchTiming } from './reflector.js';
 import { SharedLookup } from './shared-lookup.js';
 
@@ -59,6 +60,7 @@ export class WatchedCluster implements Cluster {
   #ready = false;
   #stale = true;
   #since = Date.now();
+  #readProblem: string | undefined;
 
   constructor(
     readonly name: string,
@@ -106,6 +108,10 @@ export class WatchedCluster implements Cluster {
       const tidy = setInterval(() => this.sharedLookup.forgetUnused(), FORGET_EVERY_MS);
       this.#announceReady = resolve;
       this.#readingVersion = this.#readVersion();
+      void probeReads(this.api, signal, (reason) => {
+        this.#readProblem = reason;
+        this.#updateHealth();
+      });
       this.#running = Promise.all([...this.#kinds, ...this.#addOns.values()].map((each) => each.run(signal))).then(
         () => {
           clearInterval(refresh);
@@ -133,7 +139,7 @@ export class WatchedCluster implements Cluster {
       stale: this.#stale,
       since: this.#since,
       heardAt: this.#ready ? Math.min(...watched.map(({ heardAt }) => heardAt)) : undefined,
-      reason: state && 'error' in state ? state.error.message : undefined,
+      reason: state && 'error' in state ? state.error.message : this.#readProblem,
     };
   }
 
@@ -187,7 +193,7 @@ export class WatchedCluster implements Cluster {
   #updateHealth(): void {
     if (this.#stopping.signal.aborted) return;
     this.#ready ||= this.#versionAsked && this.#kinds.every(hasStarted);
-    const stale = !this.#ready || this.#kinds.some(isBehind);
+    const stale = !this.#ready || this.#kinds.some(isBehind) || this.#readProblem !== undefined;
     if (stale !== this.#stale) {
       [this.#stale, this.#since] = [stale, Date.now()];
       if (stale) this.log?.warn({ cluster: this.name, reason: this.health().reason }, 'The cache is stale');

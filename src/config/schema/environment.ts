@@ -60,6 +60,11 @@ export const Environment = z.object({
     .min(16, 'must have at least 16 characters')
     .optional()
     .describe('Signs apply jobs; the same in every process. Without it, a key is derived from the bot token.'),
+  WHY_PENDING_HEARTBEAT_URL: z
+    .url({ protocol: /^https?$/, error: 'must be a URL' })
+    .refine((url) => !/^https?:\/\/[^/]*@/.test(url), 'must not hold a user name or password')
+    .optional()
+    .describe('Fetched once a minute while the bot is healthy, so that a monitor notices when it is not.'),
   LOG_LEVEL: z
     .enum(['trace', 'debug', 'info', 'warn', 'error', 'silent'])
     .default('info')

@@ -8,12 +8,15 @@ const SOURCES = {
   SLACK_APP_TOKEN: "generate an app-level token with connections:write on the app's Basic Information page",
 };
 
-/** Words the failure of the first call made with a token. */
-export function startError(variable: keyof typeof SOURCES, error: unknown): SlackStartError {
+/** Why a call with a token failed, and what to do. */
+export function describeTokenFailure(variable: keyof typeof SOURCES, error: unknown): string {
   const { passing, code } = classify(error);
-  return new SlackStartError(
-    passing
-      ? `Slack could not be reached (${code}): check the network, and HTTPS_PROXY and SLACK_API_URL if they are set.`
-      : `Slack refused ${variable} (${code}): ${SOURCES[variable]}.`,
-  );
+  if (passing)
+    return `Slack could not be reached (${code}): check the network, and HTTPS_PROXY and SLACK_API_URL if they are set.`;
+  const rotation = code === 'token_expired' ? ' The bot cannot refresh a token, so the app must not rotate them.' : '';
+  return `Slack refused ${variable} (${code}): ${SOURCES[variable]}.${rotation}`;
+}
+
+export function startError(variable: keyof typeof SOURCES, error: unknown): SlackStartError {
+  return new SlackStartError(describeTokenFailure(variable, error));
 }

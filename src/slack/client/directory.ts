@@ -73,11 +73,13 @@ export function createDirectory(call: Call): Directory {
 
     channel: cached(async (id) => {
       // Reading a direct message's details would take one more scope.
-      if (id.startsWith('D')) return { shared: false, direct: true };
+      if (id.startsWith('D')) return { shared: false, direct: true, archived: false, member: true };
       const { channel } = await call('conversations.info', (api) => api.conversations.info({ channel: id }));
       return {
         shared: Boolean(channel?.is_ext_shared || channel?.is_pending_ext_shared),
         direct: Boolean(channel?.is_im),
+        archived: Boolean(channel?.is_archived),
+        member: channel?.is_member !== false,
       };
     }),
   };

@@ -1,6 +1,6 @@
 import type { Logger } from '@slack/bolt';
 import type { Message } from '../blocks.js';
-import type { SlackFailure } from '../failure.js';
+import { SlackFailure } from '../failure.js';
 import type { SlackSender } from '../sender.js';
 import { classify, failureOfStatus } from './classify.js';
 import { createWebClient, SLACK_TIMEOUT_MS } from './connection.js';
@@ -75,6 +75,11 @@ export function createSender(options: SenderOptions): SlackSender {
   return {
     ...directory,
 
+    async checkToken() {
+      const scopes = (await call('auth.test', (api) => api.auth.test())).response_metadata?.scopes;
+      if (scopes && !scopes.includes('chat:write')) throw new SlackFailure('missing-scope', 'missing_scope chat:write');
+    },
+
     async post(channel, message, { priority, threadTs, broadcast, marker }) {
       const top = { channel, ...marked(message, marker), ...NO_PREVIEWS };
       const reply = threadTs && { ...top, thread_ts: threadTs };
@@ -93,8 +98,12 @@ export function createSender(options: SenderOptions): SlackSender {
       );
     },
 
-    async respond(responseUrl, { text, blocks }, { inChannel = false, replace = false } = {}) {
-      const delivery = { response_type: inChannel ? 'in_channel' : 'ephemeral', replace_original: replace };
+    async respond(responseUrl, { text, blocks }, { inChannel = false, replace = false, threadTs } = {}) {
+      const delivery = {
+        response_type: inChannel ? 'in_channel' : 'ephemeral',
+        replace_original: replace,
+        thread_ts: threadTs,
+      };
       try {
         const response = await fetch(responseUrl, {
           method: 'POST',
@@ -118,6 +127,12 @@ export function createSender(options: SenderOptions): SlackSender {
     async updateModal(viewId, view) {
       await call('views.update', (api) => api.views.update({ view_id: viewId, view }));
     },
+
+    firstMessage: ({ channel, ts }) =>
+      call('conversations.replies', (api) => api.conversations.replies({ channel, ts, limit: 1 })).then(
+        ({ messages }) => messages?.[0],
+        (error: SlackFailure) => (error.passing ? Promise.reject(error) : undefined),
+      ),
 
     permalink: ({ channel, ts }) =>
       call('chat.getPermalink', (api) => api.chat.getPermalink({ channel, message_ts: ts })).then(

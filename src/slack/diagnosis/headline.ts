@@ -21,7 +21,9 @@ export function headline(diagnosis: Diagnosis): string {
   const name = `\`${subjectName(diagnosis)}\``;
   const state = STATES[stage];
   if (!state) return name;
-  const pods = workload ? `${plural(Math.max(1, impact.stuck), 'pod')} ` : '';
+  if (stage === 'not-created' && impact.desired === 0) return `${name}: no pod is wanted now`;
+  const unready = impact.desired - impact.serving - impact.stuck;
+  const pods = workload ? `${plural(Math.max(1, stage === 'unhealthy' ? unready : impact.stuck), 'pod')} ` : '';
   const time = stuckSince ? ` for ${timeSpan(Date.parse(observedAt) - Date.parse(stuckSince))}` : '';
   return `${name}: ${pods}${state}${time}`;
 }

@@ -26,11 +26,10 @@ export class RedisConnection {
   readonly #address: string;
   readonly #tls: RedisOptions['tls'];
   #problem: string | undefined;
+  /** The latest command that Redis refused a worker. */
+  refusal: { readonly error: Error; readonly at: number } | undefined;
 
-  constructor(
-    private readonly url: string,
-    warn: (message: string) => void,
-  ) {
+  constructor(private readonly url: string) {
     const { protocol, hostname, port } = new URL(url);
     // ioredis sends no server name by itself, and some providers route by it.
     if (protocol === 'rediss:') this.#tls = isIP(hostname.replace(/[[\]]/g, '')) ? {} : { servername: hostname };
@@ -41,15 +40,11 @@ export class RedisConnection {
       maxRetriesPerRequest: 0,
       socketTimeout: 2 * DEADLINE_MS,
     });
-    let wasReady = false;
     this.redis.on('ready', () => {
-      wasReady = true;
       this.#problem = undefined;
     });
     this.redis.on('error', (error: NodeJS.ErrnoException) => {
-      const isFirstFailure = wasReady && this.#problem === undefined;
       this.#problem = error.code ?? error.message;
-      if (isFirstFailure) warn(this.unavailable().message);
     });
   }
 

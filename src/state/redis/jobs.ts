@@ -37,7 +37,6 @@ export class RedisJobs implements Jobs {
   readonly #workers: Worker[] = [];
   readonly #running = new Set<Promise<void>>();
   #workerConnection: Redis | undefined;
-  #lastWarning: string | undefined;
 
   constructor(
     private readonly connection: RedisConnection,
@@ -68,11 +67,9 @@ export class RedisJobs implements Jobs {
       return running;
     };
     const options = { connection: this.#workerConnection, concurrency, ...this.options, ...RECOVERY };
-    const worker: Worker = new Worker(queueId(queue), run, options)
-      .on('error', (error) => this.#onError(worker, error))
-      .on('completed', () => {
-        this.#lastWarning = undefined;
-      });
+    const worker: Worker = new Worker(queueId(queue), run, options).on('error', (error) =>
+      this.#onError(worker, error),
+    );
     this.#workers.push(worker);
   }
 
@@ -93,13 +90,12 @@ export class RedisJobs implements Jobs {
 
   /** After a refusal BullMQ asks again at once, thousands of times a second, so the worker is paused for a moment. */
   #onError(worker: Worker, error: Error): void {
-    const refused = error.name === 'ReplyError';
-    const warning = refused ? this.connection.unavailable(error).message : `A queue failed: ${error.message}`;
-    if (warning !== this.#lastWarning && this.connection.redis.status === 'ready') {
-      this.#lastWarning = warning;
-      this.warn(warning);
+    if (error.name !== 'ReplyError') {
+      if (this.connection.redis.status === 'ready') this.warn(`The ${worker.name} queue: ${error.message}`);
+      return;
     }
-    if (!refused || worker.isPaused()) return;
+    this.connection.refusal = { error, at: performance.now() };
+    if (worker.isPaused()) return;
     void worker.pause(true);
     setTimeout(() => this.#workers.includes(worker) && worker.resume(), PAUSE_AFTER_REFUSAL_MS).unref();
   }

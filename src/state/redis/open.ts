@@ -25,7 +25,7 @@ async function stateOn(connection: RedisConnection, warn: (message: string) => v
 }
 
 export function openRedis(url: string, warn: (message: string) => void) {
-  const connection = new RedisConnection(url, warn);
+  const connection = new RedisConnection(url);
   // Each queue listens to it.
   connection.redis.setMaxListeners(0);
   return stateOn(connection, warn).catch((error) => {

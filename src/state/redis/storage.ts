@@ -36,6 +36,9 @@ return {count, redis.call('PTTL', KEYS[1])}`;
 /** Does what a record or a job needs: a script that writes to two keys. */
 const PROBE = `for _, key in ipairs(KEYS) do redis.call('SET', key, '', 'PX', 1000) end`;
 
+/** A worker may be refused a command that the probe does not use. It tries again every second. */
+const REFUSAL_LASTS_MS = 2000;
+
 /** A key per record, so that Redis expires it, and a sorted set per collection, so that a list scans nothing. */
 export class RedisStorage implements Storage {
   constructor(
@@ -61,7 +64,9 @@ export class RedisStorage implements Storage {
   }
 
   async getMany(collection: string, ids: readonly string[]): Promise<(string | undefined)[]> {
-    const texts = await this.connection.call((redis) => redis.mget(ids.map((id) => this.#key('record', collection, id))));
+    const texts = await this.connection.call((redis) =>
+      redis.mget(ids.map((id) => this.#key('record', collection, id))),
+    );
     return texts.map((text) => text ?? undefined);
   }
 
@@ -83,6 +88,8 @@ export class RedisStorage implements Storage {
 
   async checkWritable(): Promise<void> {
     await this.#run(PROBE, [this.#key('probe', 'a'), this.#key('probe', 'b')], []);
+    const { refusal } = this.connection;
+    if (refusal && performance.now() - refusal.at < REFUSAL_LASTS_MS) throw this.connection.unavailable(refusal.error);
   }
 
   #key(...parts: string[]): string {

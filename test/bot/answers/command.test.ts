@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { deployment, object, pod, statefulSet, withPods } from '../../support/objects.js';
+import { deployment, pod, statefulSet, withPods } from '../../support/objects.js';
 import { CHANNELS, controlsOf, textOf, USERS } from '../../support/slack/stand-in.js';
 import { namespaces, SHOP, startRig } from './rig.js';
 
@@ -79,7 +79,7 @@ test('a namespace, or all, lists what is stuck by cause', async () => {
   const [all] = await ask('all');
   expect(textOf(all)).toContain('Stuck in the cluster: 5 pods of 3 workloads.');
   expect(textOf(all)).toContain(
-    '*Node selector unmatched*\n`shop/checkout` and `shop/search`: 4 pods for up to 14 minutes',
+    '*Node selector unmatched*\n`shop/checkout` and `shop/search`: 4 pods stuck for up to 14 minutes',
   );
   expect(textOf((await ask('billing'))[0])).toContain('Stuck in `billing`: 1 pod of 1 workload.');
   expect(textOf((await ask('quiet'))[0])).toContain('Nothing is stuck in `quiet`.');
@@ -115,7 +115,7 @@ test('All nodes opens a modal with every verdict', async () => {
 
 test("--cluster, or else the channel's default, picks the cluster", async () => {
   const { ask, reply } = await startRig({
-    clusters: { prod: SHOP, dev: [object('v1', 'Namespace', 'shop')] },
+    clusters: { prod: SHOP, dev: [namespaces('shop'), pod('shop/lonely')] },
     config: { clusters: [{ name: 'prod' }, { name: 'dev', context: 'kind-dev', channels: [CHANNELS.team] }] },
   });
   const cluster = async (...asked) => /Cluster `(\w+)`/.exec(textOf((await ask(...asked))[0]))[1];

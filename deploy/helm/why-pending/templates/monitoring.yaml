@@ -40,4 +40,10 @@ spec:
           labels: { severity: warning }
           annotations:
             summary: {{ "No replica of why-pending can read the cluster {{ $labels.cluster }}." | quote }}
+        - alert: WhyPendingUnhealthy
+          expr: max(why_pending_healthy{{ $series }}) == 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: No replica of why-pending could send an alert. Its /readyz says why.
 {{- end }}

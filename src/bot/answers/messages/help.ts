@@ -8,21 +8,19 @@ const FORMS = [
   '`/why-pending shop` or `/why-pending all`: what is stuck, by cause',
 ];
 
-const MORE = [
-  '`status`: whether the bot can see its clusters',
-  '`snoozes`: snoozed alerts, to lift',
-  '`audit`: who applied which fix',
-  '`--private`: answer only you',
-  '`--cluster NAME`: another cluster than this channel’s',
-];
+const OPTIONS = ['`--private`: answer only you', '`--cluster NAME`: another cluster than this channel’s'];
 
-export const HELP: Message = message('Usage: /why-pending namespace/pod says why a pod is stuck, and how to fix it.', [
-  section(`*Usage*\n${bullets(FORMS)}`),
-  section(
-    'The start of a name works too, and so does a pasted `kubectl` line or row. In a thread, mention the bot in place of `/why-pending`.',
-  ),
-  section(bullets(MORE)),
-]);
+/** `verbs` are lines of mrkdwn. */
+export function helpMessage(verbs: readonly string[]): Message {
+  return message('Usage: /why-pending namespace/pod says why a pod is stuck, and how to fix it.', [
+    section(`*Usage*\n${bullets(FORMS)}`),
+    section(
+      'The start of a name works too, and so does a sentence, or a pasted `kubectl` line or table. In a thread, mention the bot in place of `/why-pending`. On another app’s alert, choose *Why is this pending?* in the message’s menu.',
+    ),
+    section(bullets(verbs)),
+    section(bullets(OPTIONS)),
+  ]);
+}
 
 export function usageMessage(problem: string): Message {
   return message(`${problem} Usage: /why-pending namespace/pod`, [
