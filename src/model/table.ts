@@ -96,13 +96,22 @@ export class LiveTable<T, Index extends string = never> implements Table<T, Inde
   }
 }
 
+/** The records under one index value, where an overlay differs from its base. */
+class ChangedBucket<T> {
+  /** The overlay's keys whose records are or were filed here. */
+  readonly keys = new Set<string>();
+  /** Once asked for, with what has gone and come since. */
+  listed: readonly T[] | undefined;
+  readonly gone = new Set<T>();
+  readonly come = new Set<T>();
+}
+
 /** Another table with some records different. It costs as much as the differences, not as the table. */
 export class OverlayTable<T, Index extends string = never> implements Table<T, Index> {
   readonly indexers: Indexers<T, Index>;
   readonly #base: Table<T, Index>;
   readonly #own = new Map<string, T | undefined>();
-  /** The index values whose records differ from the base's, with their lists once asked for. */
-  readonly #differing = new Map<Index, Map<string, readonly T[] | undefined>>();
+  readonly #differences = new Map<Index, Map<string, ChangedBucket<T>>>();
   #listed: readonly T[] | undefined;
 
   constructor(base: Table<T, Index>, changes: Iterable<readonly [string, T | undefined]> = NONE) {
@@ -113,7 +122,8 @@ export class OverlayTable<T, Index extends string = never> implements Table<T, I
 
   /** For a simulation that moves step by step; nobody else may hold this table. */
   set(key: string, record: T | undefined): void {
-    this.#markDiffering([this.get(key), record], true);
+    this.#mark(key, this.get(key), ({ gone, come }, previous) => come.delete(previous) || gone.add(previous));
+    this.#mark(key, record, ({ come }, next) => come.add(next));
     this.#own.set(key, record);
     this.#listed = undefined;
   }
@@ -121,7 +131,7 @@ export class OverlayTable<T, Index extends string = never> implements Table<T, I
   /** Called before the base replaces `previous` with `next`, so that this view does not change. */
   keep(key: string, previous: T | undefined, next: T | undefined): void {
     if (!this.#own.has(key)) this.#own.set(key, previous);
-    this.#markDiffering([previous, next], false);
+    for (const record of [previous, next]) this.#mark(key, record);
   }
 
   get(key: string): T | undefined {
@@ -130,37 +140,44 @@ export class OverlayTable<T, Index extends string = never> implements Table<T, I
 
   all(): readonly T[] {
     if (this.#own.size === 0) return this.#base.all();
-    this.#listed ??= this.#merge(this.#base.all(), () => true);
+    this.#listed ??= this.#merge(this.#base.all(), this.#own.keys(), () => true);
     return this.#listed;
   }
 
   by(index: Index, value: string): readonly T[] {
-    const lists = this.#differing.get(index);
-    if (!lists?.has(value)) return this.#base.by(index, value);
-    const list =
-      lists.get(value) ??
-      this.#merge(this.#base.by(index, value), (record) => filedUnder(this.indexers[index](record)).includes(value));
-    lists.set(value, list);
-    return list;
+    const difference = this.#differences.get(index)?.get(value);
+    if (!difference) return this.#base.by(index, value);
+    const { keys, listed, gone, come } = difference;
+    if (listed && gone.size + come.size === 0) return listed;
+    const belongs = (record: T) => filedUnder(this.indexers[index](record)).includes(value);
+    difference.listed = listed
+      ? (gone.size > 0 ? listed.filter((record) => !gone.has(record)) : listed).concat([...come])
+      : this.#merge(this.#base.by(index, value), keys, belongs);
+    gone.clear();
+    come.clear();
+    return difference.listed;
   }
 
-  #merge(fromBase: readonly T[], belongs: (record: T) => boolean): T[] {
+  #merge(fromBase: readonly T[], keys: Iterable<string>, belongs: (record: T) => boolean): T[] {
     const hidden = new Set<T | undefined>();
     const shown: T[] = [];
-    for (const [key, record] of this.#own) {
+    for (const key of keys) {
+      const record = this.#own.get(key);
       hidden.add(this.#base.get(key));
       if (record !== undefined && belongs(record)) shown.push(record);
     }
     return fromBase.filter((record) => !hidden.has(record)).concat(shown);
   }
 
-  #markDiffering(records: (T | undefined)[], relist: boolean): void {
+  /** `update` keeps up a list that has been asked for. */
+  #mark(key: string, record: T | undefined, update?: (difference: ChangedBucket<T>, record: T) => unknown): void {
+    if (record === undefined) return;
     for (const index in this.indexers) {
-      const lists = getOrCompute(this.#differing, index, () => new Map());
-      for (const record of records) {
-        if (record === undefined) continue;
-        for (const value of filedUnder(this.indexers[index](record)))
-          if (relist || !lists.has(value)) lists.set(value, undefined);
+      const differences = getOrCompute(this.#differences, index, () => new Map<string, ChangedBucket<T>>());
+      for (const value of filedUnder(this.indexers[index](record))) {
+        const difference = getOrCompute(differences, value, () => new ChangedBucket<T>());
+        difference.keys.add(key);
+        if (difference.listed) update?.(difference, record);
       }
     }
   }

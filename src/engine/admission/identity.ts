@@ -23,8 +23,13 @@ export function ownerOf({ apiVersion, kind, metadata }: RawWorkload): Owner {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '' };
 }
 
+/** The most pods of one workload that the engine makes up. Anyone who can scale a workload can ask for billions. */
+export const MAX_REPLICAS = 5000;
+
+/** The first `MAX_REPLICAS` of them. */
 export function ordinalsOf(set: RawWorkload & { kind: 'StatefulSet' }): number[] {
-  return Array.from({ length: set.spec?.replicas ?? 1 }, (_, index) => (set.spec?.ordinals?.start ?? 0) + index);
+  const length = Math.min(set.spec?.replicas ?? 1, MAX_REPLICAS);
+  return Array.from({ length }, (_, index) => (set.spec?.ordinals?.start ?? 0) + index);
 }
 
 function claimTemplatesOf(workload: RawWorkload): string[] | undefined {

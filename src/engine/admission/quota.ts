@@ -1,7 +1,10 @@
 import { allows } from '../../model/labels.js';
 import { parseAmount } from '../../model/quantity.js';
+import type { RawObject } from '../../model/raw.js';
 import { containersOf, type RawPod, type ResourceQuota } from '../../model/raw.js';
-import { limitsOf, type Resources, requestsOf } from '../../model/requests.js';
+import { groupOf } from '../../model/reference.js';
+import { addTo, limitsOf, type Resources, requestsOf } from '../../model/requests.js';
+import { classNameOf, sizeWanted } from '../filters/claims.js';
 
 export interface QuotaShortfall {
   readonly quota: ResourceQuota;
@@ -64,23 +67,42 @@ export function quotaCovers({ spec }: ResourceQuota, pod: RawPod): boolean {
   });
 }
 
-/** Where one more such pod would exceed a quota. `shift` corrects a quota's recorded usage, for simulations. */
-export function quotaShortfalls(
-  pod: RawPod,
-  quotas: readonly ResourceQuota[],
-  shift: (quota: ResourceQuota, resource: string) => bigint = () => 0n,
-): QuotaShortfall[] {
-  const usage = quotaUsageOf(pod);
-  return quotas
-    .filter((quota) => quotaCovers(quota, pod))
-    .flatMap((quota) =>
-      Object.entries(quota.spec?.hard ?? {}).flatMap(([resource, limit]) => {
-        const needed = usage[resource] ?? 0n;
-        const hard = parseAmount(resource, limit);
-        const used = parseAmount(resource, quota.status?.used?.[resource] ?? 0) + shift(quota, resource);
-        return needed > 0n && used + needed > hard ? [{ quota, resource, needed, used, hard }] : [];
-      }),
-    );
+export const isUnscoped = ({ spec }: ResourceQuota) => !spec?.scopes?.length && !spec?.scopeSelector;
+
+const COUNTED_BY_NAME = /^(PersistentVolumeClaim|ConfigMap|Secret|Service)$/;
+
+/** What objects other than pods count against a quota. */
+export function objectUsageOf(objects: readonly RawObject[]): Resources {
+  const usage: Record<string, bigint> = {};
+  for (const object of objects) {
+    const [plural, group] = [`${object.kind.toLowerCase()}s`, groupOf(object.apiVersion)];
+    addTo(usage, { [`count/${plural}${group && `.${group}`}`]: 1n });
+    if (COUNTED_BY_NAME.test(object.kind)) addTo(usage, { [plural]: 1n });
+    if (object.kind !== 'PersistentVolumeClaim') continue;
+    const [ofClass, size] = [`${classNameOf(object)}.storageclass.storage.k8s.io/`, sizeWanted(object)];
+    addTo(usage, { 'requests.storage': size, [`${ofClass}requests.storage`]: size, [ofClass + plural]: 1n });
+  }
+  return usage;
+}
+
+/** Corrects a quota's recorded usage, for simulations. */
+type Shift = (quota: ResourceQuota, resource: string) => bigint;
+
+export function shortfallsIn(quotas: readonly ResourceQuota[], usage: Resources, shift: Shift): QuotaShortfall[] {
+  return quotas.flatMap((quota) =>
+    Object.entries(quota.spec?.hard ?? {}).flatMap(([resource, limit]) => {
+      const needed = usage[resource] ?? 0n;
+      const hard = parseAmount(resource, limit);
+      const used = parseAmount(resource, quota.status?.used?.[resource] ?? 0) + shift(quota, resource);
+      return needed > 0n && used + needed > hard ? [{ quota, resource, needed, used, hard }] : [];
+    }),
+  );
+}
+
+/** Where one more such pod would exceed a quota. */
+export function quotaShortfalls(pod: RawPod, quotas: readonly ResourceQuota[], shift: Shift = () => 0n) {
+  const covering = quotas.filter((quota) => quotaCovers(quota, pod));
+  return shortfallsIn(covering, quotaUsageOf(pod), shift);
 }
 
 export interface QuotaDemand {

@@ -34,12 +34,14 @@ async function answered(
 function worthShowing(trials: readonly Trial[]): Trial[] {
   const dropsNothing = ({ proposals }: Trial) => proposals.every(({ fidelity }) => fidelity !== 'drops');
   const isCorrection = ({ proposals: [first] }: Trial) => first?.fidelity === 'corrects';
+  const isCutShort = ({ results }: Trial) => results.some(({ rollout }) => rollout.cutShort);
   const working = trials.filter(({ works }) => works);
   const isRestored = working.some((trial) => isCorrection(trial) && dropsNothing(trial));
   const kept = isRestored ? working.filter(dropsNothing) : working;
   // A change that mends its own fault is right even where it is not enough.
   const insufficient = trials.filter(
-    (trial) => !trial.works && (trial.isPlaced || isCorrection(trial) || trial.proposals[0]?.assumption),
+    (trial) =>
+      !trial.works && (trial.isPlaced || isCutShort(trial) || isCorrection(trial) || trial.proposals[0]?.assumption),
   );
   return [...kept.sort(byMerit(blastRadiusOf)), ...insufficient];
 }

@@ -1,6 +1,7 @@
 import { valueAt } from '../../model/difference.js';
 import { nodeRef } from '../../model/reference.js';
 import { agree, count, join, kinded, list, NOTHING, named, plain, say, type Text } from '../../model/text.js';
+import { MAX_REPLICAS } from '../admission/identity.js';
 import { DEFAULT_SCHEDULER } from '../facts/scheduling.js';
 import type { CauseContext, Diagnoser } from '../pipeline/context.js';
 import type { Fix } from '../pipeline/diagnosis.js';
@@ -34,6 +35,8 @@ function failure({ results, remaining, isPlaced }: Trial, context: CauseContext)
   );
   const failed = isPlaced ? undefined : results.find(({ rollout }) => !rollout.complete);
   if (!failed) return say`It would not be enough. ${left}`;
+  if (failed.rollout.cutShort)
+    return say`Only the first ${count(MAX_REPLICAS, 'pod')} were simulated. They fit, but that proves nothing about the rest.`;
   const { refusal } = failed.sandbox;
   const why = refusal ? say`Then ${refusal}.` : remaining.length > 0 ? left : say`The rollout would not finish.`;
   return say`It would not be enough. ${placed(failed, context)} ${why}`;

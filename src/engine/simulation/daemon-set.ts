@@ -1,25 +1,31 @@
 import type { Node } from '../../model/node.js';
 import { unmetRequirementsOf } from '../../model/node-affinity.js';
+import type { Pod } from '../../model/pod.js';
 import type { RawDaemonSet } from '../../model/raw.js';
 import { daemonTolerations, untolerated } from '../../model/taints.js';
 import { templateOf } from '../../model/workload.js';
 import { identityFor } from '../admission/identity.js';
 import { countOrPercent } from '../facts/rollout.js';
-import { type Controller, type Rollout, servingAmong } from './rollout.js';
+import { nodesOf, Replica, ReplicaQueue } from './replica.js';
+import { type Controller, type Run, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
 /** Gives a pod to each eligible node that lacks one, and replaces the outdated ones in place. */
-export function rollOutDaemonSet(
-  controller: Controller<RawDaemonSet & { kind: 'DaemonSet' }>,
-  sandbox: Sandbox,
-): Rollout {
+export function rollOutDaemonSet(controller: Controller<RawDaemonSet & { kind: 'DaemonSet' }>, sandbox: Sandbox): Run {
   const { workload } = controller;
+  const { snapshot } = sandbox;
   const spec = templateOf(workload)?.spec ?? { containers: [] };
   const unmet = unmetRequirementsOf(spec);
   const tolerations = [...(spec.tolerations ?? []), ...daemonTolerations(spec.hostNetwork)];
-  const eligible = sandbox.snapshot.nodes.filter(
+  const eligible = snapshot.nodes.filter(
     (node) => unmet(node).length === 0 && untolerated(node.taints, tolerations).length === 0,
   );
+  const mayStay = (pod: Pod) => {
+    const node = snapshot.node(pod.nodeName ?? '');
+    const evicts = node && untolerated(node.taints, tolerations).some(({ effect }) => effect === 'NoExecute');
+    return node && unmet(node).length === 0 && !evicts;
+  };
+  for (const pod of controller.pods) if (!mayStay(pod)) sandbox.remove(pod);
   const byNode = new Map(controller.pods.map((pod) => [pod.nodeName, pod]));
   const { type, rollingUpdate } = workload.spec?.updateStrategy ?? {};
   const surges = countOrPercent(rollingUpdate?.maxSurge ?? 0, eligible.length, Math.ceil) > 0;
@@ -27,24 +33,51 @@ export function rollOutDaemonSet(
     const pod = byNode.get(node.name);
     return pod !== undefined && !controller.isCurrent(pod) && type !== 'OnDelete';
   };
-  const due = [...eligible.filter((node) => !byNode.has(node.name)), ...eligible.filter(isOutdated)];
-  for (const pod of controller.pods) if (!pod.nodeName) sandbox.remove(pod);
-
-  const filled = due.filter((node) => {
-    const previous = byNode.get(node.name);
-    if (previous && !surges) sandbox.remove(previous);
-    const pod = controller.make({ ...identityFor(workload, node.name), daemonNode: node.name });
-    const placed = sandbox.create(pod) && sandbox.place(pod, node);
-    if (previous && surges && placed) sandbox.remove(previous);
-    return placed;
-  });
+  const due = [...eligible.filter((node) => !byNode.has(node.name)), ...eligible.filter(isOutdated)].reverse();
+  const wanted = due.length;
   const restarts = due.filter((node) => byNode.get(node.name)?.ready).length;
   const serving = servingAmong(controller.pods);
+  const replicas = new Map<string | undefined, Replica>();
+  const queue = new ReplicaQueue(Number.POSITIVE_INFINITY);
+
+  const retire = (nodeName: string | undefined) => {
+    const previous = byNode.get(nodeName);
+    if (previous) sandbox.remove(previous);
+  };
+  const advance = () => {
+    const replica = queue.step();
+    if (replica?.stage === 'running') retire(replica.record?.nodeName);
+    return replica !== undefined;
+  };
+  const begin = () => {
+    const node = due.pop();
+    if (!node) return false;
+    if (!surges) retire(node.name);
+    const identity = { ...identityFor(workload, sandbox.nextSuffix()), daemonNode: node.name };
+    const replica = new Replica(controller.make(identity), sandbox, { node });
+    replicas.set(node.name, replica);
+    if (replica.finish()) retire(node.name);
+    else queue.add(replica);
+    return true;
+  };
+
   return {
-    complete: due.length > 0 && filled.length === due.length,
-    nodes: filled.map(({ name }) => name),
-    wanted: due.length,
-    restarts,
-    fewestServing: restarts > 0 && !surges ? serving - 1 : serving,
+    step: () => begin() || advance(),
+    lose({ nodeName }) {
+      const node = eligible.find(({ name }) => name === nodeName);
+      const replica = replicas.get(nodeName);
+      if (replica) queue.delete(replica);
+      if (node && !due.includes(node)) due.push(node);
+    },
+    outcome: () => ({
+      complete: wanted > 0 && queue.size === 0,
+      nodes: nodesOf([...replicas.values()]),
+      wanted,
+      desired: eligible.length,
+      placed: eligible.length - queue.waiting.filter(({ record }) => !record).length,
+      leftOver: queue.waiting,
+      restarts,
+      fewestServing: restarts > 0 && !surges ? serving - 1 : serving,
+    }),
   };
 }

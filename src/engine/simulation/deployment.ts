@@ -1,73 +1,110 @@
-import type { Pod } from '../../model/pod.js';
-import type { RawDeployment, RawPod } from '../../model/raw.js';
-import { identityFor } from '../admission/identity.js';
+import { type Pod, slimPod } from '../../model/pod.js';
+import type { RawDeployment } from '../../model/raw.js';
+import { identityFor, MAX_REPLICAS } from '../admission/identity.js';
 import { rolloutLimitsOf } from '../facts/rollout.js';
-import { type Controller, type Rollout, servingAmong } from './rollout.js';
+import { Replica } from './replica.js';
+import { type Controller, type Run, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
-/** Surges, places and scales down as the Deployment controller does, until nothing moves. */
+/** Taken from the end: unhealthy pods go first, and of those the ones without a node. */
+const byWorth = (a: Pod, b: Pod) => Number(b.ready) - Number(a.ready) || Number(!a.nodeName) - Number(!b.nodeName);
+
+/** Surges, places and scales down as the Deployment controller does. */
 export function rollOutDeployment(
   controller: Controller<RawDeployment & { kind: 'Deployment' }>,
   sandbox: Sandbox,
-): Rollout {
-  const { replicas, recreate, maxSurge, maxUnavailable } = rolloutLimitsOf(controller.workload);
+): Run {
+  const { workload, makeOld } = controller;
+  const { ordering, oldPodsGoFirst, oldPodsLeaveAtOnce } = sandbox.options;
+  const { replicas, recreate, maxSurge, maxUnavailable } = rolloutLimitsOf(workload);
   const current = controller.pods.filter(controller.isCurrent);
-  const outdated = sandbox.options.ordering.arrange(controller.pods.filter((pod) => !controller.isCurrent(pod)));
-  // Taken from the end: unhealthy pods go first, and of those the ones without a node.
-  const old = outdated
-    .map((pod) => sandbox.placeIfOldPodsGoFirst(pod))
-    .sort((a, b) => Number(b.ready) - Number(a.ready) || Number(!a.nodeName) - Number(!b.nodeName));
+  const outdated = ordering.arrange(controller.pods.filter((pod) => !controller.isCurrent(pod)));
+  const old = outdated.map((pod) => sandbox.placeIfOldPodsGoFirst(pod)).sort(byWorth);
+  const kept = ordering.arrange(current.filter(({ nodeName }) => nodeName)).toSorted(byWorth);
+  for (const pod of [...current.filter(({ nodeName }) => !nodeName), ...kept.splice(replicas)]) sandbox.remove(pod);
+
+  const running = new Set(kept.map(({ uid }) => uid));
+  const wanted = replicas - running.size;
+  const unplaced: Replica[] = [];
   const nodes: string[] = [];
-  const unplaced: RawPod[] = [];
-  let starting: Pod[] = current.filter((pod) => pod.nodeName && !pod.ready);
-  let ready = servingAmong(current);
-  let oldServing = servingAmong(old);
-  let fewestServing = ready + oldServing;
+  let starting: Replica[] = [];
+  let next: Replica | undefined;
   let made = 0;
+  let oldServing = servingAmong(old);
+  let fewestServing = servingAmong(kept) + oldServing;
+  // When the count grows along with the template, the controller first scales up the old revision.
+  let oldToCreate = oldPodsGoFirst && old.length > 0 ? Math.min(replicas, MAX_REPLICAS) - controller.pods.length : 0;
 
-  const created = () => ready + starting.length + unplaced.length;
-  const create = () => {
-    const pod = controller.make(identityFor(controller.workload, `simulated-${made++}`));
-    return sandbox.create(pod) && unplaced.push(pod) > 0;
+  const identity = () => identityFor(workload, sandbox.nextSuffix());
+  const created = () => running.size + starting.length + unplaced.length;
+
+  const createOld = () => {
+    if (!makeOld || recreate || oldToCreate-- <= 0) return false;
+    const replica = new Replica(makeOld(identity()), sandbox);
+    const ready = replica.finish();
+    if (replica.stage === 'not-created') return false;
+    const pod = { ...(replica.record ?? slimPod(replica.pod)), ready };
+    old.splice(ready ? 0 : old.length, 0, pod);
+    oldServing += Number(ready);
+    return true;
   };
-  const mayCreate = () =>
-    created() < replicas && (recreate ? old.length === 0 : old.length + created() < replicas + maxSurge);
-  const mayRemove = () => old.length > 0 && (recreate || old.length + ready > replicas - maxUnavailable);
+  const create = () => {
+    const hasRoom = recreate ? old.length === 0 : old.length + created() < replicas + maxSurge;
+    if (created() >= replicas || !hasRoom || made >= MAX_REPLICAS) return false;
+    next ??= new Replica(controller.make(identity()), sandbox);
+    if (!next.advance()) return false;
+    unplaced.push(next);
+    [next, made] = [undefined, made + 1];
+    return true;
+  };
+  // Replicas are alike: where one finds no node, the rest would not either.
+  const place = () => {
+    const [first] = unplaced;
+    if (!first?.advance()) return false;
+    starting.push(...unplaced.splice(0, 1));
+    nodes.push(first.record?.nodeName ?? '');
+    return true;
+  };
+  const scaleDown = () => {
+    const surplus = recreate ? old.length : old.length + running.size - (replicas - maxUnavailable);
+    const leaving = surplus > 0 ? old.splice(-surplus).reverse() : [];
+    for (const pod of leaving) sandbox.remove(pod);
+    oldServing -= servingAmong(leaving);
+    fewestServing = Math.min(fewestServing, running.size + oldServing);
+    return leaving.length > 0;
+  };
+  const start = () => {
+    const before = running.size;
+    for (const replica of starting) if (replica.advance()) running.add(replica.record?.uid ?? '');
+    starting = starting.filter(({ stage }) => stage !== 'running');
+    return running.size > before;
+  };
 
-  for (const pod of current.filter(({ nodeName }) => !nodeName)) {
-    sandbox.remove(pod);
-    if (created() < replicas) create();
-  }
-  const wanted = Math.max(0, replicas - ready - starting.length);
-  for (let before = ''; before !== `${old.length} ${created()} ${ready} ${nodes.length}`; ) {
-    before = `${old.length} ${created()} ${ready} ${nodes.length}`;
-    while (mayCreate() && create());
-    // Replicas are alike: where one finds no node, the rest would not either.
-    for (
-      let placed = unplaced[0] && sandbox.place(unplaced[0]);
-      placed;
-      placed = unplaced[0] && sandbox.place(unplaced[0])
-    ) {
-      unplaced.shift();
-      starting.push(placed);
-      nodes.push(placed.nodeName ?? '');
-    }
-    while (mayRemove()) {
-      const pod = old.pop() as Pod;
-      sandbox.remove(pod);
-      if (pod.ready) oldServing--;
-      fewestServing = Math.min(fewestServing, ready + oldServing);
-    }
-    const waiting = starting.filter((pod) => !sandbox.start(pod));
-    ready += starting.length - waiting.length;
-    starting = waiting;
-  }
   return {
-    complete: ready >= replicas && old.length === 0,
-    nodes,
-    wanted,
-    restarts: servingAmong(outdated),
-    fewestServing,
-    heldByOldPods: old.some((pod) => pod.nodeName || sandbox.refusal),
+    step: () => createOld() || (oldPodsLeaveAtOnce && scaleDown()) || create() || place() || scaleDown() || start(),
+    lose({ uid }) {
+      running.delete(uid);
+      starting = starting.filter(({ record }) => record?.uid !== uid);
+      const index = old.findIndex((pod) => pod.uid === uid);
+      if (index < 0) return;
+      oldServing -= servingAmong(old.splice(index, 1));
+      oldToCreate = Math.max(0, oldToCreate) + 1;
+    },
+    outcome() {
+      const complete = running.size >= replicas && old.length === 0;
+      const leftOver = complete ? [] : [...unplaced, ...starting, ...(next ? [next] : [])];
+      return {
+        complete,
+        nodes,
+        wanted,
+        desired: replicas,
+        placed: running.size + starting.length,
+        leftOver,
+        restarts: servingAmong(outdated),
+        fewestServing,
+        heldByOldPods: old.some((pod) => pod.nodeName || next),
+        cutShort: !complete && leftOver.length === 0 && made >= MAX_REPLICAS,
+      };
+    },
   };
 }

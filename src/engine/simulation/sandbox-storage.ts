@@ -3,15 +3,47 @@ import type { Claim, RawObject, RawPod, Volume } from '../../model/raw.js';
 import { namespaceOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { annotated, boundPair, defaultClass } from '../facts/claim-binding.js';
-import { canProvision, classOf, isBound, SELECTED_NODE_ANNOTATION, waitsForConsumer } from '../filters/claims.js';
+import {
+  canProvision,
+  classNameOf,
+  classOf,
+  isBound,
+  mismatchesWith,
+  SELECTED_NODE_ANNOTATION,
+  sizeOf,
+  waitsForConsumer,
+} from '../filters/claims.js';
 import { driverOfSource } from '../filters/in-tree.js';
 
 export type ClaimTemplate = Pick<Partial<Claim>, 'spec'> & { metadata?: { name?: string } };
 
-/**
- * The claims that controllers would create for a new pod. One that a provisioner fills at once is taken to get a volume
- * that every node can reach, and `assumed` says so.
- */
+/** As `claimOnCreation` names the volumes that it makes up. */
+export const isMadeUp = ({ kind, metadata }: RawObject) =>
+  kind === 'PersistentVolume' && metadata.name.startsWith('simulated-');
+
+/** The claim bound to a volume that every node can reach. */
+function provisioned(claim: Claim): RawObject[] {
+  const name = `simulated-${claim.metadata.namespace}-${claim.metadata.name}`;
+  return boundPair(claim, { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name } });
+}
+
+/** A new claim as Kubernetes leaves it before any pod is placed, with its volume if it gets one at once. */
+export function claimOnCreation(written: Claim, snapshot: Snapshot): RawObject[] {
+  const storageClassName = written.spec?.storageClassName ?? defaultClass(snapshot)?.metadata.name;
+  const claim = { ...written, spec: { ...written.spec, storageClassName } };
+  if (waitsForConsumer(claim, snapshot)) return [claim];
+  const { volumeName } = claim.spec;
+  const mismatchesOf = mismatchesWith(claim);
+  const [volume] = snapshot.tables.volumes
+    .by('class', classNameOf(claim))
+    .filter((each) => (!volumeName || each.metadata.name === volumeName) && mismatchesOf(each).length === 0)
+    .sort((a, b) => Number(!a.spec?.claimRef) - Number(!b.spec?.claimRef) || Number(sizeOf(a) - sizeOf(b)));
+  if (volume) return boundPair(claim, volume);
+  const storageClass = classOf(claim, snapshot);
+  return !volumeName && storageClass && canProvision(storageClass) ? provisioned(claim) : [claim];
+}
+
+/** The claims that controllers would create for a new pod. `assumed` says that a volume was made up for one. */
 export function claimsCreatedFor(
   pod: RawPod,
   templates: readonly ClaimTemplate[],
@@ -27,24 +59,18 @@ export function claimsCreatedFor(
       ephemeral ? [{ name: `${podName}-${name}`, spec: ephemeral.volumeClaimTemplate?.spec }] : [],
     ),
   ];
-  let assumed = false;
-  const objects = wanted.flatMap(({ name, spec }) => {
-    const claim: Claim = {
+  const objects: RawObject[] = [];
+  for (const { name, spec } of wanted) {
+    const ownerReferences = [{ apiVersion: 'v1', kind: 'Pod', name: podName, uid, controller: true }];
+    const claim = {
       apiVersion: 'v1',
       kind: 'PersistentVolumeClaim',
-      metadata: {
-        namespace,
-        name,
-        ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name: podName, uid, controller: true }],
-      },
-      spec: { ...spec, storageClassName: spec?.storageClassName ?? defaultClass(snapshot)?.metadata.name },
+      metadata: { namespace, name, ownerReferences },
+      spec,
     };
-    const storageClass = classOf(claim, snapshot);
-    if (!storageClass || !canProvision(storageClass) || waitsForConsumer(claim, snapshot)) return [claim];
-    assumed = true;
-    return boundPair(claim, { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name: `simulated-${name}` } });
-  });
-  return { objects, assumed };
+    objects.push(...claimOnCreation(claim, objects.length > 0 ? snapshot.with({ put: objects }) : snapshot));
+  }
+  return { objects, assumed: objects.some(isMadeUp) };
 }
 
 /** What placing a pod does to its unbound claims: each takes its static volume, or is provisioned for that node. */
@@ -58,7 +84,9 @@ export function claimsSettledOn(
     const claim = snapshot.claim(namespaceOf(pod), name);
     const volume = chosen.get(name);
     if (!claim || isBound(claim)) return [];
-    return volume ? boundPair(claim, volume) : [annotated(claim, SELECTED_NODE_ANNOTATION, nodeName)];
+    if (volume) return boundPair(claim, volume);
+    const isShared = claim.spec?.accessModes?.some((mode) => mode.endsWith('Many'));
+    return isShared ? provisioned(claim) : [annotated(claim, SELECTED_NODE_ANNOTATION, nodeName)];
   });
 }
 

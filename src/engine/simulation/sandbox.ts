@@ -1,6 +1,6 @@
 import type { Node } from '../../model/node.js';
-import { claimsOf, type Pod, slimPod } from '../../model/pod.js';
-import type { RawObject, RawPod, ResourceClaim } from '../../model/raw.js';
+import { type Pod, slimPod } from '../../model/pod.js';
+import type { RawObject, RawPod } from '../../model/raw.js';
 import { keyOf, namespaceOf } from '../../model/reference.js';
 import { Snapshot } from '../../model/snapshot.js';
 import { OverlayTable } from '../../model/table.js';
@@ -9,21 +9,34 @@ import { resourceClaimsReleasedBy } from '../filters/device-claims.js';
 import { type PreparedFilters, prepareFilters } from '../filters/index.js';
 import { mayPreempt } from '../filters/preemption.js';
 import { type CompetingPods, hasRoomFor } from './competing-pods.js';
+import { chooseNode, dependsOnOtherPods } from './node-choice.js';
 import type { Ordering } from './node-order.js';
 import type { QuotaUsage } from './quota-usage.js';
 import { resourceClaimsBoundWith } from './sandbox-devices.js';
 import { attachedElsewhere, type ClaimTemplate, claimsCreatedFor, claimsSettledOn } from './sandbox-storage.js';
 
+/** Of all controllers together: more than the largest supported cluster holds. */
+const MAX_PODS = 200_000;
+
 export interface SandboxOptions {
   readonly ordering: Ordering;
-  readonly quotas: QuotaUsage;
-  readonly competitors: CompetingPods;
-  /** Whether the fix is meant to work by preemption. No other fix may lean on it. */
+  /** Starts the last part of each new pod's name. */
+  readonly mark: string;
+  readonly competitors?: CompetingPods;
+  /** Whether a pod that finds no node may take one from pods of lower priority. */
   readonly preempts: boolean;
-  /** Whether Pending pods of an old revision are placed before the new ones, on nodes that the fix opens to both. */
+  /** Whether pods of an old revision that lack a node are placed before the new ones. */
   readonly oldPodsGoFirst: boolean;
+  /** Whether a Deployment's old pod is gone before its successor is scheduled, where the strategy lets it go. */
+  readonly oldPodsLeaveAtOnce?: boolean;
+  /** Whether a pod lands where its volume is attached, if it fits there. Otherwise it lands elsewhere, if it can. */
+  readonly followsVolumes?: boolean;
+  quotasIn(namespace: string): QuotaUsage | undefined;
   /** The whole object of a pod like this one, for its rules and for what it counts against a quota. */
   specimenOf(pod: Pod): RawPod | undefined;
+  /** Why the API server would refuse the pod, quotas and limits apart. */
+  refusalOf?(pod: RawPod): Text | undefined;
+  canStart?(pod: RawPod): boolean;
 }
 
 /** A cluster in which pods are created, placed and removed one at a time. */
@@ -34,48 +47,68 @@ export class Sandbox {
   notEvaluated: readonly Text[] = [];
   wasRefused = false;
   assumesProvisioning = false;
-  victims = 0;
+  readonly preemptions: { readonly victim: Pod; readonly by: RawPod }[] = [];
   readonly competitorsPlaced: Pod[] = [];
   /** The pods that were created and got a node. */
   readonly placed: RawPod[] = [];
+  /** Every pod that was created, by uid. */
+  readonly created = new Map<string, RawPod>();
 
-  readonly #pods;
-  readonly #claims;
-  readonly #volumes;
-  readonly #resourceClaims;
-  readonly #created = new Map<string, RawPod>();
+  readonly #tables;
+  readonly #removed = new Set<string>();
+  #suffixes = 0;
+  #departures = 0;
+  #arrivals = 0;
+  /** The last placement, whose filters and record serve the next replica if nothing else has happened since. */
+  #last: { pod: RawPod; filters: PreparedFilters; record: Pod; clock: number } | undefined;
 
   constructor(
     private readonly base: Snapshot,
     readonly options: SandboxOptions,
   ) {
-    this.#pods = new OverlayTable(base.tables.pods);
-    this.#claims = new OverlayTable(base.tables.claims);
-    this.#volumes = new OverlayTable(base.tables.volumes);
-    this.#resourceClaims = new OverlayTable(base.tables.resourceClaims);
+    const { pods, claims, volumes, resourceClaims } = base.tables;
+    this.#tables = {
+      ...base.tables,
+      pods: new OverlayTable(pods),
+      claims: new OverlayTable(claims),
+      volumes: new OverlayTable(volumes),
+      resourceClaims: new OverlayTable(resourceClaims),
+    };
   }
 
   /** As it is now; not to be kept across a change. */
   get snapshot(): Snapshot {
-    const { tables, version, gaps } = this.base;
-    const own = {
-      pods: this.#pods,
-      claims: this.#claims,
-      volumes: this.#volumes,
-      resourceClaims: this.#resourceClaims,
-    };
-    return new Snapshot({ ...tables, ...own }, version, gaps);
+    return new Snapshot(this.#tables, this.base.version, this.base.gaps);
   }
 
-  /** False when the API server would refuse the pod. */
+  get victims(): number {
+    return this.preemptions.length;
+  }
+
+  get isExhausted(): boolean {
+    return this.created.size >= MAX_PODS;
+  }
+
+  nextSuffix(): string {
+    return `${this.options.mark}-${this.#suffixes++}`;
+  }
+
+  /** Moves on whenever something happens that could help the pod. */
+  clockFor(pod: RawPod): number {
+    return this.#departures + (dependsOnOtherPods(pod.spec) ? this.#arrivals : 0);
+  }
+
+  /** False when the API server would refuse the pod, or one of its claims. */
   create(pod: RawPod, claimTemplates: readonly ClaimTemplate[] = []): boolean {
-    this.refusal = this.options.quotas.refusal(pod);
+    const quotas = this.options.quotasIn(namespaceOf(pod));
+    const uid = `${this.options.mark}-${this.created.size}`;
+    pod.metadata.uid = uid;
+    const { objects, assumed } = claimsCreatedFor(pod, claimTemplates, this.snapshot);
+    this.refusal = this.options.refusalOf?.(pod) ?? quotas?.refusal(pod, objects);
     this.wasRefused ||= this.refusal !== undefined;
     if (this.refusal) return false;
-    pod.metadata.uid = `simulated-${pod.metadata.name}`;
-    this.options.quotas.book(pod, 1n);
-    this.#created.set(pod.metadata.uid, pod);
-    const { objects, assumed } = claimsCreatedFor(pod, claimTemplates, this.snapshot);
+    quotas?.book(pod, 1n, objects);
+    this.created.set(uid, pod);
     this.#store(objects);
     this.assumesProvisioning ||= assumed;
     return true;
@@ -84,24 +117,31 @@ export class Sandbox {
   /** `only` saves the search for a pod that is tied to one node. */
   place(pod: RawPod, only?: Node): Pod | undefined {
     const { snapshot } = this;
-    const filters = prepareFilters(pod, snapshot);
+    const last = this.#last?.clock === this.#arrivals + this.#departures ? this.#last : undefined;
+    const twin = last?.pod.spec === pod.spec && last.pod.metadata.labels === pod.metadata.labels ? last : undefined;
+    const filters = twin?.filters ?? prepareFilters(pod, snapshot);
     if (filters.notEvaluated.length > 0) this.notEvaluated = filters.notEvaluated;
-    const fitting = only ? [only].find(filters.fits) : this.#choose(pod, filters, snapshot);
-    const node = fitting ?? this.#preempt(pod, filters);
+    const node = chooseNode(pod, only, filters, snapshot, this.options) ?? this.#preempt(pod, only, filters);
     if (!node) {
       this.unplaced = pod;
       return undefined;
     }
+    const { name, uid = '' } = pod.metadata;
     const bound = { ...pod, spec: { ...pod.spec, nodeName: node.name }, status: { phase: 'Pending' } };
-    const record = slimPod(bound);
-    if (this.#created.has(record.uid)) this.placed.push(bound);
+    const record = twin ? { ...twin.record, name, uid, nodeName: node.name } : slimPod(bound);
+    const devices = twin ? [] : resourceClaimsBoundWith(pod, node.name, filters.devicesChosenOn(node), snapshot);
+    if (this.created.has(uid)) this.placed.push(bound);
     if (record.claims.length > 0) this.#store(claimsSettledOn(node.name, pod, filters.volumesChosenOn(node), snapshot));
-    this.#storeResourceClaims(resourceClaimsBoundWith(pod, node.name, filters.devicesChosenOn(node), snapshot));
+    this.#store(devices);
     this.#put(record);
+    this.#arrivals++;
+    const { claims, footprint } = record;
+    const isPlain = !dependsOnOtherPods(pod.spec) && claims.length + footprint.disks.length + devices.length === 0;
+    this.#last = isPlain ? { pod, filters, record, clock: this.#arrivals + this.#departures } : undefined;
     return record;
   }
 
-  /** Lets a Pending pod of an old revision take a node that the fix has opened, before the new pods do. */
+  /** Lets a Pending pod of an old revision take a node that the change has opened, before the new pods do. */
   placeIfOldPodsGoFirst(pod: Pod): Pod {
     const specimen = this.options.oldPodsGoFirst && !pod.nodeName && this.options.specimenOf(pod);
     if (!specimen) return pod;
@@ -111,68 +151,67 @@ export class Sandbox {
     return placed ? { ...placed, ready: true } : pod;
   }
 
-  /** Starts a placed pod, unless one of its volumes is attached to another node. */
-  start(pod: Pod): boolean {
-    if (pod.claims.length > 0 && [...attachedElsewhere(pod, this.snapshot)].some((node) => node !== pod.nodeName))
-      return false;
-    if (pod.claims.length > 0) this.#put({ ...pod, phase: 'Running', ready: true });
+  /** Starts a placed pod, unless something that it needs is missing, or is attached to another node. */
+  start(pod: RawPod, record: Pod): boolean {
+    const attached = record.claims.length > 0 ? [...attachedElsewhere(record, this.snapshot)] : [];
+    if (attached.some((node) => node !== record.nodeName) || this.options.canStart?.(pod) === false) return false;
+    this.#put({ ...record, phase: 'Running', ready: true });
     return true;
   }
 
+  /** Whether it has not been removed, nor replaced by a pod of its name. */
+  holds(pod: Pod): boolean {
+    return this.#tables.pods.get(keyOf(pod.namespace, pod.name))?.uid === pod.uid;
+  }
+
   remove(pod: Pod): void {
-    const specimen = this.#created.get(pod.uid) ?? this.options.specimenOf(pod);
-    if (specimen) this.options.quotas.book(specimen, -1n);
-    const node = pod.nodeName ? this.base.node(pod.nodeName) : undefined;
+    const { competitors, quotasIn, specimenOf } = this.options;
+    const specimen = this.created.get(pod.uid) ?? specimenOf(pod);
+    if (specimen && !this.#removed.has(pod.uid)) {
+      this.#removed.add(pod.uid);
+      quotasIn(pod.namespace)?.book(specimen, -1n);
+    }
+    this.#departures++;
+    if (!this.holds(pod)) return;
+    const node = competitors && pod.nodeName ? this.base.node(pod.nodeName) : undefined;
     const before = node && this.snapshot.requestedOn(node.name);
-    this.#pods.set(keyOf(pod.namespace, pod.name), undefined);
-    this.#storeResourceClaims(resourceClaimsReleasedBy([pod], this.snapshot));
+    this.#tables.pods.set(keyOf(pod.namespace, pod.name), undefined);
+    this.#store(resourceClaimsReleasedBy([pod], this.snapshot));
     if (node && before) this.placeCompetitors(node, (competitor) => !hasRoomFor(competitor, node, before));
   }
 
   /** Lets those waiting pods onto the node for which it has just become a possibility. */
   placeCompetitors(node: Node, wasShutOut: (competitor: Pod) => boolean): void {
-    for (const competitor of this.options.competitors.for(node)) {
-      if (!wasShutOut(competitor) || this.#pods.get(keyOf(competitor.namespace, competitor.name))?.nodeName) continue;
+    for (const competitor of this.options.competitors?.for(node) ?? []) {
+      if (!wasShutOut(competitor) || this.snapshot.pod(competitor.namespace, competitor.name)?.nodeName) continue;
       if (!hasRoomFor(competitor, node, this.snapshot.requestedOn(node.name))) continue;
       this.#put({ ...competitor, nodeName: node.name });
+      this.#arrivals++;
       this.competitorsPlaced.push(competitor);
     }
   }
 
-  /** Where a volume is attached elsewhere, the scheduler may well pick a node that cannot have it; so we do. */
-  #choose(pod: RawPod, filters: PreparedFilters, snapshot: Snapshot): Node | undefined {
-    const { ordering } = this.options;
-    const attached = attachedElsewhere(
-      { namespace: namespaceOf(pod), name: pod.metadata.name, claims: claimsOf(pod) },
-      snapshot,
-    );
-    const elsewhere =
-      attached.size > 0 ? ordering.choose((node) => !attached.has(node.name) && filters.fits(node)) : undefined;
-    return elsewhere ?? ordering.choose(filters.fits);
-  }
-
-  #preempt(pod: RawPod, filters: PreparedFilters): Node | undefined {
-    if (!this.options.preempts || !mayPreempt(pod)) return undefined;
-    const node = this.options.ordering.choose((candidate) => filters.victimsOn(candidate) !== undefined);
+  #preempt(pod: RawPod, only: Node | undefined, filters: PreparedFilters): Node | undefined {
+    if (!this.options.preempts || !mayPreempt(pod) || pod.spec.nodeName) return undefined;
+    const helps = (candidate: Node) => filters.victimsOn(candidate) !== undefined;
+    const node = only ? [only].find(helps) : this.options.ordering.choose(helps);
     for (const victim of (node && filters.victimsOn(node)) ?? []) {
-      this.#pods.set(keyOf(victim.namespace, victim.name), undefined);
-      this.victims++;
+      this.#tables.pods.set(keyOf(victim.namespace, victim.name), undefined);
+      this.#departures++;
+      this.preemptions.push({ victim, by: pod });
     }
     return node;
   }
 
   #put(pod: Pod): void {
-    this.#pods.set(keyOf(pod.namespace, pod.name), pod);
-  }
-
-  #storeResourceClaims(claims: readonly ResourceClaim[]): void {
-    for (const claim of claims) this.#resourceClaims.set(keyOf(namespaceOf(claim), claim.metadata.name), claim);
+    this.#tables.pods.set(keyOf(pod.namespace, pod.name), pod);
   }
 
   #store(objects: readonly RawObject[]): void {
+    const { claims, volumes, resourceClaims } = this.#tables;
     for (const object of objects) {
-      const table = object.kind === 'PersistentVolume' ? this.#volumes : this.#claims;
-      table.set(keyOf(object.metadata.namespace, object.metadata.name), object);
+      const table = { PersistentVolume: volumes, ResourceClaim: resourceClaims }[object.kind] ?? claims;
+      table.set(keyOf(object.metadata.namespace, object.metadata.name), object as never);
     }
   }
 }

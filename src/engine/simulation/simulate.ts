@@ -9,10 +9,11 @@ import type { CauseContext } from '../pipeline/context.js';
 import { clusterAfter } from './after-plan.js';
 import { CompetingPods } from './competing-pods.js';
 import { Ordering } from './node-order.js';
+import { playOut } from './play-out.js';
 import { QuotaUsage } from './quota-usage.js';
 import type { Rollout } from './rollout.js';
 import { Sandbox } from './sandbox.js';
-import { type SimulatedWorkload, workloadsToSimulate } from './simulated-workload.js';
+import { NEW_REVISION, type SimulatedWorkload, workloadsToSimulate } from './simulated-workload.js';
 
 /** One workload's rollout under the ordering that went worst. */
 export interface SimulationResult {
@@ -35,7 +36,7 @@ function orderingsFor({ specimen: { spec }, pods }: SimulatedWorkload, nodes: nu
   return pods.length * nodes <= SMALL ? MANY_ORDERINGS : 2;
 }
 
-const revisionKey = (pod: Pod) => `${pod.owner?.uid}/${revisionHashOf(pod)}`;
+export const revisionKey = (pod: Pod) => `${pod.owner?.uid ?? pod.uid}/${revisionHashOf(pod)}`;
 
 async function specimensOf(pods: readonly Pod[], { lookup }: CauseContext): Promise<Map<string, RawPod | undefined>> {
   const examples = new Map(pods.map((pod) => [revisionKey(pod), pod]));
@@ -75,36 +76,33 @@ async function play(
     edit !== undefined &&
     templateIn(edit.before)?.spec.priorityClassName !== templateIn(edit.after)?.spec.priorityClassName;
 
-  const attempt = (variant: number): SimulationResult => {
+  const attempt = async (variant: number): Promise<SimulationResult> => {
+    const usage = new QuotaUsage(quotas, simulated.admission.limitRanges.map(asPlanned), held);
     const sandbox = new Sandbox(cluster, {
       ordering: new Ordering(cluster.nodes, variant),
-      quotas: new QuotaUsage(quotas, simulated.admission.limitRanges.map(asPlanned), held),
+      mark: NEW_REVISION,
       competitors,
       preempts,
       oldPodsGoFirst: opensCluster && variant % 2 === 1,
+      quotasIn: () => usage,
       specimenOf: (pod) => specimens?.get(revisionKey(pod)),
     });
     for (const node of opened) sandbox.placeCompetitors(node, () => true);
-    return {
-      simulated,
-      sandbox,
-      rollout: simulated.run(sandbox),
-      sawAdmission: quotaRead.status !== 'unknown' && simulated.admission.complete,
-    };
+    const run = simulated.run(sandbox);
+    await playOut([run], sandbox, context.giveWay);
+    const sawAdmission = quotaRead.status !== 'unknown' && simulated.admission.complete;
+    return { simulated, sandbox, rollout: run.outcome(), sawAdmission };
   };
-  const worst = (): SimulationResult => {
-    const first = attempt(0);
-    for (
-      let variant = 1;
-      first.rollout.complete && variant < orderingsFor(simulated, cluster.nodes.length, opensCluster);
-      variant++
-    ) {
-      const result = attempt(variant);
+  const worst = async (): Promise<SimulationResult> => {
+    const first = await attempt(0);
+    const orderings = first.rollout.complete ? orderingsFor(simulated, cluster.nodes.length, opensCluster) : 1;
+    for (let variant = 1; variant < orderings; variant++) {
+      const result = await attempt(variant);
       if (!result.rollout.complete) return result;
     }
     return first;
   };
-  const result = worst();
+  const result = await worst();
   return !result.rollout.complete && (await competitors.learnAbout(result.sandbox.competitorsPlaced, lookup))
     ? worst()
     : result;

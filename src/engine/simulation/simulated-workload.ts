@@ -1,22 +1,17 @@
 import { same } from '../../model/difference.js';
 import { found } from '../../model/lookup.js';
-import { isActive, isPending, type Pod } from '../../model/pod.js';
-import type { PodTemplate, RawObject, RawPod } from '../../model/raw.js';
-import { identityOf, podRef, refOf } from '../../model/reference.js';
-import { type RawWorkload, templateOf } from '../../model/workload.js';
-import { identityFor, identityOfPod, type PodIdentity } from '../admission/identity.js';
-import { type Admission, admissionIn, podFromTemplate } from '../admission/pod-from-template.js';
-import { revisionHashOf, revisionInReplicaSet, revisionOfPod } from '../facts/revisions.js';
-import { replicaSetsOf } from '../facts/rollout.js';
+import { isPending, type Pod } from '../../model/pod.js';
+import type { RawObject, RawPod } from '../../model/raw.js';
+import { identityOf, refOf } from '../../model/reference.js';
+import type { RawWorkload } from '../../model/workload.js';
+import { identityFor, identityOfPod } from '../admission/identity.js';
+import { type Admission, admissionIn } from '../admission/pod-from-template.js';
 import { changesTemplate, deletedPods, editOf, isWorkload, type Plan } from '../fixes/plan.js';
 import type { CauseContext } from '../pipeline/context.js';
-import { rollOutDaemonSet } from './daemon-set.js';
-import { rollOutDeployment } from './deployment.js';
-import { PodMaker, type Precedent } from './next-pod.js';
-import type { Controller, Rollout } from './rollout.js';
+import { prepareController, rollOut } from './controller.js';
+import type { Run } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 import { placeStandingPods } from './standing-pods.js';
-import { rollOutStatefulSet } from './stateful-set.js';
 
 /** A workload as a fix leaves it, with everything read that simulating it needs. */
 export interface SimulatedWorkload {
@@ -29,99 +24,39 @@ export interface SimulatedWorkload {
   readonly rewritten: ReadonlySet<string>;
   /** The pod that would take this one's place. */
   successorOf(pod: RawPod): RawPod;
-  run(sandbox: Sandbox): Rollout;
+  run(sandbox: Sandbox): Run;
 }
 
-const NEW_REVISION = 'simulated';
-const MAX_LIVE_REVISIONS = 3;
-
-async function precedentFor(
-  before: RawWorkload,
-  pods: readonly Pod[],
-  admission: Admission,
-  context: CauseContext,
-): Promise<Precedent | undefined> {
-  const { record, snapshot, lookup } = context;
-  const sample = pods.find((pod) => pod.uid === record.uid) ?? pods.toSorted((a, b) => b.createdAt - a.createdAt)[0];
-  const live = sample && found(await lookup.get<RawPod>(podRef(sample)));
-  const template = (sample && (await revisionOfPod(sample, snapshot, lookup))?.template) ?? templateOf(before);
-  return live && template && { live, expected: podFromTemplate(template, identityOfPod(live, before), admission) };
-}
-
-/** The revision that the workload's template stands for after the fix: one that has pods already, or a new one. */
-async function targetRevision(
-  workload: RawWorkload,
-  template: PodTemplate,
-  isChanged: boolean,
-  { snapshot, lookup }: CauseContext,
-) {
-  if (workload.kind !== 'Deployment') {
-    const hash = isChanged
-      ? NEW_REVISION
-      : workload.kind === 'StatefulSet'
-        ? workload.status?.updateRevision
-        : undefined;
-    return { label: 'controller-revision-hash', hash, isCurrent: (pod: Pod) => !hash || revisionHashOf(pod) === hash };
-  }
-  const replicaSets = replicaSetsOf({ uid: workload.metadata.uid ?? '' }, snapshot);
-  const inUse = replicaSets.filter((replicaSet) => replicaSet.existing > 0).slice(0, MAX_LIVE_REVISIONS);
-  const revisions = isChanged
-    ? await Promise.all(inUse.map((replicaSet) => revisionInReplicaSet(replicaSet, lookup)))
-    : [];
-  const target = isChanged ? inUse.find((_, index) => same(revisions[index]?.template, template)) : replicaSets[0];
-  const hash = target ? target.name.slice(workload.metadata.name.length + 1) : NEW_REVISION;
-  return {
-    label: 'pod-template-hash',
-    hash,
-    isCurrent: (pod: Pod) => target !== undefined && pod.owner?.uid === target.uid,
-  };
-}
-
-function runnerFor(controller: Controller, stuck: readonly Pod[]): SimulatedWorkload['run'] {
-  const { workload } = controller;
-  if (workload.kind === 'Deployment') return (sandbox) => rollOutDeployment({ ...controller, workload }, sandbox);
-  if (workload.kind === 'StatefulSet') return (sandbox) => rollOutStatefulSet({ ...controller, workload }, sandbox);
-  if (workload.kind === 'DaemonSet') return (sandbox) => rollOutDaemonSet({ ...controller, workload }, sandbox);
-  const names = stuck.length > 0 ? stuck.map(({ name }) => name) : [`${workload.metadata.name}-${NEW_REVISION}`];
-  const successors = names.map((name) => controller.make({ ...identityFor(workload, ''), name }));
-  return (sandbox) => placeStandingPods(controller, successors, sandbox);
-}
+export const NEW_REVISION = 'simulated';
 
 async function simulatedController(
   before: RawWorkload,
   plan: Plan,
   context: CauseContext,
 ): Promise<SimulatedWorkload | undefined> {
-  const { snapshot, lookup } = context;
   const edit = editOf(plan, refOf(before));
-  const workload = (edit?.after ?? before) as RawWorkload;
-  const template = templateOf(workload);
-  if (!template) return undefined;
-  const pods = snapshot.podsOf({ uid: before.metadata.uid ?? '' }).filter(isActive);
-  const admission = await admissionIn(before.metadata.namespace ?? '', template, snapshot, lookup);
-  const [precedent, { label, hash, isCurrent }] = await Promise.all([
-    precedentFor(before, pods, admission, context),
-    targetRevision(workload, template, edit !== undefined && changesTemplate(edit), context),
-  ]);
-  const maker = new PodMaker(template, admission, precedent);
-  const make = (identity: PodIdentity) =>
-    maker.make(hash ? { ...identity, labels: { ...identity.labels, [label]: hash } } : identity);
+  const after = (edit?.after ?? before) as RawWorkload;
+  const newRevision = edit && changesTemplate(edit) ? NEW_REVISION : undefined;
+  const controller = await prepareController({ before, after, newRevision, sampleUid: context.record.uid }, context);
+  if (!controller) return undefined;
+  const { pods, make, admission, rewritten } = controller;
   const deletedNames = new Set(deletedPods(plan).map(({ name }) => name));
-  const deleted = pods.filter(({ name }) => deletedNames.has(name));
-  const run = runnerFor(
-    { workload, pods: pods.filter(({ name }) => !deletedNames.has(name)), revision: hash, isCurrent, make },
-    pods.filter(isPending),
-  );
+  const remaining = { ...controller, pods: pods.filter(({ name }) => !deletedNames.has(name)), makeOld: undefined };
+  const stuck = pods.filter(isPending).map(({ name }) => name);
+  const successors = () =>
+    (stuck.length > 0 ? stuck : [`${after.metadata.name}-${NEW_REVISION}`]).map((name) =>
+      make({ ...identityFor(after, ''), name }),
+    );
   return {
-    object: workload,
+    object: after,
     pods,
-    specimen: make(identityFor(workload, 0)),
+    specimen: make(identityFor(after, 0)),
     admission,
-    rewritten: maker.rewritten,
-    successorOf: (pod) => make(identityOfPod(pod, workload)),
+    rewritten,
+    successorOf: (pod) => make(identityOfPod(pod, after)),
     run(sandbox) {
-      for (const pod of deleted) sandbox.remove(pod);
-      return run(sandbox);
+      for (const pod of pods) if (deletedNames.has(pod.name)) sandbox.remove(pod);
+      return rollOut(remaining, sandbox) ?? placeStandingPods(remaining, successors(), sandbox);
     },
   };
 }

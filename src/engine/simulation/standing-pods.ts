@@ -1,21 +1,55 @@
+import type { Pod } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
-import { type Controller, type Rollout, servingAmong } from './rollout.js';
+import { nodesOf, Replica, ReplicaQueue } from './replica.js';
+import { type Controller, type Run, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
+
+interface Standing extends Pick<Controller, 'pods'> {
+  /** The pod that takes a lost one's place, where something makes one. */
+  readonly replace?: (pod: Pod) => RawPod;
+  /** Each pod waits until the one before it runs, as in a StatefulSet. */
+  readonly isOrdered?: boolean;
+}
 
 /** Places pods that no controller rolls: a bare pod, a Job's, a ReplicaSet's or an operator's. */
 export function placeStandingPods(
-  controller: Pick<Controller, 'pods'>,
+  { pods, replace, isOrdered }: Standing,
   successors: readonly RawPod[],
   sandbox: Sandbox,
-): Rollout {
+): Run {
   const names = new Set(successors.map(({ metadata }) => metadata.name));
-  for (const pod of controller.pods) if (names.has(pod.name)) sandbox.remove(pod);
-  const nodes: string[] = [];
-  const complete = successors.every((successor) => {
-    const pod = structuredClone(successor);
-    const placed = sandbox.create(pod) && sandbox.place(pod);
-    if (placed) nodes.push(placed.nodeName ?? '');
-    return placed && sandbox.start(placed);
-  });
-  return { complete, nodes, wanted: successors.length, restarts: 0, fewestServing: servingAmong(controller.pods) };
+  for (const pod of pods) if (names.has(pod.name)) sandbox.remove(pod);
+  const kept = new Set(pods.filter((pod) => pod.nodeName && !names.has(pod.name)).map(({ uid }) => uid));
+  const desired = kept.size + successors.length;
+  const replicas = new Set<Replica>();
+  const queue = new ReplicaQueue(isOrdered ? 1 : undefined);
+  const add = (pod: RawPod) => {
+    const replica = new Replica({ ...pod, metadata: { ...pod.metadata } }, sandbox);
+    replicas.add(replica);
+    queue.add(replica);
+  };
+  successors.forEach(add);
+
+  return {
+    step: () => queue.step() !== undefined,
+    lose(pod) {
+      const replica = kept.delete(pod.uid) ? undefined : [...replicas].find(({ record }) => record?.uid === pod.uid);
+      if (replica && replicas.delete(replica)) queue.delete(replica);
+      if (replace) add(replace(pod));
+    },
+    outcome() {
+      const nodes = nodesOf([...replicas]);
+      const placed = kept.size + nodes.length;
+      return {
+        complete: queue.size === 0 && placed >= desired,
+        nodes,
+        wanted: replicas.size,
+        desired,
+        placed,
+        leftOver: queue.waiting,
+        restarts: 0,
+        fewestServing: servingAmong(pods),
+      };
+    },
+  };
 }

@@ -1,0 +1,77 @@
+import type { Node } from '../../model/node.js';
+import { claimsOf } from '../../model/pod.js';
+import type { PodSpec, RawPod } from '../../model/raw.js';
+import { namespaceOf } from '../../model/reference.js';
+import { requestsOf } from '../../model/requests.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import { untolerated } from '../../model/taints.js';
+import { getOrCompute, memoize } from '../../util/memo.js';
+import type { Blocker } from '../filters/blocker.js';
+import { inTreePluginOf } from '../filters/in-tree.js';
+import type { PreparedFilters } from '../filters/index.js';
+import { reaches, reachOfVolume } from '../filters/volume-topology.js';
+import type { Ordering } from './node-order.js';
+import { attachedElsewhere } from './sandbox-storage.js';
+
+/** Whether where other pods run bears on this one, beyond the room that they take. */
+export const dependsOnOtherPods = memoize(({ affinity, topologySpreadConstraints = [] }: PodSpec) => {
+  const terms = [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap(
+    (rules) => rules?.requiredDuringSchedulingIgnoredDuringExecution ?? [],
+  );
+  return terms.length > 0 || topologySpreadConstraints.some((each) => each.whenUnsatisfiable === 'DoNotSchedule');
+});
+
+const reachesSome = memoize((_: readonly Node[]) => new Map<string, boolean>());
+
+/** After the loss of a zone, this spares thousands of pods a search of every node. */
+function hasVolumeOutOfReach(pod: RawPod, snapshot: Snapshot): boolean {
+  const { nodes, tables } = snapshot;
+  return claimsOf(pod).some(({ name }) => {
+    const volume = tables.volumes.get(snapshot.claim(namespaceOf(pod), name)?.spec?.volumeName ?? '');
+    if (!volume || inTreePluginOf(volume.spec)) return false;
+    const reach = reachOfVolume(volume);
+    const search = () => nodes.some(({ labels }) => reaches(reach, labels));
+    return !getOrCompute(reachesSome(nodes), JSON.stringify(reach), search);
+  });
+}
+
+/** A pod that names its node skips the scheduler, and meets only the kubelet's own checks. */
+function kubeletRefuses(pod: RawPod, blocker: Blocker): boolean {
+  if (blocker.plugin === 'TaintToleration')
+    return untolerated(blocker.taints, pod.spec.tolerations).some(({ effect }) => effect === 'NoExecute');
+  return ['NodeResourcesFit', 'NodePorts', 'NodeAffinity'].includes(blocker.plugin);
+}
+
+function loadWith(pod: RawPod, snapshot: Snapshot): (node: Node) => number {
+  let requests: ReturnType<typeof requestsOf> | undefined;
+  const share = (node: Node, resource: string) => {
+    requests ??= requestsOf(pod);
+    const requested = (snapshot.requestedOn(node.name)[resource] ?? 0n) + (requests[resource] ?? 0n);
+    return Number(requested) / Number(node.allocatable[resource] || 1n);
+  };
+  return (node) => (share(node, 'cpu') + share(node, 'memory')) / 2;
+}
+
+/** A node that takes the pod without preemption. `only` saves the search for a pod that is tied to one. */
+export function chooseNode(
+  pod: RawPod,
+  only: Node | undefined,
+  { fits, blockersOn }: PreparedFilters,
+  snapshot: Snapshot,
+  { ordering, followsVolumes = false }: { ordering: Ordering; followsVolumes?: boolean },
+): Node | undefined {
+  if (pod.spec.nodeName) {
+    const node = snapshot.node(pod.spec.nodeName);
+    return node && !blockersOn(node).some((blocker) => kubeletRefuses(pod, blocker)) ? node : undefined;
+  }
+  if (only) return [only].find(fits);
+  if (hasVolumeOutOfReach(pod, snapshot)) return undefined;
+  // The scheduler does not look at where a volume is attached, so it may as well pick a node that cannot have it.
+  const attached = attachedElsewhere(
+    { namespace: namespaceOf(pod), name: pod.metadata.name, claims: claimsOf(pod) },
+    snapshot,
+  );
+  const preferred =
+    attached.size > 0 && ordering.choose((node) => attached.has(node.name) === followsVolumes && fits(node));
+  return preferred || ordering.choose(fits, loadWith(pod, snapshot));
+}
