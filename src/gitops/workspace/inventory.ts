@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { valueAt } from '../../model/difference.js';
 import type { RawObject } from '../../model/raw.js';
 import { memoize } from '../../util/memo.js';
-import { giveWay } from '../../util/yield.js';
+import { yieldIfBusy } from '../../util/yield.js';
 import { GitOpsError, orRefusal } from '../error.js';
 import { isManifestFile } from '../manifests.js';
 import { documentsIn, manifestsIn } from '../yaml/read.js';
@@ -37,7 +37,7 @@ export const inventoryOf = memoize(async (checkout: Checkout): Promise<Inventory
     const text = await orRefusal(() => checkout.textOf(file));
     if (text instanceof GitOpsError) unreadable.set(file, text);
     else if (text !== undefined) texts.set(file, text);
-    await giveWay();
+    await yieldIfBusy();
   }
   const deployers = [...texts.values()]
     .filter((text) => DEPLOYER.test(text) && /argoproj\.io\/|toolkit\.fluxcd\.io\//.test(text))

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { say } from '../../model/text.js';
-import { giveWay } from '../../util/yield.js';
+import { yieldIfBusy } from '../../util/yield.js';
 import { LimitError } from './programs.js';
 
 const MAX_BYTES = 256 * 2 ** 20;
@@ -26,7 +26,7 @@ export class Scratch {
   async copy(file: string, content: Buffer): Promise<void> {
     this.count(content.length);
     this.write(file, content);
-    await giveWay();
+    await yieldIfBusy();
   }
 
   count(bytes: number): void {
