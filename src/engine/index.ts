@@ -1,11 +1,14 @@
+export type { OriginSettings } from './facts/management.js';
 export type { Blocker, Plugin, Verdict } from './filters/blocker.js';
 export { evaluate } from './filters/index.js';
 export { EDITABLE_ANNOTATIONS } from './integrations/index.js';
 export { readingOnce } from './pipeline/cached-lookup.js';
+export { MANAGER_NAMES } from './fixes/managers.js';
+export { originDeclaredBy, originOf } from './fixes/origin.js';
 export type { DiagnoseOptions, Sources } from './pipeline/context.js';
 export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';
 export { describeGaps } from './pipeline/gaps.js';
-export { type Report, renderForViewer } from './pipeline/render-for-viewer.js';
 export { findStuck, investigateAll, type Stuck, stuckIn, suspectsIn } from './pipeline/stuck.js';
+export { type Report, type ReportedFix, renderForViewer } from './pipeline/render-for-viewer.js';
 export { kindNamed, parseTarget, type Target, TargetError } from './pipeline/target.js';

@@ -98,14 +98,16 @@ function notesOn({ build, rendered }: Located, live: RawObject, goal: Goal): Tex
 async function trace(change: ObjectChange, draft: Draft, workspace: Workspace, depth: number): Promise<Proven> {
   const live = change.before;
   if (depth > MAX_DEPTH) throw new GitOpsError(say`${kinded(live)} is deployed through too many layers.`);
-  const located = await locate(live, await workspace.providers.originOf(live), draft, workspace);
+  const origin = await workspace.providers.originOf(live);
+  const located = await locate(live, origin, draft, workspace);
   const { build, objects, rendered } = located;
   const goal = goalOf(change, rendered, unseenBy(build));
   if (goal.fields.length === 0) return { draft, sideChanges: [], notes: [] };
   checkPostRenderers(located.source, goal);
   const judge = new RenderingJudge(build, goal, { draft, objects }, (inner, next) => trace(inner, next, workspace, depth + 1));
   await build.propose(goal, draft, judge);
-  if (judge.best) return { ...judge.best, notes: [...judge.best.notes, ...located.notes, ...notesOn(located, live, goal)] };
+  const caveats = origin.caveat ? [origin.caveat] : [];
+  if (judge.best) return { ...judge.best, notes: [...judge.best.notes, ...caveats, ...located.notes, ...notesOn(located, live, goal)] };
   const fields = say`${list(keysOf(goal), 3)} of ${kinded(live)}`;
   if (judge.obstacle) throw new GitOpsError(say`There is no edit for ${fields}. ${judge.obstacle.text}`);
   throw new GitOpsError(

@@ -1,17 +1,12 @@
 import { type Difference, differences, fieldOf, isRecord, keysOfEither, type Path, valueAt } from '../model/difference.js';
 import type { RawObject } from '../model/raw.js';
+import type { ObjectChange } from '../model/source.js';
 import { kinded, NOTHING, plain, say, type Text } from '../model/text.js';
 import { alike, Transfer } from './compare.js';
 import { GitOpsError } from './error.js';
 import { formatPath, isBlank, isCollection, listAt, withValue } from './values.js';
 
-/** An object as it is in the cluster, and as it should be. */
-export interface ObjectChange {
-  readonly before: RawObject;
-  readonly after: RawObject;
-}
-
-/** The same change, to the object as its source renders it. */
+/** A change to a live object, carried over to the object as its source renders it. */
 export interface Goal {
   readonly rendered: RawObject;
   readonly wanted: RawObject;

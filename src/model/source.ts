@@ -1,4 +1,5 @@
 import type { Path } from './difference.js';
+import { labelOf } from './labels.js';
 import type { RawObject } from './raw.js';
 import type { Text } from './text.js';
 
@@ -33,8 +34,8 @@ export type ValuesLayer =
   | { readonly type: 'inline'; readonly field: ObjectField }
   /** One value, with a key as `helm --set` takes it. */
   | { readonly type: 'parameter'; readonly key: string; readonly field: ObjectField; readonly isString?: boolean }
-  /** Values that are never read, such as a Secret's. */
-  | { readonly type: 'unreadable'; readonly what: Text };
+  /** Values that are never read, such as a Secret's. `key` is the only one that they set, if that is known. */
+  | { readonly type: 'unreadable'; readonly what: Text; readonly key?: string };
 
 export interface HelmSettings {
   readonly release: string;
@@ -67,6 +68,39 @@ export interface Origin {
   readonly deployer?: { readonly kind: string; readonly name: string };
   /** Why its source cannot be edited, if that is plain from the cluster. */
   readonly obstacle?: Text;
+  /** Why a change to its source may not reach it. */
+  readonly caveat?: Text;
+}
+
+/** An object as it is in the cluster, and as a fix wants it. */
+export interface ObjectChange {
+  readonly before: RawObject;
+  readonly after: RawObject;
+}
+
+/** A source as a person gives it: in the config, in annotations, or on the command line. */
+export interface DeclaredSource {
+  readonly repository?: string;
+  readonly branch?: string;
+  /** A chart, a kustomization, a manifest or a folder of them. */
+  readonly path?: string;
+  /** A published chart, as `URL/NAME:VERSION`. */
+  readonly chart?: string;
+  /** From the repository's root. */
+  readonly valueFiles?: readonly string[];
+}
+
+export function sourceDeclaredAs(declared: DeclaredSource, { metadata }: RawObject): Source {
+  const { repository, branch: revision, path = '.', valueFiles = [] } = declared;
+  const [, url, chart, version] = /^(.+)\/([^/:]+)(?::([^/]+))?$/.exec(declared.chart ?? '') ?? [];
+  const release = labelOf(metadata.annotations, 'meta.helm.sh/release-name') ?? labelOf(metadata.labels, 'app.kubernetes.io/instance');
+  const values = valueFiles.map((file): ValuesLayer => ({ type: 'file', file: { repository, revision, path: file } }));
+  return {
+    at: declared.chart ? { url: url ?? '', chart: chart ?? declared.chart, version } : { repository, revision, path },
+    namespace: metadata.namespace,
+    helm: { release: release ?? metadata.name, values },
+    directory: { recurse: true },
+  };
 }
 
 export const isInGit = (at: Source['at']): at is GitPath => 'path' in at;

@@ -15,6 +15,9 @@ export const KEPT_ANNOTATIONS = new RegExp(
     'linkerd\\.io/(inject|proxy-version|created-by)$',
     'descheduler\\.alpha\\.kubernetes\\.io/',
     'argocd\\.argoproj\\.io/tracking-id$',
+    'argocd\\.argoproj\\.io/(sync-options|skip-reconcile)$',
+    '(kustomize|helm)\\.toolkit\\.fluxcd\\.io/(reconcile|ssa|driftDetection)$',
+    'configmanagement\\.gke\\.io/(managed|source-path)$',
     'meta\\.helm\\.sh/release-name(space)?$',
   ].join('|')})`,
 );
@@ -25,7 +28,6 @@ export const KEPT_OPTIONS = /^(backend|repl|type|fsType|zones?|csi\.storage\.k8s
 
 /** Fields of the built-in kinds that no cause reads, and that are large or may hold a secret. */
 export const DROPPED_FIELDS = new Set([
-  'managedFields',
   'images',
   'httpHeaders',
   'lifecycle',
@@ -38,9 +40,17 @@ export const DROPPED_FIELDS = new Set([
   'containerID',
 ]);
 
+/** Fields of Argo CD's and Flux's objects of which a snapshot tells only that they are set. */
+export const HIDDEN_SETTINGS = /^(values|valuesObject|parameters|patches|postRenderers|substitute|commonAnnotations)$/;
+export const DEPLOYING_GROUP = /^(argoproj\.io|\w+\.toolkit\.fluxcd\.io)$/;
+
+const inSpec = (...names: string[]) => names.map((name) => `spec.${name}`);
 const WHOLE = ['spec', 'status'];
 const SOURCES = ['source', 'sources'].flatMap((key) =>
-  ['repoURL', 'path', 'chart'].map((name) => `spec.${key}.${name}`),
+  [
+    ...['repoURL', 'path', 'chart', 'targetRevision', 'ref', 'directory', 'plugin.name', 'kustomize'],
+    ...['releaseName', 'namespace', 'valueFiles', 'ignoreMissingValueFiles', 'values', 'valuesObject', 'parameters'].map((name) => `helm.${name}`),
+  ].map((name) => `spec.${key}.${name}`),
 );
 
 /** The fields kept of custom resources, by group or `Kind.group`, besides their metadata and conditions. */
@@ -56,10 +66,10 @@ export const CUSTOM_FIELDS: Readonly<Record<string, readonly string[]>> = {
   'kueue.x-k8s.io': WHOLE,
   'scheduling.volcano.sh': WHOLE,
   'StorageNode.core.libopenstorage.org': ['status'],
-  'Application.argoproj.io': [...SOURCES, 'spec.syncPolicy.automated'],
-  'Kustomization.kustomize.toolkit.fluxcd.io': ['spec.path', 'spec.suspend', 'spec.sourceRef'],
-  'HelmRelease.helm.toolkit.fluxcd.io': ['spec.suspend', 'spec.driftDetection.mode'],
-  'GitRepository.source.toolkit.fluxcd.io': ['spec.url'],
+  'Application.argoproj.io': [...SOURCES, ...inSpec('syncPolicy', 'destination', 'ignoreDifferences'), 'status.resources'],
+  'Kustomization.kustomize.toolkit.fluxcd.io': inSpec('path', 'suspend', 'sourceRef', 'targetNamespace', 'namePrefix', 'nameSuffix', 'images', 'components', 'patches', 'postBuild'),
+  'HelmRelease.helm.toolkit.fluxcd.io': inSpec('suspend', 'driftDetection', 'releaseName', 'targetNamespace', 'chart', 'chartRef', 'valuesFrom', 'values', 'postRenderers'),
+  'source.toolkit.fluxcd.io': inSpec('url', 'ref', 'chart', 'version', 'sourceRef', 'valuesFiles'),
   'ExternalSecret.external-secrets.io': ['spec.target.name'],
   'Certificate.cert-manager.io': ['spec.secretName'],
   'SealedSecret.bitnami.com': ['spec.template.metadata.name'],

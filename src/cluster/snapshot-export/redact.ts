@@ -3,7 +3,7 @@ import type { ConfigMap, RawObject } from '../../model/raw.js';
 import { groupOf } from '../../model/reference.js';
 import { getOrCompute } from '../../util/memo.js';
 import { isSecret, metadataOf, typeKey } from '../objects.js';
-import { BUILT_IN_GROUP, CUSTOM_FIELDS, DROPPED_FIELDS, KEPT_ANNOTATIONS, KEPT_OPTIONS, OPEN_MAPS } from './allowed.js';
+import { BUILT_IN_GROUP, CUSTOM_FIELDS, DEPLOYING_GROUP, DROPPED_FIELDS, HIDDEN_SETTINGS, KEPT_ANNOTATIONS, KEPT_OPTIONS, OPEN_MAPS } from './allowed.js';
 import { isKeptVariable, redactWords } from './command-line.js';
 
 type Fields = Record<string, unknown>;
@@ -42,7 +42,14 @@ export class Redactor {
     if (typeKey(object) === 'ConfigMap') return this.#configMap(object);
     if (BUILT_IN_GROUP.test(group)) return this.#scrub(object) as RawObject;
     const allowed = CUSTOM_FIELDS[typeKey(object)] ?? CUSTOM_FIELDS[group] ?? [];
-    return this.#scrub(pick(object, ['apiVersion', 'kind', 'metadata', 'status.conditions', ...allowed])) as RawObject;
+    const kept = pick(object, ['apiVersion', 'kind', 'metadata', 'status.conditions', ...allowed]);
+    return this.#scrub(DEPLOYING_GROUP.test(group) ? this.#withoutSettings(kept) : kept) as RawObject;
+  }
+
+  #withoutSettings(value: unknown): unknown {
+    if (Array.isArray(value)) return value.map((item) => this.#withoutSettings(item));
+    if (!isFields(value)) return value;
+    return mapValues(value, (field, key) => (HIDDEN_SETTINGS.test(key) ? this.#hide(field) : this.#withoutSettings(field)));
   }
 
   /** Messages quote addresses, and an address may carry a password or a signed query. */
@@ -70,6 +77,8 @@ export class Redactor {
       if (key === 'message' && 'exitCode' in parent && !RUNTIME_FAILURES.includes(String(parent.reason)))
         return undefined;
     }
+    // Which tool applied an object, and how, decides what becomes of a patch.
+    if (key === 'managedFields') return pick(value, ['manager', 'operation']);
     if (DROPPED_FIELDS.has(key)) return undefined;
     if (!isFields(value)) return this.#scrub(value);
     if (key === 'clientConfig')

@@ -7,7 +7,7 @@ import { rollbackOf } from './rollback.js';
 import type { Candidate, Trial } from './search.js';
 import { byMerit, Search } from './search.js';
 import { blastRadiusOf, costsAnOutage } from './side-effects.js';
-import { toAdvice, toFix } from './to-fix.js';
+import { toAdvice, toFix, toManagedAdvice } from './to-fix.js';
 
 const MAX_FIXES = 3;
 
@@ -80,13 +80,13 @@ export async function findFixes(
   const leading = advice.filter(isLeading).slice(0, 1);
   const isWorthAdding = (lead: Lead) =>
     isLeading(lead) || (!first.waiting && (proven.length === 0 || lead.proposals[0].question));
-  const asFixes = (some: Lead[]) => some.map(({ proposals: [proposal] }) => toAdvice(proposal));
-  const ranked = [
+  const asFixes = (some: Lead[]) => some.map(({ proposals: [proposal] }) => toManagedAdvice(proposal, context));
+  const ranked = await Promise.all([
     ...(shown[0] && costsAnOutage(shown[0]) ? asFixes(leading) : []),
     ...(proven.length > 0 ? proven.slice(0, MAX_FIXES - leading.length) : tried.slice(0, MAX_FIXES - 1)),
     ...asFixes(leading),
     ...(rollback?.changes.length === 0 ? [toAdvice(rollback, [rollback.command])] : []),
     ...asFixes(advice.filter(isWorthAdding)),
-  ];
+  ]);
   return [...new Map(ranked.map((fix) => [fix.id, fix])).values()].slice(0, MAX_FIXES);
 }

@@ -2,10 +2,11 @@ import { formatTaint } from '../../model/taints.js';
 import { join, NOTHING, render, Text } from '../../model/text.js';
 import type { CauseContext, Diagnoser } from '../pipeline/context.js';
 import type { Fix, PlatformKind } from '../pipeline/diagnosis.js';
+import type { ReportedFix } from '../pipeline/render-for-viewer.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { commandsFor } from './commands.js';
 import { addedTolerations } from './guard.js';
-import { managerOf } from './managers.js';
+import { changesAtSource, managerOf, managerOfQuestion } from './managers.js';
 import { whereByHand } from './mutability.js';
 import { editsOf, objectOf, type Plan } from './plan.js';
 import { proofOf } from './proof.js';
@@ -41,17 +42,15 @@ function lowerFirst({ parts: [first, ...rest] }: Text): Text {
   return new Text(first ? ['text' in first ? { ...first, text: lowerFirst(first.text) } : first, ...rest] : []);
 }
 
-export async function toFix(trial: Trial, context: CauseContext, diagnoser: Diagnoser): Promise<Fix<Text>> {
+export async function toFix(trial: Trial, context: CauseContext, diagnoser: Diagnoser): Promise<ReportedFix> {
   const { plan, proposals } = trial;
-  const { snapshot, lookup, namespace } = context;
+  const { snapshot, namespace } = context;
   const edits = editsOf(plan);
   const byHand = edits.map((edit) => whereByHand(edit, snapshot.version.minor)).find(Boolean);
   const allSteps = plan.actions.map(stepOf);
   const steps = byHand ? [] : allSteps;
   const { proof, outcome } = proofOf(trial, context, diagnoser);
-  const touched = plan.actions.flatMap((action) =>
-    action.verb === 'create' || (action.verb === 'delete' && action.object.kind === 'Pod') ? [] : [objectOf(action)],
-  );
+  const atSource = changesAtSource(plan);
   return {
     id: fingerprint(allSteps),
     title: join(
@@ -69,7 +68,8 @@ export async function toFix(trial: Trial, context: CauseContext, diagnoser: Diag
       steps.every((step) => (step.verb === 'patch' ? step.inverse : step.target.kind === 'Pod')),
     platform: platformKindsOf(plan, namespace),
     tolerates: edits.flatMap(addedTolerations).map(formatTaint),
-    managedBy: await managerOf(touched, lookup),
+    managedBy: await managerOf(atSource, context),
+    atSource,
   };
 }
 
@@ -90,4 +90,11 @@ export function toAdvice({ title, warnings = [], assumption, question }: Proposa
     tolerates: [],
     question: 'id' in asked ? asked : undefined,
   };
+}
+
+/** Advice, with who deploys what it is about. */
+export async function toManagedAdvice(proposal: Proposal, context: CauseContext): Promise<ReportedFix> {
+  const { atSource } = proposal;
+  const managedBy = await (atSource ? managerOf(atSource, context) : managerOfQuestion(proposal, context));
+  return { ...toAdvice(proposal), managedBy, atSource };
 }

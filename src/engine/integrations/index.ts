@@ -1,10 +1,16 @@
-import { argoApplication } from './argocd/manager.js';
-import { fluxHelmRelease, fluxKustomization } from './flux/manager.js';
+import { addonManager } from './addon-manager/manager.js';
+import { argoApplication, declaredByApplication } from './argocd/manager.js';
+import { configSync } from './config-sync/manager.js';
+import { fleetBundle } from './fleet/manager.js';
+import { declaredByHelmRelease, fluxHelmRelease } from './flux/helm-release.js';
+import { declaredByKustomization, fluxKustomization } from './flux/kustomization.js';
 import { helmRelease } from './helm/manager.js';
 import { LOCAL_ONLY } from './stork/stork-local-only.js';
 
 // What the rest of the engine may ask about outside systems. Their causes are listed in causes/precedence.ts.
 
+export { isHostedDriver, platformResource } from './eks/hosted.js';
+export { isHostedScheduler, mayHostSchedulers } from './hosted-schedulers/names.js';
 export { isQueued, isQueueGate } from './kueue/kueue.js';
 export { meshSidecar } from './mesh/injected-proxy.js';
 export { producerOf } from './secret-operators/producer.js';
@@ -14,7 +20,7 @@ export { extenderRefused, storkRejection } from './stork/stork.js';
 export const EDITABLE_ANNOTATIONS = [LOCAL_ONLY];
 
 /** Each recognises the objects that one tool deploys. */
-export const MANAGERS = [fluxHelmRelease, fluxKustomization, argoApplication, helmRelease];
+export const MANAGERS = [fluxHelmRelease, fluxKustomization, argoApplication, configSync, fleetBundle, addonManager, helmRelease];
 
-export { isHostedDriver, platformResource } from './eks/hosted.js';
-export { isHostedScheduler, mayHostSchedulers } from './hosted-schedulers/names.js';
+/** Each reads what one kind of object deploys. */
+export const DEPLOYERS = [declaredByApplication, declaredByKustomization, declaredByHelmRelease];

@@ -6,6 +6,7 @@ import type { ObjectRef } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Text } from '../../model/text.js';
 import type { Workload } from '../../model/workload.js';
+import type { OriginSettings } from '../facts/management.js';
 import type { Placement } from '../facts/placement.js';
 import type { Stage } from './diagnosis.js';
 import type { RankedFinding } from './finding.js';
@@ -17,6 +18,7 @@ export interface DiagnoseOptions {
   readonly fixes?: boolean;
   /** A person's answer to a fix's question. */
   readonly entered?: { readonly id: string; readonly value: string };
+  readonly origins?: OriginSettings;
 }
 
 /** All that a cause is handed. */

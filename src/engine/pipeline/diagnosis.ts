@@ -75,12 +75,24 @@ export const PLATFORM_KINDS = [
 ] as const;
 export type PlatformKind = (typeof PLATFORM_KINDS)[number];
 
+/** Where in Git a change belongs. */
+export interface SourceLocation {
+  repository?: string;
+  /** A branch, tag or commit; absent for the default branch. */
+  revision?: string;
+  path?: string;
+  /** From the repository's root. Later ones win. */
+  valueFiles: string[];
+}
+
 export interface Manager<Words = string> {
-  tool: 'argocd' | 'flux' | 'helm';
+  /** `other` deploys an object whose source only an annotation or the config names. */
+  tool: 'argocd' | 'flux' | 'helm' | 'addon-manager' | 'config-sync' | 'fleet' | 'other';
   /** It reverts a direct patch by itself, or may: unknown counts as true. */
   selfHeals: boolean;
   /** Who reverts the patch, and where to make it last. */
   note: Words;
+  source?: SourceLocation;
 }
 
 /** A value that is a person's call. Diagnose again with `entered` set to have the entry simulated. */

@@ -1,10 +1,14 @@
+import type { ObjectChange } from '../../model/source.js';
 import { conceals, ELSEWHERE, render, SEES_EVERYTHING, shorten, Text, type Viewer } from '../../model/text.js';
 import type { Blocker, Verdict } from '../filters/blocker.js';
 import { describeBlocker } from '../node-report/index.js';
 import type { Cause, Diagnosis, Fix, NodeVerdict } from './diagnosis.js';
 
+/** A fix with the whole objects that it changes, which an edit of their source needs. No viewer is shown them. */
+export type ReportedFix = Fix<Text> & { readonly atSource?: readonly ObjectChange[] };
+
 /** A diagnosis whose sentences still know where their words came from. Never show it: pass it to `renderForViewer`. */
-export type Report = Omit<Diagnosis<Text>, 'nodes'> & { readonly verdicts: readonly Verdict[] };
+export type Report = Omit<Diagnosis<Text>, 'nodes' | 'fixes'> & { readonly verdicts: readonly Verdict[]; fixes: ReportedFix[] };
 
 export const MAX_SUMMARY = 400;
 const MAX_LINK = 300;
@@ -55,7 +59,7 @@ function wordVerdicts(verdicts: readonly Verdict[], viewer: Viewer): NodeVerdict
 }
 
 export function renderForViewer({ verdicts, ...report }: Report, viewer: Viewer = SEES_EVERYTHING): Diagnosis {
-  const fixes = report.fixes.filter((fix) => isVisible(fix, viewer));
+  const fixes = report.fixes.filter((fix) => isVisible(fix, viewer)).map(({ atSource: _, ...fix }) => fix);
   const worded = mapTexts({ ...report, fixes }, (text) => render(text, viewer).trim()) as Omit<Diagnosis, 'nodes'>;
   let nodes: NodeVerdict[] | undefined;
   return {

@@ -1,5 +1,6 @@
 import type { PodTemplate, RawObject } from '../../model/raw.js';
 import type { ObjectRef } from '../../model/reference.js';
+import type { ObjectChange } from '../../model/source.js';
 import type { Text } from '../../model/text.js';
 import type { PlatformKind } from '../pipeline/diagnosis.js';
 
@@ -45,6 +46,8 @@ export interface Proposal {
    * to see: a claim bound, a volume freed.
    */
   readonly settlesTo?: readonly RawObject[];
+  /** What to change in Git, where that is not what `changes` does: a claim's template, and not the claim. */
+  readonly atSource?: readonly ObjectChange[];
   readonly warnings?: readonly Text[];
   /** Only what the changed objects do not show by their kind and namespace. */
   readonly platform?: PlatformKind;

@@ -12,7 +12,7 @@ import { otherUsersOf, sharedNote } from '../workspace/users.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { HelmBuild } from './build.js';
 import { type ChartFolder, openChart } from './chart.js';
-import { fileLayer, inlineLayer, isEncrypted, type Layer, parameterLayer, readOnlyLayer } from './layers.js';
+import { fileLayer, inlineLayer, isEncrypted, type Layer, parameterLayer, parseKey, readOnlyLayer } from './layers.js';
 
 export interface ReleaseRequest {
   readonly folder: ChartFolder;
@@ -46,7 +46,7 @@ class LayerReader {
     if (layer.type === 'parameter') return [parameterLayer(layer.key, layer.field, layer.isString)];
     if (layer.type === 'unreadable') {
       this.unseen.push(layer.what);
-      return [readOnlyLayer(layer.what)];
+      return [layer.key ? { ...readOnlyLayer(layer.what, {}), onlyKey: parseKey(layer.key) } : readOnlyLayer(layer.what)];
     }
     if (layer.type === 'packaged') {
       const { checkout, path } = this.request.folder;

@@ -86,5 +86,5 @@
   resources: [helmreleases]
   verbs: [get, list]
 - apiGroups: [source.toolkit.fluxcd.io]
-  resources: [gitrepositories]
+  resources: [gitrepositories, helmrepositories, ocirepositories, helmcharts]
   verbs: [get, list]

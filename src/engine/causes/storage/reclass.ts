@@ -2,6 +2,7 @@ import { found } from '../../../model/lookup.js';
 import { isFinished, isPending } from '../../../model/pod.js';
 import type { Claim, RawStatefulSet } from '../../../model/raw.js';
 import { controllerOf, namespaceOf, refOf } from '../../../model/reference.js';
+import type { ObjectChange } from '../../../model/source.js';
 import { agree, kinded, list, named, say, type Text } from '../../../model/text.js';
 import { classNameOf, isBound } from '../../filters/claims.js';
 import type { CauseContext } from '../../pipeline/context.js';
@@ -31,6 +32,14 @@ export function withPeers({ snapshot, workload, record, namespace }: CauseContex
 export async function claimTemplateOf({ workload, record, lookup }: CauseContext, claim: string) {
   const set = workload?.kind === 'StatefulSet' ? found(await lookup.get<RawStatefulSet>(workload)) : undefined;
   return set?.spec?.volumeClaimTemplates?.find(({ metadata }) => `${metadata?.name}-${record.name}` === claim);
+}
+
+/** In Git the class is in the StatefulSet's template for the claim. */
+function reclassTemplate(before: RawStatefulSet, name: string | undefined, storageClassName: string): ObjectChange {
+  const after = structuredClone(before);
+  const template = after.spec?.volumeClaimTemplates?.find(({ metadata }) => metadata?.name === name);
+  if (template) template.spec = { ...template.spec, storageClassName };
+  return { before, after };
 }
 
 function isClassUnset(claim: Claim): boolean {
@@ -87,21 +96,24 @@ export async function reclass(
   claim: Claim,
 ): Promise<(className: string, fidelity: Proposal['fidelity']) => Proposal> {
   const peers = withPeers(context, claim);
-  const fromTemplate = (await claimTemplateOf(context, claim.metadata.name)) !== undefined;
+  const template = await claimTemplateOf(context, claim.metadata.name);
+  const fromTemplate = template !== undefined;
+  const set = template && found(await context.lookup.get<RawStatefulSet>(context.subject));
   return (className, fidelity) => {
+    const atSource = set && [reclassTemplate(set, template?.metadata?.name, className)];
     const claims = isClassUnset(claim)
       ? peers
       : peers.filter((peer) => !byHand(context, peer, className, fromTemplate));
     const after = claims.map((each) =>
       isClassUnset(each) ? { ...each, spec: { ...each.spec, storageClassName: className } } : afresh(each, className),
     );
-    const common = { fidelity, ...settlement(after, context.snapshot) };
+    const common = { fidelity, atSource, ...settlement(after, context.snapshot) };
     if (isClassUnset(claim)) {
       const later = say`Claims for further replicas come from the StatefulSet's template, which still names no class.`;
       return { ...common, ...setUnsetClass(claims, className), warnings: fromTemplate ? [later] : [] };
     }
     const instead = byHand(context, claim, className, fromTemplate);
-    if (instead) return advise(instead);
+    if (instead) return { ...advise(instead), atSource };
     return {
       ...common,
       title: say`Recreate ${claimsWords(claims)} with ${className ? say`class ${className}` : say`no class`}`,
