@@ -75,7 +75,8 @@ export class Transfer {
     if (all.every(isRecord) && !(after === undefined && this.removed === null)) {
       return this.#intoMap(value, before, after, path);
     }
-    if (all.every(Array.isArray) && after !== undefined) return this.#intoList(value, listAt(before), listAt(after), path);
+    if (all.every(Array.isArray) && after !== undefined)
+      return this.#intoList(value, listAt(before), listAt(after), path);
     if (alike(value, before, path)) return after ?? this.removed;
     this.conflicts.push({ path, before, after: value });
     return this.#intoText(value, before, after) ?? after ?? this.removed;
@@ -94,7 +95,11 @@ export class Transfer {
 
   #intoList(value: unknown, before: unknown[], after: unknown[], path: Path): unknown {
     const items = listAt(value);
-    if ([items, before, after].every(areNamed) && before.length === after.length && before.every((item) => namesakeIn(after, item))) {
+    if (
+      [items, before, after].every(areNamed) &&
+      before.length === after.length &&
+      before.every((item) => namesakeIn(after, item))
+    ) {
       const changed = after.filter((item) => !same(item, namesakeIn(before, item)));
       const stubs = changed.filter((item) => !namesakeIn(items, item)).map((item) => ({ name: nameOfItem(item) }));
       return [...items, ...stubs].map((item, index) =>

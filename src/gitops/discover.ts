@@ -47,7 +47,10 @@ class Discovery {
       (each) => each.deployer.kind === deployer?.kind && each.deployer.metadata.name === deployer.name,
     );
     const label = ({ at }: Source) => say`${'path' in at ? at.path : at.chart} of ${deployer?.name ?? ''}`;
-    return this.#matches(named.map(({ source }) => [source, label(source)]), deployer);
+    return this.#matches(
+      named.map(({ source }) => [source, label(source)]),
+      deployer,
+    );
   }
 
   /** Overlays that nothing else includes, and manifests that no kustomization does. */
@@ -58,17 +61,30 @@ class Discovery {
     const included = new Set([...inclusions.values()].flat());
     const mentions = (file: string) => {
       const text = texts.get(file) ?? '';
-      return text.includes(live.kind) && manifestsIn(documentsIn(text)).some(({ object }) => object.kind === live.kind && live.metadata.name.includes(object.metadata.name));
+      return (
+        text.includes(live.kind) &&
+        manifestsIn(documentsIn(text)).some(
+          ({ object }) => object.kind === live.kind && live.metadata.name.includes(object.metadata.name),
+        )
+      );
     };
     const leadsToObject = (folder: string) => {
       const reached = new Set([folder]);
       for (const path of reached) for (const next of inclusions.get(path) ?? []) reached.add(next);
-      return [...reached].some((path) => mentions(path) || /Generator|helmCharts/.test(texts.get(join(path, 'kustomization.yaml')) ?? ''));
+      return [...reached].some(
+        (path) => mentions(path) || /Generator|helmCharts/.test(texts.get(join(path, 'kustomization.yaml')) ?? ''),
+      );
     };
     const overlays = [...inclusions.keys()].filter((folder) => !included.has(folder) && leadsToObject(folder));
     // A file that looks like the object but is no valid YAML is tried too, to give its error.
-    const seemsIt = (text: string) => text.includes(live.kind) && text.includes(live.metadata.name) && !text.includes('{{') && documentsIn(text).length === 0;
-    const files = [...texts].filter(([file, text]) => !included.has(file) && (mentions(file) || seemsIt(text))).map(([file]) => file);
+    const seemsIt = (text: string) =>
+      text.includes(live.kind) &&
+      text.includes(live.metadata.name) &&
+      !text.includes('{{') &&
+      documentsIn(text).length === 0;
+    const files = [...texts]
+      .filter(([file, text]) => !included.has(file) && (mentions(file) || seemsIt(text)))
+      .map(([file]) => file);
     this.failures.push(...unreadable.values());
     return this.#matches([...overlays, ...files].map((path) => [this.#sourceAt(path), say`${checkout.nameOf(path)}`]));
   }
@@ -81,11 +97,23 @@ class Discovery {
     for (const chart of charts) {
       const keys = Object.keys(documentsIn(texts.get(join(chart, 'values.yaml')))[0] ?? {});
       const files = [...texts].flatMap(([file, text]) => {
-        const [values] = /^(Chart|kustomization)\./.test(basename(file)) || charts.some((other) => file === join(other, 'values.yaml') || (other !== chart && other !== checkout.root && isInside(file, other))) ? [] : documentsIn(text);
-        const fits = isRecord(values) && !isManifest(values) && (/values/.test(checkout.nameOf(file)) || keys.some((key) => key in values));
+        const [values] =
+          /^(Chart|kustomization)\./.test(basename(file)) ||
+          charts.some(
+            (other) =>
+              file === join(other, 'values.yaml') ||
+              (other !== chart && other !== checkout.root && isInside(file, other)),
+          )
+            ? []
+            : documentsIn(text);
+        const fits =
+          isRecord(values) &&
+          !isManifest(values) &&
+          (/values/.test(checkout.nameOf(file)) || keys.some((key) => key in values));
         return fits ? [file] : [];
       });
-      const isNear = (file: string) => isInside(file, chart) || [basename(chart), live.metadata.name].some((name) => file.includes(name));
+      const isNear = (file: string) =>
+        isInside(file, chart) || [basename(chart), live.metadata.name].some((name) => file.includes(name));
       const likely = [...files.filter(isNear), ...files.filter((file) => !isNear(file))].slice(0, MAX_VALUES_FILES);
       matches.push(...(await this.#withBestValues(chart, likely)));
     }
@@ -93,10 +121,16 @@ class Discovery {
   }
 
   /** Adds one file at a time, as long as that helps. Files that help equally leave the choice open. */
-  async #withBestValues(chart: string, files: readonly string[], chosen: readonly string[] = [], best?: Match): Promise<Match[]> {
+  async #withBestValues(
+    chart: string,
+    files: readonly string[],
+    chosen: readonly string[] = [],
+    best?: Match,
+  ): Promise<Match[]> {
     const { checkout, live } = this;
     const { annotations, labels, name } = live.metadata;
-    const release = labelOf(annotations, 'meta.helm.sh/release-name') ?? labelOf(labels, 'app.kubernetes.io/instance') ?? name;
+    const release =
+      labelOf(annotations, 'meta.helm.sh/release-name') ?? labelOf(labels, 'app.kubernetes.io/instance') ?? name;
     const render = async (picked: readonly string[]) => {
       const paths = picked.map((file) => checkout.nameOf(file));
       const ordered = [...paths.filter(isGeneral), ...paths.filter((path) => !isGeneral(path))];
@@ -113,13 +147,18 @@ class Discovery {
     if (better.size === 0) return current ? [current] : [];
     const ends: Match[] = [];
     for (const match of closest([...better.keys()]).slice(0, 3)) {
-      ends.push(...(await this.#withBestValues(chart, [...better.values()], [...chosen, better.get(match) ?? ''], match)));
+      ends.push(
+        ...(await this.#withBestValues(chart, [...better.values()], [...chosen, better.get(match) ?? ''], match)),
+      );
     }
     return [...new Map(ends.map((match) => [JSON.stringify(match.label), match])).values()];
   }
 
   #sourceAt(path: string): Source {
-    return { at: { ...this.checkout.location, path: this.checkout.nameOf(path) }, namespace: this.live.metadata.namespace };
+    return {
+      at: { ...this.checkout.location, path: this.checkout.nameOf(path) },
+      namespace: this.live.metadata.namespace,
+    };
   }
 
   async #matches(sources: readonly [Source, Text][], deployer?: Origin['deployer']): Promise<Match[]> {
@@ -143,23 +182,37 @@ const isGeneral = (path: string) => GENERAL_FILE.test(basename(path)) && !/prod|
 function distanceBetween(rendered: RawObject, live: RawObject): number {
   const { metadata: _, ...content } = rendered;
   const { metadata: __, status: ___, ...liveContent } = live as RawObject & { status?: unknown };
-  return driftOf(content, live).length + driftOf(rendered.metadata.labels, live.metadata.labels).length + driftOf(liveContent, rendered).length;
+  return (
+    driftOf(content, live).length +
+    driftOf(rendered.metadata.labels, live.metadata.labels).length +
+    driftOf(liveContent, rendered).length
+  );
 }
 
 /** The one thing in the checkouts that renders closest to the live object. Two that are equally close are refused. */
-export async function discoverBuild(live: RawObject, { deployer }: Origin, workspace: Workspace): Promise<{ build: Build; note: Text }> {
-  const searches = (await workspace.providers.checkoutsToSearch()).map((checkout) => new Discovery(live, checkout, workspace));
+export async function discoverBuild(
+  live: RawObject,
+  { deployer }: Origin,
+  workspace: Workspace,
+): Promise<{ build: Build; note: Text }> {
+  const searches = (await workspace.providers.checkoutsToSearch()).map(
+    (checkout) => new Discovery(live, checkout, workspace),
+  );
   const matches: Match[] = [];
   for (const search of searches) matches.push(...(await search.declared(deployer)));
   const isRelease = labelOf(live.metadata.annotations, 'meta.helm.sh/release-name') !== undefined;
-  const mayBeRelease = isRelease || deployer !== undefined || labelOf(live.metadata.labels, 'app.kubernetes.io/managed-by') === 'Helm';
+  const mayBeRelease =
+    isRelease || deployer !== undefined || labelOf(live.metadata.labels, 'app.kubernetes.io/managed-by') === 'Helm';
   for (const search of matches.length > 0 ? [] : searches) {
     const plain = isRelease ? [] : await search.manifests();
     matches.push(...plain, ...(mayBeRelease || plain.length === 0 ? await search.releases() : []));
   }
   const [best, ...others] = closest(matches);
   if (best && others.length === 0) {
-    return { build: best.build, note: say`The cluster names no source for ${kinded(live)}; ${best.label} renders closest to it.` };
+    return {
+      build: best.build,
+      note: say`The cluster names no source for ${kinded(live)}; ${best.label} renders closest to it.`,
+    };
   }
   const [failure] = searches.flatMap(({ failures }) => failures);
   throw new GitOpsError(

@@ -1,8 +1,7 @@
 import { type Path, valueAt } from '../model/difference.js';
 import type { RawObject } from '../model/raw.js';
 import { identityOf, refOf } from '../model/reference.js';
-import type { ObjectField } from '../model/source.js';
-import type { ObjectChange } from './goal.js';
+import type { ObjectChange, ObjectField } from '../model/source.js';
 import { withValue } from './values.js';
 import type { Checkout } from './workspace/checkout.js';
 

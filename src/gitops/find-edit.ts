@@ -1,14 +1,14 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { RawObject } from '../model/raw.js';
 import { identityOf, refOf } from '../model/reference.js';
-import type { Origin, Source } from '../model/source.js';
+import type { ObjectChange, Origin, Source } from '../model/source.js';
 import { kinded, list, NOTHING, plain, say, type Text } from '../model/text.js';
 import type { Build } from './build.js';
 import { counterpartOf, driftOf } from './compare.js';
 import { discoverBuild } from './discover.js';
 import { Draft } from './draft.js';
 import { GitOpsError, orRefusal } from './error.js';
-import { type Goal, goalOf, type ObjectChange } from './goal.js';
+import { type Goal, goalOf } from './goal.js';
 import { type Proven, RenderingJudge, together } from './judge.js';
 import { keysOf } from './manifests.js';
 import { openBuild } from './open-build.js';
@@ -51,14 +51,18 @@ const unseenBy = ({ unseen }: Build) =>
 
 async function renderFor(live: RawObject, build: Build, draft: Draft) {
   const objects = await orRefusal(() => build.render(draft));
-  if (objects instanceof GitOpsError) throw build.unseen.length > 0 ? new GitOpsError(say`${objects.text}${unseenBy(build)}`) : objects;
+  if (objects instanceof GitOpsError)
+    throw build.unseen.length > 0 ? new GitOpsError(say`${objects.text}${unseenBy(build)}`) : objects;
   const rendered = counterpartOf(live, objects);
   return rendered && { build, objects, rendered };
 }
 
 async function locate(live: RawObject, origin: Origin, draft: Draft, workspace: Workspace): Promise<Located> {
   if (origin.obstacle) throw new GitOpsError(origin.obstacle);
-  const lacks = (build: Build) => new GitOpsError(say`${kinded(live)} is not among the objects that ${build.name} renders to, so Git already differs from the cluster.${unseenBy(build)}`);
+  const lacks = (build: Build) =>
+    new GitOpsError(
+      say`${kinded(live)} is not among the objects that ${build.name} renders to, so Git already differs from the cluster.${unseenBy(build)}`,
+    );
   if (origin.sources.length === 0) {
     const { build, note } = await discoverBuild(live, origin, workspace);
     const found = await renderFor(live, build, draft);
@@ -74,7 +78,8 @@ async function locate(live: RawObject, origin: Origin, draft: Draft, workspace: 
       return renderFor(live, build, draft);
     });
     if (found instanceof GitOpsError) failures.push(found);
-    else if (found) return { ...found, source, notes: failures.map(({ text }) => say`A later source was not checked. ${text}`) };
+    else if (found)
+      return { ...found, source, notes: failures.map(({ text }) => say`A later source was not checked. ${text}`) };
   }
   throw failures[0] ?? misses.at(-1);
 }
@@ -82,13 +87,24 @@ async function locate(live: RawObject, origin: Origin, draft: Draft, workspace: 
 /** A post-renderer is never run, so one that mentions the field may undo the edit. */
 function checkPostRenderers(source: Source | undefined, { fields }: Goal): void {
   const text = JSON.stringify(source?.helm?.postRenderers ?? '');
-  const names = fields.flatMap(({ path }) => path.filter((key) => /^(nodeSelector|tolerations|affinity|resources|image|topologySpreadConstraints|storageClassName|replicas)$/.test(String(key))));
+  const names = fields.flatMap(({ path }) =>
+    path.filter((key) =>
+      /^(nodeSelector|tolerations|affinity|resources|image|topologySpreadConstraints|storageClassName|replicas)$/.test(
+        String(key),
+      ),
+    ),
+  );
   const name = names.find((key) => text.includes(String(key)));
-  if (name) throw new GitOpsError(say`A post-renderer of the release sets ${String(name)}, and post-renderers are not run here.`);
+  if (name)
+    throw new GitOpsError(
+      say`A post-renderer of the release sets ${String(name)}, and post-renderers are not run here.`,
+    );
 }
 
 function notesOn({ build, rendered }: Located, live: RawObject, goal: Goal): Text[] {
-  const drift = driftOf({ ...rendered, metadata: undefined, apiVersion: undefined }, live).map(formatPath).filter((field) => !keysOf(goal).includes(field) && !/\.annotations\b/.test(field));
+  const drift = driftOf({ ...rendered, metadata: undefined, apiVersion: undefined }, live)
+    .map(formatPath)
+    .filter((field) => !keysOf(goal).includes(field) && !/\.annotations\b/.test(field));
   return [
     ...(build.unseen.length > 0 ? [say`It was rendered without ${list(build.unseen)}.`] : []),
     ...(drift.length > 0 ? [say`Apart from this, the render differs from ${kinded(live)} in ${list(drift, 3)}.`] : []),
@@ -104,10 +120,16 @@ async function trace(change: ObjectChange, draft: Draft, workspace: Workspace, d
   const goal = goalOf(change, rendered, unseenBy(build));
   if (goal.fields.length === 0) return { draft, sideChanges: [], notes: [] };
   checkPostRenderers(located.source, goal);
-  const judge = new RenderingJudge(build, goal, { draft, objects }, (inner, next) => trace(inner, next, workspace, depth + 1));
+  const judge = new RenderingJudge(build, goal, { draft, objects }, (inner, next) =>
+    trace(inner, next, workspace, depth + 1),
+  );
   await build.propose(goal, draft, judge);
   const caveats = origin.caveat ? [origin.caveat] : [];
-  if (judge.best) return { ...judge.best, notes: [...judge.best.notes, ...caveats, ...located.notes, ...notesOn(located, live, goal)] };
+  if (judge.best)
+    return {
+      ...judge.best,
+      notes: [...judge.best.notes, ...caveats, ...located.notes, ...notesOn(located, live, goal)],
+    };
   const fields = say`${list(keysOf(goal), 3)} of ${kinded(live)}`;
   if (judge.obstacle) throw new GitOpsError(say`There is no edit for ${fields}. ${judge.obstacle.text}`);
   throw new GitOpsError(
@@ -123,7 +145,10 @@ function describe({ object, fields }: SideChange): Text {
 
 function diffOf(path: string, before: string | undefined, after: string): string {
   const from = before === undefined ? '/dev/null' : `a/${path}`;
-  return createTwoFilesPatch(from, `b/${path}`, before ?? '', after, undefined, undefined, { context: 3, headerOptions: FILE_HEADERS_ONLY });
+  return createTwoFilesPatch(from, `b/${path}`, before ?? '', after, undefined, undefined, {
+    context: 3,
+    headerOptions: FILE_HEADERS_ONLY,
+  });
 }
 
 /** Finds the edit that makes these changes at their source, and proves it. Writes nothing. Throws a GitOpsError if there is none. */

@@ -1,4 +1,12 @@
-import { type Difference, differences, fieldOf, isRecord, keysOfEither, type Path, valueAt } from '../model/difference.js';
+import {
+  type Difference,
+  differences,
+  fieldOf,
+  isRecord,
+  keysOfEither,
+  type Path,
+  valueAt,
+} from '../model/difference.js';
 import type { RawObject } from '../model/raw.js';
 import type { ObjectChange } from '../model/source.js';
 import { kinded, NOTHING, plain, say, type Text } from '../model/text.js';
@@ -28,7 +36,8 @@ function isDefault({ path, before, after: inGit }: Difference, live: RawObject):
   const field = formatPath(path);
   if (live.kind === 'PersistentVolumeClaim') return field === 'spec.storageClassName';
   // A pod's absent request is copied from its limit.
-  if (live.kind === 'Pod' && path.at(-2) === 'requests') return alike(before, valueAt(live, path.with(-2, 'limits')), path);
+  if (live.kind === 'Pod' && path.at(-2) === 'requests')
+    return alike(before, valueAt(live, path.with(-2, 'limits')), path);
   return DEFAULTS.some(([name, value]) => name.test(field) && value.test(String(before)));
 }
 
@@ -68,7 +77,10 @@ export function goalOf(change: ObjectChange, rendered: RawObject, hint: Text = N
   const conflict = transfer.conflicts.find((each) => !isDefault(each, before));
   if (conflict && fields.length > 0) {
     const [inGit, live] = [shown(conflict.after, conflict.path), shown(conflict.before, conflict.path)];
-    const values = inGit.parts.join() === 'set' && live.parts.join() === 'set' ? NOTHING : say`: it is ${inGit} there, and ${live} in the cluster`;
+    const values =
+      inGit.parts.join() === 'set' && live.parts.join() === 'set'
+        ? NOTHING
+        : say`: it is ${inGit} there, and ${live} in the cluster`;
     throw new GitOpsError(
       say`Git already differs from the cluster in ${formatPath(conflict.path)} of ${kinded(before)}${values}.${hint}`,
     );

@@ -1,9 +1,10 @@
 import type { RawObject } from '../model/raw.js';
+import type { ObjectChange } from '../model/source.js';
 import type { Text } from '../model/text.js';
 import type { Build, Judge, Judgement } from './build.js';
 import { Draft } from './draft.js';
 import { GitOpsError, orRefusal } from './error.js';
-import type { Goal, ObjectChange } from './goal.js';
+import type { Goal } from './goal.js';
 import { proveEdit, type SideChange } from './proof.js';
 import { LimitError } from './workspace/programs.js';
 
@@ -47,7 +48,8 @@ export class RenderingJudge implements Judge {
     const { build, base, goal } = this;
     const after = await orRefusal(() => build.render(draft));
     if (after instanceof LimitError) throw after;
-    if (after instanceof GitOpsError) return /schema/.test(after.message) ? this.#refused(after, 'unproven') : 'unproven';
+    if (after instanceof GitOpsError)
+      return /schema/.test(after.message) ? this.#refused(after, 'unproven') : 'unproven';
     const sideChanges = await proveEdit(goal, base.objects, after, () => (this.#again ??= build.render(base.draft)));
     if (!sideChanges) return 'unproven';
     let proven: Proven = { draft: new Draft(draft.files), sideChanges, notes };
@@ -71,5 +73,9 @@ const weightOf = ({ sideChanges }: Proven) => sideChanges.reduce((sum, { fields 
 
 /** `later` was found on top of `earlier`. */
 export function together(earlier: Proven, later: Proven): Proven {
-  return { draft: later.draft, sideChanges: [...earlier.sideChanges, ...later.sideChanges], notes: [...earlier.notes, ...later.notes] };
+  return {
+    draft: later.draft,
+    sideChanges: [...earlier.sideChanges, ...later.sideChanges],
+    notes: [...earlier.notes, ...later.notes],
+  };
 }

@@ -72,7 +72,9 @@ export class ManifestsBuild implements Build {
     if (!holder) return false;
     if (other) {
       const [first, second] = [checkout.nameOf(holder.file), checkout.nameOf(other.file)];
-      throw new GitOpsError(say`The object is defined twice, in ${first} and in ${second}, so it is not clear which counts.`);
+      throw new GitOpsError(
+        say`The object is defined twice, in ${first} and in ${second}, so it is not clear which counts.`,
+      );
     }
     const { file, text, place, object } = holder;
     const changed = new Transfer().into(object, goal.rendered, goal.wanted);

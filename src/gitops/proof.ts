@@ -24,7 +24,8 @@ function changesBetween(before: readonly RawObject[], after: readonly RawObject[
 }
 
 /** Labels and annotations that are derived from a value, such as a version or a checksum. */
-const isDerived = (path: Path) => path.some((key, index) => key === 'metadata' && /^(labels|annotations)$/.test(String(path[index + 1])));
+const isDerived = (path: Path) =>
+  path.some((key, index) => key === 'metadata' && /^(labels|annotations)$/.test(String(path[index + 1])));
 
 /** The fix's own change again, where that is harmless: the same image, or an init container that is sized alike. */
 function isRepeat({ path, after }: Difference, { fields }: Goal): boolean {
@@ -49,7 +50,8 @@ export async function proveEdit(
   again: () => Promise<readonly RawObject[]>,
 ): Promise<SideChange[] | undefined> {
   const result = counterpartOf(goal.rendered, after);
-  const reached = ({ path }: Difference) => same(canonical(valueAt(result, path), path), canonical(valueAt(goal.wanted, path), path));
+  const reached = ({ path }: Difference) =>
+    same(canonical(valueAt(result, path), path), canonical(valueAt(goal.wanted, path), path));
   if (!result || !goal.fields.every(reached)) return undefined;
   const expected = before.map((object) => (object === goal.rendered ? goal.wanted : object));
   const unexpected = changesBetween(expected, after);
@@ -58,7 +60,11 @@ export async function proveEdit(
   const isRandom = (id: string, { kind }: RawObject, path: Path) =>
     random.some((other) =>
       // An object with a random name is another one in every render.
-      other.fields.some((field) => (path.length === 0 ? other.object.kind === kind && field.path.length === 0 : other.id === id && isWithin(path, field.path))),
+      other.fields.some((field) =>
+        path.length === 0
+          ? other.object.kind === kind && field.path.length === 0
+          : other.id === id && isWithin(path, field.path),
+      ),
     );
   const changes = unexpected
     .map(({ id, object, fields }) => ({ id, object, fields: fields.filter(({ path }) => !isRandom(id, object, path)) }))

@@ -93,7 +93,9 @@ export interface DeclaredSource {
 export function sourceDeclaredAs(declared: DeclaredSource, { metadata }: RawObject): Source {
   const { repository, branch: revision, path = '.', valueFiles = [] } = declared;
   const [, url, chart, version] = /^(.+)\/([^/:]+)(?::([^/]+))?$/.exec(declared.chart ?? '') ?? [];
-  const release = labelOf(metadata.annotations, 'meta.helm.sh/release-name') ?? labelOf(metadata.labels, 'app.kubernetes.io/instance');
+  const release =
+    labelOf(metadata.annotations, 'meta.helm.sh/release-name') ??
+    labelOf(metadata.labels, 'app.kubernetes.io/instance');
   const values = valueFiles.map((file): ValuesLayer => ({ type: 'file', file: { repository, revision, path: file } }));
   return {
     at: declared.chart ? { url: url ?? '', chart: chart ?? declared.chart, version } : { repository, revision, path },

@@ -3,7 +3,16 @@ import type { ConfigMap, RawObject } from '../../model/raw.js';
 import { groupOf } from '../../model/reference.js';
 import { getOrCompute } from '../../util/memo.js';
 import { isSecret, metadataOf, typeKey } from '../objects.js';
-import { BUILT_IN_GROUP, CUSTOM_FIELDS, DEPLOYING_GROUP, DROPPED_FIELDS, HIDDEN_SETTINGS, KEPT_ANNOTATIONS, KEPT_OPTIONS, OPEN_MAPS } from './allowed.js';
+import {
+  BUILT_IN_GROUP,
+  CUSTOM_FIELDS,
+  DEPLOYING_GROUP,
+  DROPPED_FIELDS,
+  HIDDEN_SETTINGS,
+  KEPT_ANNOTATIONS,
+  KEPT_OPTIONS,
+  OPEN_MAPS,
+} from './allowed.js';
 import { isKeptVariable, redactWords } from './command-line.js';
 
 type Fields = Record<string, unknown>;
@@ -49,7 +58,9 @@ export class Redactor {
   #withoutSettings(value: unknown): unknown {
     if (Array.isArray(value)) return value.map((item) => this.#withoutSettings(item));
     if (!isFields(value)) return value;
-    return mapValues(value, (field, key) => (HIDDEN_SETTINGS.test(key) ? this.#hide(field) : this.#withoutSettings(field)));
+    return mapValues(value, (field, key) =>
+      HIDDEN_SETTINGS.test(key) ? this.#hide(field) : this.#withoutSettings(field),
+    );
   }
 
   /** Messages quote addresses, and an address may carry a password or a signed query. */

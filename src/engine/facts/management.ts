@@ -48,14 +48,22 @@ export const optionalText = lenient(z.string());
 /** Whether a JSON pointer, which names a field to be ignored, takes in a change. */
 export function isUnder({ path }: Difference, pointer: string): boolean {
   const keys = pointer.split('/').slice(1);
-  return keys.every((key, index) => key === '*' || key.replaceAll('~1', '/').replaceAll('~0', '~') === String(path[index]));
+  return keys.every(
+    (key, index) => key === '*' || key.replaceAll('~1', '/').replaceAll('~0', '~') === String(path[index]),
+  );
 }
 
 /** `why-pending snapshot` puts a placeholder in the place of values and patches, which may hold secrets. */
 export function hiddenInSnapshot(deployer: RawObject): Text | undefined {
-  const isHidden = /"(values|valuesObject|parameters|patches|postRenderers|substitute)":"hidden-\d+"/.test(JSON.stringify(deployer));
-  return isHidden ? say`A snapshot leaves out the values and patches in ${kinded(deployer)}; use the cluster itself.` : undefined;
+  const isHidden = /"(values|valuesObject|parameters|patches|postRenderers|substitute)":"hidden-\d+"/.test(
+    JSON.stringify(deployer),
+  );
+  return isHidden
+    ? say`A snapshot leaves out the values and patches in ${kinded(deployer)}; use the cluster itself.`
+    : undefined;
 }
 
 export const isAppliedBy = ({ metadata }: RawObject, name: RegExp, operation?: string) =>
-  metadata.managedFields?.find((entry) => name.test(entry.manager ?? '') && (!operation || entry.operation === operation));
+  metadata.managedFields?.find(
+    (entry) => name.test(entry.manager ?? '') && (!operation || entry.operation === operation),
+  );

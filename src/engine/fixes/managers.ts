@@ -25,7 +25,9 @@ export const MANAGER_NAMES: Record<Manager['tool'], string> = {
 
 /** The user's own part of a source: the values files, and not the vendor's chart. */
 function locationOf({ sources }: Origin): SourceLocation | undefined {
-  const files = sources.flatMap(({ helm }) => helm?.values ?? []).flatMap((layer) => (layer.type === 'file' ? [layer.file] : []));
+  const files = sources
+    .flatMap(({ helm }) => helm?.values ?? [])
+    .flatMap((layer) => (layer.type === 'file' ? [layer.file] : []));
   const folders = sources.map(({ at }) => at).filter(isInGit);
   const { repository, revision } = files.at(-1) ?? folders[0] ?? {};
   const own = ({ repository: other }: { repository?: string }) => other === repository;
@@ -41,10 +43,16 @@ function describe({ repository, path, valueFiles }: SourceLocation): Text {
 }
 
 /** A release of a published chart without a values file is changed in its Application or HelmRelease, wherever that is kept. */
-async function placeOf(management: Partial<Management>, surroundings: Surroundings, depth = 0): Promise<{ place: Text; source?: SourceLocation }> {
+async function placeOf(
+  management: Partial<Management>,
+  surroundings: Surroundings,
+  depth = 0,
+): Promise<{ place: Text; source?: SourceLocation }> {
   const { origin, deployer, place } = management;
   const source = origin && locationOf(origin);
-  const holdsValues = origin?.sources.some(({ helm }) => helm?.values.some((layer) => layer.type === 'inline' && valueAt(layer.field.object, layer.field.path)));
+  const holdsValues = origin?.sources.some(({ helm }) =>
+    helm?.values.some((layer) => layer.type === 'inline' && valueAt(layer.field.object, layer.field.path)),
+  );
   if (source && (source.valueFiles.length > 0 || !holdsValues || !deployer)) return { place: describe(source), source };
   if (!deployer || depth > MAX_DEPTH) return { place: place ?? plain('in its source') };
   const [parent] = await managementsOf(deployer, surroundings);
@@ -54,11 +62,21 @@ async function placeOf(management: Partial<Management>, surroundings: Surroundin
   return { place: source ? say`${values}, or ${describe(source)}` : values, source };
 }
 
-async function managerOfOne({ before, after }: ObjectChange, surroundings: Surroundings): Promise<Manager<Text> | undefined> {
+async function managerOfOne(
+  { before, after }: ObjectChange,
+  surroundings: Surroundings,
+): Promise<Manager<Text> | undefined> {
   const changes = differences(before, after);
-  const managements = (await managementsOf(before, surroundings)).map((each) => ({ ...each, ...each.effectOn(changes) }));
+  const managements = (await managementsOf(before, surroundings)).map((each) => ({
+    ...each,
+    ...each.effectOn(changes),
+  }));
   const declared = declaredOrigin(before, surroundings);
-  const unmarked = declared && { tool: 'other' as const, selfHeals: false, effect: say`The next deployment of ${kinded(before)} may revert a patch.` };
+  const unmarked = declared && {
+    tool: 'other' as const,
+    selfHeals: false,
+    effect: say`The next deployment of ${kinded(before)} may revert a patch.`,
+  };
   const chosen = managements[0] ?? unmarked;
   if (!chosen) return undefined;
   const { tool, selfHeals, effect } = managements.find((each) => each.selfHeals) ?? chosen;
@@ -67,7 +85,10 @@ async function managerOfOne({ before, after }: ObjectChange, surroundings: Surro
 }
 
 /** The tool that will revert a patch to one of these objects; of several, one that does so by itself. */
-export async function managerOf(changes: readonly ObjectChange[], { lookup, options }: CauseContext): Promise<Manager<Text> | undefined> {
+export async function managerOf(
+  changes: readonly ObjectChange[],
+  { lookup, options }: CauseContext,
+): Promise<Manager<Text> | undefined> {
   const managers = await Promise.all(changes.map((change) => managerOfOne(change, { ...options.origins, lookup })));
   return managers.find((manager) => manager?.selfHeals) ?? managers.find(Boolean);
 }
@@ -75,7 +96,10 @@ export async function managerOf(changes: readonly ObjectChange[], { lookup, opti
 /** The partition that a plan pins serves only the deletion of a pod, which a commit does not do. */
 function withoutPinnedPartition({ before, after }: ObjectChange): ObjectChange {
   const strategy = (object: RawObject) => valueAt(object, ['spec', 'updateStrategy']);
-  const isPinned = before.kind === 'StatefulSet' && !valueAt(strategy(before), ['rollingUpdate']) && valueAt(strategy(after), ['rollingUpdate', 'partition']) === 0;
+  const isPinned =
+    before.kind === 'StatefulSet' &&
+    !valueAt(strategy(before), ['rollingUpdate']) &&
+    valueAt(strategy(after), ['rollingUpdate', 'partition']) === 0;
   const spec = isPinned && { ...Object(valueAt(after, ['spec'])), updateStrategy: strategy(before) };
   return { before, after: spec ? { ...after, ...{ spec } } : after };
 }
@@ -84,7 +108,8 @@ function withoutPinnedPartition({ before, after }: ObjectChange): ObjectChange {
 export function changesAtSource(plan: Plan): ObjectChange[] {
   const given = plan.proposals.flatMap(({ atSource = [] }) => atSource);
   if (given.length > 0) return given;
-  const withVerb = (verb: string) => plan.actions.flatMap((action) => (action.verb === verb && 'object' in action ? [action.object] : []));
+  const withVerb = (verb: string) =>
+    plan.actions.flatMap((action) => (action.verb === verb && 'object' in action ? [action.object] : []));
   const recreated = withVerb('create').flatMap((created) => {
     const before = withVerb('delete').find((object) => identityOf(refOf(object)) === identityOf(refOf(created)));
     return before ? [{ before, after: { ...before, ...{ spec: valueAt(created, ['spec']) } } }] : [];
@@ -94,7 +119,10 @@ export function changesAtSource(plan: Plan): ObjectChange[] {
 }
 
 /** For a fix that waits for a value: the manager of what an answer would change. */
-export async function managerOfQuestion({ question }: Proposal, context: CauseContext): Promise<Manager<Text> | undefined> {
+export async function managerOfQuestion(
+  { question }: Proposal,
+  context: CauseContext,
+): Promise<Manager<Text> | undefined> {
   if (!question) return undefined;
   const sample = question.answer(question.initial);
   const [change] = sample instanceof Text ? [] : sample.changes;

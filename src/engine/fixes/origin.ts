@@ -31,9 +31,14 @@ export async function originOf(object: RawObject, surroundings: Surroundings): P
   const owner = controllerOf(object);
   if (owner) {
     const maker = kinded({ ...owner, namespace: namespaceOf(object) });
-    return { sources: [], obstacle: say`${kinded(object)} is not kept in Git: ${maker} makes it, so the change belongs there.` };
+    return {
+      sources: [],
+      obstacle: say`${kinded(object)} is not kept in Git: ${maker} makes it, so the change belongs there.`,
+    };
   }
-  return declaredOrigin(object, surroundings) ?? (await managementsOf(object, surroundings))[0]?.origin ?? { sources: [] };
+  return (
+    declaredOrigin(object, surroundings) ?? (await managementsOf(object, surroundings))[0]?.origin ?? { sources: [] }
+  );
 }
 
 /** What an Application, a Kustomization or a HelmRelease deploys. `lookup` reads the objects that it refers to. */

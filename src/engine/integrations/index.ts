@@ -20,7 +20,15 @@ export { extenderRefused, storkRejection } from './stork/stork.js';
 export const EDITABLE_ANNOTATIONS = [LOCAL_ONLY];
 
 /** Each recognises the objects that one tool deploys. */
-export const MANAGERS = [fluxHelmRelease, fluxKustomization, argoApplication, configSync, fleetBundle, addonManager, helmRelease];
+export const MANAGERS = [
+  fluxHelmRelease,
+  fluxKustomization,
+  argoApplication,
+  configSync,
+  fleetBundle,
+  addonManager,
+  helmRelease,
+];
 
 /** Each reads what one kind of object deploys. */
 export const DEPLOYERS = [declaredByApplication, declaredByKustomization, declaredByHelmRelease];

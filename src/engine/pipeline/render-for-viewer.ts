@@ -8,7 +8,10 @@ import type { Cause, Diagnosis, Fix, NodeVerdict } from './diagnosis.js';
 export type ReportedFix = Fix<Text> & { readonly atSource?: readonly ObjectChange[] };
 
 /** A diagnosis whose sentences still know where their words came from. Never show it: pass it to `renderForViewer`. */
-export type Report = Omit<Diagnosis<Text>, 'nodes' | 'fixes'> & { readonly verdicts: readonly Verdict[]; fixes: ReportedFix[] };
+export type Report = Omit<Diagnosis<Text>, 'nodes' | 'fixes'> & {
+  readonly verdicts: readonly Verdict[];
+  fixes: ReportedFix[];
+};
 
 export const MAX_SUMMARY = 400;
 const MAX_LINK = 300;

@@ -74,9 +74,18 @@ export class HelmBuild implements Build {
       return `--values=${index}.yaml`;
     });
     const apis = new Set(chart.templates.flatMap(({ text }) => [...text.matchAll(COMMON_APIS)].map(([, api]) => api)));
-    flags.push(...[...apis].map((api) => `--api-versions=${api}`), `--kube-version=${kubeVersion}`, `--namespace=${namespace ?? 'default'}`);
-    const result = await this.workspace.render('helm', ['template', '--skip-tests', ...flags, '--', name, chart.folder], this.#home);
-    if (!result.ok) throw new GitOpsError(say`Helm cannot render ${this.name}: ${quote(complaintOf(result, scratch.root))}`);
+    flags.push(
+      ...[...apis].map((api) => `--api-versions=${api}`),
+      `--kube-version=${kubeVersion}`,
+      `--namespace=${namespace ?? 'default'}`,
+    );
+    const result = await this.workspace.render(
+      'helm',
+      ['template', '--skip-tests', ...flags, '--', name, chart.folder],
+      this.#home,
+    );
+    if (!result.ok)
+      throw new GitOpsError(say`Helm cannot render ${this.name}: ${quote(complaintOf(result, scratch.root))}`);
     return inNamespace(objectsIn(result.stdout, `The output of ${chart.name}`), namespace);
   }
 
@@ -106,7 +115,12 @@ export class HelmBuild implements Build {
       for (const aliases of ALIAS_POLICIES) {
         if (judgements.includes('exact')) break;
         const make = () => writes.reduce((next, each) => write(next, each, aliases), draft);
-        judgements.push(await judge.attempt(make, [...new Set(layers)].flatMap(({ notes = [] }) => notes)));
+        judgements.push(
+          await judge.attempt(
+            make,
+            [...new Set(layers)].flatMap(({ notes = [] }) => notes),
+          ),
+        );
       }
       return judgements;
     };
@@ -119,7 +133,9 @@ export class HelmBuild implements Build {
       if (judgements.includes('inexact') || removed.length === 0) return false;
       const holders = removed.flatMap(({ key }) => stack.holdersOf(draft, key));
       const thorough = await attempt([...targets, ...holders], (next, write, aliases) =>
-        removed.includes(write) ? stack.removeEverywhere(next, write.key, aliases) : stack.write(next, write, layer, aliases),
+        removed.includes(write)
+          ? stack.removeEverywhere(next, write.key, aliases)
+          : stack.write(next, write, layer, aliases),
       );
       return thorough.includes('exact');
     }

@@ -8,7 +8,11 @@ const MAX_HINTS = 40;
 /** Maps of the user's own names, which are no place to look for a setting. */
 const FREE_FORM = /labels|annotations|^env|Env|config|resources|selector|affinity|context$|probe$|^data$/i;
 /** A chart that builds these in a helper has no key near the field. */
-const USUAL_NAMES: Record<string, string[]> = { image: ['tag'], storageClassName: ['storageClass'], replicas: ['replicaCount'] };
+const USUAL_NAMES: Record<string, string[]> = {
+  image: ['tag'],
+  storageClassName: ['storageClass'],
+  replicas: ['replicaCount'],
+};
 
 const nameOf = (key: Path) => String(key.at(-1)).toLowerCase();
 
@@ -26,11 +30,17 @@ export class Candidates {
         const key = dotted.match(/\w+/g) ?? [];
         const further = [...indexed.matchAll(/"([\w-]+)"/g)].map(([, name = '']) => name);
         const root = key[0] === 'global' ? [] : scope;
-        return [[...root, ...key], [...root, ...key, ...further]];
+        return [
+          [...root, ...key],
+          [...root, ...key, ...further],
+        ];
       }),
     );
     const isFree = (key: Path) => key.every((_, end) => isRecord(valueAt(values, key.slice(0, end)) ?? {}));
-    const entries = [...entriesIn(values).slice(1), ...mentioned.filter(isFree).map((path) => ({ path, value: valueAt(values, path) }))];
+    const entries = [
+      ...entriesIn(values).slice(1),
+      ...mentioned.filter(isFree).map((path) => ({ path, value: valueAt(values, path) })),
+    ];
     this.known = [...new Map(entries.map((entry) => [JSON.stringify(entry.path), entry])).values()];
   }
 
@@ -39,7 +49,10 @@ export class Candidates {
     const isPart = (value: unknown) =>
       Array.isArray(value) && Array.isArray(rendered)
         ? value.some((item) => rendered.some((other) => driftOf(item, other).length === 0))
-        : isRecord(value) && isRecord(rendered) && Object.keys(value).some((key) => key in rendered) && driftOf(value, rendered, at).length === 0;
+        : isRecord(value) &&
+          isRecord(rendered) &&
+          Object.keys(value).some((key) => key in rendered) &&
+          driftOf(value, rendered, at).length === 0;
     return this.known.filter(({ value }) => isCollection(value) && isPart(value)).map(({ path }) => path);
   }
 
@@ -52,14 +65,23 @@ export class Candidates {
   /** Keys that are nowhere yet, which a template would read through a variable or inside `with` or `range`. */
   invented(field: string): Path[] {
     const hosts = [{ path: [], value: this.values }, ...this.known].filter(
-      ({ path, value }) => isRecord(value) && !path.some((key, depth) => depth >= path.length - 1 && FREE_FORM.test(String(key))),
+      ({ path, value }) =>
+        isRecord(value) && !path.some((key, depth) => depth >= path.length - 1 && FREE_FORM.test(String(key))),
     );
     const relative = this.#linesNear(field).flatMap((line) =>
       [...line.matchAll(/(?<![\w.)"])(?:\$\w*)?((?:\.[a-z]\w*)+)/g)].map(([, chain = '']) => chain.slice(1)),
     );
-    const names = [...new Set([field, ...relative])].slice(0, MAX_HINTS).map((chain) => chain === field ? [field] : chain.split('.'));
+    const names = [...new Set([field, ...relative])]
+      .slice(0, MAX_HINTS)
+      .map((chain) => (chain === field ? [field] : chain.split('.')));
     return hosts.flatMap(({ path, value }) =>
-      names.filter((name) => name.every((_, end) => isRecord(valueAt(value, name.slice(0, end)) ?? {})) && valueAt(value, name) === undefined).map((name) => [...path, ...name]),
+      names
+        .filter(
+          (name) =>
+            name.every((_, end) => isRecord(valueAt(value, name.slice(0, end)) ?? {})) &&
+            valueAt(value, name) === undefined,
+        )
+        .map((name) => [...path, ...name]),
     );
   }
 
@@ -69,7 +91,9 @@ export class Candidates {
   }
 
   #hintsFor(field: string): string[] {
-    const used = this.#linesNear(field).flatMap((line) => [...line.matchAll(/\.(\w+)(?![\w.])/g)].map(([, name = '']) => name));
+    const used = this.#linesNear(field).flatMap((line) =>
+      [...line.matchAll(/\.(\w+)(?![\w.])/g)].map(([, name = '']) => name),
+    );
     return [...new Set([field, ...(Object.hasOwn(USUAL_NAMES, field) ? (USUAL_NAMES[field] ?? []) : []), ...used])];
   }
 

@@ -89,7 +89,9 @@ async function copyChart({ checkout, path }: ChartFolder, to: string, workspace:
   for (const [index, dependency] of dependenciesOf(to, 'Chart.yaml', 'requirements.yaml').entries()) {
     const [chart = '', url = ''] = [stringAt(dependency, 'name'), stringAt(dependency, 'repository')];
     if (subchartsOf(to).some(({ name }) => name === chart)) continue;
-    const version = String(fieldOf(locked.find((each) => stringAt(each, 'name') === chart) ?? dependency, 'version') ?? '');
+    const version = String(
+      fieldOf(locked.find((each) => stringAt(each, 'name') === chart) ?? dependency, 'version') ?? '',
+    );
     const folder = url.startsWith('file://')
       ? { checkout, path: checkout.resolve(url.slice('file://'.length), path) }
       : await publishedChart({ url, chart, version }, workspace);
@@ -102,7 +104,9 @@ async function copyChart({ checkout, path }: ChartFolder, to: string, workspace:
 function scopesIn(folder: string, scope: Path = []): { scope: Path; folder: string }[] {
   const dependencies = dependenciesOf(folder, 'Chart.yaml', 'requirements.yaml');
   const below = subchartsOf(folder).flatMap(({ name, path }) => {
-    const keys = dependencies.filter((each) => stringAt(each, 'name') === name).map((each) => stringAt(each, 'alias') ?? name);
+    const keys = dependencies
+      .filter((each) => stringAt(each, 'name') === name)
+      .map((each) => stringAt(each, 'alias') ?? name);
     return (keys.length > 0 ? keys : [name]).flatMap((key) => scopesIn(path, [...scope, key]));
   });
   return [...below, { scope, folder }];
@@ -118,7 +122,8 @@ export async function openChart(source: ChartFolder, workspace: Workspace): Prom
   for (const { scope, folder: each } of scopesIn(folder)) {
     const files = isFolder(join(each, 'templates')) ? await copy.filesIn(join(each, 'templates')) : [];
     templates.push(...files.map((file) => ({ scope, text: readFileSync(file, 'utf8') })));
-    if (scope.length > 0) subchartDefaults = mergeValues(subchartDefaults, withValue({}, scope, yamlIn(each, 'values.yaml') ?? {}));
+    if (scope.length > 0)
+      subchartDefaults = mergeValues(subchartDefaults, withValue({}, scope, yamlIn(each, 'values.yaml') ?? {}));
   }
   for (const file of (await copy.filesIn()).filter((each) => basename(each) === 'values.schema.json')) {
     const text = readFileSync(file, 'utf8');
@@ -136,7 +141,8 @@ function isSelfContained(schema: string): boolean {
       if (typeof value !== 'string') return value;
       if (/^\$(ref|dynamicRef|recursiveRef)$/.test(key)) refersOut ||= !value.startsWith('#');
       // The validator has the standard dialects built in, and would fetch any other.
-      if (key === '$schema') refersOut ||= !/^https?:\/\/json-schema\.org\/(draft-0[467]\/|draft\/20(19-09|20-12)\/)?schema#?$/.test(value);
+      if (key === '$schema')
+        refersOut ||= !/^https?:\/\/json-schema\.org\/(draft-0[467]\/|draft\/20(19-09|20-12)\/)?schema#?$/.test(value);
       return value;
     });
   } catch {

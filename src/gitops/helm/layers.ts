@@ -36,14 +36,21 @@ function valuesIn(text: string, name: string, at: Path = [0]): unknown {
 }
 
 /** `at` is for values within a larger document, such as a kustomization's. */
-export function fileLayer(checkout: Checkout, file: string, traits: Pick<Layer, 'preference' | 'notes'>, at?: Path): Layer {
+export function fileLayer(
+  checkout: Checkout,
+  file: string,
+  traits: Pick<Layer, 'preference' | 'notes'>,
+  at?: Path,
+): Layer {
   const textOf = (draft: Draft) => draft.textOf(checkout, file) ?? '';
   return {
     ...traits,
     values: (draft) => valuesIn(textOf(draft), checkout.nameOf(file), at),
     text: at ? undefined : textOf,
     set: (draft, key, value, aliases) =>
-      draft.withText(checkout, file, editYaml(textOf(draft), [...(at ?? [0]), ...key], value, aliases), [formatPath(key)]),
+      draft.withText(checkout, file, editYaml(textOf(draft), [...(at ?? [0]), ...key], value, aliases), [
+        formatPath(key),
+      ]),
   };
 }
 

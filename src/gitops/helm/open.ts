@@ -38,7 +38,10 @@ class LayerReader {
     const file = checkout.resolve('values.yaml', path);
     if (this.request.isPublished) return packaged(checkout, file);
     const users = await otherUsersOf(checkout, path, this.request.deployer, this.workspace);
-    return fileLayer(checkout, file, { preference: users.length > 0 ? 'shared chart' : 'own chart', notes: sharedNote(checkout, file, users) });
+    return fileLayer(checkout, file, {
+      preference: users.length > 0 ? 'shared chart' : 'own chart',
+      notes: sharedNote(checkout, file, users),
+    });
   }
 
   async read(layer: ValuesLayer): Promise<Layer[]> {
@@ -46,7 +49,9 @@ class LayerReader {
     if (layer.type === 'parameter') return [parameterLayer(layer.key, layer.field, layer.isString)];
     if (layer.type === 'unreadable') {
       this.unseen.push(layer.what);
-      return [layer.key ? { ...readOnlyLayer(layer.what, {}), onlyKey: parseKey(layer.key) } : readOnlyLayer(layer.what)];
+      return [
+        layer.key ? { ...readOnlyLayer(layer.what, {}), onlyKey: parseKey(layer.key) } : readOnlyLayer(layer.what),
+      ];
     }
     if (layer.type === 'packaged') {
       const { checkout, path } = this.request.folder;
@@ -55,7 +60,9 @@ class LayerReader {
     const checkout = await this.workspace.providers.checkoutOf(layer.file);
     const pattern = layer.file.path;
     const files = pattern.includes('*')
-      ? [...(await inventoryOf(checkout)).texts.keys()].filter((file) => picomatch.isMatch(checkout.nameOf(file), pattern))
+      ? [...(await inventoryOf(checkout)).texts.keys()].filter((file) =>
+          picomatch.isMatch(checkout.nameOf(file), pattern),
+        )
       : [checkout.resolve(pattern)];
     if (!layer.optional && !files.some((file) => existsSync(file))) {
       throw new GitOpsError(say`The values file ${pattern} is not in the repository.`);
@@ -68,7 +75,10 @@ class LayerReader {
     // Naming the chart's own file does not make it the release's.
     if (file === join(folder.path, 'values.yaml')) return this.defaults();
     const users = await otherUsersOf(checkout, file, deployer, this.workspace);
-    const layer = fileLayer(checkout, file, { preference: users.length > 0 ? 'shared file' : 'own file', notes: sharedNote(checkout, file, users) });
+    const layer = fileLayer(checkout, file, {
+      preference: users.length > 0 ? 'shared file' : 'own file',
+      notes: sharedNote(checkout, file, users),
+    });
     const values = layer.values(new Draft(), {});
     if (!isEncrypted(values)) return layer;
     // SOPS leaves the keys readable, so it can be told which the file sets.
@@ -90,5 +100,8 @@ export async function openRelease(request: ReleaseRequest, workspace: Workspace)
   for (const layer of settings.values) layers.push(...(await reader.read(layer)));
   const [chart, defaults] = [await openChart(folder, workspace), await reader.defaults()];
   const unseen = [...reader.unseen, ...(settings.postRenderers ? [plain('a post-renderer')] : [])];
-  return new HelmBuild({ name: settings.release, namespace, chart, defaults, layers: [...layers, ...moreLayers], unseen }, workspace);
+  return new HelmBuild(
+    { name: settings.release, namespace, chart, defaults, layers: [...layers, ...moreLayers], unseen },
+    workspace,
+  );
 }

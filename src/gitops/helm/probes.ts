@@ -29,7 +29,8 @@ export interface Round {
 }
 
 const FIRST_NUMBER = 710_000;
-const asText = (value: unknown) => (isBlank(value) ? '' : stringify(value, { lineWidth: 0, compat: 'yaml-1.1', aliasDuplicateObjects: false }));
+const asText = (value: unknown) =>
+  isBlank(value) ? '' : stringify(value, { lineWidth: 0, compat: 'yaml-1.1', aliasDuplicateObjects: false });
 const shapeOf = (value: unknown) => (Array.isArray(value) ? 'list' : isRecord(value) ? 'map' : 'scalar');
 
 /** Makes the experiments that find the key for one field of the goal. */
@@ -48,7 +49,9 @@ export class Probes {
     const { path } = this.field;
     // A key may stand for the field itself, or for any map or list around it.
     const anchors = path.map((_, index) => path.slice(0, path.length - index));
-    const named = anchors.filter((at) => typeof at.at(-1) === 'string' && !/^(spec|template|containers)$/.test(String(at.at(-1))));
+    const named = anchors.filter(
+      (at) => typeof at.at(-1) === 'string' && !/^(spec|template|containers)$/.test(String(at.at(-1))),
+    );
     const round = (keys: readonly Path[], at: Path, isCostly = false, inText = false): Round => ({
       isCostly,
       probes: keys.flatMap((key) => this.#at(key, at, inText) ?? []),
@@ -63,8 +66,14 @@ export class Probes {
       if (isCollection(this.#sample(at))) yield round(blank, at, true, true);
     }
     for (const at of [...named.toReversed(), ...anchors.filter((each) => !named.includes(each))]) {
-      const fitting = candidates.blank.filter(({ value }) => !isCollection(value) || shapeOf(value) === shapeOf(this.#sample(at)));
-      yield round(fitting.map((entry) => entry.path), at, true);
+      const fitting = candidates.blank.filter(
+        ({ value }) => !isCollection(value) || shapeOf(value) === shapeOf(this.#sample(at)),
+      );
+      yield round(
+        fitting.map((entry) => entry.path),
+        at,
+        true,
+      );
     }
   }
 
@@ -93,7 +102,11 @@ export class Probes {
       if (old.includes(String(value))) return [{ ...probe, replaces: String(value), ways: [] }];
       const parts = String(value).split(old);
       if (parts.length === 1 || !String(value).includes(':')) return [];
-      const ways = parts.slice(1, 6).flatMap((_, index) => writing(`${parts.slice(0, index + 1).join(old)}${after}${parts.slice(index + 1).join(old)}`));
+      const ways = parts
+        .slice(1, 6)
+        .flatMap((_, index) =>
+          writing(`${parts.slice(0, index + 1).join(old)}${after}${parts.slice(index + 1).join(old)}`),
+        );
       return [{ ...probe, value: parts.join(String(marker)), ways }];
     });
   }
@@ -103,12 +116,15 @@ export class Probes {
     const { path, before, after } = this.field;
     const held = valueAt(this.candidates.values, key);
     const isText = isCollection(this.#sample(at)) && (inText || (typeof held === 'string' && held.includes(':')));
-    if (!isText && !isBlank(held) && (shapeOf(held) !== shapeOf(this.#sample(at)) || typeof held === 'boolean')) return undefined;
+    if (!isText && !isBlank(held) && (shapeOf(held) !== shapeOf(this.#sample(at)) || typeof held === 'boolean'))
+      return undefined;
     const rest = path.slice(at.length);
     const marker = this.#marker();
     const own = isText || isBlank(held) ? undefined : held;
     // A list on the way that the key does not hold yet has to be given whole.
-    const isWhole = isText || rest.some((step, index) => typeof step === 'number' && valueAt(own, rest.slice(0, index + 1)) === undefined);
+    const isWhole =
+      isText ||
+      rest.some((step, index) => typeof step === 'number' && valueAt(own, rest.slice(0, index + 1)) === undefined);
     const marked = withValue(isWhole ? valueAt(this.goal.rendered, at) : own, rest, this.#marked(marker));
     const wanted = valueAt(this.goal.wanted, at);
     const writes = isText
@@ -117,7 +133,13 @@ export class Probes {
     const value = Array.isArray(after) ? changedList(listAt(valueAt(own, rest)), listAt(before), after) : after;
     const narrow = isWhole ? [] : [{ covers: path, writes: [{ key: [...key, ...rest], value }] }];
     const replaces = rest.length === 0 && !isCollection(marked) ? String(held ?? '') : undefined;
-    return { key, value: isText ? asText(marked) : marked, marker: String(marker), replaces, ways: [...narrow, { covers: at, writes }] };
+    return {
+      key,
+      value: isText ? asText(marked) : marked,
+      marker: String(marker),
+      replaces,
+      ways: [...narrow, { covers: at, writes }],
+    };
   }
 
   #marked(marker: string | number): unknown {
@@ -134,7 +156,10 @@ export class Probes {
 /** The key's own items, less those that go and with those that come. A template may add others of its own. */
 function changedList(own: unknown[], before: unknown[], after: unknown[]): unknown[] {
   const has = (items: unknown[], item: unknown) => items.some((other) => alike(other, item));
-  return [...own.filter((item) => has(after, item) || !has(before, item)), ...after.filter((item) => !has(before, item))];
+  return [
+    ...own.filter((item) => has(after, item) || !has(before, item)),
+    ...after.filter((item) => !has(before, item)),
+  ];
 }
 
 /** For a field that is put together from several keys, as an image is: the values that would give the new text. */
@@ -144,11 +169,16 @@ export function waysToCompose(rendered: unknown, hits: readonly Probe[], { path,
   if (parts.some(({ marker }) => marker === rendered)) return [];
   const literal = (text: string) => text.replace(/[^\w\s]/g, '\\$&');
   const pattern = parts.reduce(
-    (text, { marker, replaces = '' }) => text.replace(marker, () => `(?<${marker}>${replaces && `${literal(replaces)}|`}.+?)`).replace(new RegExp(`(?<!<)${marker}`, 'g'), `\\k<${marker}>`),
+    (text, { marker, replaces = '' }) =>
+      text
+        .replace(marker, () => `(?<${marker}>${replaces && `${literal(replaces)}|`}.+?)`)
+        .replace(new RegExp(`(?<!<)${marker}`, 'g'), `\\k<${marker}>`),
     literal(rendered),
   );
   const found = new RegExp(`^${pattern}$`).exec(after)?.groups;
-  const writes = parts.filter(({ marker, replaces }) => found?.[marker] !== replaces).map(({ key, marker }) => ({ key, value: found?.[marker] }));
+  const writes = parts
+    .filter(({ marker, replaces }) => found?.[marker] !== replaces)
+    .map(({ key, marker }) => ({ key, value: found?.[marker] }));
   const last = after.split(/[:@]/).at(-1);
   const alone = parts.filter(({ replaces }) => !replaces).map(({ key }) => [{ key, value: last }]);
   return [...(found ? [writes] : []), ...alone].map((each) => ({ covers: path, writes: each }));

@@ -60,10 +60,17 @@ function switchesFor({ path, after }: Difference, { known }: Candidates): Way[] 
   const depth = path.findIndex((key) => /^(affinity|topologySpreadConstraints)$/.test(String(key)));
   if (depth < 0 || after !== undefined) return [];
   return known
-    .filter(({ path: key, value }) => /antiaffinity|spread/i.test(key.slice(-2).join()) && (value === true || /^(hard|required)$/.test(String(value))))
+    .filter(
+      ({ path: key, value }) =>
+        /antiaffinity|spread/i.test(key.slice(-2).join()) &&
+        (value === true || /^(hard|required)$/.test(String(value))),
+    )
     .slice(0, 4)
     .flatMap(({ path: key, value: held }) =>
-      (held === true ? [false] : SWITCH_POSITIONS).map((value) => ({ covers: path.slice(0, depth + 1), writes: [{ key, value }] })),
+      (held === true ? [false] : SWITCH_POSITIONS).map((value) => ({
+        covers: path.slice(0, depth + 1),
+        writes: [{ key, value }],
+      })),
     );
 }
 

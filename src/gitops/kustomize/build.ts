@@ -1,5 +1,5 @@
-import { dirname, sep } from 'node:path';
-import { fieldOf, isRecord, valueAt } from '../../model/difference.js';
+import { dirname } from 'node:path';
+import { fieldOf, valueAt } from '../../model/difference.js';
 import type { RawObject } from '../../model/raw.js';
 import type { Origin, Source } from '../../model/source.js';
 import { say, type Text } from '../../model/text.js';
@@ -10,13 +10,20 @@ import { GitOpsError, orRefusal } from '../error.js';
 import { type Goal, goalOf } from '../goal.js';
 import type { HelmBuild } from '../helm/build.js';
 import { ALIAS_POLICIES, keysOf, manifestFilesAt } from '../manifests.js';
-import { listAt, stringAt } from '../values.js';
+import { listAt } from '../values.js';
 import { type Checkout, isFolder, isInside } from '../workspace/checkout.js';
 import { sharedNote } from '../workspace/users.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { documentsIn, manifestsIn } from '../yaml/read.js';
 import { chartsOf } from './charts.js';
-import { type Attempt, editsOfDocument, editsOfOperations, editsOfTransformers, mayDescribe, newPatches } from './edits.js';
+import {
+  type Attempt,
+  editsOfDocument,
+  editsOfOperations,
+  editsOfTransformers,
+  mayDescribe,
+  newPatches,
+} from './edits.js';
 import { documentsOfFile, inlinePatchesOf, type Place, placeOfField, placeWithin } from './places.js';
 import { KustomizeRenderer, type Overlay } from './renderer.js';
 import { type Sharing, sharingOf } from './sharing.js';
@@ -48,7 +55,8 @@ class KustomizeBuild implements Build {
     const notes = sharedNote(checkout, root, this.sharing.dependants);
     const tryAll = async (attempts: readonly Attempt[]) => {
       for (const attempt of attempts) {
-        for (const aliases of ALIAS_POLICIES) if ((await judge.attempt(() => attempt(aliases), notes)) === 'exact') return true;
+        for (const aliases of ALIAS_POLICIES)
+          if ((await judge.attempt(() => attempt(aliases), notes)) === 'exact') return true;
       }
       return false;
     };
@@ -56,7 +64,10 @@ class KustomizeBuild implements Build {
     const deployed = source.overlay ? [placeOfField(draft, source.overlay)] : [];
     const settingsIn = (file: string) => documentsOfFile(draft, checkout, file).slice(0, 1);
     const settings = [...deployed, ...own.flatMap(({ file }) => settingsIn(file))];
-    const patches = [...settings.flatMap((each) => inlinePatchesOf(each).reverse()), ...this.#documents('patch', draft).reverse()];
+    const patches = [
+      ...settings.flatMap((each) => inlinePatchesOf(each).reverse()),
+      ...this.#documents('patch', draft).reverse(),
+    ];
     const resources = this.#documents('resource', draft).filter(({ value }) => mayDescribe(value, goal.rendered));
     const merges = patches.filter(({ value }) => mayDescribe(value, goal.rendered, true));
     const documents = [
@@ -64,7 +75,9 @@ class KustomizeBuild implements Build {
       ...merges.map((place) => {
         const edits = editsOfDocument(place, goal, true);
         // A patch that seems to be for another object is only worth a try if it has the old value.
-        const isNear = mayDescribe(place.value, goal.rendered) || (edits.holds && goal.fields.some(({ before }) => before !== undefined));
+        const isNear =
+          mayDescribe(place.value, goal.rendered) ||
+          (edits.holds && goal.fields.some(({ before }) => before !== undefined));
         return isNear ? edits : { holds: false, attempts: [] };
       }),
     ];
@@ -83,7 +96,9 @@ class KustomizeBuild implements Build {
     if (await tryAll(documents.filter(({ holds }) => !holds).flatMap(({ attempts }) => attempts))) return true;
     const { names, holders } = this.#definitionOf(goal.rendered, draft);
     const hosts = own.filter(({ file }) => holders.has(dirname(file)) || dirname(file) === root).reverse();
-    return tryAll([...hosts.flatMap(({ file }) => settingsIn(file)), ...deployed].flatMap((each) => newPatches(each, goal, names)));
+    return tryAll(
+      [...hosts.flatMap(({ file }) => settingsIn(file)), ...deployed].flatMap((each) => newPatches(each, goal, names)),
+    );
   }
 
   #files(role: Role): string[] {
@@ -96,7 +111,10 @@ class KustomizeBuild implements Build {
     return this.#files(role)
       .filter((file) => this.sharing.isOwn(file))
       .flatMap((file) => documentsOfFile(draft, this.overlay.checkout, file))
-      .flatMap((place) => [place, ...listAt(fieldOf(place.value, 'items')).map((_, index) => placeWithin(place, ['items', index]))]);
+      .flatMap((place) => [
+        place,
+        ...listAt(fieldOf(place.value, 'items')).map((_, index) => placeWithin(place, ['items', index])),
+      ]);
   }
 
   /** For a generated ConfigMap, such as one with a release's values: the file that a key is made from. */
@@ -109,7 +127,9 @@ class KustomizeBuild implements Build {
       .flatMap((file) => {
         const text = draft.textOf(checkout, file);
         const changed = String(new Transfer().into(text, field.before, field.after));
-        return changed === field.after && text !== field.before ? [] : [() => draft.withText(checkout, file, changed, keysOf(goal))];
+        return changed === field.after && text !== field.before
+          ? []
+          : [() => draft.withText(checkout, file, changed, keysOf(goal))];
       });
   }
 
@@ -124,7 +144,8 @@ class KustomizeBuild implements Build {
     const [longest] = definitions.sort((a, b) => b.name.length - a.name.length);
     const holders = new Set(definitions.filter(({ name }) => name === longest?.name).map(({ file }) => file));
     for (const path of holders) {
-      for (const { file, references } of tree) if (references.some((each) => each.path === path)) holders.add(dirname(file));
+      for (const { file, references } of tree)
+        if (references.some((each) => each.path === path)) holders.add(dirname(file));
     }
     return { names: longest ? [longest.name] : [], holders };
   }
@@ -144,7 +165,9 @@ async function entriesOf(checkout: Checkout, root: string): Promise<Reference[]>
   const files = await manifestFilesAt(checkout, root, { recurse: true });
   const folders = [...new Set(files.map((file) => dirname(file)))].filter((folder) => kustomizationIn(folder));
   const isCovered = (path: string) => folders.some((folder) => folder !== path && isInside(path, folder));
-  const manifests = files.filter((file) => !isCovered(file) && manifestsIn(documentsIn(checkout.textOf(file))).length > 0);
+  const manifests = files.filter(
+    (file) => !isCovered(file) && manifestsIn(documentsIn(checkout.textOf(file))).length > 0,
+  );
   return [...folders.filter((folder) => !isCovered(folder)), ...manifests].map((path) => ({ role: 'resource', path }));
 }
 
@@ -156,9 +179,9 @@ export async function openKustomization(
   workspace: Workspace,
 ): Promise<Build> {
   const entries = await entriesOf(checkout, root);
-  const components = listAt(source.overlay && valueAt(source.overlay.object, [...source.overlay.path, 'components'])).map(
-    (path): Reference => ({ role: 'resource', path: checkout.resolve(String(path), root) }),
-  );
+  const components = listAt(
+    source.overlay && valueAt(source.overlay.object, [...source.overlay.path, 'components']),
+  ).map((path): Reference => ({ role: 'resource', path: checkout.resolve(String(path), root) }));
   const tree = treeOf(checkout, [...entries, ...components]);
   const charts = new Map<string, HelmBuild[]>();
   for (const each of tree) charts.set(each.file, await chartsOf(each, checkout, workspace));

@@ -13,7 +13,11 @@ import type { Workspace } from '../workspace/workspace.js';
 import type { Kustomization } from './tree.js';
 
 /** The charts that a kustomization inflates. They are rendered here, so that kustomize never has to start helm. */
-export async function chartsOf({ file, content }: Kustomization, checkout: Checkout, workspace: Workspace): Promise<HelmBuild[]> {
+export async function chartsOf(
+  { file, content }: Kustomization,
+  checkout: Checkout,
+  workspace: Workspace,
+): Promise<HelmBuild[]> {
   const folder = dirname(file);
   const home = stringAt(fieldOf(content, 'helmGlobals'), 'chartHome') ?? 'charts';
   const builds: HelmBuild[] = [];
@@ -22,7 +26,8 @@ export async function chartsOf({ file, content }: Kustomization, checkout: Check
     const local = [join(home, `${chart}-${version}`, chart), join(home, chart)]
       .map((path) => checkout.resolve(path, folder))
       .find((path) => existsSync(join(path, 'Chart.yaml')));
-    if (!local && !url) throw new GitOpsError(say`${checkout.nameOf(file)} names the chart ${chart}, which is not in the repository.`);
+    if (!local && !url)
+      throw new GitOpsError(say`${checkout.nameOf(file)} names the chart ${chart}, which is not in the repository.`);
     const values = (path: unknown) =>
       typeof path === 'string' ? [fileLayer(checkout, checkout.resolve(path, folder), { preference: 'own file' })] : [];
     const inline = fileLayer(checkout, file, { preference: 'inline' }, [0, 'helmCharts', index, 'valuesInline']);
@@ -31,7 +36,11 @@ export async function chartsOf({ file, content }: Kustomization, checkout: Check
       isPublished: true,
       settings: { release: stringAt(entry, 'releaseName') ?? 'release-name', values: [] },
       namespace: stringAt(entry, 'namespace') ?? stringAt(content, 'namespace'),
-      moreLayers: [...values(fieldOf(entry, 'valuesFile')), inline, ...listAt(fieldOf(entry, 'additionalValuesFiles')).flatMap(values)],
+      moreLayers: [
+        ...values(fieldOf(entry, 'valuesFile')),
+        inline,
+        ...listAt(fieldOf(entry, 'additionalValuesFiles')).flatMap(values),
+      ],
     };
     builds.push(await openRelease(request, workspace));
   }

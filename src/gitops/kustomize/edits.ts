@@ -23,7 +23,9 @@ export function mayDescribe(value: unknown, { kind, metadata }: RawObject, anyNa
 /** A variable in the document is there on purpose, and is not written over. */
 function overwritesVariable(before: unknown, after: unknown): boolean {
   return differences(before, after).some((change) =>
-    entriesIn(change.before).some(({ value }) => typeof value === 'string' && !value.includes('\n') && value.includes('${')),
+    entriesIn(change.before).some(
+      ({ value }) => typeof value === 'string' && !value.includes('\n') && value.includes('${'),
+    ),
   );
 }
 
@@ -33,11 +35,16 @@ export function editsOfDocument(place: Place, goal: Goal, isPatch: boolean): { h
   const attempts = transfers
     .map((transfer) => transfer.into(place.value, goal.rendered, goal.wanted))
     .filter((changed) => !overwritesVariable(place.value, changed))
-    .map((changed): Attempt => (aliases) => place.set([], changed, aliases, keysOf(goal)));
+    .map(
+      (changed): Attempt =>
+        (aliases) =>
+          place.set([], changed, aliases, keysOf(goal)),
+    );
   return { holds: transfers[0]?.conflicts.length === 0, attempts };
 }
 
-const pointerTo = (path: Path) => path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+const pointerTo = (path: Path) =>
+  path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 
 /** Changes the operations of a JSON patch that set the goal's fields. */
 export function editsOfOperations(place: Place, goal: Goal): Attempt[] {
@@ -45,9 +52,10 @@ export function editsOfOperations(place: Place, goal: Goal): Attempt[] {
   const places = fields.flatMap(({ path }) => path.map((_, index) => path.slice(0, index + 1)));
   const operations = listAt(place.value).flatMap((operation) => {
     const [pointer, value] = [stringAt(operation, 'path'), fieldOf(operation, 'value')];
-    const at = places.find((path) =>
-      pointer === pointerTo(path) ||
-      (pointer === `${pointerTo(path.slice(0, -1))}/-` && alike(value, valueAt(rendered, path), path)),
+    const at = places.find(
+      (path) =>
+        pointer === pointerTo(path) ||
+        (pointer === `${pointerTo(path.slice(0, -1))}/-` && alike(value, valueAt(rendered, path), path)),
     );
     if (!at || !isRecord(operation) || value === undefined) return [operation];
     const changed = new Transfer().into(value, valueAt(rendered, at), valueAt(wanted, at), at);
@@ -70,7 +78,9 @@ export function editsOfTransformers(settings: Place, { fields, rendered }: Goal)
   const setting = (path: Path, value: unknown): Attempt[] => [(aliases) => settings.set(path, value, aliases)];
   if (isWithin(field.path, ['spec', 'replicas'])) {
     return entries('replicas').flatMap(([index, entry]) =>
-      rendered.metadata.name.includes(stringAt(entry, 'name') ?? '') ? setting(['replicas', index, 'count'], field.after) : [],
+      rendered.metadata.name.includes(stringAt(entry, 'name') ?? '')
+        ? setting(['replicas', index, 'count'], field.after)
+        : [],
     );
   }
   if (field.path.at(-1) !== 'image') return [];
@@ -80,10 +90,16 @@ export function editsOfTransformers(settings: Place, { fields, rendered }: Goal)
     if (typeof entry === 'string') {
       const lead = entry.slice(0, entry.indexOf('=') + 1);
       const renames = !lead && image.name !== old.name;
-      return parseImage(entry.slice(lead.length)).name === old.name ? setting(['images', index], `${renames ? `${old.name}=` : lead}${field.after}`) : [];
+      return parseImage(entry.slice(lead.length)).name === old.name
+        ? setting(['images', index], `${renames ? `${old.name}=` : lead}${field.after}`)
+        : [];
     }
     if (!isRecord(entry) || (entry.newName ?? entry.name) !== old.name) return [];
-    const changed = new Transfer().into(entry, { newName: old.name, newTag: old.tag, digest: old.digest }, { newName: image.name, newTag: image.tag, digest: image.digest });
+    const changed = new Transfer().into(
+      entry,
+      { newName: old.name, newTag: old.tag, digest: old.digest },
+      { newName: image.name, newTag: image.tag, digest: image.digest },
+    );
     return setting(['images', index], changed);
   });
 }
@@ -94,7 +110,9 @@ export function newPatches(settings: Place, goal: Goal, names: readonly string[]
   const { apiVersion, kind, metadata } = rendered;
   const operations = differences(rendered, wanted).flatMap(({ path, before, after }) => [
     ...namesOnTheWay(rendered, path),
-    after === undefined ? { op: 'remove', path: pointerTo(path) } : { op: before === undefined ? 'add' : 'replace', path: pointerTo(path), value: after },
+    after === undefined
+      ? { op: 'remove', path: pointerTo(path) }
+      : { op: before === undefined ? 'add' : 'replace', path: pointerTo(path), value: after },
   ]);
   const patches = listAt(fieldOf(settings.value, 'patches'));
   const targets = [...new Set([...names, withoutHash(metadata.name)])].map((name) => ({ kind, name }));

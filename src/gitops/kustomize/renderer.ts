@@ -42,7 +42,10 @@ function wrapperOf(settings: unknown) {
     namePrefix: given('namePrefix'),
     nameSuffix: given('nameSuffix'),
     images: listAt(given('images')).map(imageEntry),
-    replicas: listAt(given('replicas')).map((entry) => ({ name: fieldOf(entry, 'name'), count: Number(fieldOf(entry, 'count')) })),
+    replicas: listAt(given('replicas')).map((entry) => ({
+      name: fieldOf(entry, 'name'),
+      count: Number(fieldOf(entry, 'count')),
+    })),
     patches: listAt(given('patches'))
       .filter((entry) => fieldOf(entry, 'patch'))
       .map((entry) => ({ patch: fieldOf(entry, 'patch'), target: fieldOf(entry, 'target') })),
@@ -72,11 +75,21 @@ export class KustomizeRenderer {
     const settings = wrapperOf(source.overlay && draft.fieldValue(source.overlay));
     const content = { ...settings, resources: entries.map(fromWrapper), components: components.map(fromWrapper) };
     scratch.write(join(wrapper, 'kustomization.yaml'), JSON.stringify(content));
-    const [program, verb] = !findProgram('kustomize') && findProgram('kubectl') ? (['kubectl', 'kustomize'] as const) : (['kustomize', 'build'] as const);
-    const result = await this.workspace.render(program, [verb, '--load-restrictor=LoadRestrictionsNone', 'wrapper'], this.#home);
+    const [program, verb] =
+      !findProgram('kustomize') && findProgram('kubectl')
+        ? (['kubectl', 'kustomize'] as const)
+        : (['kustomize', 'build'] as const);
+    const result = await this.workspace.render(
+      program,
+      [verb, '--load-restrictor=LoadRestrictionsNone', 'wrapper'],
+      this.#home,
+    );
     if (!result.ok) {
       // Each level of the overlay puts its own words before the cause.
-      const cause = complaintOf(result, join(this.#home, 'files')).replace(/^.*(accumulating \w+|accumulation of path '[^']*'): /s, '');
+      const cause = complaintOf(result, join(this.#home, 'files')).replace(
+        /^.*(accumulating \w+|accumulation of path '[^']*'): /s,
+        '',
+      );
       throw new GitOpsError(say`Kustomize cannot build ${checkout.nameOf(root)}: ${quote(cause)}`);
     }
     const output = source.variables ? substitute(result.stdout, source.variables, draft) : result.stdout;
@@ -92,7 +105,10 @@ export class KustomizeRenderer {
     const text = draft.files.get(checkout.resolve(checkout.nameOf(file)))?.text;
     if (this.#copied.has(file) && this.#copied.get(file) === text) return;
     this.#copied.set(file, text);
-    await this.workspace.scratch.copy(this.#copyOf(file), text === undefined ? (checkout.bytesOf(file) ?? Buffer.alloc(0)) : Buffer.from(text));
+    await this.workspace.scratch.copy(
+      this.#copyOf(file),
+      text === undefined ? (checkout.bytesOf(file) ?? Buffer.alloc(0)) : Buffer.from(text),
+    );
   }
 
   /** Inflated charts take the place of `helmCharts`. */
@@ -105,7 +121,10 @@ export class KustomizeRenderer {
     const { helmCharts: _, helmGlobals: __, ...rest } = isRecord(content) ? content : {};
     const resources = [...listAt(valueAt(content, ['resources'])), '.inflated.yaml'];
     const { scratch } = this.workspace;
-    scratch.write(join(dirname(this.#copyOf(file)), '.inflated.yaml'), items.map((item) => `---\n${JSON.stringify(item)}\n`).join(''));
+    scratch.write(
+      join(dirname(this.#copyOf(file)), '.inflated.yaml'),
+      items.map((item) => `---\n${JSON.stringify(item)}\n`).join(''),
+    );
     scratch.write(this.#copyOf(file), JSON.stringify({ ...rest, resources }));
   }
 }

@@ -51,7 +51,10 @@ export function referencesIn(content: unknown): Reference[] {
   const plugins = named('generators', 'transformers', 'validators');
   return [
     ...as('resource', named('resources', 'bases', 'components')),
-    ...as('patch', [...named('patchesstrategicmerge', 'patches'), ...valuesOf(content, 'patches', 'patchesjson6902').flatMap(filesNamedBy)]),
+    ...as('patch', [
+      ...named('patchesstrategicmerge', 'patches'),
+      ...valuesOf(content, 'patches', 'patchesjson6902').flatMap(filesNamedBy),
+    ]),
     ...as('data', valuesOf(content, 'configmapgenerator').flatMap(filesNamedBy)),
     ...as('plugin', plugins),
     ...as('other', [
@@ -66,11 +69,15 @@ export function referencesIn(content: unknown): Reference[] {
 function resolve(checkout: Checkout, from: string, { role, path }: Reference): Reference {
   const owner = checkout.nameOf(from);
   if (REMOTE.test(path)) {
-    throw new GitOpsError(say`The kustomization in ${owner} takes ${path.replace(/\/\/[^/]*@/, '//')} from the network, which rendering may not do.`);
+    throw new GitOpsError(
+      say`The kustomization in ${owner} takes ${path.replace(/\/\/[^/]*@/, '//')} from the network, which rendering may not do.`,
+    );
   }
-  if (isAbsolute(path)) throw new GitOpsError(say`The kustomization in ${owner} names ${path}, which is outside the repository.`);
+  if (isAbsolute(path))
+    throw new GitOpsError(say`The kustomization in ${owner} names ${path}, which is outside the repository.`);
   const real = checkout.resolve(path, from);
-  if (!existsSync(real)) throw new GitOpsError(say`The kustomization in ${owner} names ${path}, which is not in the repository.`);
+  if (!existsSync(real))
+    throw new GitOpsError(say`The kustomization in ${owner} names ${path}, which is not in the repository.`);
   return { role, path: join(from, path) };
 }
 
@@ -83,14 +90,18 @@ export function treeOf(checkout: Checkout, references: readonly Reference[]): Ku
     if (depth > 32) throw new GitOpsError(say`The kustomization in ${checkout.nameOf(folder)} includes itself.`);
     if (tree.has(file)) return;
     const [content] = readDocuments(checkout.textOf(file) ?? '', checkout.nameOf(file));
-    const own = referencesIn(content).map((each) => resolve(checkout, folder, role === 'plugin' && each.role === 'resource' ? { ...each, role } : each));
+    const own = referencesIn(content).map((each) =>
+      resolve(checkout, folder, role === 'plugin' && each.role === 'resource' ? { ...each, role } : each),
+    );
     // A built-in plugin's settings can name further files.
     const further = own
       .filter((each) => each.role === 'plugin' && !isFolder(each.path))
       .flatMap(({ path }) => documentsIn(checkout.textOf(path)).flatMap(filesNamedBy))
       .map((path) => resolve(checkout, folder, { role: 'patch', path }));
     if (role === 'plugin' && (further.length > 0 || !onlyLists(content))) {
-      throw new GitOpsError(say`${checkout.nameOf(folder)} builds the settings of a transformer, which is not supported.`);
+      throw new GitOpsError(
+        say`${checkout.nameOf(folder)} builds the settings of a transformer, which is not supported.`,
+      );
     }
     tree.set(file, { file, content, references: [...own, ...further] });
     for (const each of own) if (isFolder(each.path)) visit(each.path, each.role, depth + 1);
@@ -100,4 +111,5 @@ export function treeOf(checkout: Checkout, references: readonly Reference[]): Ku
 }
 
 /** Settings that are patched together could name any file, and that cannot be checked beforehand. */
-const onlyLists = (content: unknown) => Object.keys(content ?? {}).every((key) => ['apiVersion', 'kind', 'resources'].includes(key));
+const onlyLists = (content: unknown) =>
+  Object.keys(content ?? {}).every((key) => ['apiVersion', 'kind', 'resources'].includes(key));

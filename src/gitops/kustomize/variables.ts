@@ -24,7 +24,11 @@ export function substitute(output: string, variables: readonly ObjectField[], dr
 }
 
 /** Changes a variable that holds the field's old value, or the part of it that changes. */
-export function editsOfVariables(variables: readonly ObjectField[], { before, after }: Difference, draft: Draft): (() => Draft)[] {
+export function editsOfVariables(
+  variables: readonly ObjectField[],
+  { before, after }: Difference,
+  draft: Draft,
+): (() => Draft)[] {
   if (typeof before !== 'string' || typeof after !== 'string') return [];
   return variables.toReversed().flatMap((field) =>
     Object.entries(mapOf(draft, field)).flatMap(([name, value]) => {

@@ -42,7 +42,10 @@ export const inventoryOf = memoize(async (checkout: Checkout): Promise<Inventory
   const deployers = [...texts.values()]
     .filter((text) => DEPLOYER.test(text) && /argoproj\.io\/|toolkit\.fluxcd\.io\//.test(text))
     .flatMap((text) => manifestsIn(documentsIn(text)).map(({ object }) => object))
-    .filter((object) => /^argoproj\.io\/|\.toolkit\.fluxcd\.io\//.test(String(object.apiVersion)) && valueAt(object, ['spec']));
+    .filter(
+      (object) =>
+        /^argoproj\.io\/|\.toolkit\.fluxcd\.io\//.test(String(object.apiVersion)) && valueAt(object, ['spec']),
+    );
   return {
     charts: folders.filter((folder) => !isInChart(folder)),
     texts,

@@ -43,12 +43,25 @@ export interface Completion {
 export class LimitError extends GitOpsError {}
 
 /** Runs a program with limits on its time, output and memory, and with none of this process's environment. */
-export async function runProgram(program: Program, args: readonly string[], invocation: Invocation): Promise<Completion> {
+export async function runProgram(
+  program: Program,
+  args: readonly string[],
+  invocation: Invocation,
+): Promise<Completion> {
   const { home, timeoutMs, online } = invocation;
   const path = findProgram(program);
   if (!path) throw new LimitError(say`${program} is needed for this, and is not on the PATH.`);
-  const inherited = Object.entries(process.env).filter(([name]) => online && (name === 'PATH' || NETWORK_SETTINGS.test(name)));
-  const env = { PATH: join(home, 'none'), ...Object.fromEntries(inherited), HOME: home, TMPDIR: home, LC_ALL: 'C', ...invocation.env };
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => online && (name === 'PATH' || NETWORK_SETTINGS.test(name)),
+  );
+  const env = {
+    PATH: join(home, 'none'),
+    ...Object.fromEntries(inherited),
+    HOME: home,
+    TMPDIR: home,
+    LC_ALL: 'C',
+    ...invocation.env,
+  };
   const [file, ...lead] =
     process.platform === 'linux' ? ['/bin/sh', '-c', `ulimit -d ${MAX_MEMORY_KIB} 2>&-; exec "$0" "$@"`, path] : [path];
   const options = { cwd: home, env, timeout: timeoutMs, maxBuffer: MAX_OUTPUT_BYTES, killSignal: 'SIGKILL' } as const;
@@ -57,7 +70,8 @@ export async function runProgram(program: Program, args: readonly string[], invo
     execFile(file ?? path, [...lead, ...args], options, (error, stdout, stderr) => {
       if (error?.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') stopped(plain('it wrote more than 64 MiB'));
       else if (error?.killed) stopped(say`it ran for more than ${duration(timeoutMs)}`);
-      else if (error && /fatal error: .*(out of memory|cannot allocate)/.test(stderr)) stopped(plain('it needed more than 2 GiB of memory'));
+      else if (error && /fatal error: .*(out of memory|cannot allocate)/.test(stderr))
+        stopped(plain('it needed more than 2 GiB of memory'));
       else resolve({ ok: !error, stdout, stderr });
     }).stdin?.end();
   });

@@ -34,13 +34,22 @@ export function deployedFrom(checkout: Checkout, { providers }: Workspace): Prom
 }
 
 /** Who else deploys from a folder or a values file. Each cluster may have an Application of the same name. */
-export async function otherUsersOf(checkout: Checkout, path: string, own: Origin['deployer'], workspace: Workspace): Promise<Text[]> {
+export async function otherUsersOf(
+  checkout: Checkout,
+  path: string,
+  own: Origin['deployer'],
+  workspace: Workspace,
+): Promise<Text[]> {
   const deployed = await deployedFrom(checkout, workspace);
   const users = [...new Set(deployed.filter(({ paths }) => paths.includes(path)).map(({ deployer }) => deployer))];
   const self = users.findIndex(({ kind, metadata }) => kind === own?.kind && metadata.name === own.name);
-  return users.filter((_, index) => index !== self).map(({ kind, metadata }) => say`the ${plain(kind)} ${metadata.name}`);
+  return users
+    .filter((_, index) => index !== self)
+    .map(({ kind, metadata }) => say`the ${plain(kind)} ${metadata.name}`);
 }
 
 export function sharedNote(checkout: Checkout, file: string, users: readonly Text[]): Text[] {
-  return users.length > 0 ? [say`${checkout.nameOf(file)} is also used by ${list(users)}, which this was not rendered for.`] : [];
+  return users.length > 0
+    ? [say`${checkout.nameOf(file)} is also used by ${list(users)}, which this was not rendered for.`]
+    : [];
 }

@@ -1,5 +1,15 @@
 import { isDeepStrictEqual as equal } from 'node:util';
-import { type Document, isAlias, isMap, isScalar, isSeq, type Node, parseAllDocuments, parseDocument, type YAMLMap } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type Node,
+  parseAllDocuments,
+  parseDocument,
+  type YAMLMap,
+} from 'yaml';
 import { isRecord, type Path, valueAt } from '../../model/difference.js';
 import { say } from '../../model/text.js';
 import { GitOpsError } from '../error.js';
@@ -153,7 +163,12 @@ const unwritable = (path: Path) =>
  * The text with one value changed, or removed for undefined. Only the lines of what differs are touched.
  * The path starts with the document's number.
  */
-export function editYaml(text: string, [index, ...path]: Path, value: unknown, aliases: AliasPolicy = 'anchor'): string {
+export function editYaml(
+  text: string,
+  [index, ...path]: Path,
+  value: unknown,
+  aliases: AliasPolicy = 'anchor',
+): string {
   const editor = new Editor(text, Number(index), aliases);
   editor.set(path, exactlyAt(documentsIn(text)[Number(index)], path), value);
   if (editor.text !== text && documentsIn(editor.text).length < Math.max(1, documentsIn(text).length)) {

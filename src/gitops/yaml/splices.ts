@@ -1,4 +1,5 @@
 import {
+  type Document,
   isCollection,
   isMap,
   isNode,
@@ -11,7 +12,6 @@ import {
   visit,
   type YAMLMap,
   type YAMLSeq,
-  type Document,
 } from 'yaml';
 import { isBlank, isCollection as isNested } from '../values.js';
 
@@ -53,13 +53,15 @@ export class Splices {
     const { contents, range } = this.document;
     if (this.#isJson && contents) return this.#cut(contents.range[0], contents.range[1], this.#inline(value, true));
     const lines = this.#lines(value).join(this.#eol);
-    if (contents && contents.range[1] > contents.range[0]) return this.#cut(contents.range[0], contents.range[1], lines);
+    if (contents && contents.range[1] > contents.range[0])
+      return this.#cut(contents.range[0], contents.range[1], lines);
     const before = this.text.slice(0, range[2]);
     return before + (/(^\ufeff?|\n)$/.test(before) ? '' : this.#eol) + lines + this.#eol + this.text.slice(range[2]);
   }
 
   add(map: YAMLMap, key: string, value: unknown): string {
-    if (map.flow) return this.#addInFlow(map, map.items.length, `${this.#inline(key, true)}: ${this.#inline(value, true)}`);
+    if (map.flow)
+      return this.#addInFlow(map, map.items.length, `${this.#inline(key, true)}: ${this.#inline(value, true)}`);
     return this.#addLines(this.#endOf(map), this.#lines({ [key]: value }), this.#column(startOf(map)));
   }
 
@@ -148,7 +150,9 @@ export class Splices {
     if (typeof value === 'string' && quotes === 'QUOTE_SINGLE') return `'${value.replaceAll("'", "''")}'`;
     const options = { lineWidth: 0, compat: 'yaml-1.1', flowCollectionPadding: false, aliasDuplicateObjects: false };
     if (!inFlow) return stringify(value, options).trimEnd();
-    return stringify([value], { ...options, collectionStyle: 'flow' }).trimEnd().slice(1, -1);
+    return stringify([value], { ...options, collectionStyle: 'flow' })
+      .trimEnd()
+      .slice(1, -1);
   }
 
   #itemStart(parent: Parent, index: number): number {

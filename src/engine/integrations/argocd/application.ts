@@ -56,13 +56,19 @@ export const Application = z.object({
     ),
   }),
   status: lenient(
-    z.object({ resources: lenient(z.array(z.object({ kind: optionalText, namespace: optionalText, name: optionalText }))) }),
+    z.object({
+      resources: lenient(z.array(z.object({ kind: optionalText, namespace: optionalText, name: optionalText }))),
+    }),
   ),
 });
 export type Application = z.output<typeof Application>;
 
 function gitPathOf({ repoURL, targetRevision }: ApplicationSource, path: string): GitPath {
-  return { repository: repoURL, revision: targetRevision && targetRevision !== 'HEAD' ? targetRevision : undefined, path };
+  return {
+    repository: repoURL,
+    revision: targetRevision && targetRevision !== 'HEAD' ? targetRevision : undefined,
+    path,
+  };
 }
 
 function valuesFile(written: string, source: ApplicationSource, all: readonly ApplicationSource[]): ValuesLayer {
@@ -82,19 +88,25 @@ function sourceOf(object: RawObject, { spec }: Application, source: ApplicationS
   const { helm = {}, chart, repoURL, targetRevision: version } = source;
   const field = (...path: Path) => ({ object, path: [...at, ...path] });
   const expanded = (name: string) =>
-    name.replace(/\$\{?ARGOCD_APP_(NAME|NAMESPACE)\b\}?/g, (_, part) => (part === 'NAME' ? object.metadata.name : (spec.destination?.namespace ?? '')));
+    name.replace(/\$\{?ARGOCD_APP_(NAME|NAMESPACE)\b\}?/g, (_, part) =>
+      part === 'NAME' ? object.metadata.name : (spec.destination?.namespace ?? ''),
+    );
   const values: ValuesLayer[] = [
     ...(helm.valueFiles ?? []).map((name) => valuesFile(expanded(name), source, spec.sources ?? [])),
     // Argo CD ignores `values` once there is a `valuesObject`.
     { type: 'inline', field: field('helm', helm.values && !helm.valuesObject ? 'values' : 'valuesObject') },
-    ...(helm.parameters ?? []).map(({ name, forceString }, index): ValuesLayer => ({
-      type: 'parameter',
-      key: name,
-      isString: forceString,
-      field: field('helm', 'parameters', index, 'value'),
-    })),
+    ...(helm.parameters ?? []).map(
+      ({ name, forceString }, index): ValuesLayer => ({
+        type: 'parameter',
+        key: name,
+        isString: forceString,
+        field: field('helm', 'parameters', index, 'value'),
+      }),
+    ),
   ];
-  const published = chart ? { url: repoURL, chart, version } : { url: posix.dirname(repoURL), chart: posix.basename(repoURL), version };
+  const published = chart
+    ? { url: repoURL, chart, version }
+    : { url: posix.dirname(repoURL), chart: posix.basename(repoURL), version };
   return {
     at: chart || repoURL.startsWith('oci://') ? published : gitPathOf(source, source.path ?? '.'),
     namespace: helm.namespace ?? spec.destination?.namespace,
@@ -110,13 +122,19 @@ export function originOfApplication(object: RawObject, application: Application)
   const single: [ApplicationSource | undefined, Path] = sourceHydrator
     ? [sourceHydrator.drySource, ['spec', 'sourceHydrator', 'drySource']]
     : [source, ['spec', 'source']];
-  const listed = sources?.length ? sources.map((each, index): typeof single => [each, ['spec', 'sources', index]]) : [single];
-  const rendered = listed.flatMap(([each, at]) => (each && (each.path || each.chart || !each.ref) ? [{ each, at }] : []));
+  const listed = sources?.length
+    ? sources.map((each, index): typeof single => [each, ['spec', 'sources', index]])
+    : [single];
+  const rendered = listed.flatMap(([each, at]) =>
+    each && (each.path || each.chart || !each.ref) ? [{ each, at }] : [],
+  );
   const { name } = object.metadata;
   const usesPlugin = rendered.some(({ each }) => each.plugin);
   return {
     sources: rendered.map(({ each, at }) => sourceOf(object, application, each, at)),
     deployer: { kind: 'Application', name },
-    obstacle: usesPlugin ? say`The Argo CD application ${name} is rendered by a plugin, and plugins are not run here.` : hiddenInSnapshot(object),
+    obstacle: usesPlugin
+      ? say`The Argo CD application ${name} is rendered by a plugin, and plugins are not run here.`
+      : hiddenInSnapshot(object),
   };
 }

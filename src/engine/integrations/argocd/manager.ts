@@ -21,7 +21,8 @@ interface Stored {
 /** An operator may copy the annotation to what it makes, so it counts only on the object that it names. */
 function trackedBy({ kind, metadata }: RawObject): string | undefined {
   const [instance, type, key] = labelOf(metadata.annotations, 'argocd.argoproj.io/tracking-id')?.split(':') ?? [];
-  const isCopy = key !== undefined && !(type?.endsWith(`/${kind}`) && `${key}:`.includes(`/${metadata.name.split(':')[0]}:`));
+  const isCopy =
+    key !== undefined && !(type?.endsWith(`/${kind}`) && `${key}:`.includes(`/${metadata.name.split(':')[0]}:`));
   return (isCopy ? undefined : instance) ?? labelOf(metadata.labels, 'argocd.argoproj.io/instance');
 }
 
@@ -42,34 +43,55 @@ const destinationOf = ({ content }: Stored) => content.spec.destination?.name ??
 /** Its status lists what it deploys. Before there is one, the namespace has to do. */
 function mayDeploy({ content }: Stored, { kind, metadata }: RawObject): boolean {
   const { resources } = content.status ?? {};
-  if (resources) return resources.some((each) => each.kind === kind && each.name === metadata.name && (!metadata.namespace || each.namespace === metadata.namespace));
+  if (resources)
+    return resources.some(
+      (each) =>
+        each.kind === kind &&
+        each.name === metadata.name &&
+        (!metadata.namespace || each.namespace === metadata.namespace),
+    );
   return !metadata.namespace || (content.spec.destination?.namespace ?? metadata.namespace) === metadata.namespace;
 }
 
 /** Only a jq expression that is a plain path is understood. Any other is taken to ignore nothing. */
 function pointerOf(expression: string): string[] {
   if (!/^(\.\w+|\[\d*\]\??)+$/.test(expression)) return [];
-  return [expression.replace(/\[\]\??/g, '.*').replace(/\[(\d+)\]\??/g, '.$1').replaceAll('.', '/')];
+  return [
+    expression
+      .replace(/\[\]\??/g, '.*')
+      .replace(/\[(\d+)\]\??/g, '.$1')
+      .replaceAll('.', '/'),
+  ];
 }
 
 function isIgnored(change: Difference, object: RawObject, { spec }: Application): boolean {
-  const fits = (wanted: string | undefined, actual: string | undefined) => !wanted || wanted === '*' || wanted === actual;
+  const fits = (wanted: string | undefined, actual: string | undefined) =>
+    !wanted || wanted === '*' || wanted === actual;
   return (spec.ignoreDifferences ?? [])
-    .filter(({ group = '', kind }) => (group === '*' || group === groupOf(object.apiVersion)) && fits(kind, object.kind))
+    .filter(
+      ({ group = '', kind }) => (group === '*' || group === groupOf(object.apiVersion)) && fits(kind, object.kind),
+    )
     .filter(({ name, namespace }) => fits(name, object.metadata.name) && fits(namespace, object.metadata.namespace))
-    .flatMap(({ jsonPointers = [], jqPathExpressions = [] }) => [...jsonPointers, ...jqPathExpressions.flatMap(pointerOf)])
+    .flatMap(({ jsonPointers = [], jqPathExpressions = [] }) => [
+      ...jsonPointers,
+      ...jqPathExpressions.flatMap(pointerOf),
+    ])
     .some((pointer) => isUnder(change, pointer));
 }
 
 function managedBy({ object: application, content }: Stored, object: RawObject): Management {
   const { automated, syncOptions = [] } = content.spec.syncPolicy ?? {};
-  const options = [...syncOptions, ...(labelOf(object.metadata.annotations, 'argocd.argoproj.io/sync-options')?.split(',') ?? [])];
+  const options = [
+    ...syncOptions,
+    ...(labelOf(object.metadata.annotations, 'argocd.argoproj.io/sync-options')?.split(',') ?? []),
+  ];
   const has = (option: string) => options.some((each) => each.trim() === `${option}=true`);
   const isPaused = labelOf(application.metadata.annotations, 'argocd.argoproj.io/skip-reconcile') === 'true';
   const subject = say`The Argo CD application ${application.metadata.name}`;
   // Its three-way diff passes over a field that Git never set, unless server-side apply takes the map around it as one value.
   const isAddition = ({ path, before }: Difference) =>
-    before === undefined && !(has('ServerSideApply') && path.slice(0, -1).some((key) => key === 'nodeSelector' || key === 'affinity'));
+    before === undefined &&
+    !(has('ServerSideApply') && path.slice(0, -1).some((key) => key === 'nodeSelector' || key === 'affinity'));
   return {
     tool: 'argocd',
     origin: originOfApplication(application, content),
@@ -78,13 +100,22 @@ function managedBy({ object: application, content }: Stored, object: RawObject):
       const all = (test: (change: Difference) => boolean) => changes.length > 0 && changes.every(test);
       const isUnseen = all((change) => isAddition(change) || isIgnored(change, object, content));
       if (all(isAddition) && !has('Replace')) {
-        return { selfHeals: false, effect: say`${subject} does not revert a field that Git never set, but it is lost when the object is made again.` };
+        return {
+          selfHeals: false,
+          effect: say`${subject} does not revert a field that Git never set, but it is lost when the object is made again.`,
+        };
       }
       if (isUnseen && has('RespectIgnoreDifferences')) {
-        return { selfHeals: false, effect: say`${subject} ignores this field, so a patch stays until the object is made again.` };
+        return {
+          selfHeals: false,
+          effect: say`${subject} ignores this field, so a patch stays until the object is made again.`,
+        };
       }
       const selfHeals = automated?.selfHeal === true && automated.enabled !== false && !isPaused && !isUnseen;
-      return { selfHeals, effect: say`${subject} will revert a patch ${plain(selfHeals ? 'at once' : 'at its next sync')}.` };
+      return {
+        selfHeals,
+        effect: say`${subject} will revert a patch ${plain(selfHeals ? 'at once' : 'at its next sync')}.`,
+      };
     },
   };
 }
@@ -93,7 +124,11 @@ function managedBy({ object: application, content }: Stored, object: RawObject):
 function managedFromElsewhere(instance: string | undefined, namesake: Stored | undefined): Management {
   const name = instance?.split('_').at(-1);
   const subject = name ? say`The Argo CD application ${name}` : plain('Argo CD');
-  const source = namesake && originOfApplication(namesake.object, namesake.content).sources.map(({ at }) => at).find(isInGit);
+  const source =
+    namesake &&
+    originOfApplication(namesake.object, namesake.content)
+      .sources.map(({ at }) => at)
+      .find(isInGit);
   return {
     tool: 'argocd',
     origin: { sources: [], deployer: { kind: 'Application', name: name ?? '' } },
@@ -101,7 +136,10 @@ function managedFromElsewhere(instance: string | undefined, namesake: Stored | u
       namesake && source?.repository
         ? say`in its source: ${withoutCredentials(source.repository)} at ${source.path}, if this cluster is ${destinationOf(namesake) ?? ''} and not another destination`
         : plain('in its source'),
-    effectOn: () => ({ selfHeals: true, effect: say`${subject} will revert a patch at its next sync, or at once if it self-heals.` }),
+    effectOn: () => ({
+      selfHeals: true,
+      effect: say`${subject} will revert a patch at its next sync, or at once if it self-heals.`,
+    }),
   };
 }
 
@@ -119,7 +157,12 @@ export const argoApplication: Recogniser = async (object, { lookup, hub, destina
   ];
   const own = candidates.find((stored) => tracked !== undefined || mayDeploy(stored, object));
   if (own) return managedBy(own, object);
-  return isCertain ? managedFromElsewhere(instance, local.find((stored) => mayDeploy(stored, object))) : undefined;
+  return isCertain
+    ? managedFromElsewhere(
+        instance,
+        local.find((stored) => mayDeploy(stored, object)),
+      )
+    : undefined;
 };
 
 export async function declaredByApplication(object: RawObject): Promise<Origin | undefined> {

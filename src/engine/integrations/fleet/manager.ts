@@ -6,6 +6,7 @@ const effect = plain('Rancher Fleet will revert a patch at its next deployment, 
 
 /** Fleet installs each bundle as a Helm release, and marks its objects as a set. */
 export const fleetBundle: Recogniser = async ({ metadata: { annotations } }) => {
-  if (!labelOf(annotations, 'objectset.rio.cattle.io/id') || !labelOf(annotations, 'meta.helm.sh/release-name')) return undefined;
+  if (!labelOf(annotations, 'objectset.rio.cattle.io/id') || !labelOf(annotations, 'meta.helm.sh/release-name'))
+    return undefined;
   return { tool: 'fleet', origin: { sources: [] }, effectOn: () => ({ selfHeals: true, effect }) };
 };

@@ -39,7 +39,9 @@ const HelmRelease = z.object({
     driftDetection: lenient(
       z.object({
         mode: optionalText,
-        ignore: lenient(z.array(z.object({ paths: z.array(z.string()), target: lenient(z.record(z.string(), z.string())) }))),
+        ignore: lenient(
+          z.array(z.object({ paths: z.array(z.string()), target: lenient(z.record(z.string(), z.string())) })),
+        ),
       }),
     ),
   }),
@@ -47,13 +49,19 @@ const HelmRelease = z.object({
 });
 type HelmRelease = z.output<typeof HelmRelease>;
 
-async function layersFrom(reference: z.output<typeof ValuesReference>, { metadata }: RawObject, lookup: Lookup): Promise<ValuesLayer[]> {
+async function layersFrom(
+  reference: z.output<typeof ValuesReference>,
+  { metadata }: RawObject,
+  lookup: Lookup,
+): Promise<ValuesLayer[]> {
   const { kind, name, valuesKey = 'values.yaml', targetPath, optional } = reference;
   const ref = { apiVersion: 'v1', kind, namespace: metadata.namespace, name };
   const object = kind === 'ConfigMap' ? found(await lookup.get(ref)) : undefined;
   const path = ['data', valuesKey];
   if (!object || !valueAt(object, path)) {
-    return optional && kind === 'ConfigMap' && !object ? [] : [{ type: 'unreadable', what: kinded(ref), key: targetPath }];
+    return optional && kind === 'ConfigMap' && !object
+      ? []
+      : [{ type: 'unreadable', what: kinded(ref), key: targetPath }];
   }
   const field = { object, path };
   return [targetPath ? { type: 'parameter', key: targetPath, field } : { type: 'inline', field }];
@@ -71,9 +79,17 @@ export async function declaredByHelmRelease(object: RawObject, lookup: Lookup): 
   // A range of versions stands for the one that is installed. Flux appends an OCI artifact's digest to it.
   const version = status?.history?.[0]?.chartVersion?.replace(/\+[0-9a-f]{12}$/, '') ?? chart?.version;
   const at = sourceRef && (await locationIn(sourceRef, chart?.chart ?? '', version, lookup));
-  if (!at) return { sources: [], deployer, obstacle: say`The source of the chart of the Flux HelmRelease ${name} could not be read.` };
-  const files = (chart?.valuesFiles ?? []).map((path): ValuesLayer =>
-    isInGit(at) ? { type: 'file', file: { ...at, path }, optional: chart?.ignoreMissingValuesFiles } : { type: 'packaged', path },
+  if (!at)
+    return {
+      sources: [],
+      deployer,
+      obstacle: say`The source of the chart of the Flux HelmRelease ${name} could not be read.`,
+    };
+  const files = (chart?.valuesFiles ?? []).map(
+    (path): ValuesLayer =>
+      isInGit(at)
+        ? { type: 'file', file: { ...at, path }, optional: chart?.ignoreMissingValuesFiles }
+        : { type: 'packaged', path },
   );
   const layersOf = async (hasTarget: boolean) => {
     const references = (spec.valuesFrom ?? []).filter(({ targetPath }) => Boolean(targetPath) === hasTarget);
@@ -85,14 +101,29 @@ export async function declaredByHelmRelease(object: RawObject, lookup: Lookup): 
     values: [...files, ...(await layersOf(false)), inline, ...(await layersOf(true))],
     postRenderers: spec.postRenderers,
   };
-  return { sources: [{ at, namespace: spec.targetNamespace ?? namespace, helm }], deployer, obstacle: hiddenInSnapshot(object) };
+  return {
+    sources: [{ at, namespace: spec.targetNamespace ?? namespace, helm }],
+    deployer,
+    obstacle: hiddenInSnapshot(object),
+  };
 }
 
 function correctsDrift({ spec }: HelmRelease, object: RawObject, changes: readonly Difference[]): boolean {
-  if (spec.suspend || spec.driftDetection?.mode !== 'enabled' || switchOf(object, `${GROUP}/driftDetection`) === 'disabled') return false;
-  const own: Record<string, string | undefined> = { kind: object.kind, name: object.metadata.name, namespace: object.metadata.namespace };
+  if (
+    spec.suspend ||
+    spec.driftDetection?.mode !== 'enabled' ||
+    switchOf(object, `${GROUP}/driftDetection`) === 'disabled'
+  )
+    return false;
+  const own: Record<string, string | undefined> = {
+    kind: object.kind,
+    name: object.metadata.name,
+    namespace: object.metadata.namespace,
+  };
   const ignored = (spec.driftDetection.ignore ?? [])
-    .filter(({ target = {} }) => Object.entries(target).every(([key, value]) => /^(group|version)$/.test(key) || own[key] === value))
+    .filter(({ target = {} }) =>
+      Object.entries(target).every(([key, value]) => /^(group|version)$/.test(key) || own[key] === value),
+    )
     .flatMap(({ paths }) => paths);
   return changes.length === 0 || !changes.every((change) => ignored.some((pointer) => isUnder(change, pointer)));
 }
@@ -105,12 +136,17 @@ export const fluxHelmRelease: Recogniser = async (object, { lookup }) => {
   const subject = say`The Flux HelmRelease ${ref.name}`;
   return {
     tool: 'flux',
-    origin: stored?.content.spec.suspend ? { ...origin, caveat: say`${subject} is suspended, so a change in Git waits until it is resumed.` } : origin,
+    origin: stored?.content.spec.suspend
+      ? { ...origin, caveat: say`${subject} is suspended, so a change in Git waits until it is resumed.` }
+      : origin,
     deployer: stored?.object,
     place: plain('in its values'),
     effectOn(changes) {
       const selfHeals = !stored || correctsDrift(stored.content, object, changes);
-      return { selfHeals, effect: say`${subject} will revert a patch ${plain(selfHeals ? 'as drift, or ' : '')}at its next upgrade.` };
+      return {
+        selfHeals,
+        effect: say`${subject} will revert a patch ${plain(selfHeals ? 'as drift, or ' : '')}at its next upgrade.`,
+      };
     },
   };
 };

@@ -13,7 +13,9 @@ const Kustomization = z.object({
     path: optionalText,
     suspend: lenient(z.boolean()),
     sourceRef: SourceRef,
-    postBuild: lenient(z.object({ substituteFrom: lenient(z.array(z.object({ kind: z.string(), name: z.string() }))) })),
+    postBuild: lenient(
+      z.object({ substituteFrom: lenient(z.array(z.object({ kind: z.string(), name: z.string() }))) }),
+    ),
   }),
 });
 
@@ -23,7 +25,9 @@ export async function declaredByKustomization(object: RawObject, lookup: Lookup)
   const { name, namespace } = object.metadata;
   const deployer = { kind: 'Kustomization', name };
   // An artifact in a registry or a bucket is built from Git by something that the cluster does not name.
-  const at = spec.sourceRef.kind === 'GitRepository' && (await locationIn(sourceRefOf(spec.sourceRef, object), spec.path ?? '.', undefined, lookup));
+  const at =
+    spec.sourceRef.kind === 'GitRepository' &&
+    (await locationIn(sourceRefOf(spec.sourceRef, object), spec.path ?? '.', undefined, lookup));
   if (!at) return { sources: [], deployer };
   const variables: ObjectField[] = [];
   for (const from of spec.postBuild?.substituteFrom ?? []) {
@@ -31,7 +35,12 @@ export async function declaredByKustomization(object: RawObject, lookup: Lookup)
     if (map) variables.push({ object: map, path: ['data'] });
   }
   variables.push({ object, path: ['spec', 'postBuild', 'substitute'] });
-  const source = { at, generatesKustomization: true, overlay: { object, path: ['spec'] }, variables: spec.postBuild && variables };
+  const source = {
+    at,
+    generatesKustomization: true,
+    overlay: { object, path: ['spec'] },
+    variables: spec.postBuild && variables,
+  };
   return { sources: [source], deployer, obstacle: hiddenInSnapshot(object) };
 }
 
@@ -41,7 +50,9 @@ export const fluxKustomization: Recogniser = async (object, { lookup }) => {
   const stored = await readWith(Kustomization, ref, lookup);
   const origin = (stored && (await declaredByKustomization(stored.object, lookup))) ?? { sources: [], deployer: ref };
   const subject = say`The Flux Kustomization ${ref.name}`;
-  const isLeftAlone = switchOf(object, `${GROUP}/reconcile`) === 'disabled' || /^(ifnotpresent|ignore)$/.test(switchOf(object, `${GROUP}/ssa`) ?? '');
+  const isLeftAlone =
+    switchOf(object, `${GROUP}/reconcile`) === 'disabled' ||
+    /^(ifnotpresent|ignore)$/.test(switchOf(object, `${GROUP}/ssa`) ?? '');
   if (isLeftAlone) {
     const caveat = say`${subject} is told to leave this object as it is, so a patch stays, and a change in Git does not reach it.`;
     return { tool: 'flux', origin: { ...origin, caveat }, effectOn: () => ({ selfHeals: false, effect: caveat }) };

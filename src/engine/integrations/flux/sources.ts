@@ -12,7 +12,15 @@ export const SourceRef = z.object({ kind: z.string(), name: z.string(), namespac
 const Repository = z.object({
   spec: z.object({
     url: z.string(),
-    ref: lenient(z.object({ branch: optionalText, tag: optionalText, semver: optionalText, name: optionalText, commit: optionalText })),
+    ref: lenient(
+      z.object({
+        branch: optionalText,
+        tag: optionalText,
+        semver: optionalText,
+        name: optionalText,
+        commit: optionalText,
+      }),
+    ),
   }),
 });
 
@@ -33,7 +41,12 @@ export const sourceRefOf = (ref: z.output<typeof SourceRef>, { metadata }: RawOb
 });
 
 /** Where a path, or a chart's name, is in one of Flux's sources. Undefined for a kind that is neither Git nor charts. */
-export async function locationIn(ref: ObjectRef, path: string, version: string | undefined, lookup: Lookup): Promise<Source['at'] | undefined> {
+export async function locationIn(
+  ref: ObjectRef,
+  path: string,
+  version: string | undefined,
+  lookup: Lookup,
+): Promise<Source['at'] | undefined> {
   const { url, ref: pin } = (await readWith(Repository, ref, lookup))?.content.spec ?? {};
   if (ref.kind === 'GitRepository') {
     const revision = pin?.commit ?? pin?.name?.replace(/^refs\/heads\//, '') ?? pin?.semver ?? pin?.tag ?? pin?.branch;
