@@ -1,9 +1,15 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { connect } from '../../src/cluster/api/client.js';
 import { LiveLookup } from '../../src/cluster/live/lookup.js';
 import { loadGitOps } from '../../src/config/load.js';
-import { investigate, type OriginSettings, type Report, type ReportedFix, type Sources } from '../../src/engine/index.js';
+import {
+  investigate,
+  type OriginSettings,
+  type Report,
+  type ReportedFix,
+  type Sources,
+} from '../../src/engine/index.js';
 import type { SourceEdit } from '../../src/gitops/find-edit.js';
 import { LocalSession } from '../../src/gitops/local-session.js';
 import { originSettingsOf } from '../../src/gitops/origin-settings.js';
@@ -11,9 +17,8 @@ import { Remotes } from '../../src/gitops/remotes.js';
 import { Checkout, isFolder } from '../../src/gitops/workspace/checkout.js';
 import { render, say, type Text } from '../../src/model/text.js';
 import { harmless } from '../../src/terminal/style.js';
-import { fileProblem } from '../../src/util/decode.js';
 import { print, UsageError } from './output.js';
-import { parseQuestion, type SourceFlags, withCluster } from './question.js';
+import { parseQuestion, type SourceFlags, withLiveCluster, withSavedCluster } from './question.js';
 
 interface EditFlags extends SourceFlags {
   readonly checkout: string;
@@ -31,15 +36,26 @@ const tell = (text: Text) => process.stderr.write(`${render(text)}\n`);
 function pick({ fixes, summary, advice }: Report, number: number): ReportedFix {
   const fix = fixes[number - 1];
   if (!fix) {
-    const lack = fixes.length > 0 ? `There is no fix ${number}, only ${fixes.length}.` : advice === 'act' ? 'There is no fix to write.' : '';
+    const lack =
+      fixes.length > 0
+        ? `There is no fix ${number}, only ${fixes.length}.`
+        : advice === 'act'
+          ? 'There is no fix to write.'
+          : '';
     throw new Error(`${lack} ${render(summary)}`.trim());
   }
   if (fix.atSource?.length || fix.question || fix.steps.length > 0) return fix;
   const other = fixes.findIndex(({ atSource }) => atSource?.length) + 1;
-  throw new Error(`Fix ${number} is advice, and edits nothing: ${render(fix.title)}.${other > 0 ? ` Fix ${other} does: pass --fix ${other}.` : ''}`);
+  throw new Error(
+    `Fix ${number} is advice, and edits nothing: ${render(fix.title)}.${other > 0 ? ` Fix ${other} does: pass --fix ${other}.` : ''}`,
+  );
 }
 
-async function answered(fix: ReportedFix, value: string | undefined, diagnose: (entered: { id: string; value: string }) => Promise<Report>) {
+async function answered(
+  fix: ReportedFix,
+  value: string | undefined,
+  diagnose: (entered: { id: string; value: string }) => Promise<Report>,
+) {
   const { question } = fix;
   if (!question && value !== undefined) throw new Error(`This fix takes no --value: ${render(fix.title)}.`);
   if (!question || (value === undefined && fix.atSource?.length)) return fix;
@@ -68,7 +84,8 @@ function write({ checkout, files }: SourceEdit): void {
 
 async function editIn(checkout: Checkout, fix: ReportedFix, session: LocalSession, flags: EditFlags): Promise<void> {
   const edit = await session.editFor(fix);
-  if (edit.checkout !== checkout) throw new Error(`The edit belongs in ${edit.checkout.location.repository}, not in this checkout.`);
+  if (edit.checkout !== checkout)
+    throw new Error(`The edit belongs in ${edit.checkout.location.repository}, not in this checkout.`);
   if (!flags.dryRun) write(edit);
   tell(say`${fix.title}. ${fix.outcome}`);
   await print(process.stdout.isTTY ? harmless(edit.diff) : edit.diff);
@@ -76,7 +93,11 @@ async function editIn(checkout: Checkout, fix: ReportedFix, session: LocalSessio
   const followed = [...session.revisions].filter((revision) => branch && revision !== branch);
   for (const note of edit.notes) tell(say`! ${note}`);
   for (const revision of followed) tell(say`! The cluster follows ${revision}, and the checkout is on ${branch}.`);
-  tell(flags.dryRun ? say`Proven by rendering. This was a dry run, so nothing is written.` : say`Proven by rendering, and written. Nothing is committed.`);
+  tell(
+    flags.dryRun
+      ? say`Proven by rendering. This was a dry run, so nothing is written.`
+      : say`Proven by rendering, and written. Nothing is committed.`,
+  );
 }
 
 export async function edit(words: string[], flags: EditFlags): Promise<void> {
@@ -84,7 +105,8 @@ export async function edit(words: string[], flags: EditFlags): Promise<void> {
   const { target } = question;
   if (!target) throw new UsageError('Name the pod or workload to fix.');
   if (!/^[1-9]\d*$/.test(flags.fix ?? '1')) throw new UsageError('--fix takes the number of a fix, from 1.');
-  if (flags.values && !flags.path && !flags.chart) throw new UsageError('--values needs --path or --chart, to say which chart they are for.');
+  if (flags.values && !flags.path && !flags.chart)
+    throw new UsageError('--values needs --path or --chart, to say which chart they are for.');
   if (!isFolder(flags.checkout)) throw new Error(`The checkout ${flags.checkout} is not a folder.`);
   const missing = flags.chart?.find((path) => !existsSync(path));
   if (missing) throw new Error(`The chart ${missing} does not exist.`);
@@ -98,16 +120,21 @@ export async function edit(words: string[], flags: EditFlags): Promise<void> {
     return new LiveLookup(client);
   });
   const charts = (flags.chart ?? []).map((path) => resolve(path));
-  const given = flags.path || flags.values ? { path: flags.path, valueFiles: flags.values, chart: flags.path ? undefined : ANY_CHART } : undefined;
+  const given =
+    flags.path || flags.values
+      ? { path: flags.path, valueFiles: flags.values, chart: flags.path ? undefined : basename(charts[0] ?? '') }
+      : undefined;
   const origins: OriginSettings = given ? { declared: () => given } : settings;
   const run = async (sources: Sources, namespace: string) => {
-    const diagnose = (entered?: { id: string; value: string }) => investigate({ ...target, namespace }, sources, { origins, entered });
+    const diagnose = (entered?: { id: string; value: string }) =>
+      investigate({ ...target, namespace }, sources, { origins, entered });
     const fix = await answered(pick(await diagnose(), Number(flags.fix ?? 1)), flags.value, diagnose);
     const view = { lookup: sources.lookup, version: sources.snapshot.version, origins };
     const session = new LocalSession(view, new Remotes(config.gitops, gitSecrets), checkout, charts);
     await editIn(checkout, fix, session, flags).finally(() => session.close());
   };
-  await withCluster(question, flags, run).finally(() => {
+  const done = flags.filename ? withSavedCluster(question, flags, run) : withLiveCluster(question, flags, {}, run);
+  await done.finally(() => {
     for (const hub of hubs) hub.close();
   });
 }

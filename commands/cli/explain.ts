@@ -5,19 +5,19 @@ import { describeGaps, type Report, renderForViewer, type Sources } from '../../
 import { render } from '../../src/model/text.js';
 import { formatDiagnosis, formatOverview } from '../../src/terminal/diagnosis.js';
 import { terminalOf } from '../../src/terminal/style.js';
-import { print, UsageError } from './output.js';
+import { print } from './output.js';
 import {
   answer,
   answerAssigned,
-  type ClusterFlags,
   parseQuestion,
   type Question,
+  type SourceFlags,
   withLiveCluster,
+  withSavedCluster,
 } from './question.js';
 
-interface ExplainFlags extends ClusterFlags {
+interface ExplainFlags extends SourceFlags {
   readonly output: 'text' | 'json' | 'yaml';
-  readonly filename?: string[];
   readonly logs?: boolean;
 }
 
@@ -73,32 +73,12 @@ function nothingStuck({ snapshot }: Sources, namespace: string | undefined): str
   return `No pod is stuck in namespace "${namespace}".${elsewhere}\n`;
 }
 
-/** Files have no context to take a namespace from, so a bare name is looked for in all of them. */
-function namespaceInFiles({ target }: Question, { snapshot }: Sources): string {
-  const candidates =
-    target?.kind === 'Pod' ? snapshot.tables.pods.all() : snapshot.tables.workloads.by('kind', target?.kind ?? '');
-  const [only, ...others] = candidates.filter(({ name }) => name === target?.name);
-  return only && others.length === 0 ? only.namespace : 'default';
-}
-
-async function explainFiles(question: Question, paths: string[], flags: ExplainFlags): Promise<void> {
-  if (flags.context || flags.kubeconfig) {
-    throw new UsageError('--filename reads saved files, so it cannot be combined with --context or --kubeconfig.');
-  }
-  const { readSavedCluster } = await import('../../src/cluster/saved/files.js');
-  const sources = await readSavedCluster(paths, { namespace: question.namespace });
-  const everywhere = question.everywhere || !question.namespace;
-  await printAnswer(
-    { ...question, everywhere },
-    sources,
-    question.namespace ?? namespaceInFiles(question, sources),
-    flags,
-  );
-}
-
 export async function explain(words: string[], flags: ExplainFlags): Promise<void> {
   const question = parseQuestion(words, flags);
-  if (flags.filename) return explainFiles(question, flags.filename, flags);
+  if (flags.filename) {
+    const asked = { ...question, everywhere: question.everywhere || !question.namespace };
+    return withSavedCluster(question, flags, (sources, namespace) => printAnswer(asked, sources, namespace, flags));
+  }
   const { target } = question;
   const shortcut = async (client: Client, namespace: string) => {
     const report =

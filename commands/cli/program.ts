@@ -36,6 +36,17 @@ function programNamed(name: string, explainsByDefault: boolean): Command {
     .option('--logs', "quote the end of a crashing container's log")
     .addHelpText('after', EXAMPLES)
     .action(async (words, options) => (await import('./explain.js')).explain(words, options));
+  withClusterOptions(program.command('edit'))
+    .description('write a fix into a local clone of the repository that the workload is deployed from')
+    .requiredOption('--checkout <dir>', 'the clone')
+    .option('--fix <number>', "which of explain's fixes (default: the first)")
+    .option('--dry-run', 'print the diff, and write nothing')
+    .option('--value <text>', 'the value, for a fix that asks for one')
+    .option('--path <path>', 'the chart, kustomization or manifest in the clone, where the cluster does not say')
+    .option('--values <path>', "a values file of the release, from the clone's root (repeatable)", collect)
+    .option('--chart <path>', 'a copy of a published chart: a folder or an archive (repeatable)', collect)
+    .option('-f, --filename <path>', 'read a saved file or folder, or - for standard input (repeatable)', collect)
+    .action(async (words, options) => (await import('./edit.js')).edit(words, options));
   withClusterOptions(program.command('snapshot'))
     .description('print what a diagnosis needs, without secrets, for `explain -f`')
     .action(async (words, options) => (await import('./snapshot.js')).snapshot(words, options));

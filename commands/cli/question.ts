@@ -22,6 +22,10 @@ export interface ClusterFlags {
   readonly kubeconfig?: string;
 }
 
+export interface SourceFlags extends ClusterFlags {
+  readonly filename?: string[];
+}
+
 /** What was asked on the command line. Without a target it is about everything that is stuck. */
 export interface Question {
   readonly target: ReturnType<typeof parseTarget>;
@@ -86,6 +90,28 @@ export async function withLiveCluster(
   } finally {
     client.close();
   }
+}
+
+/** Files have no context to take a namespace from, so a bare name is looked for in all of them. */
+function namespaceInFiles({ target }: Question, { snapshot }: Sources): string {
+  const candidates =
+    target?.kind === 'Pod' ? snapshot.tables.pods.all() : snapshot.tables.workloads.by('kind', target?.kind ?? '');
+  const [only, ...others] = candidates.filter(({ name }) => name === target?.name);
+  return only && others.length === 0 ? only.namespace : 'default';
+}
+
+/** Reads the saved files that the flags name. */
+export async function withSavedCluster<T>(
+  question: Question,
+  flags: SourceFlags,
+  use: (sources: Sources, namespace: string) => Promise<T>,
+): Promise<T> {
+  if (flags.context || flags.kubeconfig) {
+    throw new UsageError('--filename reads saved files, so it cannot be combined with --context or --kubeconfig.');
+  }
+  const { readSavedCluster } = await import('../../src/cluster/saved/files.js');
+  const sources = await readSavedCluster(flags.filename ?? [], { namespace: question.namespace });
+  return use(sources, question.namespace ?? namespaceInFiles(question, sources));
 }
 
 export async function* answer(

@@ -71,7 +71,11 @@ export const PERMISSIONS: readonly Permission[] = [
     ['argoproj.io', ['applications'], 'whether Argo CD would revert a fix'],
     ['kustomize.toolkit.fluxcd.io', ['kustomizations'], 'whether Flux would revert a fix'],
     ['helm.toolkit.fluxcd.io', ['helmreleases'], 'whether Flux would revert a fix'],
-    ['source.toolkit.fluxcd.io', ['gitrepositories'], 'the repository in which to make a fix last'],
+    [
+      'source.toolkit.fluxcd.io',
+      ['gitrepositories', 'helmrepositories', 'ocirepositories', 'helmcharts'],
+      'the repository in which to make a fix last',
+    ],
   ]),
   ...rules('opt-in', ['get'], [['', ['pods/log'], "the last lines of a crashing container's log"]]),
 ];

@@ -28,5 +28,6 @@ export function secretsOf(env: Environment): (string | undefined)[] {
     env.WHY_PENDING_SIGNING_KEY,
     env.WHY_PENDING_HEARTBEAT_URL,
     redisPassword,
+    ...Object.values(env.gitSecrets ?? {}),
   ];
 }

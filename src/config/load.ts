@@ -8,6 +8,7 @@ import { describeIssue, problemsOf, sentenceFor } from './issues.js';
 import { readText } from './read-text.js';
 import { Config } from './schema/config.js';
 import { Environment } from './schema/environment.js';
+import { GIT_VARIABLE } from './schema/gitops.js';
 
 export interface Settings {
   readonly env: Environment;
@@ -17,6 +18,11 @@ export interface Settings {
 type Variables = Readonly<Record<string, string | undefined>>;
 
 const PATH_VARIABLES = ['KUBECONFIG', 'WHY_PENDING_CONFIG', 'WHY_PENDING_DATA_DIR'];
+
+function gitSecretsIn(variables: Variables): Record<string, string> {
+  const entries = Object.entries(variables).map(([name, value]) => [name, value?.trim()]);
+  return Object.fromEntries(entries.filter(([name = '', value]) => value && GIT_VARIABLE.test(name)));
+}
 
 /** The real environment wins over `.env`. */
 function loadEnvironment(variables: Variables, cwd: string): Environment {
@@ -36,7 +42,8 @@ function loadEnvironment(variables: Variables, cwd: string): Environment {
     places.set(name, given ? 'The environment' : `.env, line ${saved?.line}`);
   }
   const parsed = Environment.safeParse(values, { error: describeIssue });
-  if (parsed.success) return parsed.data;
+  const saved = Object.fromEntries([...dotenv].map(([name, { value }]) => [name, value]));
+  if (parsed.success) return { ...parsed.data, gitSecrets: { ...gitSecretsIn(saved), ...gitSecretsIn(variables) } };
   const problems = problemsOf(Environment, parsed.error);
   throw configError(problems.map((problem) => sentenceFor(places.get(problem.path[0]) ?? 'The environment', problem)));
 }
@@ -78,4 +85,9 @@ export function loadSettings({
   const settings = { env, config: loadConfig(env.WHY_PENDING_CONFIG, cwd) };
   checkConsistency(settings);
   return settings;
+}
+
+/** For `edit`, which may run inside a repository whose `.env` is not ours. Throws `ConfigError`. */
+export function loadGitOps(): { config: Config; gitSecrets: Record<string, string> } {
+  return { config: loadConfig(process.env.WHY_PENDING_CONFIG, process.cwd()), gitSecrets: gitSecretsIn(process.env) };
 }

@@ -11,7 +11,9 @@ export function listedRepository({ repositories }: GitOpsConfig, address: string
   const exact = repositories.find(({ url, aliases }) => [url, ...aliases].some((each) => repositoryKey(each) === key));
   if (exact) return exact.url.endsWith('/*') ? undefined : { ...exact, url: exact.url.replace(/(\.git)?\/*$/, '') };
   const name = key.slice(key.lastIndexOf('/') + 1);
-  const owner = repositories.find(({ url }) => url.endsWith('/*') && `${repositoryKey(url).slice(0, -1)}${name}` === key);
+  const owner = repositories.find(
+    ({ url }) => url.endsWith('/*') && `${repositoryKey(url).slice(0, -1)}${name}` === key,
+  );
   return owner && PLAIN_NAME.test(name) ? { ...owner, url: owner.url.slice(0, -1) + name } : undefined;
 }
 
@@ -23,6 +25,8 @@ export function listedChartSource({ chartSources }: GitOpsConfig, url: string, c
   return chartSources.find((source) => {
     const listed = `${chartUrlOf(source.url)}/`;
     const below = whole.slice(listed.length).split('/');
-    return `${whole}/`.startsWith(listed) && below.every((part) => whole.length < listed.length || PLAIN_NAME.test(part));
+    return (
+      `${whole}/`.startsWith(listed) && below.every((part) => whole.length < listed.length || PLAIN_NAME.test(part))
+    );
   });
 }

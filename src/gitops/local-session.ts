@@ -30,7 +30,9 @@ export class LocalSession extends EditSession {
   /** A fork or a mirror keeps the repository's name. A clone without a remote is taken at the user's word. */
   override async checkoutOf(location: Omit<GitPath, 'path'>): Promise<Checkout> {
     const { repository, revision } = location;
-    this.#addresses ??= this.#git('config', '--get-regexp', '^remote\\..*\\.url$').then((lines) => lines.match(/(?<= )(\w+:\/\/[^/]|[\w.-]+@)\S+/g) ?? []);
+    this.#addresses ??= this.#git('config', '--get-regexp', '^remote\\..*\\.url$').then(
+      (lines) => lines.match(/(?<= )(\w+:\/\/[^/]|[\w.-]+@)\S+/g) ?? [],
+    );
     const addresses = await this.#addresses;
     const nameOf = (address: string) => basename(repositoryKey(address));
     if (!repository || addresses.length === 0 || addresses.some((address) => nameOf(address) === nameOf(repository))) {
@@ -38,7 +40,9 @@ export class LocalSession extends EditSession {
       return this.checkout;
     }
     if (listedRepository(this.allowed.config, repository)) return super.checkoutOf(location);
-    throw new GitOpsError(say`The source is in ${withoutCredentials(repository)}, but the checkout is a clone of ${list(addresses.map(withoutCredentials))}.`);
+    throw new GitOpsError(
+      say`The source is in ${withoutCredentials(repository)}, but the checkout is a clone of ${list(addresses.map(withoutCredentials))}.`,
+    );
   }
 
   override async checkoutsToSearch(): Promise<Checkout[]> {
@@ -49,14 +53,20 @@ export class LocalSession extends EditSession {
   override async fetchChart(wanted: PublishedChart): Promise<string> {
     const { url, chart, version } = wanted;
     const field = (path: string, key: string) => stringAt(yamlIn(path, 'Chart.yaml'), key);
-    const named = this.charts.find((path) => (isFolder(path) ? field(path, 'name') === chart : basename(path).startsWith(chart)));
+    const named = this.charts.find((path) =>
+      isFolder(path) ? [field(path, 'name'), basename(path)].includes(chart) : basename(path).startsWith(chart),
+    );
     if (named) return named;
     for (const listed of await this.checkout.filesIn()) {
       const isArchive = basename(listed) === `${chart}-${version}.tgz`;
       if (!isArchive && basename(listed) !== 'Chart.yaml') continue;
       const file = this.checkout.resolve(this.checkout.nameOf(listed));
       if (isArchive) return file;
-      if (field(dirname(file), 'name') === chart && field(dirname(file), 'version') === version && existsSync(join(dirname(file), 'templates'))) {
+      if (
+        field(dirname(file), 'name') === chart &&
+        field(dirname(file), 'version') === version &&
+        existsSync(join(dirname(file), 'templates'))
+      ) {
         return dirname(file);
       }
     }
@@ -74,7 +84,10 @@ export class LocalSession extends EditSession {
   async #git(...args: string[]): Promise<string> {
     const folder = join(this.checkout.root, '.git');
     if (!existsSync(folder) || !findProgram('git')) return '';
-    const { stdout } = await runProgram('git', [`--git-dir=${folder}`, ...args], { home: this.scratch.root, timeoutMs: 10_000 });
+    const { stdout } = await runProgram('git', [`--git-dir=${folder}`, ...args], {
+      home: this.scratch.root,
+      timeoutMs: 10_000,
+    });
     return stdout.trim();
   }
 }

@@ -22,19 +22,27 @@ export interface Description {
 export function changedLines({ diff }: Pick<SourceEdit, 'diff'>): string {
   return diff
     .split('\n')
-    .filter((line, index, lines) => /^[+-]/.test(line) && !(line.startsWith('--- ') && lines[index + 1]?.startsWith('+++ b/')))
+    .filter(
+      (line, index, lines) =>
+        /^[+-]/.test(line) && !(line.startsWith('--- ') && lines[index + 1]?.startsWith('+++ b/')),
+    )
     .map((line) => line.replace(/^\+\+\+ b\//, '# ').replace(/\r$/, ''))
     .join('\n');
 }
 
 /** Equal for two edits of the same lines on the same branch, wherever its head has moved to. */
 export function editId(edit: SourceEdit, clone: Clone): string {
-  return createHash('sha256').update(JSON.stringify([clone.url, clone.branch, changedLines(edit)])).digest('hex').slice(0, 12);
+  return createHash('sha256')
+    .update(JSON.stringify([clone.url, clone.branch, changedLines(edit)]))
+    .digest('hex')
+    .slice(0, 12);
 }
 
 export function baseOf({ branch, revision, url }: Clone): string {
   if (branch) return branch;
-  throw new GitOpsError(say`The cluster follows ${revision ?? 'HEAD'} of ${url}, which is no branch, so no merge would reach it.`);
+  throw new GitOpsError(
+    say`The cluster follows ${revision ?? 'HEAD'} of ${url}, which is no branch, so no merge would reach it.`,
+  );
 }
 
 /** Hosts act on mentions, issue numbers, links and `[skip ci]` even in a commit. A word joiner stops that, unseen. */
@@ -68,7 +76,12 @@ export async function openPullRequest(edit: SourceEdit, clone: Clone, descriptio
   const [base, id] = [baseOf(clone), editId(edit, clone)];
   const title = defused(`Unblock ${description.workload}`);
   const trailer = `Why-Pending-Edit: ${id}`;
-  const message = [title, defused(`Problem: ${description.problem}`), defused(`Fix: ${description.fix}.`), trailer].join('\n\n');
+  const message = [
+    title,
+    defused(`Problem: ${description.problem}`),
+    defused(`Fix: ${description.fix}.`),
+    trailer,
+  ].join('\n\n');
   for (let repeat = 1; repeat <= MAX_REPEATS; repeat++) {
     const branch = `why-pending/${id}${repeat > 1 ? `-${repeat}` : ''}`;
     const known = await host.find(branch);
@@ -78,14 +91,20 @@ export async function openPullRequest(edit: SourceEdit, clone: Clone, descriptio
     const isPushed = async () => {
       const last = await clone.messageOn(branch);
       if (last === undefined || last.includes(trailer)) return last !== undefined;
-      throw new GitOpsError(say`Someone else has pushed to the branch ${branch} of ${url}; open the request from it, or delete it.`);
+      throw new GitOpsError(
+        say`Someone else has pushed to the branch ${branch} of ${url}; open the request from it, or delete it.`,
+      );
     };
     if (!(await isPushed())) {
       await clone.push(branch, edit.files, message).catch(async (error) => {
         if (!(await isPushed())) throw error;
       });
     }
-    return host.open({ branch, base, title, body: bodyOf(description) }).catch(async (error) => (await host.find(branch)) ?? Promise.reject(error));
+    return host
+      .open({ branch, base, title, body: bodyOf(description) })
+      .catch(async (error) => (await host.find(branch)) ?? Promise.reject(error));
   }
-  throw new GitOpsError(say`This edit has been merged into ${url} and undone many times; something else writes that file.`);
+  throw new GitOpsError(
+    say`This edit has been merged into ${url} and undone many times; something else writes that file.`,
+  );
 }

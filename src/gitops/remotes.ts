@@ -32,11 +32,18 @@ export class Remotes {
   async repository(address: string): Promise<{ url: string; host: GitHost }> {
     const listed = listedRepository(this.config, address);
     if (!listed) {
-      throw new GitOpsError(say`${withoutCredentials(address)} is not in ${'gitops.repositories'}, so it is not contacted.`);
+      throw new GitOpsError(
+        say`${withoutCredentials(address)} is not in ${'gitops.repositories'}, so it is not contacted.`,
+      );
     }
     const { url, host, apiUrl, appId, tokenVariable } = listed;
     const secret = this.#secret(tokenVariable, url);
-    return { url, host: await getOrCompute(this.#hosts, url, () => HOSTS[host]({ url, apiUrl: apiUrl?.replace(/\/+$/, ''), appId, secret })) };
+    return {
+      url,
+      host: await getOrCompute(this.#hosts, url, () =>
+        HOSTS[host]({ url, apiUrl: apiUrl?.replace(/\/+$/, ''), appId, secret }),
+      ),
+    };
   }
 
   /** Gives the path of the archive. This is the only run of helm that has a network or a password. */
@@ -44,20 +51,39 @@ export class Remotes {
     const url = chartUrlOf(given);
     const listed = listedChartSource(this.config, url, chart);
     if (!listed) {
-      throw new GitOpsError(say`The chart ${chart} comes from ${withoutCredentials(given)}, which is not in ${'gitops.chartSources'}, so it is not fetched.`);
+      throw new GitOpsError(
+        say`The chart ${chart} comes from ${withoutCredentials(given)}, which is not in ${'gitops.chartSources'}, so it is not fetched.`,
+      );
     }
     const { username, passwordVariable } = listed;
     const password = passwordVariable && this.#secret(passwordVariable, listed.url);
     const [home, destination] = [scratch.folder(), scratch.folder()];
-    const env = { HELM_REPOSITORY_CONFIG: join(home, 'repositories.yaml'), HELM_REGISTRY_CONFIG: join(home, 'registries.json') };
-    const auths = password ? { [new URL(url).host]: { auth: Buffer.from(`${username}:${password}`).toString('base64') } } : {};
+    const env = {
+      HELM_REPOSITORY_CONFIG: join(home, 'repositories.yaml'),
+      HELM_REGISTRY_CONFIG: join(home, 'registries.json'),
+    };
+    const auths = password
+      ? { [new URL(url).host]: { auth: Buffer.from(`${username}:${password}`).toString('base64') } }
+      : {};
     const isRegistry = url.startsWith('oci://');
     scratch.write(env.HELM_REGISTRY_CONFIG, JSON.stringify({ auths }));
-    scratch.write(env.HELM_REPOSITORY_CONFIG, JSON.stringify({ repositories: isRegistry ? [] : [{ name: 'source', url, username, password }] }));
-    const pull = ['pull', `--destination=${destination}`, `--version=${version ?? ''}`, '--', `${isRegistry ? url : 'source'}/${chart}`];
+    scratch.write(
+      env.HELM_REPOSITORY_CONFIG,
+      JSON.stringify({ repositories: isRegistry ? [] : [{ name: 'source', url, username, password }] }),
+    );
+    const pull = [
+      'pull',
+      `--destination=${destination}`,
+      `--version=${version ?? ''}`,
+      '--',
+      `${isRegistry ? url : 'source'}/${chart}`,
+    ];
     for (const args of isRegistry ? [pull] : [['repo', 'update'], pull]) {
       const result = await runProgram('helm', args, { home, env, timeoutMs: PULL_TIMEOUT_MS, online: true });
-      if (!result.ok) throw new GitOpsError(say`The chart ${chart} could not be fetched from ${url}: ${quote(complaintOf(result, home))}`);
+      if (!result.ok)
+        throw new GitOpsError(
+          say`The chart ${chart} could not be fetched from ${url}: ${quote(complaintOf(result, home))}`,
+        );
     }
     return join(destination, readdirSync(destination)[0] ?? '');
   }

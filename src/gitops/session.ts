@@ -54,8 +54,12 @@ export class EditSession implements Providers {
     const changes = fix.atSource ?? [];
     const changed = new Set(changes.map(({ before }) => identityOf(refOf(before))));
     const created = fix.steps.find(({ verb, target }) => verb === 'create' && !changed.has(identityOf(target)));
-    if (created) throw new GitOpsError(say`This fix creates ${kinded(created.target)}, and it cannot be told where in Git a new object belongs.`);
-    if (changes.length === 0) throw new GitOpsError(plain('This fix changes no field of an object, so there is nothing to edit.'));
+    if (created)
+      throw new GitOpsError(
+        say`This fix creates ${kinded(created.target)}, and it cannot be told where in Git a new object belongs.`,
+      );
+    if (changes.length === 0)
+      throw new GitOpsError(plain('This fix changes no field of an object, so there is nothing to edit.'));
     const { reported, minor } = this.cluster.version;
     const kubeVersion = /^v?(1\.\d+\.\d+)/.exec(reported ?? '')?.[1] ?? `1.${minor}.0`;
     const edit = await findEdit(changes, new Workspace(this, this.scratch, kubeVersion));
@@ -81,9 +85,13 @@ export class EditSession implements Providers {
   async checkoutOf({ repository, revision }: Omit<GitPath, 'path'>): Promise<Checkout> {
     if (!repository) throw new GitOpsError(plain('The cluster does not say which repository this is in.'));
     const { url, host } = await this.remotes.repository(repository);
-    const clone = await getOrCompute(this.#clones, `${url} ${revision}`, () => Clone.fetch(url, revision, host, this.scratch));
+    const clone = await getOrCompute(this.#clones, `${url} ${revision}`, () =>
+      Clone.fetch(url, revision, host, this.scratch),
+    );
     // The default branch may be asked for both by name and without one.
-    const same = [...this.#cloneOf.values()].find((other) => other.url === url && other.branch && other.branch === clone.branch) ?? clone;
+    const same =
+      [...this.#cloneOf.values()].find((other) => other.url === url && other.branch && other.branch === clone.branch) ??
+      clone;
     this.#cloneOf.set(same.checkout, same);
     return same.checkout;
   }
@@ -107,13 +115,19 @@ const isImmutable = ({ before, after }: ObjectChange) =>
 
 /** What a person still has to do in the cluster, since a commit deletes nothing. */
 export function stepsAfterSync({ atSource = [], steps }: ReportedFix): Text[] {
-  const pods = steps.filter(({ verb, target }) => verb === 'delete' && target.kind === 'Pod').map(({ target }) => kinded(target));
+  const pods = steps
+    .filter(({ verb, target }) => verb === 'delete' && target.kind === 'Pod')
+    .map(({ target }) => kinded(target));
   return [
-    ...atSource.filter(isImmutable).map(({ before }) =>
-      before.kind === 'StatefulSet'
-        ? say`A sync cannot change this field: delete ${kinded(before)} with ${'--cascade=orphan'} first, and its unbound claims and their pods afterwards.`
-        : say`A sync may not be able to change this field: if so, delete ${kinded(before)}, so that it is made again.`,
-    ),
-    ...(pods.length > 0 ? [say`After the sync, delete ${list(pods, 3)}: its controller does not replace a stuck pod.`] : []),
+    ...atSource
+      .filter(isImmutable)
+      .map(({ before }) =>
+        before.kind === 'StatefulSet'
+          ? say`A sync cannot change this field: delete ${kinded(before)} with ${'--cascade=orphan'} first, and its unbound claims and their pods afterwards.`
+          : say`A sync may not be able to change this field: if so, delete ${kinded(before)}, so that it is made again.`,
+      ),
+    ...(pods.length > 0
+      ? [say`After the sync, delete ${list(pods, 3)}: its controller does not replace a stuck pod.`]
+      : []),
   ];
 }

@@ -19,6 +19,8 @@ const PACKAGES = {
   'kube-scheduler': 'kubernetes-server',
   kubectl: 'kubernetes-client',
   helm: 'kubernetes-helm',
+  kustomize: 'kustomize',
+  gitea: 'gitea',
   'redis-server': 'redis-server',
   actionlint: 'actionlint',
 };

@@ -1,9 +1,7 @@
 import type { RemediationConfig } from '../../config/schema/remediation.js';
-import type { Fix } from '../../engine/index.js';
+import { type Fix, MANAGER_NAMES } from '../../engine/index.js';
 import { list, render, say } from '../../model/text.js';
 import { offLimitsIn } from './fields.js';
-
-const MANAGERS = { argocd: 'Argo CD', flux: 'Flux', helm: 'Helm' };
 
 /** An entry is `key`, `key=value`, `key:Effect` or `key=value:Effect`; what it leaves out matches anything. */
 function isListed(taint: string, entries: readonly string[]): boolean {
@@ -28,7 +26,7 @@ export function whyNotClickable(fix: Fix, config: RemediationConfig): string | u
   const unlisted = fix.tolerates.filter((taint) => tolerableTaints && !isListed(taint, tolerableTaints));
   if (unlisted.length > 0) return render(say`${'remediation.tolerableTaints'} does not list ${list(unlisted)}`);
   if (fix.managedBy?.selfHeals && !underSelfHealing) {
-    return `${MANAGERS[fix.managedBy.tool]} would revert it, so make the change at its source`;
+    return `${MANAGER_NAMES[fix.managedBy.tool]} would revert it, so make the change at its source`;
   }
   return undefined;
 }

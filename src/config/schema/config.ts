@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AccessSettings } from './access.js';
 import { Alerts } from './alerts.js';
 import { Clusters } from './clusters.js';
+import { GitOps } from './gitops.js';
 import { Remediation } from './remediation.js';
 import { configSection } from './values.js';
 
@@ -11,6 +12,7 @@ export const Config = z.strictObject({
   alerts: Alerts,
   access: AccessSettings,
   remediation: Remediation,
+  gitops: GitOps,
   diagnosis: configSection({
     logLines: z
       .boolean()

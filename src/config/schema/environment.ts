@@ -65,10 +65,17 @@ export const Environment = z.object({
     .refine((url) => !/^https?:\/\/[^/]*@/.test(url), 'must not hold a user name or password')
     .optional()
     .describe('Fetched once a minute while the bot is healthy, so that a monitor notices when it is not.'),
+  WHY_PENDING_GIT_TOKEN: z
+    .string()
+    .optional()
+    .describe('The token for pull requests. `gitops` may name other variables that start with `WHY_PENDING_GIT_`.'),
   LOG_LEVEL: z
     .enum(['trace', 'debug', 'info', 'warn', 'error', 'silent'])
     .default('info')
     .describe('The least severe level that is logged.'),
 });
 
-export type Environment = z.output<typeof Environment>;
+export type Environment = z.output<typeof Environment> & {
+  /** Every variable that starts with `WHY_PENDING_GIT_`, by name. */
+  readonly gitSecrets?: Readonly<Record<string, string>>;
+};

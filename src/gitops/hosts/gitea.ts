@@ -1,5 +1,12 @@
 import { type PullRequest as GiteaPullRequest, giteaApi } from 'gitea-js';
-import { type GitHost, HOST_TIMEOUT_MS, type HostSettings, hostFailure, ownerAndName, type PullRequest } from './host.js';
+import {
+  type GitHost,
+  HOST_TIMEOUT_MS,
+  type HostSettings,
+  hostFailure,
+  ownerAndName,
+  type PullRequest,
+} from './host.js';
 
 /** Gitea cannot filter by branch, so the latest requests are read through. */
 const MAX_PAGES = { open: 20, closed: 2 };
@@ -24,15 +31,20 @@ export function gitea(settings: HostSettings): GitHost {
     async find(branch) {
       for (const state of ['open', 'closed'] as const) {
         for (let page = 1; page <= MAX_PAGES[state]; page++) {
-          const pulls = await answer(repos.repoListPullRequests(owner, repo, { state, sort: 'recentupdate', page, limit: 50 }));
-          const own = pulls.find(({ head, base: target }) => head?.label === branch && head.repo_id === target?.repo_id);
+          const pulls = await answer(
+            repos.repoListPullRequests(owner, repo, { state, sort: 'recentupdate', page, limit: 50 }),
+          );
+          const own = pulls.find(
+            ({ head, base: target }) => head?.label === branch && head.repo_id === target?.repo_id,
+          );
           if (own) return summary(own);
           if (pulls.length === 0) break;
         }
       }
       return undefined;
     },
-    open: async ({ branch, ...rest }) => summary(await answer(repos.repoCreatePullRequest(owner, repo, { ...rest, head: branch }))),
+    open: async ({ branch, ...rest }) =>
+      summary(await answer(repos.repoCreatePullRequest(owner, repo, { ...rest, head: branch }))),
     get: async (number) => summary(await answer(repos.repoGetPullRequest(owner, repo, number))),
     mayPush: async () => (await answer(repos.repoGet(owner, repo))).permissions?.push === true,
   };

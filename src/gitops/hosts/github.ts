@@ -2,7 +2,14 @@ import { request } from '@octokit/request';
 import githubAppJwt from 'universal-github-app-jwt';
 import { say } from '../../model/text.js';
 import { GitOpsError } from '../error.js';
-import { type GitHost, HOST_TIMEOUT_MS, type HostSettings, hostFailure, ownerAndName, type PullRequest } from './host.js';
+import {
+  type GitHost,
+  HOST_TIMEOUT_MS,
+  type HostSettings,
+  hostFailure,
+  ownerAndName,
+  type PullRequest,
+} from './host.js';
 
 const RENEW_BEFORE_MS = 10 * 60_000;
 
@@ -12,7 +19,11 @@ function apiOf(base: string): string {
 }
 
 function summary(pull: { number: number; html_url: string; state: string; merged_at: string | null }): PullRequest {
-  return { number: pull.number, url: pull.html_url, state: pull.merged_at ? 'merged' : pull.state === 'open' ? 'open' : 'closed' };
+  return {
+    number: pull.number,
+    url: pull.html_url,
+    state: pull.merged_at ? 'merged' : pull.state === 'open' ? 'open' : 'closed',
+  };
 }
 
 export function github(settings: HostSettings): GitHost {
@@ -61,9 +72,15 @@ export function github(settings: HostSettings): GitHost {
       return pull && summary(pull);
     },
     open: async ({ branch, ...rest }) =>
-      summary(await answer((await api())('POST /repos/{owner}/{repo}/pulls', { ...repository, ...rest, head: branch }))),
+      summary(
+        await answer((await api())('POST /repos/{owner}/{repo}/pulls', { ...repository, ...rest, head: branch })),
+      ),
     get: async (number) =>
-      summary(await answer((await api())('GET /repos/{owner}/{repo}/pulls/{pull_number}', { ...repository, pull_number: number }))),
+      summary(
+        await answer(
+          (await api())('GET /repos/{owner}/{repo}/pulls/{pull_number}', { ...repository, pull_number: number }),
+        ),
+      ),
     async mayPush() {
       const { permissions } = await answer((await api())('GET /repos/{owner}/{repo}', repository));
       // An App without the rights is refused its token.

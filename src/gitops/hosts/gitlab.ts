@@ -25,11 +25,15 @@ export function gitlab(settings: HostSettings): GitHost {
       return own && summary(own);
     },
     open: async ({ branch, base, title, body }) =>
-      summary(await answer(requests.create(project, branch, base, title, { description: body, removeSourceBranch: true }))),
+      summary(
+        await answer(requests.create(project, branch, base, title, { description: body, removeSourceBranch: true })),
+      ),
     get: async (number) => summary(await answer(requests.show(project, number))),
     async mayPush() {
       const { permissions } = await answer(new Projects(options).show(project));
-      return [permissions?.project_access, permissions?.group_access].some((access) => (access?.access_level ?? 0) >= DEVELOPER);
+      return [permissions?.project_access, permissions?.group_access].some(
+        (access) => (access?.access_level ?? 0) >= DEVELOPER,
+      );
     },
   };
 }

@@ -40,16 +40,21 @@ export const HOST_TIMEOUT_MS = 30_000;
 export class HostUnavailableError extends Error {}
 
 export function refusedCredentials(url: string): GitOpsError {
-  return new GitOpsError(say`The credentials for ${url} were refused: the token is wrong, has expired, or lacks the rights.`);
+  return new GitOpsError(
+    say`The credentials for ${url} were refused: the token is wrong, has expired, or lacks the rights.`,
+  );
 }
 
 /** A library's own error holds the request and its headers, so only the status and the host's message are kept. */
 export function hostFailure({ url, secret }: HostSettings, status: number | undefined, message: string): Error {
   if (!status || status >= 500 || status === 429 || (status === 403 && /rate limit/i.test(message))) {
-    return new HostUnavailableError(`${new URL(url).host} ${status ? `answered with HTTP ${status}` : 'did not answer'}.`);
+    return new HostUnavailableError(
+      `${new URL(url).host} ${status ? `answered with HTTP ${status}` : 'did not answer'}.`,
+    );
   }
   if (status === 401 || status === 403) return refusedCredentials(url);
-  if (status === 404) return new GitOpsError(say`${url} was not found: it does not exist, or the token may not see it.`);
+  if (status === 404)
+    return new GitOpsError(say`${url} was not found: it does not exist, or the token may not see it.`);
   const reason: Text = message ? quote(message.replaceAll(secret, '')) : plain(`HTTP ${status}`);
   return new GitOpsError(say`The host of ${url} refused the request: ${reason}.`);
 }

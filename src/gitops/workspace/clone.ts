@@ -40,10 +40,20 @@ export class Clone {
     const name = this.revision?.replace(/^refs\/heads\//, '');
     await this.#git('init', '--quiet', '--template=');
     // Files are edited as they are stored, whatever the repository's attributes say.
-    this.scratch.write(join(this.checkout.root, '.git/info/attributes'), '* -text -filter -ident -working-tree-encoding\n');
+    this.scratch.write(
+      join(this.checkout.root, '.git/info/attributes'),
+      '* -text -filter -ident -working-tree-encoding\n',
+    );
     const refs = await this.#git('ls-remote', '--symref', 'origin', name ? `refs/heads/${name}` : 'HEAD');
     this.branch = name ? (refs ? name : undefined) : /^ref: refs\/heads\/(\S+)/.exec(refs)?.[1];
-    await this.#git('fetch', '--quiet', '--depth=1', '--no-tags', 'origin', this.branch ? `refs/heads/${this.branch}` : (name ?? 'HEAD'));
+    await this.#git(
+      'fetch',
+      '--quiet',
+      '--depth=1',
+      '--no-tags',
+      'origin',
+      this.branch ? `refs/heads/${this.branch}` : (name ?? 'HEAD'),
+    );
     await this.#git('checkout', '--quiet', '--detach', 'FETCH_HEAD');
   }
 
@@ -77,16 +87,29 @@ export class Clone {
       'user.email': AUTHOR.email,
     });
     const env = {
-      ...Object.fromEntries(settings.flatMap(([key, value], index) => [[`GIT_CONFIG_KEY_${index}`, key], [`GIT_CONFIG_VALUE_${index}`, value]])),
+      ...Object.fromEntries(
+        settings.flatMap(([key, value], index) => [
+          [`GIT_CONFIG_KEY_${index}`, key],
+          [`GIT_CONFIG_VALUE_${index}`, value],
+        ]),
+      ),
       GIT_CONFIG_COUNT: String(settings.length),
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_TERMINAL_PROMPT: '0',
       GIT_LITERAL_PATHSPECS: '1',
       GIT_ALLOW_PROTOCOL: 'http:https',
     };
-    const result = await runProgram('git', ['-C', this.checkout.root, verb, ...args], { home: this.#home, timeoutMs: GIT_TIMEOUT_MS, online: true, env });
+    const result = await runProgram('git', ['-C', this.checkout.root, verb, ...args], {
+      home: this.#home,
+      timeoutMs: GIT_TIMEOUT_MS,
+      online: true,
+      env,
+    });
     if (result.ok) return result.stdout.trim();
-    throw this.#failure({ ...result, stderr: result.stderr.replaceAll(password, '').replaceAll(basic, '') }, args.at(-1) ?? '');
+    throw this.#failure(
+      { ...result, stderr: result.stderr.replaceAll(password, '').replaceAll(basic, '') },
+      args.at(-1) ?? '',
+    );
   }
 
   #failure(result: Completion, ref: string): Error {
@@ -94,13 +117,20 @@ export class Clone {
     const { stderr } = result;
     const branch = ref.replace(/^(HEAD:)?refs\/heads\//, '');
     if (/remote rejected/.test(stderr) && /protect|rule|hook declined|not allowed/i.test(stderr)) {
-      return new GitOpsError(say`A rule of ${url} protects the branch ${branch}; let the bot create branches that start with ${'why-pending/'}.`);
+      return new GitOpsError(
+        say`A rule of ${url} protects the branch ${branch}; let the bot create branches that start with ${'why-pending/'}.`,
+      );
     }
     if (/could not read Username|Authentication failed|error: 40[13]/.test(stderr)) return refusedCredentials(url);
-    if (/couldn't find remote ref|not our ref/.test(stderr)) return new GitOpsError(say`${url} has no branch, tag or commit ${branch}.`);
-    if (/repository .* not found/.test(stderr)) return new GitOpsError(say`${url} was not found: it does not exist, or the token may not see it.`);
-    if (/error: 30\d/.test(stderr)) return new GitOpsError(say`${url} has moved, and a redirect is not followed; put its new address in the config.`);
-    if (/error: (5\d\d|429)|Failed to connect|Could not resolve|timed out|hung up|reset by peer|Empty reply/.test(stderr)) {
+    if (/couldn't find remote ref|not our ref/.test(stderr))
+      return new GitOpsError(say`${url} has no branch, tag or commit ${branch}.`);
+    if (/repository .* not found/.test(stderr))
+      return new GitOpsError(say`${url} was not found: it does not exist, or the token may not see it.`);
+    if (/error: 30\d/.test(stderr))
+      return new GitOpsError(say`${url} has moved, and a redirect is not followed; put its new address in the config.`);
+    if (
+      /error: (5\d\d|429)|Failed to connect|Could not resolve|timed out|hung up|reset by peer|Empty reply/.test(stderr)
+    ) {
       return new HostUnavailableError(`${new URL(url).host} did not answer.`);
     }
     return new GitOpsError(say`Git failed on ${url}: ${quote(complaintOf(result, this.scratch.root))}`);
