@@ -1,6 +1,17 @@
 const { readdirSync } = require('node:fs');
 
-const BELOW_THE_BOT = ['access', 'cluster', 'config', 'engine', 'model', 'slack', 'state', 'telemetry', 'util'];
+const BELOW_THE_BOT = [
+  'access',
+  'cluster',
+  'config',
+  'engine',
+  'gitops',
+  'model',
+  'slack',
+  'state',
+  'telemetry',
+  'util',
+];
 
 /** Which folders under src/ each one may import. Imports of types count. */
 const mayImport = {
@@ -12,6 +23,7 @@ const mayImport = {
   engine: ['model', 'util'],
   cluster: ['model', 'util'],
   access: ['config', 'model'],
+  gitops: ['access', 'config', 'engine', 'model', 'util'],
   slack: ['config', 'engine', 'model', 'util'],
   terminal: ['engine', 'model'],
   doctor: [...BELOW_THE_BOT, 'terminal'],

@@ -25,7 +25,7 @@ function fixClickOf(action: Action, interaction: Click | Submission): FixClick {
 }
 
 /** What the gate needs for a fix's button or modal: only an operator proceeds, and every other attempt is audited. */
-function forOperators<T extends Click | Submission>(
+export function forOperators<T extends Click | Submission>(
   action: Action,
   proceed: (interaction: T, request: FixRequest) => Promise<void> = ({ services }, request) =>
     submit(services, request),
@@ -49,14 +49,17 @@ export const askQuestion = onClick(
   }),
 );
 
+/** Hands a worker what was typed into a question's modal. */
+export function submitEntry({ services, view }: Submission, request: FixRequest): Promise<void> {
+  const value = view.state.values[ENTRY.block]?.[ENTRY.action]?.value?.trim() ?? '';
+  const placeId = parseCarried(Carried, view.private_metadata).place;
+  return submit(services, { ...request, entry: { value, viewId: view.id, placeId } });
+}
+
 export const enterValue = onSubmission(
   QUESTION_VIEW,
   noticeModal('Simulating your value…'),
-  ...forOperators<Submission>('simulate', ({ services, view }, request) => {
-    const value = view.state.values[ENTRY.block]?.[ENTRY.action]?.value?.trim() ?? '';
-    const placeId = parseCarried(Carried, view.private_metadata).place;
-    return submit(services, { ...request, entry: { value, viewId: view.id, placeId } });
-  }),
+  ...forOperators('simulate', submitEntry),
 );
 
 export const confirmEntry = onSubmission(

@@ -4,6 +4,7 @@ import { apply, askQuestion, confirmEntry, enterValue, undo } from './fixes.js';
 import type { Handler } from './gate.js';
 import { directMessage, mention } from './mention.js';
 import { pick } from './pick.js';
+import { confirmEdit, enterValueForEdit, showEdit } from './pull-request.js';
 import { recheck } from './recheck.js';
 import { shortcut } from './shortcut.js';
 import { whyPending } from './why-pending.js';
@@ -26,4 +27,7 @@ export const HANDLERS: readonly Handler[] = [
   askQuestion,
   enterValue,
   confirmEntry,
+  showEdit,
+  enterValueForEdit,
+  confirmEdit,
 ];

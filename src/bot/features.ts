@@ -6,6 +6,9 @@ import { answer } from './answers/answer.js';
 import type { Features } from './core/services.js';
 import type { Duties } from './core/worker.js';
 import { offerFixes } from './fixes/offer.js';
+import { followPullRequest } from './fixes/pull-request/follow.js';
+import { proposeFix } from './fixes/pull-request/open.js';
+import { previewPullRequest } from './fixes/pull-request/preview.js';
 import { applyFix, followFix, undoFix } from './fixes/run.js';
 import { simulateEntry } from './fixes/simulate.js';
 import { noteEpisode } from './history/record.js';
@@ -26,6 +29,9 @@ export const DUTIES: Duties = {
     undoFix,
     simulateEntry,
     followFix,
+    previewPullRequest,
+    proposeFix,
+    followPullRequest,
   ],
   watch: watchAndSweep,
 };

@@ -21,6 +21,9 @@ export function runChecks(settings: Settings): Promise<CheckGroup>[] {
     group('Config', () => checkConfig(settings)),
     group('Slack', () => checkSlack(settings)),
     group('State', () => checkState(settings.env)),
+    ...(settings.config.gitops.repositories.length > 0 && settings.env.WHY_PENDING_ROLE !== 'gateway'
+      ? [group('Pull requests', async () => (await import('./gitops.js')).checkGitOps(settings))]
+      : []),
     ...clustersServed(settings).map((cluster) =>
       group(`Cluster ${cluster.name}`, () => checkCluster(cluster, settings)),
     ),

@@ -9,6 +9,6 @@ export type { DiagnoseOptions, Sources } from './pipeline/context.js';
 export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';
 export { describeGaps } from './pipeline/gaps.js';
-export { findStuck, investigateAll, type Stuck, stuckIn, suspectsIn } from './pipeline/stuck.js';
 export { type Report, type ReportedFix, renderForViewer } from './pipeline/render-for-viewer.js';
+export { findStuck, investigateAll, type Stuck, stuckIn, suspectsIn } from './pipeline/stuck.js';
 export { kindNamed, parseTarget, type Target, TargetError } from './pipeline/target.js';

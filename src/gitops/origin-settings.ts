@@ -8,7 +8,7 @@ import type { Lookup } from '../model/lookup.js';
 export function originSettingsOf(
   config: GitOpsConfig,
   cluster: string,
-  lookupIn: (context: string) => Lookup,
+  lookupIn: (context: string) => Lookup | undefined,
 ): OriginSettings {
   const applies = ({ clusters }: { clusters?: string[] }) => !clusters || clusters.includes(cluster);
   const destinations = config.argoDestinations.filter(applies);

@@ -1,5 +1,8 @@
 import { createHash } from 'node:crypto';
-import { say } from '../model/text.js';
+import type { ReportedFix } from '../engine/index.js';
+import { differences } from '../model/difference.js';
+import type { ObjectChange } from '../model/source.js';
+import { kinded, list, say, type Text } from '../model/text.js';
 import { GitOpsError } from './error.js';
 import type { SourceEdit } from './find-edit.js';
 import type { PullRequest } from './hosts/host.js';
@@ -67,44 +70,77 @@ function bodyOf({ problem, fix, outcome, notes, requestedBy }: Description): str
   ].join('\n\n');
 }
 
+/** The branch that is named after an edit, and the request from it, if there is one. */
+export async function existingRequest(
+  edit: SourceEdit,
+  clone: Clone,
+): Promise<{ branch: string; known?: PullRequest }> {
+  for (let repeat = 1; repeat <= MAX_REPEATS; repeat++) {
+    const branch = `why-pending/${editId(edit, clone)}${repeat > 1 ? `-${repeat}` : ''}`;
+    const known = await clone.host.find(branch);
+    // If it was merged and Git lacks the edit all the same, the mistake has been made again.
+    if (known?.state !== 'merged') return { branch, known };
+  }
+  throw new GitOpsError(
+    say`This edit has been merged into ${clone.url} and undone many times; something else writes that file.`,
+  );
+}
+
 /**
- * Pushes the edit to a branch named after it, and opens the request. Each step first looks whether it is done, so a
- * second click, a retry after a crash and two racing processes all end with the same one.
+ * Pushes the edit and opens the request. Each step first looks whether it is done, so a second click, a retry after a
+ * crash and two racing processes all end with the same one.
  */
 export async function openPullRequest(edit: SourceEdit, clone: Clone, description: Description): Promise<PullRequest> {
   const { host, url } = clone;
-  const [base, id] = [baseOf(clone), editId(edit, clone)];
+  const base = baseOf(clone);
+  const { branch, known } = await existingRequest(edit, clone);
+  if (known) return known;
   const title = defused(`Unblock ${description.workload}`);
-  const trailer = `Why-Pending-Edit: ${id}`;
+  const trailer = `Why-Pending-Edit: ${editId(edit, clone)}`;
   const message = [
     title,
     defused(`Problem: ${description.problem}`),
     defused(`Fix: ${description.fix}.`),
     trailer,
   ].join('\n\n');
-  for (let repeat = 1; repeat <= MAX_REPEATS; repeat++) {
-    const branch = `why-pending/${id}${repeat > 1 ? `-${repeat}` : ''}`;
-    const known = await host.find(branch);
-    // It was merged, and yet Git lacks the edit: the same mistake has been made again.
-    if (known?.state === 'merged') continue;
-    if (known) return known;
-    const isPushed = async () => {
-      const last = await clone.messageOn(branch);
-      if (last === undefined || last.includes(trailer)) return last !== undefined;
-      throw new GitOpsError(
-        say`Someone else has pushed to the branch ${branch} of ${url}; open the request from it, or delete it.`,
-      );
-    };
-    if (!(await isPushed())) {
-      await clone.push(branch, edit.files, message).catch(async (error) => {
-        if (!(await isPushed())) throw error;
-      });
-    }
-    return host
-      .open({ branch, base, title, body: bodyOf(description) })
-      .catch(async (error) => (await host.find(branch)) ?? Promise.reject(error));
+  const isPushed = async () => {
+    const last = await clone.messageOn(branch);
+    if (last === undefined || last.includes(trailer)) return last !== undefined;
+    throw new GitOpsError(
+      say`Someone else has pushed to the branch ${branch} of ${url}; open the request from it, or delete it.`,
+    );
+  };
+  if (!(await isPushed())) {
+    await clone.push(branch, edit.files, message).catch(async (error) => {
+      if (!(await isPushed())) throw error;
+    });
   }
-  throw new GitOpsError(
-    say`This edit has been merged into ${url} and undone many times; something else writes that file.`,
-  );
+  return host
+    .open({ branch, base, title, body: bodyOf(description) })
+    .catch(async (error) => (await host.find(branch)) ?? Promise.reject(error));
+}
+
+export const describeFile = (path: string, keys: readonly string[]) => say`${list(keys, 3)} in ${path}`;
+
+const isImmutable = ({ before, after }: ObjectChange) =>
+  ['Job', 'Pod', 'PersistentVolumeClaim'].includes(before.kind) ||
+  differences(before, after).some(({ path }) => path[1] === 'volumeClaimTemplates');
+
+/** What a person still has to do in the cluster, since a commit deletes nothing. */
+export function stepsAfterSync({ atSource = [], steps }: ReportedFix): Text[] {
+  const pods = steps
+    .filter(({ verb, target }) => verb === 'delete' && target.kind === 'Pod')
+    .map(({ target }) => kinded(target));
+  return [
+    ...atSource
+      .filter(isImmutable)
+      .map(({ before }) =>
+        before.kind === 'StatefulSet'
+          ? say`A sync cannot change this field: delete ${kinded(before)} with ${'--cascade=orphan'} first, and its unbound claims and their pods afterwards.`
+          : say`A sync may not be able to change this field: if so, delete ${kinded(before)}, so that it is made again.`,
+      ),
+    ...(pods.length > 0
+      ? [say`After the sync, delete ${list(pods, 3)}: its controller does not replace a stuck pod.`]
+      : []),
+  ];
 }

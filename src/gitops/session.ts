@@ -1,14 +1,14 @@
 import { type OriginSettings, originDeclaredBy, originOf, type ReportedFix } from '../engine/index.js';
-import { differences } from '../model/difference.js';
 import type { Lookup } from '../model/lookup.js';
 import type { RawObject } from '../model/raw.js';
 import { identityOf, refOf } from '../model/reference.js';
-import type { GitPath, ObjectChange, PublishedChart } from '../model/source.js';
-import { kinded, list, plain, say, type Text } from '../model/text.js';
+import type { GitPath, PublishedChart } from '../model/source.js';
+import { kinded, plain, say } from '../model/text.js';
 import type { KubeVersion } from '../model/version.js';
 import { getOrCompute } from '../util/memo.js';
 import { GitOpsError } from './error.js';
 import { findEdit, type SourceEdit } from './find-edit.js';
+import { stepsAfterSync } from './pull-request.js';
 import type { Remotes } from './remotes.js';
 import type { Checkout } from './workspace/checkout.js';
 import { Clone } from './workspace/clone.js';
@@ -66,8 +66,10 @@ export class EditSession implements Providers {
     return { ...edit, notes: [...edit.notes, ...stepsAfterSync(fix)] };
   }
 
-  cloneOf(checkout: Checkout): Clone | undefined {
-    return this.#cloneOf.get(checkout);
+  cloneOf(checkout: Checkout): Clone {
+    const clone = this.#cloneOf.get(checkout);
+    if (!clone) throw new Error('The checkout is not one of this session.');
+    return clone;
   }
 
   close(): Promise<void> {
@@ -107,27 +109,4 @@ export class EditSession implements Providers {
     for (const { url } of named) checkouts.push(await this.checkoutOf({ repository: url }));
     return checkouts;
   }
-}
-
-const isImmutable = ({ before, after }: ObjectChange) =>
-  ['Job', 'Pod', 'PersistentVolumeClaim'].includes(before.kind) ||
-  differences(before, after).some(({ path }) => path[1] === 'volumeClaimTemplates');
-
-/** What a person still has to do in the cluster, since a commit deletes nothing. */
-export function stepsAfterSync({ atSource = [], steps }: ReportedFix): Text[] {
-  const pods = steps
-    .filter(({ verb, target }) => verb === 'delete' && target.kind === 'Pod')
-    .map(({ target }) => kinded(target));
-  return [
-    ...atSource
-      .filter(isImmutable)
-      .map(({ before }) =>
-        before.kind === 'StatefulSet'
-          ? say`A sync cannot change this field: delete ${kinded(before)} with ${'--cascade=orphan'} first, and its unbound claims and their pods afterwards.`
-          : say`A sync may not be able to change this field: if so, delete ${kinded(before)}, so that it is made again.`,
-      ),
-    ...(pods.length > 0
-      ? [say`After the sync, delete ${list(pods, 3)}: its controller does not replace a stuck pod.`]
-      : []),
-  ];
 }

@@ -1,5 +1,9 @@
 /** What a message offers beside one fix. `id` is all that its button carries. */
-export type Offer = { readonly fixId: string } & (
+export type Offer = {
+  readonly fixId: string;
+  /** The id for an Open pull request button. */
+  readonly pullRequest?: string;
+} & (
   | { readonly kind: 'apply'; readonly id: string }
   /** Opens a modal that asks the fix's question. */
   | { readonly kind: 'question'; readonly id: string }
@@ -11,6 +15,7 @@ export type Offer = { readonly fixId: string } & (
 
 export const APPLY_ACTION = 'apply_fix';
 export const QUESTION_ACTION = 'question_fix';
+export const PULL_REQUEST_ACTION = 'pull_request';
 
 /** The id of the block that holds an offer's button and nothing else, so that it can be replaced after the click. */
 export function offerBlockId(offerId: string): string {

@@ -22,7 +22,15 @@ export function writeFiles(root, files) {
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     const isRaw = typeof content === 'string' || Buffer.isBuffer(content);
-    writeFileSync(join(root, path), isRaw ? content : [content].flat().map((each) => stringify(each, { aliasDuplicateObjects: false })).join('---\n'));
+    writeFileSync(
+      join(root, path),
+      isRaw
+        ? content
+        : [content]
+            .flat()
+            .map((each) => stringify(each, { aliasDuplicateObjects: false }))
+            .join('---\n'),
+    );
   }
   return root;
 }

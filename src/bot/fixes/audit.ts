@@ -5,14 +5,14 @@ import type { Services } from '../core/services.js';
 import { describeTarget } from '../core/target.js';
 import type { StoredOffer } from './stored-offer.js';
 
-/** One attempt to apply or undo a fix. It is filed under the request's id. */
+/** One attempt to apply or undo a fix, or to open a pull request for it. It is filed under the request's id. */
 const AuditRecord = z.object({
   at: z.number(),
   user: z.string(),
   channel: z.string(),
-  action: z.enum(['apply', 'undo', 'simulate']),
+  action: z.enum(['apply', 'undo', 'simulate', 'preview', 'propose']),
   /** `refused` and `failed` changed nothing: the first by decision, the second by a fault. */
-  outcome: z.enum(['applied', 'undone', 'half-done', 'refused', 'failed']),
+  outcome: z.enum(['applied', 'undone', 'proposed', 'half-done', 'refused', 'failed']),
   reason: z.string().optional(),
   /** Absent when the button was no longer on record. */
   fix: z

@@ -47,9 +47,9 @@ async function look(services: WorkerServices, { request, podsBefore }: Run): Pro
 }
 
 /** What blocks the pods now. With `unlessWaiting`, nothing is said while waiting is right. */
-async function blocker(
+export async function blocker(
   services: WorkerServices,
-  { request }: Run,
+  { request }: Pick<Run, 'request'>,
   { straggler, ready, desired }: FixProgress,
   unlessWaiting: boolean,
 ) {

@@ -4,6 +4,7 @@ import type { Offer } from '../../slack/offer.js';
 import type { WorkerServices } from '../core/services.js';
 import { whyNotClickable } from './eligibility.js';
 import { readRun } from './journal.js';
+import { mayOfferPullRequest } from './pull-request/offer.js';
 import { draftOffer, type OfferDraft, storeOffer } from './stored-offer.js';
 
 /** Why nobody could apply the fix from Slack at present, as a clause. */
@@ -40,5 +41,11 @@ export function offerFixes(services: WorkerServices, target: Target, diagnosis: 
     if (appliedBy) return { fixId: fix.id, kind: 'applied', by: appliedBy };
     return { fixId: fix.id, kind: draft.question ? 'question' : 'apply', id };
   };
-  return Promise.all(diagnosis.fixes.map(offerFor));
+  const withPullRequest = async (fix: Fix): Promise<Offer> => {
+    const offer = await offerFor(fix);
+    const draft = draftOffer(services.cluster.name, target, diagnosis, fix);
+    if (!mayOfferPullRequest(services, fix, draft)) return offer;
+    return { ...offer, pullRequest: (await keepOffer(services, draft, diagnosis)).id };
+  };
+  return Promise.all(diagnosis.fixes.map(withPullRequest));
 }

@@ -3,6 +3,7 @@ import { channelScope } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
 import { type DiagnoseOptions, type Fix, renderForViewer, type Step, type Target } from '../../engine/index.js';
 import { identityOf } from '../../model/reference.js';
+import type { Snapshot } from '../../model/snapshot.js';
 import { diagnoseTarget, withSnapshot } from '../core/diagnose.js';
 import { Refusal, unlessRefused } from '../core/refusal.js';
 import type { WorkerServices } from '../core/services.js';
@@ -21,21 +22,17 @@ export function requireFreshCache({ cluster }: WorkerServices): void {
   if (stale) throw new Refusal(`The view of the cluster is stale, and no fix is applied until it is fresh. ${reason}`);
 }
 
+/** Sees what the place of the click may, and what the offer is about. */
+export function viewerFor({ cluster, config }: WorkerServices, { offer, place }: FixRequest, snapshot: Snapshot) {
+  const own = offer.namespaces.filter((name) => name !== null);
+  return viewerOf([...channelScope(config, cluster.name, place.channel), ...own], snapshot);
+}
+
 /** A fresh diagnosis, worded for the place of the click; undefined if the target no longer exists. */
-export function diagnoseFor(
-  services: WorkerServices,
-  { offer, place }: FixRequest,
-  target: Target,
-  options: DiagnoseOptions,
-) {
-  const { cluster, config } = services;
-  const scope = [
-    ...channelScope(config, cluster.name, place.channel),
-    ...offer.namespaces.filter((name) => name !== null),
-  ];
+export function diagnoseFor(services: WorkerServices, request: FixRequest, target: Target, options: DiagnoseOptions) {
   return withSnapshot(services, async (snapshot) => {
     const report = await unlessRefused(diagnoseTarget(services, snapshot, target, options), 'gone');
-    return report && renderForViewer(report, viewerOf(scope, snapshot));
+    return report && renderForViewer(report, viewerFor(services, request, snapshot));
   });
 }
 

@@ -20,6 +20,25 @@ export interface RunReport {
   send(intent: PostIntent): Promise<unknown>;
 }
 
+/** Notes the intent, sends the report, and notes that it is made. What Slack will never take is given up. */
+export async function reportOnce(
+  { log }: Services,
+  record: Pick<Run, 'request' | 'reports'>,
+  save: (changes: Pick<Run, 'reports'>) => Promise<void>,
+  { name, send }: RunReport,
+): Promise<void> {
+  if (record.reports[name] === 'made') return;
+  const { id, issuedAt } = record.request;
+  const intent = { marker: `fix/${id}/${name}`, since: issuedAt, inDoubt: record.reports[name] === 'begun' };
+  const note = (state: 'begun' | 'made') => save({ reports: { ...record.reports, [name]: state } });
+  await note('begun');
+  await send(intent).catch((error: unknown) => {
+    if (!(error instanceof SlackFailure) || error.passing) throw error;
+    log.warn({ err: error, request: id, report: name }, 'A report on a fix could not be sent.');
+  });
+  await note('made');
+}
+
 /** In the thread of the clicked message; where that cannot be, as publicly as that message was. */
 export function threadReport(services: Services, request: FixRequest, name: string, message: Message): RunReport {
   const { channel, ts, threadTs = ts, responseUrl } = request.place;

@@ -23,12 +23,13 @@ export type Place = z.output<typeof Place>;
 /** What a person asked for, and all that a job's signature covers: who, what, and the digest of the very fix. */
 export const FixRequest = z.object({
   id: z.string(),
-  action: z.enum(['apply', 'undo', 'simulate']),
+  /** `preview` finds the edit for a pull request, and `propose` opens it. */
+  action: z.enum(['apply', 'undo', 'simulate', 'preview', 'propose']),
   issuedAt: z.number(),
   person: z.object({ id: z.string(), name: z.string(), slackGroups: z.array(z.string()) }),
   offer: StoredOffer,
   place: Place,
-  /** For `simulate`: the entry, and the modal in which to show what comes of it. */
+  /** For `simulate` and `preview`: the entry, and the modal in which to show what comes of it. */
   entry: z.object({ value: z.string(), viewId: z.string(), placeId: z.string() }).optional(),
 });
 export type FixRequest = z.output<typeof FixRequest>;
@@ -42,6 +43,8 @@ export const REQUEST_JOBS = {
   apply: { name: 'apply-fix', lane: 'fixes', payload: Signed },
   undo: { name: 'undo-fix', lane: 'fixes', payload: Signed },
   simulate: { name: 'simulate-entry', lane: 'fixes', payload: Signed, attempts: 1 },
+  preview: { name: 'preview-pull-request', lane: 'fixes', payload: Signed, attempts: 1 },
+  propose: { name: 'open-pull-request', lane: 'fixes', payload: Signed, attempts: 5 },
 } as const satisfies Record<string, JobSpec>;
 
 /** The queue did not answer, but may have taken the job. */
@@ -53,9 +56,7 @@ export async function submit(services: Services, request: FixRequest): Promise<v
   try {
     await enqueue(services, job, request.offer.cluster, signerFor(services.env).sign(job.name, request));
   } catch (error) {
-    throw error instanceof StateUnavailableError && request.action !== 'simulate'
-      ? new MaybeQueued(error.message)
-      : error;
+    throw error instanceof StateUnavailableError && !request.entry ? new MaybeQueued(error.message) : error;
   }
 }
 

@@ -12,7 +12,7 @@ import { journalOf, keyOfRun, type Run, RunKey, readRun } from './journal.js';
 import { observe } from './observe.js';
 import { Operator } from './operator.js';
 import { planRun } from './plan.js';
-import { announcementsOf, type RunReport, threadReport, turnDown } from './report.js';
+import { announcementsOf, type RunReport, reportOnce, threadReport, turnDown } from './report.js';
 import { type FixRequest, REQUEST_JOBS, REQUEST_LIFE_MS, verified } from './request.js';
 import { carryOut, NotYet } from './write.js';
 
@@ -55,20 +55,8 @@ async function open(services: WorkerServices, request: FixRequest, lock: Lock) {
   return { run, isNew: true };
 }
 
-/** Notes the intent, sends the report, and notes that it is made. What Slack will never take is given up. */
-async function reportOnce(services: WorkerServices, run: Run, { name, send }: RunReport): Promise<void> {
-  if (run.reports[name] === 'made') return;
-  const { id, issuedAt } = run.request;
-  const intent = { marker: `fix/${id}/${name}`, since: issuedAt, inDoubt: run.reports[name] === 'begun' };
-  const note = (state: 'begun' | 'made') =>
-    journalOf(services, run).save({ reports: { ...run.reports, [name]: state } });
-  await note('begun');
-  await send(intent).catch((error: unknown) => {
-    if (!(error instanceof SlackFailure) || error.passing) throw error;
-    services.log.warn({ err: error, request: id, report: name }, 'A report on a fix could not be sent.');
-  });
-  await note('made');
-}
+const tell = (services: WorkerServices, run: Run, report: RunReport) =>
+  reportOnce(services, run, journalOf(services, run).save, report);
 
 /** Does the steps that remain. The run stays `writing` while one waits for a controller or for the API server. */
 async function write(services: WorkerServices, run: Run, lock: Lock, isNew: boolean): Promise<void> {
@@ -94,7 +82,7 @@ async function write(services: WorkerServices, run: Run, lock: Lock, isNew: bool
       log.warn({ request: request.id, reason: error.message }, 'A step of a fix has to wait.');
       if (clock.now() - run.at < SLOW_WRITE_MS) return;
       const sentence = `The change is held up after ${run.done} of its ${steps.length} steps. The bot keeps trying, and will say here how it ends.`;
-      return reportOnce(services, run, threadReport(services, request, 'slow', notice(sentence)));
+      return tell(services, run, threadReport(services, request, 'slow', notice(sentence)));
     }
     if (!(error instanceof Refusal || error instanceof NotYet)) throw error;
     // An earlier try may have landed before someone else changed the object.
@@ -102,7 +90,7 @@ async function write(services: WorkerServices, run: Run, lock: Lock, isNew: bool
     if (run.done > 0 || mayHaveLanded)
       return journal.save({ state: 'half-done', problem: error.message, at: clock.now() });
     const ending = threadReport(services, request, 'end', notice(`Nothing was changed. ${error.message}`));
-    if (run.reports.slow) await reportOnce(services, run, ending);
+    if (run.reports.slow) await tell(services, run, ending);
     run.over = true;
     await turnDown(services, request, 'refused', error.message).finally(journal.discard);
   }
@@ -116,7 +104,7 @@ async function follow(services: WorkerServices, run: Run): Promise<void> {
   if (isUndone || run.state === 'half-done') return journal.save({ over: true });
   const { reports, result, progress = run.progress } = await observe(services, run);
   if (result) await auditResult(services, id, result);
-  for (const report of reports) await reportOnce(services, run, report);
+  for (const report of reports) await tell(services, run, report);
   await journal.save({ progress, over: result !== undefined });
 }
 
@@ -125,7 +113,7 @@ async function advance(services: WorkerServices, run: Run, lock: Lock, isNew = f
   if (run.state === 'writing') await write(services, run, lock, isNew);
   if (run.state === 'writing') return;
   if (run.reports.announced !== 'made') {
-    for (const report of await announcementsOf(services, run)) await reportOnce(services, run, report);
+    for (const report of await announcementsOf(services, run)) await tell(services, run, report);
     await journalOf(services, run).save({ reports: { ...run.reports, announced: 'made' } });
   } else if (!run.over) await follow(services, run);
 }

@@ -30,6 +30,8 @@ export const StoredOffer = z.object({
     .optional(),
   /** Set on a fix that came from an answer to the question of the offer `asked`. */
   entered: z.object({ id: z.string(), value: z.string(), asked: z.string() }).optional(),
+  /** Set once a person has been shown the edit for a pull request: its id. */
+  edit: z.string().optional(),
 });
 export type StoredOffer = z.output<typeof StoredOffer>;
 export type OfferDraft = Omit<StoredOffer, 'id'>;

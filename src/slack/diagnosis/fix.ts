@@ -1,7 +1,7 @@
 import type { Fix } from '../../engine/index.js';
 import { actions, type Block, button, context, MAX_SECTION, section } from '../blocks.js';
 import { clipPlain, codeBlock, mention, survivesCodeBlock, unformatted, words } from '../mrkdwn.js';
-import { APPLY_ACTION, type Offer, offerBlockId, QUESTION_ACTION } from '../offer.js';
+import { APPLY_ACTION, type Offer, offerBlockId, PULL_REQUEST_ACTION, QUESTION_ACTION } from '../offer.js';
 import { some } from '../phrases.js';
 
 interface FixOptions {
@@ -39,6 +39,12 @@ function offerBlocks(
   { best = true, cluster }: FixOptions,
 ): Block[] {
   if (!offer) return [];
+  const style = best && offer.kind === 'none' ? 'primary' : undefined;
+  const others = offer.pullRequest
+    ? [button('Open pull request', PULL_REQUEST_ACTION, offer.pullRequest, { style })]
+    : [];
+  if (offer.pullRequest && (offer.kind === 'none' || !shownWhole))
+    return [actions(others, offerBlockId(offer.pullRequest))];
   if (offer.kind === 'applied') return [context(`Applied by ${mention(offer.by)}.`)];
   if (offer.kind === 'none') return offer.reason ? [context(words(offer.reason))] : [];
   if (offer.kind === 'apply' && !shownWhole) return [context('No button: the change is too long to review here.')];
@@ -49,7 +55,7 @@ function offerBlocks(
           style: best ? 'primary' : undefined,
           confirm: { title: 'Apply this fix?', text: confirmation(fix, cluster), yes: 'Apply' },
         });
-  return [actions([control], offerBlockId(offer.id))];
+  return [actions([control, ...others], offerBlockId(offer.id))];
 }
 
 /** One fix: proof, title, outcome, diff, side effects, who manages the object, and what is offered. */

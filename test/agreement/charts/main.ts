@@ -15,7 +15,10 @@ const origins = { declared: () => ({ path: 'chart', valueFiles: ['prod.yaml'] })
 function tasksIn(objects) {
   const kept = objects.filter(({ metadata }) => !metadata.annotations?.['helm.sh/hook']);
   const workloads = kept.filter(({ kind }) => ['Deployment', 'StatefulSet', 'DaemonSet'].includes(kind));
-  const claims = [kept.find(({ kind }) => kind === 'PersistentVolumeClaim'), workloads.find(({ spec }) => spec.volumeClaimTemplates?.length)];
+  const claims = [
+    kept.find(({ kind }) => kind === 'PersistentVolumeClaim'),
+    workloads.find(({ spec }) => spec.volumeClaimTemplates?.length),
+  ];
   return [
     ...workloads.slice(-WORKLOADS_PER_CHART).flatMap((object) => POD_FIXES.map((fix) => [idOf(object), ...fix])),
     ...claims.filter(Boolean).flatMap((object) => CLAIM_FIXES.map((fix) => [idOf(object), ...fix])),
@@ -29,7 +32,9 @@ function asLive(object) {
 
 async function* measure(folder, name) {
   const given = join(folder, `${name}.yaml`);
-  const root = folderWith({ 'prod.yaml': `# The values of production.\n${existsSync(given) ? readFileSync(given, 'utf8') : ''}` });
+  const root = folderWith({
+    'prod.yaml': `# The values of production.\n${existsSync(given) ? readFileSync(given, 'utf8') : ''}`,
+  });
   cpSync(join(folder, name), join(root, 'chart'), { recursive: true, dereference: true });
   let before = renderChart(root, RELEASE);
   const random = differingFields(before, renderChart(root, RELEASE));
@@ -38,7 +43,9 @@ async function* measure(folder, name) {
     const wanted = structuredClone(live);
     change(wanted);
     const started = performance.now();
-    const edit = await editFor(root, asLive(live), asLive(wanted), { origins }).catch((error) => (error instanceof GitOpsError ? error : Promise.reject(error)));
+    const edit = await editFor(root, asLive(live), asLive(wanted), { origins }).catch((error) =>
+      error instanceof GitOpsError ? error : Promise.reject(error),
+    );
     const result = { kind, seconds: (performance.now() - started) / 1000, what: `${name}: ${id}: ${title}` };
     if (edit instanceof GitOpsError) {
       yield { ...result, outcome: 'refused', why: edit.message };
@@ -47,7 +54,15 @@ async function* measure(folder, name) {
     const oldText = readFileSync(join(root, 'prod.yaml'), 'utf8');
     for (const { path, text } of edit.files) writeFileSync(join(root, path), text);
     const after = renderChart(root, RELEASE);
-    const why = faultOf({ before, after, wanted, random, edit, oldText, newText: readFileSync(join(root, 'prod.yaml'), 'utf8') });
+    const why = faultOf({
+      before,
+      after,
+      wanted,
+      random,
+      edit,
+      oldText,
+      newText: readFileSync(join(root, 'prod.yaml'), 'utf8'),
+    });
     yield { ...result, outcome: why ? 'wrong' : 'proven', why, hasSideChanges: edit.sideChanges.length > 0 };
     before = after;
   }
@@ -56,11 +71,16 @@ async function* measure(folder, name) {
 }
 
 const [folder, ...chosen] = process.argv.slice(2);
-if (!folder) throw new Error('Name a folder of charts, each with its dependencies. NAME.yaml beside a chart gives it values.');
+if (!folder)
+  throw new Error('Name a folder of charts, each with its dependencies. NAME.yaml beside a chart gives it values.');
 await useRenderers();
-const names = chosen.length > 0 ? chosen : readdirSync(folder).filter((name) => existsSync(join(folder, name, 'Chart.yaml')));
+const names =
+  chosen.length > 0 ? chosen : readdirSync(folder).filter((name) => existsSync(join(folder, name, 'Chart.yaml')));
 const results = [];
-const tally = (some) => ['proven', 'refused', 'wrong'].map((outcome) => `${some.filter((each) => each.outcome === outcome).length} ${outcome}`).join(', ');
+const tally = (some) =>
+  ['proven', 'refused', 'wrong']
+    .map((outcome) => `${some.filter((each) => each.outcome === outcome).length} ${outcome}`)
+    .join(', ');
 for (const name of names) {
   const own = [];
   for await (const result of measure(folder, name)) {
@@ -70,8 +90,13 @@ for (const name of names) {
   console.log(`${name}: ${tally(own)}`);
   results.push(...own);
 }
-for (const kind of new Set(results.map((each) => each.kind))) console.log(`${kind}: ${tally(results.filter((each) => each.kind === kind))}`);
+for (const kind of new Set(results.map((each) => each.kind)))
+  console.log(`${kind}: ${tally(results.filter((each) => each.kind === kind))}`);
 const seconds = results.map((each) => each.seconds).sort((a, b) => a - b);
-console.log(`${names.length} charts, ${results.length} fixes: ${tally(results)}; ${results.filter((each) => each.hasSideChanges).length} name other changes`);
-console.log(`Seconds for a fix: median ${seconds[Math.floor(seconds.length / 2)].toFixed(1)}, longest ${seconds.at(-1).toFixed(1)}`);
+console.log(
+  `${names.length} charts, ${results.length} fixes: ${tally(results)}; ${results.filter((each) => each.hasSideChanges).length} name other changes`,
+);
+console.log(
+  `Seconds for a fix: median ${seconds[Math.floor(seconds.length / 2)].toFixed(1)}, longest ${seconds.at(-1).toFixed(1)}`,
+);
 process.exitCode = results.some(({ outcome }) => outcome === 'wrong') ? 1 : 0;

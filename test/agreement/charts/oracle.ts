@@ -4,7 +4,18 @@ import { parseAllDocuments } from 'yaml';
 /* Judges an edit with none of the product's code: plain `helm template`, another YAML parser, and a flat comparison. */
 
 export function renderChart(root, name) {
-  const args = ['template', name, `${root}/chart`, '-n', 'shop', '-f', `${root}/prod.yaml`, '--skip-tests', '--kube-version', '1.34.3'];
+  const args = [
+    'template',
+    name,
+    `${root}/chart`,
+    '-n',
+    'shop',
+    '-f',
+    `${root}/prod.yaml`,
+    '--skip-tests',
+    '--kube-version',
+    '1.34.3',
+  ];
   const output = execFileSync('helm', args, { encoding: 'utf8', maxBuffer: 2 ** 28, stdio: 'pipe' });
   return parseAllDocuments(output, { uniqueKeys: false })
     .map((document) => document.toJS())

@@ -6,7 +6,8 @@ import { MOST_SEARCHED } from '../audit.js';
 const MAX_ENTRY = 600;
 
 function deedOf({ action, outcome }: AuditRecord): string {
-  const verb = action === 'undo' ? 'undo' : 'apply';
+  const verb = { apply: 'apply', simulate: 'apply', undo: 'undo', preview: 'propose', propose: 'propose' }[action];
+  if (outcome === 'proposed') return 'opened a pull request with';
   if (outcome === 'applied') return 'applied';
   if (outcome === 'undone') return 'undid';
   if (outcome === 'half-done') return `could only partly ${verb}`;
