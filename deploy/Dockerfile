@@ -10,6 +10,10 @@ COPY commands commands
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM node:24-slim
+# For pull requests.
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git && rm -rf /var/lib/apt/lists/*
+COPY --from=alpine/helm:4.2.0 /usr/bin/helm /usr/local/bin/helm
+COPY --from=registry.k8s.io/kustomize/kustomize:v5.8.1 /app/kustomize /usr/local/bin/kustomize
 WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules

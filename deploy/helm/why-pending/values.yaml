@@ -17,6 +17,10 @@ slack:
   # The Web API's base, for GovSlack.
   apiUrl: ""
 
+git:
+  # For pull requests (config.gitops): a Secret with the key WHY_PENDING_GIT_TOKEN, or with the others that the config names.
+  existingSecret: ""
+
 # The bot's config file, as docs/configuration.md describes it. The groups under remediation.operators are the only
 # ones that the bot may impersonate.
 #

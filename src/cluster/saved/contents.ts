@@ -24,7 +24,7 @@ function withoutNulls(root: Fields): Fields | undefined {
     if (!isRecord(value)) return value;
     const keepsEmpty = /^(labels|matchLabels|nodeSelector)$/.test(key);
     const entries = Object.entries(value).filter(
-      ([name, item]) => name !== 'managedFields' && (item !== null || keepsEmpty),
+      ([name, item]) => name !== 'fieldsV1' && (item !== null || keepsEmpty),
     );
     return Object.fromEntries(entries.map(([name, item]) => [name, copy(item ?? '', name, depth + 1)]));
   };

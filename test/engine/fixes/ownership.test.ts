@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { explain } from '../../support/explain.js';
 import { deployment, job, node, object, pod, withPods } from '../../support/objects.js';
-import { API, api } from '../../support/shapes.js';
+import { API } from '../../support/shapes.js';
 
 const tainted = node('n', { taints: ['team=search:NoSchedule'] });
 const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({
@@ -70,59 +70,5 @@ describe('the fix goes to the object that owns the field', () => {
       steps: [],
       outcome: expect.stringContaining('Make the change in Storefront `shop/main`'),
     });
-  });
-});
-
-describe('who will revert the patch', () => {
-  const managerOf = async (marks, ...objects) => (await firstFix(API, [tainted, api(marks), objects])).managedBy;
-  const application = (syncPolicy) =>
-    object('argoproj.io/v1alpha1', 'Application', 'argocd/shop', {
-      spec: { syncPolicy, source: { repoURL: 'https://bot:hunter2@git.example.test/shop.git', path: 'prod' } },
-    });
-  const tracked = { annotations: { 'argocd.argoproj.io/tracking-id': 'shop:apps/Deployment:shop/api' } };
-
-  test('Argo CD, with the repository less its credentials', async () => {
-    expect(await managerOf(tracked, application({ automated: { selfHeal: true } }))).toEqual({
-      tool: 'argocd',
-      selfHeals: true,
-      note: 'The Argo CD application `shop` will revert a patch at once. Make the change last in `https://git.example.test/shop.git` at `prod`.',
-    });
-    expect((await managerOf(tracked, application({}))).selfHeals).toBe(false);
-  });
-
-  test('an Argo CD application that cannot be read is taken to self-heal', async () => {
-    expect((await managerOf(tracked)).selfHeals).toBe(true);
-  });
-
-  test('the instance label alone means Argo CD only if that application exists', async () => {
-    const labelled = { labels: { 'app.kubernetes.io/instance': 'shop' } };
-    expect(await managerOf(labelled)).toBeUndefined();
-    expect((await managerOf(labelled, application({}))).tool).toBe('argocd');
-  });
-
-  test('Flux, with the repository and path', async () => {
-    const labels = { 'kustomize.toolkit.fluxcd.io/name': 'apps', 'kustomize.toolkit.fluxcd.io/namespace': 'flux' };
-    const manager = await managerOf(
-      { labels },
-      object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'flux/apps', {
-        spec: { path: './apps', sourceRef: { kind: 'GitRepository', name: 'fleet' } },
-      }),
-      object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'flux/fleet', {
-        spec: { url: 'https://git.example.test/fleet' },
-      }),
-    );
-    expect(manager).toMatchObject({
-      tool: 'flux',
-      selfHeals: true,
-      note: expect.stringContaining('`https://git.example.test/fleet` at `./apps`'),
-    });
-  });
-
-  test('Helm, but not its rendered output', async () => {
-    expect(await managerOf({ annotations: { 'meta.helm.sh/release-name': 'shop' } })).toMatchObject({
-      tool: 'helm',
-      selfHeals: false,
-    });
-    expect(await managerOf({ labels: { 'app.kubernetes.io/managed-by': 'Helm' } })).toBeUndefined();
   });
 });

@@ -80,6 +80,10 @@ spec:
             {{- range .Values.extraEnv }}
             - {{ toJson . }}
             {{- end }}
+          {{- if and .Values.git.existingSecret (ne .Values.role "gateway") }}
+          envFrom:
+            - secretRef: { name: {{ quote .Values.git.existingSecret }} }
+          {{- end }}
           # The Service goes on sending Slack's requests for a moment after the pod is told to stop.
           lifecycle:
             preStop:
@@ -107,7 +111,8 @@ spec:
             {{- end }}
       volumes:
         - { name: config, configMap: { name: {{ $name }} } }
-        - { name: tmp, emptyDir: { sizeLimit: 64Mi } }
+        # A pull request clones its repository here.
+        - { name: tmp, emptyDir: { sizeLimit: {{ if .Values.config.gitops }}4Gi{{ else }}64Mi{{ end }} } }
         {{- with $external.caSecret }}
         - name: redis-ca
           secret: { secretName: {{ quote . }}, items: [{ key: ca.crt, path: ca.crt }] }
