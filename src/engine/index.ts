@@ -1,10 +1,10 @@
 export type { OriginSettings } from './facts/management.js';
 export type { Blocker, Plugin, Verdict } from './filters/blocker.js';
 export { evaluate } from './filters/index.js';
-export { EDITABLE_ANNOTATIONS } from './integrations/index.js';
-export { readingOnce } from './pipeline/cached-lookup.js';
 export { MANAGER_NAMES } from './fixes/managers.js';
 export { originDeclaredBy, originOf } from './fixes/origin.js';
+export { EDITABLE_ANNOTATIONS } from './integrations/index.js';
+export { readingOnce } from './pipeline/cached-lookup.js';
 export type { DiagnoseOptions, Sources } from './pipeline/context.js';
 export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';

@@ -37,7 +37,7 @@ export class Splices {
     private readonly document: Document.Parsed,
   ) {
     this.#eol = /\r?\n/.exec(text)?.[0] ?? '\n';
-    this.#isJson = /^\s*[{[]\s*["{}]/.test(text.slice(document.contents?.range[0]));
+    this.#isJson = /^\s*[{[]\s*\{?\s*"/.test(text.slice(document.contents?.range[0]));
     visit(document, {
       Pair: (_, { key, value }) => {
         if (!isCollection(value) || value.flow) return;
@@ -51,7 +51,6 @@ export class Splices {
   /** For a document that holds nothing, or only `{}`. */
   fill(value: unknown): string {
     const { contents, range } = this.document;
-    if (this.#isJson && contents) return this.#cut(contents.range[0], contents.range[1], this.#inline(value, true));
     const lines = this.#lines(value).join(this.#eol);
     if (contents && contents.range[1] > contents.range[0])
       return this.#cut(contents.range[0], contents.range[1], lines);
@@ -93,7 +92,9 @@ export class Splices {
     const old = isPair(item) ? item.value : item;
     const [start, end] = [startOf(old), this.#endOf(old)];
     const column = this.#column(this.#itemStart(parent, index));
-    if (isScalar(old) && old.type === 'BLOCK_LITERAL' && typeof value === 'string' && value.trim()) {
+    const endsAlike =
+      isScalar(old) && typeof value === 'string' && String(old.value).endsWith('\n') === value.endsWith('\n');
+    if (endsAlike && old.type === 'BLOCK_LITERAL' && value.trim()) {
       return this.#replaceBlockText(start, end, value, column + this.#indent);
     }
     const hasLines = isCollection(old) && !old.flow;

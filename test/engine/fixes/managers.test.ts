@@ -14,9 +14,11 @@ const tainted = node('n', { taints: ['team=search:NoSchedule'] });
 
 /** For a fix that corrects a selector. */
 const managerOf = async (marks, objects = [], options = {}) =>
-  (await explain(API, [general, api({ nodeSelector: { pool: 'genral' }, ...marks }), objects], options)).fixes[0].managedBy;
+  (await explain(API, [general, api({ nodeSelector: { pool: 'genral' }, ...marks }), objects], options)).fixes[0]
+    .managedBy;
 /** For a fix that adds the first toleration. */
-const managerOfAddition = async (marks, objects = []) => (await explain(API, [tainted, api(marks), objects])).fixes[0].managedBy;
+const managerOfAddition = async (marks, objects = []) =>
+  (await explain(API, [tainted, api(marks), objects])).fixes[0].managedBy;
 
 describe('Argo CD', () => {
   const application = (spec = {}, id = 'argocd/shop', more = {}) =>
@@ -54,9 +56,15 @@ describe('Argo CD', () => {
   });
 
   test('inline values lead to where the Application is kept', async () => {
-    const child = application({ source: { ...published, helm: { values: 'a: 1' } } }, 'argocd/shop', trackedAs('root:argoproj.io/Application:argocd/shop'));
+    const child = application(
+      { source: { ...published, helm: { values: 'a: 1' } } },
+      'argocd/shop',
+      trackedAs('root:argoproj.io/Application:argocd/shop'),
+    );
     const root = application({ source: { repoURL: REPOSITORY, path: 'apps' } }, 'argocd/root');
-    expect((await managerOf(tracked, [child, root])).note).toContain(`in the Application \`shop\`, which is kept in \`${REPOSITORY}\` at \`apps\``);
+    expect((await managerOf(tracked, [child, root])).note).toContain(
+      `in the Application \`shop\`, which is kept in \`${REPOSITORY}\` at \`apps\``,
+    );
   });
 
   test('an Application is found in any namespace, and one that cannot be is taken to self-heal', async () => {
@@ -79,21 +87,35 @@ describe('Argo CD', () => {
     const marks = { ...labelled, metadata: { managedFields: [{ manager: 'argocd-controller', operation: 'Update' }] } };
     expect(await managerOf(marks)).toMatchObject({ tool: 'argocd', selfHeals: true });
     const hub = sourcesOf([application({ destination: { name: 'eu' } })]).lookup;
-    const originsOn = (name) => originSettingsOf(Config.parse({ gitops: { argoDestinations: [{ name, hubContext: 'hub' }] } }).gitops, 'default', () => hub);
+    const originsOn = (name) =>
+      originSettingsOf(
+        Config.parse({ gitops: { argoDestinations: [{ name, hubContext: 'hub' }] } }).gitops,
+        'default',
+        () => hub,
+      );
     expect((await managerOf(marks, [], { origins: originsOn('eu') })).source.path).toBe('prod');
     expect((await managerOf(marks, [], { origins: originsOn('us') })).source).toBeUndefined();
   });
 
   test('it does not heal a field that Git never set, or one that it ignores', async () => {
-    expect(await managerOfAddition(tracked, [application()])).toMatchObject({ selfHeals: false, note: expect.stringContaining('does not revert') });
+    expect(await managerOfAddition(tracked, [application()])).toMatchObject({
+      selfHeals: false,
+      note: expect.stringContaining('does not revert'),
+    });
     const ignoring = (rule) => [application({ ignoreDifferences: [{ group: 'apps', kind: 'Deployment', ...rule }] })];
-    expect((await managerOf(tracked, ignoring({ jsonPointers: ['/spec/template/spec/nodeSelector'] }))).selfHeals).toBe(false);
-    expect((await managerOf(tracked, ignoring({ jqPathExpressions: ['.spec.template.spec.nodeSelector'] }))).selfHeals).toBe(false);
+    expect((await managerOf(tracked, ignoring({ jsonPointers: ['/spec/template/spec/nodeSelector'] }))).selfHeals).toBe(
+      false,
+    );
+    expect(
+      (await managerOf(tracked, ignoring({ jqPathExpressions: ['.spec.template.spec.nodeSelector'] }))).selfHeals,
+    ).toBe(false);
     expect((await managerOf(tracked, ignoring({ jsonPointers: ['/spec/replicas'] }))).selfHeals).toBe(true);
   });
 
   test('a snapshot hides inline values, and no edit is based on what is left', async () => {
-    const hidden = new Redactor().object(application({ source: { ...published, helm: { valuesObject: { password: 'hunter3' } } } }));
+    const hidden = new Redactor().object(
+      application({ source: { ...published, helm: { valuesObject: { password: 'hunter3' } } } }),
+    );
     expect(JSON.stringify(hidden)).not.toContain('hunter');
     const { obstacle } = await originOf(api(tracked)[0], { lookup: sourcesOf([hidden]).lookup });
     expect(render(obstacle)).toContain('A snapshot leaves out the values');
@@ -101,15 +123,22 @@ describe('Argo CD', () => {
 });
 
 describe('Flux', () => {
-  const labelsOf = (tool, name) => ({ [`${tool}.toolkit.fluxcd.io/name`]: name, [`${tool}.toolkit.fluxcd.io/namespace`]: 'flux' });
+  const labelsOf = (tool, name) => ({
+    [`${tool}.toolkit.fluxcd.io/name`]: name,
+    [`${tool}.toolkit.fluxcd.io/namespace`]: 'flux',
+  });
   const labels = labelsOf('kustomize', 'apps');
   const fleet = [
-    object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'flux/apps', { spec: { path: './apps', sourceRef: { kind: 'GitRepository', name: 'fleet' } } }),
+    object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'flux/apps', {
+      spec: { path: './apps', sourceRef: { kind: 'GitRepository', name: 'fleet' } },
+    }),
     object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'flux/fleet', { spec: { url: REPOSITORY } }),
   ];
   const release = (spec) => [
     fleet,
-    object('source.toolkit.fluxcd.io/v1', 'HelmRepository', 'flux/vendor', { spec: { url: 'https://charts.example.test' } }),
+    object('source.toolkit.fluxcd.io/v1', 'HelmRepository', 'flux/vendor', {
+      spec: { url: 'https://charts.example.test' },
+    }),
     object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'flux/api', {
       labels,
       spec: { chart: { spec: { chart: 'api', sourceRef: { kind: 'HelmRepository', name: 'vendor' } } }, ...spec },
@@ -117,15 +146,25 @@ describe('Flux', () => {
   ];
 
   test('a Kustomization reverts, unless the object opts out', async () => {
-    expect(await managerOf({ labels }, fleet)).toMatchObject({ tool: 'flux', selfHeals: true, note: expect.stringContaining(`\`${REPOSITORY}\` at \`./apps\``) });
-    for (const annotations of [{ 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' }, { 'kustomize.toolkit.fluxcd.io/ssa': 'IfNotPresent' }]) {
+    expect(await managerOf({ labels }, fleet)).toMatchObject({
+      tool: 'flux',
+      selfHeals: true,
+      note: expect.stringContaining(`\`${REPOSITORY}\` at \`./apps\``),
+    });
+    for (const annotations of [
+      { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' },
+      { 'kustomize.toolkit.fluxcd.io/ssa': 'IfNotPresent' },
+    ]) {
       expect((await managerOf({ labels, annotations }, fleet)).selfHeals).toBe(false);
     }
   });
 
   test('a HelmRelease reverts only the drift that it detects, and is changed where it is kept', async () => {
     const marks = { labels: labelsOf('helm', 'api') };
-    expect(await managerOf(marks, release({}))).toMatchObject({ selfHeals: false, source: { repository: REPOSITORY, path: './apps' } });
+    expect(await managerOf(marks, release({}))).toMatchObject({
+      selfHeals: false,
+      source: { repository: REPOSITORY, path: './apps' },
+    });
     expect((await managerOf(marks, release({ driftDetection: { mode: 'enabled' } }))).selfHeals).toBe(true);
     const ignore = [{ paths: ['/spec/template/spec/nodeSelector'] }];
     expect((await managerOf(marks, release({ driftDetection: { mode: 'enabled', ignore } }))).selfHeals).toBe(false);
@@ -136,7 +175,11 @@ describe('other tools', () => {
   const annotations = { 'meta.helm.sh/release-name': 'shop' };
 
   test('Helm, but not its rendered output', async () => {
-    expect(await managerOf({ annotations })).toMatchObject({ tool: 'helm', selfHeals: false, note: expect.stringContaining('may revert') });
+    expect(await managerOf({ annotations })).toMatchObject({
+      tool: 'helm',
+      selfHeals: false,
+      note: expect.stringContaining('may revert'),
+    });
     expect(await managerOf({ labels: { 'app.kubernetes.io/managed-by': 'Helm' } })).toBeUndefined();
   });
 
@@ -159,7 +202,11 @@ describe('other tools', () => {
     const source = { repository: REPOSITORY, path: 'deploy', valueFiles: [] };
     const annotated = { annotations: { 'why-pending/repository': REPOSITORY, 'why-pending/path': 'deploy' } };
     expect(await managerOf(annotated)).toMatchObject({ tool: 'other', selfHeals: false, source });
-    const origins = originSettingsOf(Config.parse({ gitops: { sources: [{ namespace: 'sh*', name: 'shop', ...source }] } }).gitops, 'default', () => undefined);
+    const origins = originSettingsOf(
+      Config.parse({ gitops: { sources: [{ namespace: 'sh*', name: 'shop', ...source }] } }).gitops,
+      'default',
+      () => undefined,
+    );
     expect(await managerOf({ annotations }, [], { origins })).toMatchObject({ tool: 'helm', source });
     expect(await managerOf({}, [], { origins })).toBeUndefined();
   });
