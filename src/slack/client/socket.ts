@@ -6,6 +6,8 @@ import { proxyDispatcher, SLACK_TIMEOUT_MS } from './connection.js';
 
 const RETRY_MS = 5000;
 const LONGEST_RETRY_MS = 60_000;
+/** The client's own five seconds would drop a sound socket after a pause of this process. It also waits this long to reconnect. */
+const PONG_TIMEOUT_MS = 15_000;
 
 export interface SocketOptions {
   readonly appToken: string;
@@ -32,7 +34,10 @@ export class SlackSocket {
   failure: SlackFailure | undefined;
   readonly #open: () => Promise<unknown>;
   #running = false;
+  #stopped = false;
   #retrying = false;
+  /** A lost socket has been reopened at once, and the client's own later try is still to come. */
+  #reopened = false;
   #previous: SocketModeReceiver['client']['websocket'];
 
   constructor({ appToken, apiUrl, logger, onCount }: SocketOptions) {
@@ -41,6 +46,7 @@ export class SlackSocket {
     const clientOptions = { slackApiUrl: apiUrl, retryConfig, timeout: SLACK_TIMEOUT_MS };
     this.receiver = new SocketModeReceiver({
       appToken,
+      clientPingTimeout: PONG_TIMEOUT_MS,
       dispatcher: proxyDispatcher(),
       logger,
       installerOptions: { clientOptions },
@@ -52,7 +58,17 @@ export class SlackSocket {
       return start();
     };
     // The client reconnects through its own `start`, and after one refusal would stop for good.
-    client.start = () => this.#reconnect().then(() => ({ ok: true }));
+    client.start = async () => {
+      const isNeeded = !(this.#reopened && this.connected);
+      this.#reopened = false;
+      if (isNeeded) await this.#reconnect();
+      return { ok: true };
+    };
+    client.on('close', (socket: unknown) => {
+      if (!this.#running || this.#reopened || socket !== client.websocket) return;
+      this.#reopened = true;
+      void this.#reconnect();
+    });
     client.on('ws_message', (data: unknown) => {
       const connections = connectionsIn(data);
       if (connections === undefined) return;
@@ -71,7 +87,7 @@ export class SlackSocket {
   }
 
   async stop(): Promise<void> {
-    this.#running = false;
+    [this.#running, this.#stopped] = [false, true];
     await this.receiver.stop();
   }
 
@@ -87,13 +103,13 @@ export class SlackSocket {
       try {
         return void (await this.#open());
       } catch (error) {
-        if (!this.#running) return;
+        if (this.#stopped) return;
         this.failure = classify(error);
       }
       this.#retrying = true;
       await sleep(waitMs, undefined, { ref: false });
       this.#retrying = false;
-      if (!this.#running) return;
+      if (this.#stopped) return;
     }
   }
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { launchBot, startBot } from '../../support/bot.js';
 import { startEgressProxy } from '../../support/egress-proxy.js';
@@ -38,4 +39,24 @@ test('a proxy that is no URL is named', async () => {
   bot = await launchBot({ slack, config, env: { HTTPS_PROXY: 'ftp://127.0.0.1' } });
   expect(await bot.exited).toBe(1);
   expect(bot.logs()).toMatch(/^HTTPS_PROXY must be a URL/);
+});
+
+test('the socket outlasts a pause of the process, and is opened once after a drop or a refresh', async () => {
+  const opened = () => slack.calls.filter(({ method }) => method === 'apps.connections.open').length;
+  async function expectAnswerAfter(opens) {
+    await expect.poll(() => [opened(), slack.delivery.socketCount]).toEqual([opens, 1]);
+    const { responses } = await slack.developer.command('help');
+    await expect.poll(() => responses).toHaveLength(1);
+  }
+  bot = await startBot({ slack, config });
+  await sleep(2000);
+  process.kill(bot.pid, 'SIGSTOP');
+  await sleep(6000);
+  process.kill(bot.pid, 'SIGCONT');
+  await expectAnswerAfter(1);
+  slack.delivery.refreshSockets();
+  await expectAnswerAfter(2);
+  slack.delivery.dropSockets();
+  await expectAnswerAfter(3);
+  expect(bot.logs()).not.toMatch(/pong|Another installation/);
 });
