@@ -17,7 +17,7 @@ const unit = {
     ...shared,
     name: 'unit',
     include: ['test/**/*.test.ts'],
-    exclude: [serverSuites, ...mockingSuites],
+    exclude: [serverSuites, 'test/node/**', ...mockingSuites],
     isolate: false,
   },
 };

@@ -41,11 +41,17 @@ export const inCi = ['true', '1'].includes(process.env.CI ?? '');
 export async function binary(program: Program, kubeVersion?: string): Promise<string> {
   const found = findBinary(program, kubeVersion);
   if (found) return found;
+  return join(await condaPackage(packageSpec(program, kubeVersion)), program);
+}
+
+/** The folder of programs of a conda-forge package, such as `nodejs=24`. It is installed on first use. */
+export async function condaPackage(spec: string): Promise<string> {
+  const folder = cachedFolder(spec);
+  if (isExecutable(folder)) return folder;
   const installer = firstOnPath(INSTALLERS);
-  if (!installer) throw new Error(`The test servers need ${program}, which is not on PATH. ${HOW_TO_GET_SERVERS}`);
-  const spec = packageSpec(program, kubeVersion);
+  if (!installer) throw new Error(`The tests need ${spec}, which is not on PATH. ${HOW_TO_GET_SERVERS}`);
   await install(installer, spec);
-  return join(cachedFolder(spec), program);
+  return folder;
 }
 
 /** Like `binary`, but installs nothing. */
@@ -68,7 +74,7 @@ export function findChromium(): string | undefined {
 /** conda-forge has no Alertmanager, so it is never installed for you. */
 export const findAlertmanager = () => firstOnPath(['alertmanager', 'prometheus-alertmanager']);
 
-function packageSpec(program: Program, kubeVersion = process.env.KUBE_VERSION || DEFAULT_KUBE_VERSION): string {
+export function packageSpec(program: Program, kubeVersion = process.env.KUBE_VERSION || DEFAULT_KUBE_VERSION): string {
   const name = PACKAGES[program];
   return name === 'kubernetes-server' ? `${name}=${kubeVersion}` : name;
 }
@@ -78,7 +84,7 @@ function isRelease(program: string, version: string): boolean {
   return `${/v(\d+\.\d+\.\d+)/.exec(printed)?.[1]}.`.startsWith(`${version}.`);
 }
 
-function cachedFolder(spec: string): string {
+export function cachedFolder(spec: string): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'why-pending', spec.replace('=', '-'));
 }
 
@@ -111,7 +117,7 @@ async function createEnvironment(installer: string, spec: string, prefix: string
   return join(prefix, 'bin');
 }
 
-function firstOnPath(names: string[]): string | undefined {
+export function firstOnPath(names: string[]): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isExecutable);
 }

@@ -8,7 +8,7 @@ import { freePort, LOOPBACK } from './ports.js';
 import { type Child, startProcess, temporaryFolder } from './processes.js';
 import { waitFor } from './wait.js';
 
-const CONTROLLERS = [
+export const CONTROLLERS = [
   ...['deployment', 'replicaset', 'statefulset', 'daemonset', 'job', 'cronjob', 'garbagecollector', 'namespace'],
   ...['serviceaccount', 'resourcequota', 'disruption', 'nodelifecycle', 'clusterrole-aggregation'],
   ...['persistentvolume-binder', 'pvc-protection', 'pv-protection', 'ephemeral-volume', 'resource-claim-controller'],
@@ -33,6 +33,7 @@ export interface ControlPlaneOptions {
   apiserverFlags?: string[];
   /** Switched on in every component but etcd. */
   featureGates?: string[];
+  controllerFlags?: string[];
 }
 
 /** A real etcd, API server, controller manager and scheduler on loopback. It has no kubelet: see kubelet.ts. */
@@ -193,6 +194,7 @@ export class ControlPlane {
       // No kubelet sends heartbeats.
       '--node-monitor-grace-period=48h',
       '--node-startup-grace-period=48h',
+      ...(this.options.controllerFlags ?? []),
     ]);
     const account = { apiVersion: 'v1', kind: 'ServiceAccount', name: 'default' };
     if (names.includes('serviceaccount')) await this.until('the controllers', () => this.admin.get(account));

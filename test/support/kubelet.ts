@@ -6,9 +6,14 @@ export interface KubeletOptions {
   status?: (pod: KubeObject) => KubeObject | false | undefined;
   /** Claims that wait for this provisioner get a volume. */
   provisioner?: string;
+  /** How long a pod stays in ContainerCreating. */
+  startupMs?: number;
 }
 
-/** Stands in for every node's kubelet: a bound pod becomes Running and Ready, and a deleted one goes away. */
+/** A real kubelet needs about this long for a pod whose image is already on the node. */
+const STARTUP_MS = 2000;
+
+/** Stands in for every node's kubelet: a bound pod is soon Running and Ready, and a deleted one goes away. */
 export function startKubelet(admin: AdminClient, options: KubeletOptions = {}) {
   let stopped = false;
   const follow = (kind: string, act: (object: KubeObject) => Promise<unknown> | undefined) =>
@@ -24,7 +29,7 @@ export function startKubelet(admin: AdminClient, options: KubeletOptions = {}) {
       }
     });
   const { provisioner } = options;
-  const watches = [follow('Pod', (pod) => runPod(admin, pod, options))];
+  const watches = [follow('Pod', (pod) => runPod(admin, pod, options, () => stopped))];
   if (provisioner) watches.push(follow('PersistentVolumeClaim', (claim) => provision(admin, claim, provisioner)));
   return {
     stop() {
@@ -43,7 +48,7 @@ export function waitingStatus(pod: KubeObject, reason: string, message = ''): Ku
   };
 }
 
-function runPod(admin: AdminClient, pod: KubeObject, options: KubeletOptions) {
+async function runPod(admin: AdminClient, pod: KubeObject, options: KubeletOptions, isStopped: () => boolean) {
   const { uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
   if (!pod.spec.nodeName) return;
   if (deletionTimestamp) {
@@ -54,14 +59,21 @@ function runPod(admin: AdminClient, pod: KubeObject, options: KubeletOptions) {
   if (pod.status.startTime || pod.status.phase !== 'Pending' || pod.status.containerStatuses) return;
   const planted = options.status?.(pod);
   if (planted === false) return;
-  const status = {
+  const report = (status: KubeObject) => admin.patch(pod, { metadata: { uid }, status }, { subresource: 'status' });
+  const { startupMs = STARTUP_MS } = options;
+  const startTime = now();
+  if (startupMs > 0) {
+    await report({ startTime, ...waitingStatus(pod, 'ContainerCreating') });
+    await sleep(startupMs, undefined, { ref: false });
+    if (isStopped()) return;
+  }
+  return report({
     phase: 'Running',
-    startTime: now(),
+    startTime,
     conditions: conditions('True'),
     containerStatuses: containerStatuses(pod.spec.containers, { running: { startedAt: now() } }, true),
     ...planted,
-  };
-  return admin.patch(pod, { metadata: { uid }, status }, { subresource: 'status' });
+  });
 }
 
 function provision(admin: AdminClient, { metadata, spec }: KubeObject, driver: string) {

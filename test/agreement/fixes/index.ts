@@ -13,7 +13,7 @@ const withOutcome = (trials, ...outcomes) => trials.filter(({ outcome }) => outc
  */
 export async function runFixAgreement({ version, fixes, seed, quick = false }) {
   const plane = await startControlPlane({ version, apiserverFlags: ['--enable-admission-plugins=PodNodeSelector'] });
-  const kubelet = startKubelet(plane.admin);
+  const kubelet = startKubelet(plane.admin, { startupMs: 0 });
   try {
     const { gitVersion } = await plane.admin.request('GET', '/version');
     const trials = [];

@@ -30,6 +30,8 @@ export interface SlackOptions {
   postEveryMs?: number;
   /** How long an acknowledgement may take, and a trigger_id lasts. Slack's is 3000. */
   patienceMs?: number;
+  /** In a node test's sandbox, the address that pods can reach. */
+  host?: string;
 }
 
 type MessageTest = string | RegExp | ((message: Message) => unknown);
@@ -47,6 +49,7 @@ export async function startSlack({
   history = false,
   postEveryMs = 0,
   patienceMs = 3000,
+  host = LOOPBACK,
 }: SlackOptions = {}) {
   const workspace = new Workspace();
   const scopes = new Set([...app.scopes, ...(history ? HISTORY_SCOPES : [])]);
@@ -59,7 +62,7 @@ export async function startSlack({
       response.writeHead(400).end();
     });
   }).on('upgrade', (request, stream, head) => delivery.accept(request, stream, head));
-  const origin = `http://${LOOPBACK}:${await listenOnLoopback(server)}`;
+  const origin = `http://${host}:${await listenOnLoopback(server, 0, host)}`;
   const as = (user: string) => new Person(user, { workspace, app, api, delivery, origin, patienceMs });
 
   // The app hears of every direct message, its own included.
