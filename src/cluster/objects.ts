@@ -18,11 +18,12 @@ export function isSecret(type: ObjectType): boolean {
   return typeKey(type) === 'Secret';
 }
 
-/** A Secret loses its annotations too, since kubectl copies the data into one. */
+/** A Secret keeps its type, where a saved file has it. It loses its annotations, since kubectl copies the data into one. */
 export function metadataOf(object: RawObject): RawObject {
   const { apiVersion, kind } = object;
   const { annotations, managedFields: _, ...metadata } = object.metadata;
-  return { apiVersion, kind, metadata: annotations && !isSecret(object) ? { ...metadata, annotations } : metadata };
+  if (!isSecret(object)) return { apiVersion, kind, metadata: annotations ? { ...metadata, annotations } : metadata };
+  return { apiVersion, kind, metadata, ...('type' in object && { type: object.type }) };
 }
 
 /** Answers a list query from objects of its kind. A malformed selector matches nothing. */

@@ -5,7 +5,14 @@ export type RawEvent = Stored<CoreV1Event> | Stored<EventsV1Event>;
 
 /** An Event from either of the two APIs, whichever of their time and source fields its writer filled. */
 export interface ClusterEvent {
-  readonly about: { readonly kind: string; readonly namespace?: string; readonly name: string; readonly uid?: string };
+  readonly about: {
+    readonly kind: string;
+    readonly namespace?: string;
+    readonly name: string;
+    readonly uid?: string;
+    /** Set when it is about one of a pod's containers. */
+    readonly container?: string;
+  };
   readonly reason: string;
   readonly action: string;
   readonly message: string;
@@ -18,14 +25,14 @@ export interface ClusterEvent {
 
 export function slimEvent(raw: RawEvent): ClusterEvent {
   const event = raw as Partial<Stored<CoreV1Event> & Stored<EventsV1Event>>;
-  const { kind = '', namespace, name = '', uid } = event.involvedObject ?? event.regarding ?? {};
+  const { kind = '', namespace, name = '', uid, fieldPath = '' } = event.involvedObject ?? event.regarding ?? {};
   const firstAt = timeOf(
     event.firstTimestamp ?? event.deprecatedFirstTimestamp ?? event.eventTime ?? raw.metadata.creationTimestamp,
   );
   const lastAt = timeOf(event.series?.lastObservedTime ?? event.lastTimestamp ?? event.deprecatedLastTimestamp);
   const source = event.source ?? event.deprecatedSource;
   return {
-    about: { kind, namespace, name, uid },
+    about: { kind, namespace, name, uid, container: /ontainers\{(.+)\}$/.exec(fieldPath)?.[1] },
     reason: event.reason ?? '',
     action: event.action ?? '',
     message: (event.message ?? event.note ?? '').replace(/^\(combined from similar events\): /, ''),

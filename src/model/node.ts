@@ -27,6 +27,8 @@ export interface Node {
   /** The newer kubelet features that it supports. */
   readonly declaredFeatures: readonly string[];
   readonly ready: boolean;
+  /** When it last became Ready; undefined while it is not. */
+  readonly readySince?: number;
   /** The conditions that are not in their healthy state. */
   readonly troubles: readonly NodeCondition[];
   readonly createdAt: number;
@@ -62,6 +64,7 @@ export function slimNode({ metadata, spec, status }: RawNode): Node {
       message,
       since: timeOf(lastTransitionTime),
     }));
+  const ready = conditions.find(({ type, status }) => type === 'Ready' && status === 'True');
   const annotations = Object.entries(metadata.annotations ?? {});
   return {
     name: metadata.name,
@@ -72,7 +75,8 @@ export function slimNode({ metadata, spec, status }: RawNode): Node {
     cordoned: spec?.unschedulable === true,
     allocatable: shareAllocatable(resourcesOf(status?.allocatable ?? status?.capacity)),
     declaredFeatures: status?.declaredFeatures ? shareFeatures(status.declaredFeatures) : NONE,
-    ready: conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
+    ready: ready !== undefined,
+    readySince: timeOf(ready?.lastTransitionTime),
     troubles: troubles.length > 0 ? troubles : NONE,
     createdAt: timeOf(metadata.creationTimestamp) ?? 0,
     terminating: Boolean(metadata.deletionTimestamp),

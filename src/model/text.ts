@@ -130,6 +130,13 @@ export function shorten(text: string, most: number): string {
   return cut.split('`').length % 2 === 0 ? `${cut}…\`` : `${cut}…`;
 }
 
+/** Programs wrap an error in layers of context and put the reason last, so a long message loses its middle. */
+function shortenQuotation(message: string): string {
+  if (message.length <= MAX_QUOTE) return message;
+  const start = shorten(message, MAX_QUOTE / 4);
+  return start + message.slice(start.length - MAX_QUOTE).replace(/^[\udc00-\udfff]/, '');
+}
+
 /** One line, free of control characters and of the backticks that our own markup uses. */
 export function inert(text: string): string {
   return text
@@ -169,7 +176,7 @@ export function render(text: Text, viewer: Viewer = SEES_EVERYTHING): string {
       return part.withKind ? `${kind} ${name}` : name;
     }
     if (withheld) return '(withheld)';
-    return 'literal' in part ? code(part.literal) : `“${shorten(inert(viewer.scrub(part.quoted)).trim(), MAX_QUOTE)}”`;
+    return 'literal' in part ? code(part.literal) : `“${shortenQuotation(inert(viewer.scrub(part.quoted)).trim())}”`;
   });
   return words.join('');
 }

@@ -1,14 +1,18 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
+import { connect } from '../../src/cluster/api/client.js';
+import { loadCluster } from '../../src/cluster/live/load.js';
+import { diagnose } from '../../src/engine/index.js';
 import { useRealCluster } from '../support/node/cluster.js';
-import { run } from '../support/node/programs.js';
 import { BASE_IMAGE, REGISTRY } from '../support/node/registry.js';
 import { deployment, HOSTNAME } from '../support/objects.js';
-import { bundledBin } from '../support/program.js';
 import { waitFor } from '../support/wait.js';
 import { IMAGES, NODES, SITUATIONS, type Situation } from './situations.js';
 
 const cluster = useRealCluster(NODES);
+
+/** For each situation, the first answer that was right, or else the last one. */
+const answers = new Map();
 
 function create(namespace: string, { pod, node = 'main', objects = [] }: Partial<Situation>) {
   const shape = { image: BASE_IMAGE, terminationGracePeriodSeconds: 1, nodeSelector: { [HOSTNAME]: node }, ...pod };
@@ -16,22 +20,28 @@ function create(namespace: string, { pod, node = 'main', objects = [] }: Partial
   return cluster.admin.apply(others, deployment(`${namespace}/app`, shape));
 }
 
-/** What the CLI says of every stuck pod, by namespace. */
-async function explainAll() {
-  const args = [bundledBin(), 'explain', '-A', '-o', 'json', '--kubeconfig', cluster.plane.kubeconfig];
-  const { items } = JSON.parse((await run(process.execPath, args, { maxBuffer: 2 ** 26 })).stdout);
-  return new Map(items.map((answer) => [(answer.pod ?? answer.workload).namespace, answer]));
+/** The answer about the Deployment in each of these namespaces, from one read of the cluster. */
+async function explainAll(namespaces: string[]) {
+  const client = connect({ kubeconfig: cluster.plane.kubeconfig });
+  try {
+    const sources = { ...(await loadCluster(client, { namespace: 'default' })), now: Date.now() };
+    for (const namespace of namespaces) {
+      answers.set(namespace, await diagnose({ kind: 'Deployment', namespace, name: 'app' }, sources));
+    }
+  } finally {
+    client.close();
+  }
 }
 
-function check(answer, { code, says, advice = 'act', fix }: Situation) {
+function check(answer, { code, says, isPatient, fix }: Situation) {
   expect(answer, 'an answer').toBeDefined();
-  expect({ code: answer.causes[0]?.code, advice: answer.advice }, answer.summary).toEqual({ code, advice });
+  expect(answer.causes[0]?.code, answer.summary).toBe(code);
+  if (!isPatient) expect(answer.advice, answer.summary).toBe('act');
   expect(answer.summary.replaceAll('`', '')).toMatch(says);
-  if (fix) expect(answer.fixes[0].title.replaceAll('`', '')).toMatch(fix);
+  if (!fix) return;
+  expect(answer.fixes[0].title.replaceAll('`', '')).toMatch(fix);
+  expect(answer.fixes[0].proof, answer.fixes[0].outcome).toBe('modelled');
 }
-
-/** For each situation, the first answer that was right, or else the last one. */
-const answers = new Map();
 
 beforeAll(async () => {
   const { admin, registry, nodes } = cluster;
@@ -47,11 +57,10 @@ beforeAll(async () => {
 
   const open = new Map(Object.entries(SITUATIONS));
   const settle = async () => {
-    const latest = await explainAll();
+    await explainAll([...open.keys()]);
     for (const [name, situation] of open) {
-      answers.set(name, latest.get(name));
       try {
-        check(latest.get(name), situation);
+        check(answers.get(name), situation);
         open.delete(name);
       } catch {
         // The kubelet may not have come this far. The situation's own test reports what is left.

@@ -6,8 +6,8 @@ export interface Situation {
   /** The leading cause, and what its summary must say. */
   code: string;
   says: RegExp;
-  /** The default is to act. */
-  advice?: 'wait';
+  /** The advice is to wait at first. In all other situations it has to be to act. */
+  isPatient?: true;
   /** What the first fix's title must say. */
   fix?: RegExp;
   /** Options of `deployment`. */
@@ -108,18 +108,18 @@ const images: Record<string, Situation> = {
   },
   'registry-403': { code: 'image-pull-denied', says: /denies/, pod: image('status-403/app:1') },
   'registry-429': { code: 'image-rate-limited', says: /rate limit/, pod: image('status-429/app:1') },
-  'registry-500': { code: 'registry-failing', says: /500/, pod: image('status-500/app:1') },
-  'registry-503': { code: 'registry-failing', says: /503/, pod: image('status-503/app:1') },
-  'registry-504': { code: 'registry-failing', says: /504/, pod: image('status-504/app:1') },
+  'registry-500': { code: 'image-pull-failed', says: /500/, pod: image('status-500/app:1') },
+  'registry-503': { code: 'image-pull-failed', says: /503/, pod: image('status-503/app:1') },
+  'registry-504': { code: 'image-pull-failed', says: /504/, pod: image('status-504/app:1') },
   'registry-down': { code: 'registry-unreachable', says: /refused/, pod: { image: 'localhost:5999/app:1' } },
   'registry-unknown': { code: 'registry-unreachable', says: /DNS/, pod: { image: 'nowhere.test/app:1' } },
   'registry-plain': { code: 'registry-untrusted', says: /plain HTTP/, pod: { image: `${REGISTRY_HOST}:5000/app:1` } },
   'registry-tls': { code: 'registry-untrusted', says: /certificate/, pod: { image: `${REGISTRY_HOST}:5443/app:1` } },
-  'pull-slow': { code: 'image-pulling', says: /still being pulled/, advice: 'wait', pod: image('stalled/model:1') },
+  'pull-slow': { code: 'image-pulling', says: /still being pulled/, isPatient: true, pod: image('stalled/model:1') },
   'pull-queued': {
-    code: 'image-pull-queued',
-    says: /stalled\/model:2/,
-    advice: 'wait',
+    code: 'image-pulling',
+    says: /queued behind/,
+    isPatient: true,
     pod: image('small:1'),
     node: 'one-pull-at-a-time',
   },
@@ -171,25 +171,25 @@ const mounts: Record<string, Situation> = {
   },
   'host-untyped-read-only': { code: 'host-path-missing', says: /cannot create/, pod: hostPath('/usr/new', '') },
   'host-over-file': {
-    code: 'mount-mismatch',
+    code: 'crash-looping',
     says: /host path/,
     pod: mounting({ hostPath: { path: '/var/app.conf' } }, { mountPath: '/etc/passwd' }),
   },
   'subpath-misspelt': {
-    code: 'mount-mismatch',
+    code: 'crash-looping',
     says: /app\.cnf/,
     fix: /app\.conf/,
     pod: mounting({ configMap: { name: 'settings' } }, { mountPath: '/etc/passwd', subPath: 'app.cnf' }),
     objects: [settings],
   },
   'subpath-forgotten': {
-    code: 'mount-mismatch',
+    code: 'crash-looping',
     says: /subPath/,
     pod: mounting({ configMap: { name: 'settings' } }, { mountPath: '/etc/passwd' }),
     objects: [settings],
   },
   'subpath-over-directory': {
-    code: 'mount-mismatch',
+    code: 'crash-looping',
     says: /directory/,
     fix: /\/etc\/app\.conf/,
     pod: mounting({ configMap: { name: 'settings' } }, { mountPath: '/etc', subPath: 'app.conf' }),
@@ -201,13 +201,13 @@ const mounts: Record<string, Situation> = {
     pod: mounting({ emptyDir: {} }, { subPathExpr: '$(POD_NAME)' }),
   },
   'mount-in-read-only': {
-    code: 'mount-mismatch',
+    code: 'crash-looping',
     says: /read-only/,
     pod: mounting({ secret: { secretName: 'database' } }, { mountPath: '/var/run/secrets/kubernetes.io' }),
     objects: [database],
   },
   'mount-hides-command': {
-    code: 'command-not-runnable',
+    code: 'crash-looping',
     says: /hides/,
     pod: {
       volumes: [{ name: 'data', emptyDir: {} }],
@@ -234,13 +234,13 @@ const mounts: Record<string, Situation> = {
 
 const containers: Record<string, Situation> = {
   'command-missing': {
-    code: 'command-not-runnable',
+    code: 'crash-looping',
     says: /\/app\/server/,
     pod: container({ command: ['/app/server'] }),
   },
-  'command-unsplit': { code: 'command-not-runnable', says: /one word/, pod: container({ command: ['sleep 1000'] }) },
+  'command-unsplit': { code: 'crash-looping', says: /one word/, pod: container({ command: ['sleep 1000'] }) },
   'command-not-executable': {
-    code: 'command-not-runnable',
+    code: 'crash-looping',
     says: /not executable/,
     fix: /defaultMode/,
     pod: {
@@ -249,25 +249,25 @@ const containers: Record<string, Situation> = {
     },
     objects: [settings],
   },
-  'args-as-command': { code: 'command-not-runnable', says: /args/, pod: container({ args: ['--verbose'] }) },
+  'args-as-command': { code: 'crash-looping', says: /args/, pod: container({ args: ['--verbose'] }) },
   'init-command-missing': {
-    code: 'command-not-runnable',
+    code: 'init-container-failing',
     says: /init container setup/i,
     pod: init({ command: ['migrate'] }),
   },
-  'no-command': { code: 'command-not-runnable', says: /no command/, pod: image('no-command:1') },
+  'no-command': { code: 'container-not-created', says: /no command/, pod: image('no-command:1') },
   'working-directory': {
-    code: 'container-not-created',
+    code: 'crash-looping',
     says: /workingDir/,
     pod: container({ workingDir: '/etc/passwd' }),
   },
   'variable-too-long': {
-    code: 'container-not-created',
+    code: 'crash-looping',
     says: /BLOB/,
     pod: container({ env: [{ name: 'BLOB', value: 'x'.repeat(140_000) }] }),
   },
   'variable-binary': {
-    code: 'container-not-created',
+    code: 'crash-looping',
     says: /binary/,
     pod: container({ envFrom: [{ secretRef: { name: 'store' } }] }),
     objects: [named('Secret', 'store', { data: { KEYSTORE: btoa('a\0b') } })],
@@ -294,7 +294,7 @@ const containers: Record<string, Situation> = {
   crashing: { code: 'crash-looping', says: /exit code 3/, pod: container(shell('exit 3')) },
   'ends-at-once': { code: 'crash-looping', says: /exit code 0/, pod: container(shell('true')) },
   'init-failing': { code: 'init-container-failing', says: /Init container setup/, pod: init(shell('exit 1')) },
-  'init-running': { code: 'init-container-running', says: /setup/, advice: 'wait', pod: init({}) },
+  'init-running': { code: 'init-container-running', says: /setup/, isPatient: true, pod: init({}) },
   'sidecar-crashing': {
     code: 'init-container-failing',
     says: /Sidecar proxy/,
@@ -303,7 +303,7 @@ const containers: Record<string, Situation> = {
   'sidecar-unstarted': {
     code: 'sidecar-not-started',
     says: /Sidecar proxy/,
-    advice: 'wait',
+    isPatient: true,
     pod: sidecar({ startupProbe: probe({ failureThreshold: 1000 }) }),
   },
 };
@@ -312,7 +312,7 @@ const checks: Record<string, Situation> = {
   'hook-hanging': {
     code: 'hook-failing',
     says: /postStart/,
-    advice: 'wait',
+    isPatient: true,
     pod: container(postStart({ exec: shell('sleep 9999') })),
   },
   'hook-failing': {
@@ -333,7 +333,7 @@ const checks: Record<string, Situation> = {
   'sidecar-hook-hanging': {
     code: 'hook-failing',
     says: /sidecar proxy/i,
-    advice: 'wait',
+    isPatient: true,
     pod: sidecar(postStart({ exec: shell('sleep 9999') })),
   },
   'sidecar-hook-failing': {
@@ -352,7 +352,7 @@ const checks: Record<string, Situation> = {
   'readiness-404': {
     code: 'probe-failing',
     says: /readiness probe/,
-    advice: 'wait',
+    isPatient: true,
     pod: container({ ...shell('httpd -f -p 8080'), readinessProbe: probe() }),
   },
   'readiness-command-missing': {
@@ -398,8 +398,14 @@ const sandboxes: Record<string, Situation> = {
     pod: { replicas: 2 },
     node: 'one-address',
   },
-  'no-network': { code: 'network-plugin-missing', says: /network plugin/, pod: everywhere, node: 'no-network' },
-  'kubelet-off': { code: 'kubelet-silent', says: /switched-off/, advice: 'wait', pod: {}, node: 'switched-off' },
+  'no-network': {
+    code: 'network-plugin-missing',
+    says: /network plugin/,
+    isPatient: true,
+    pod: everywhere,
+    node: 'no-network',
+  },
+  'kubelet-off': { code: 'kubelet-silent', says: /switched-off is NotReady/, pod: {}, node: 'switched-off' },
 };
 
 export const SITUATIONS = { ...images, ...references, ...mounts, ...containers, ...checks, ...sandboxes };

@@ -30,7 +30,6 @@ export const KEPT_OPTIONS = /^(backend|repl|type|fsType|zones?|csi\.storage\.k8s
 export const DROPPED_FIELDS = new Set([
   'images',
   'httpHeaders',
-  'lifecycle',
   'gitRepo',
   'mountOptions',
   'caBundle',

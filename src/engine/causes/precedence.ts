@@ -41,6 +41,7 @@ import { creationRetrying } from './creation/creation-retrying.js';
 import { daemonSetHasNoNodes } from './creation/daemonset-has-no-nodes.js';
 import { jobFailed } from './creation/job-failed.js';
 import { limitRangeViolated } from './creation/limit-range-violated.js';
+import { namespaceTerminating } from './creation/namespace-terminating.js';
 import { podSecurityViolated } from './creation/pod-security-violated.js';
 import { priorityClassMissing } from './creation/priority-class-missing.js';
 import { quotaBlocksRollout } from './creation/quota-blocks-rollout.js';
@@ -52,7 +53,9 @@ import { serviceAccountMissing } from './creation/service-account-missing.js';
 import { waitsForOrdinal } from './creation/waits-for-ordinal.js';
 import { webhookDown } from './creation/webhook-down.js';
 import { workloadSuspended } from './creation/workload-suspended.js';
+import { containerNotCreated } from './health/container-not-created.js';
 import { crashLooping } from './health/crash-looping.js';
+import { hookFailing } from './health/hook-failing.js';
 import { initContainerFailing } from './health/init-container-failing.js';
 import { outOfMemory } from './health/out-of-memory.js';
 import { podEvicted } from './health/pod-evicted.js';
@@ -60,6 +63,7 @@ import { podFailed } from './health/pod-failed.js';
 import { podRejected } from './health/pod-rejected.js';
 import { probeFailing } from './health/probe-failing.js';
 import { readinessGateUnmet } from './health/readiness-gate-unmet.js';
+import { sidecarNotStarted } from './health/sidecar-not-started.js';
 import { stuckTerminating } from './health/stuck-terminating.js';
 import { drainBlocked } from './nodes/drain-blocked.js';
 import { noNodes } from './nodes/no-nodes.js';
@@ -88,7 +92,6 @@ import { selectorNamesTaint } from './selectors/selector-names-taint.js';
 import { taintUntolerated } from './selectors/taint-untolerated.js';
 import { configKeyMissing } from './startup/config-key-missing.js';
 import { configMapMissing } from './startup/configmap-missing.js';
-import { containerNotCreated } from './startup/container-not-created.js';
 import { hostPathMissing } from './startup/host-path-missing.js';
 import { imageNameInvalid } from './startup/image-name-invalid.js';
 import { imageNeverPulled } from './startup/image-never-pulled.js';
@@ -110,7 +113,6 @@ import { runAsNonRoot } from './startup/run-as-non-root.js';
 import { runtimeHandlerMissing } from './startup/runtime-handler-missing.js';
 import { sandboxFailed } from './startup/sandbox-failed.js';
 import { secretMissing } from './startup/secret-missing.js';
-import { sidecarNotStarted } from './startup/sidecar-not-started.js';
 import { startStalled } from './startup/start-stalled.js';
 import { attachLimitReached } from './storage/attach-limit-reached.js';
 import { claimDeleting } from './storage/claim-deleting.js';
@@ -136,6 +138,7 @@ import { volumeInUse } from './storage/volume-in-use.js';
 import { volumeMissing } from './storage/volume-missing.js';
 import { volumeMountFailed } from './storage/volume-mount-failed.js';
 import { volumeOnItsWay } from './storage/volume-on-its-way.js';
+import { volumeOwnershipChanging } from './storage/volume-ownership-changing.js';
 import { volumeReleased } from './storage/volume-released.js';
 import { volumeReserved } from './storage/volume-reserved.js';
 import { volumesApart } from './storage/volumes-apart.js';
@@ -189,6 +192,7 @@ const POD_REFUSED = [
 export const PRECEDENCE = {
   /** Nothing else matters until this is mended: no scheduler looks at the pod, or the pod is out of date. */
   overriding: [
+    { causes: [namespaceTerminating], supersedes: [creationFailed], keepsTemplate },
     { causes: [kueueCannotAdmit], supersedes: [kueueQueued, workloadSuspended], keepsTemplate },
     { causes: [schedulingGated], keepsTemplate },
     { causes: [kueueQueued], supersedes: [workloadSuspended], keepsTemplate },
@@ -243,11 +247,12 @@ export const PRECEDENCE = {
     { causes: AUTOSCALER_REFUSES, when: 'empty-pool', supersedes: [autoscalerNoGroup], keepsTemplate },
     { causes: [nodesOnDemand], when: 'empty-pool', supersedes: [...NO_NODE_FITS, autoscalerNoGroup], keepsTemplate },
     { causes: [heldByTerminatingPod, volumesApart], keepsTemplate },
-    { causes: [volumeHeldByNode], when: 'outage', supersedes: [volumeMountFailed], keepsTemplate },
-    { causes: [volumeHeldByPod], supersedes: [volumeMountFailed] },
+    { causes: [volumeHeldByNode], when: 'outage', keepsTemplate },
+    { causes: [volumeHeldByPod] },
     { causes: [volumeMountFailed, initContainerRunning], when: 'dependency' },
     { causes: [podAffinityUnmatched], when: 'dependency', keepsTemplate },
     { causes: [quotaBlocksRollout], supersedes: [quotaExceeded, creationFailed] },
+    { causes: [podRejected], supersedes: [waitsForOrdinal] },
     { causes: [waitsForOrdinal] },
     { causes: [webhookDown], supersedes: [creationFailed] },
     { causes: [tooFewNodes], keepsTemplate },
@@ -280,23 +285,21 @@ export const PRECEDENCE = {
     { causes: [spreadCountsUnusableDomain], supersedes: [spreadSkew] },
     { causes: [memoryInMillibytes], when: 'unconfirmed' },
     { causes: MISSING_CONFIG },
-    { causes: [hostPathMissing, volumeHeldByNode], supersedes: [volumeMountFailed] },
+    { causes: [hostPathMissing, volumeHeldByNode] },
     { causes: [podAddressesExhausted, runtimeHandlerMissing], supersedes: [sandboxFailed] },
     { causes: [imageNameInvalid, imageNeverPulled, imageNotFound, imagePullDenied, imageRateLimited] },
     { causes: [imageWrongPlatform, registryUnreachable, registryUntrusted, runAsNonRoot, imagePullFailed] },
     { causes: [claimNotCreated, ...POD_REFUSED], supersedes: [creationFailed] },
     { causes: POD_REFUSED, when: 'unconfirmed' },
     { causes: [daemonSetHasNoNodes, stuckTerminating] },
-    { causes: [podRejected], supersedes: [podEvicted, podFailed] },
-    { causes: [podEvicted], supersedes: [podFailed] },
+    { causes: [podEvicted] },
   ],
 
   /** What blocks the pod, where nothing deeper is known. */
   symptom: [
-    { causes: [outOfMemory], supersedes: [...CRASHES, podFailed] },
-    { causes: [probeFailing], supersedes: [...CRASHES, sidecarNotStarted] },
-    { causes: [claimUnbound, sidecarNotStarted, volumeMountFailed, containerNotCreated, imagePulling] },
-    { causes: [...CRASHES, initContainerRunning, sandboxFailed, podFailed, readinessGateUnmet, kubeletSilent] },
+    { causes: [outOfMemory, probeFailing, claimUnbound, volumeMountFailed, sandboxFailed, containerNotCreated] },
+    { causes: [...CRASHES, podFailed, hookFailing, sidecarNotStarted, initContainerRunning, imagePulling] },
+    { causes: [volumeOwnershipChanging, readinessGateUnmet, kubeletSilent] },
     { causes: [creationRetrying], supersedes: [creationFailed] },
     { causes: [creationFailed, jobFailed, scaledToZero, workloadSuspended] },
     { causes: [autoscalerFailing], when: 'unconfirmed' },

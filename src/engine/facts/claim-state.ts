@@ -15,7 +15,7 @@ import {
 import { mayLack } from '../filters/filter.js';
 import { reaches, reachOfVolume } from '../filters/volume-topology.js';
 import type { CauseContext } from '../pipeline/context.js';
-import { reachedContainers } from './kubelet.js';
+import { reachedContainers } from './kubelet/setup.js';
 
 interface Details {
   missing: { ephemeral: boolean };

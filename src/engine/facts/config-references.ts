@@ -1,8 +1,11 @@
+import { found } from '../../model/lookup.js';
+import type { ConfigMap } from '../../model/raw.js';
 import { containersOf, type PodSpec, type PodVolume } from '../../model/raw.js';
 import type { ObjectRef } from '../../model/reference.js';
 import { say, type Text } from '../../model/text.js';
 import type { CauseContext } from '../pipeline/context.js';
-import { volumeFailures, waitingFor } from './kubelet.js';
+import { roleOf } from './kubelet/containers.js';
+import { containerWords } from './kubelet/words.js';
 
 export type ConfigKind = 'ConfigMap' | 'Secret';
 
@@ -61,13 +64,13 @@ function referencesInVolume({ name, configMap, secret, projected, csi }: PodVolu
 
 /** The references that are not optional, in the order in which the kubelet needs them. They edit `spec` in place. */
 export function referencesIn(spec: PodSpec): Reference[] {
-  const inEnvironment = containersOf(spec).flatMap(({ name: container, envFrom = [], env = [] }) => [
-    ...envFrom.flatMap(({ configMapRef, secretRef }) => {
-      const place = say`The ${'envFrom'} of container ${container}`;
+  const inEnvironment = containersOf(spec).flatMap((container) => [
+    ...(container.envFrom ?? []).flatMap(({ configMapRef, secretRef }) => {
+      const place = say`The ${'envFrom'} of ${containerWords({ container, role: roleOf(spec, container) })}`;
       return [...referenceTo('ConfigMap', configMapRef, place), ...referenceTo('Secret', secretRef, place)];
     }),
-    ...env.flatMap(({ name, valueFrom }) => {
-      const place = say`Variable ${name} of container ${container}`;
+    ...(container.env ?? []).flatMap(({ name, valueFrom }) => {
+      const place = say`Variable ${name} of ${containerWords({ container, role: roleOf(spec, container) })}`;
       return [
         ...referenceTo('ConfigMap', valueFrom?.configMapKeyRef, place),
         ...referenceTo('Secret', valueFrom?.secretKeyRef, place),
@@ -92,9 +95,9 @@ export interface Complaint {
   readonly message: string;
 }
 
-function complaintsIn(message: string, references: Reference[]): Complaint[] {
+export function complaintsIn(message: string, spec: PodSpec): Complaint[] {
   const volume = /for volume "([^"]+)"/.exec(message)?.[1];
-  const inPlace = references.filter((reference) => reference.volume === volume);
+  const inPlace = referencesIn(spec).filter((reference) => reference.volume === volume);
   const ofKind = (kind = '') =>
     inPlace.filter((reference) => reference.kind.toLowerCase().startsWith(kind.toLowerCase()));
   const about = (reference: Reference | undefined, key?: string) => (reference ? [{ reference, key, message }] : []);
@@ -118,15 +121,11 @@ function complaintsIn(message: string, references: Reference[]): Complaint[] {
   ];
 }
 
-export function complaintsOf(context: CauseContext): Complaint[] {
-  const { pod, events } = context;
-  const lastFailure = events.find(({ reason, message }) => reason === 'Failed' && message.startsWith('Error: '));
-  const messages = [
-    ...volumeFailures(context).map(({ message }) => message),
-    ...waitingFor(pod, 'CreateContainerConfigError').flatMap(
-      ({ status }) => status.state?.waiting?.message ?? lastFailure?.message ?? [],
-    ),
-  ];
-  const references = messages.length > 0 ? referencesIn(pod.spec) : [];
-  return messages.flatMap((message) => complaintsIn(message, references));
+export function keysOf(configMap: ConfigMap): string[] {
+  return Object.keys({ ...configMap.data, ...configMap.binaryData });
+}
+
+export async function configMapKeys({ lookup, namespace }: CauseContext, name: string): Promise<string[] | undefined> {
+  const configMap = found(await lookup.get<ConfigMap>(referencedObject({ kind: 'ConfigMap', name }, namespace)));
+  return configMap && keysOf(configMap);
 }

@@ -5,6 +5,7 @@ import type { ObjectRef } from '../../model/reference.js';
 import { nodeRef, podRef, refOf } from '../../model/reference.js';
 import { isBound } from '../filters/claims.js';
 import type { CauseContext } from '../pipeline/context.js';
+import { setupOf } from './kubelet/setup.js';
 
 /** Something that the cluster says is wrong now. */
 export interface Warning {
@@ -41,7 +42,9 @@ async function currentAbout(about: ObjectRef, { lookup, now }: CauseContext): Pr
 }
 
 /** The pod's own warnings, or its controller's where there is no pod. Its status says which of its events are over. */
-export function warningsOnPod({ pod, record, subject, stage, events, now }: CauseContext): Warning[] {
+export function warningsOnPod(context: CauseContext): Warning[] {
+  const { pod, record, subject, stage, now } = context;
+  const events = context.events.filter((event) => !setupOf(context).spent.includes(event));
   if (stage === 'running' || record.phase === 'Succeeded') return [];
   const about = stage === 'not-created' ? subject : podRef(record);
   const passed = (pod.status?.conditions ?? []).filter(

@@ -1,4 +1,5 @@
 import { same } from '../../model/difference.js';
+import type { ClusterEvent } from '../../model/event.js';
 import { found } from '../../model/lookup.js';
 import type { Pod } from '../../model/pod.js';
 import { isPending, slimPod } from '../../model/pod.js';
@@ -7,7 +8,7 @@ import { identityOf, podRef } from '../../model/reference.js';
 import { containerIn } from '../../model/requests.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { getOrCompute, memoize } from '../../util/memo.js';
-import { isUntouched } from '../facts/kubelet.js';
+import { isUntouched } from '../facts/kubelet/containers.js';
 import type { Placement } from '../facts/placement.js';
 import { NO_PLACEMENT, placementOf } from '../facts/placement.js';
 import { evaluate } from '../filters/index.js';
@@ -69,7 +70,9 @@ function fittingOn(nodeNames: readonly string[], snapshot: Snapshot): Placement 
 /** The new spec, with all that was reported about the old pod except about the containers that have changed. */
 function withReports(old: RawPod, next: RawPod): { pod: RawPod; isSpent: boolean } {
   const essence = (pod: RawPod, name: string) => ({ ...containerIn(pod.spec, name), volumeMounts: undefined });
-  const isKept = ({ name }: { name: string }) => same(essence(old, name), essence(next, name));
+  const pullsAnew = !same(old.spec.imagePullSecrets, next.spec.imagePullSecrets);
+  const isKept = ({ name, state }: ContainerStatus) =>
+    same(essence(old, name), essence(next, name)) && !(pullsAnew && state?.waiting?.reason?.includes('ImagePull'));
   const reset = (status: ContainerStatus): ContainerStatus =>
     isKept(status) ? status : { ...status, restartCount: 0, lastState: {}, state: { waiting: {} } };
   const { initContainerStatuses = [], containerStatuses = [] } = old.status ?? {};
@@ -106,7 +109,13 @@ async function checksAfter(attempt: Attempt, context: CauseContext): Promise<Che
 
   const reported = (await stuckPodsOf(context)).map(({ stage, pod: old, events: all }): Check => {
     // What the mended fault caused will not be said again.
-    const events = all.filter(({ message }) => !own || !origins.some((origin) => quotes(origin, message)));
+    const isCaused = ({ reason, message }: ClusterEvent) =>
+      origins.some(
+        (origin) =>
+          quotes(origin, message) ||
+          origin.dismisses?.some((each) => each.reason === reason && each.message === message),
+      );
+    const events = all.filter((event) => !own || !isCaused(event));
     const { pod, isSpent } = own ? withReports(old, own.simulated.successorOf(old)) : { pod: old, isSpent: true };
     if (stage !== 'unscheduled') return { ...common, stage, pod, events, isSpent };
     const placement = own ? fittingOn(own.rollout.nodes, cluster) : placementOf(evaluate(pod, cluster).verdicts);

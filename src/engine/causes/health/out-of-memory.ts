@@ -1,18 +1,21 @@
 import { formatQuantity, parseAmount, tryParseQuantity } from '../../../model/quantity.js';
 import { say } from '../../../model/text.js';
-import { crashesOf, exitWords, logEvidence, restartWords } from '../../facts/crash.js';
-import { containerSubject, nodeWords } from '../../facts/kubelet.js';
+import type { ContainerState } from '../../facts/kubelet/containers.js';
+import { containerFault } from '../../facts/kubelet/faults.js';
+import { logEvidence } from '../../facts/kubelet/logs.js';
+import { containerSubject, containerWords, gist, nodeWords, restartWords } from '../../facts/kubelet/words.js';
 import { editContainer } from '../../proposals/containers.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
-function askForLimit(name: string, limit: string): Proposal {
+function askForLimit(state: ContainerState, limit: string): Proposal {
+  const { name } = state.container;
   const current = parseAmount('memory', limit);
   return {
-    ...advise(say`Raise the memory limit of container ${name} above ${limit}`),
+    ...advise(say`Raise the memory limit of ${containerWords(state)} above ${limit}`),
     question: {
       id: `memory-limit/${name}`,
-      label: say`Memory limit of container ${name}`,
+      label: say`Memory limit of ${containerWords(state)}`,
       initial: formatQuantity('memory', 2n * current),
       answer(entered) {
         const memory = entered.trim();
@@ -20,7 +23,7 @@ function askForLimit(name: string, limit: string): Proposal {
           return say`Enter a quantity above ${limit}, such as ${formatQuantity('memory', 2n * current)}.`;
         }
         return {
-          title: say`Raise the memory limit of container ${name} from ${limit} to ${memory}`,
+          title: say`Raise the memory limit of ${containerWords(state)} from ${limit} to ${memory}`,
           fidelity: 'relaxes',
           changes: [
             editContainer(name, (container) => {
@@ -38,26 +41,29 @@ export const outOfMemory: CauseDefinition = {
   code: 'out-of-memory',
   meaning: 'The kernel killed a container for lack of memory (`OOMKilled`).',
   cure: 'Raise its memory limit, or lower what it uses. Without a limit, raise its request.',
-  stages: ['starting', 'unhealthy', 'finished'],
+  stages: ['starting', 'unhealthy', 'running', 'finished'],
   async find(context) {
-    const crash = crashesOf(context).find(({ exit }) => exit?.reason === 'OOMKilled');
-    if (!crash?.exit) return undefined;
-    const { pod } = context;
+    const crash = containerFault(context, 'out-of-memory');
+    if (!crash) return undefined;
     const { name, resources } = crash.container;
     const limit = resources?.limits?.memory;
+    const ran = say`${containerSubject(crash)} ran out of memory (${'OOMKilled'})`;
     return {
       summary: limit
-        ? say`${containerSubject(crash)} ran out of memory (${'OOMKilled'}) with a limit of ${limit}${restartWords(crash)}.`
-        : say`${containerSubject(crash)} ran out of memory (${'OOMKilled'})${restartWords(crash)}. It has no memory limit of its own.`,
+        ? say`${ran} with a limit of ${limit}.${restartWords(crash)}`
+        : say`${ran}, though it has no memory limit of its own.${restartWords(crash)}`,
       chain: [
-        say`The last run of ${name} ended with ${exitWords(crash.exit)}.`,
+        ...(crash.message ? [say`The limit is too low even to start its program: ${gist(crash.message)}.`] : []),
         limit
-          ? say`Its ${'resources.limits.memory'} is ${limit}, and the kernel kills it when it needs more.`
-          : say`With no limit on the container, it is the pod or ${nodeWords(pod)} that ran short.`,
+          ? say`The kernel kills it whenever it needs more than its ${'resources.limits.memory'}.`
+          : say`So it is the pod as a whole, or ${nodeWords(context.pod)}, that ran short.`,
       ],
       evidence: await logEvidence(context, name),
+      dismisses: crash.events,
       proposals: [
-        limit ? askForLimit(name, limit) : advise(say`Raise the memory request of container ${name} to what it uses`),
+        limit
+          ? askForLimit(crash, limit)
+          : advise(say`Raise the memory request of ${containerWords(crash)} to what it uses`),
       ],
     };
   },

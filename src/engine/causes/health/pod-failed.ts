@@ -1,7 +1,9 @@
-import { quote, say } from '../../../model/text.js';
-import { crashesOf } from '../../facts/crash.js';
+import { duration, quote, say } from '../../../model/text.js';
+import { endingOf } from '../../facts/kubelet/ending.js';
+import { containerFaultsOf } from '../../facts/kubelet/faults.js';
+import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { crashFinding } from './crash-finding.js';
+import { crashFinding, firstCrash } from './crash-finding.js';
 import { afterFailure } from './failure.js';
 
 export const podFailed: CauseDefinition = {
@@ -10,19 +12,26 @@ export const podFailed: CauseDefinition = {
   cure: "Read the container's log.",
   stages: ['finished'],
   async find(context) {
-    const { phase, reason, message } = context.pod.status ?? {};
-    if (phase !== 'Failed') return undefined;
-    const crash = crashesOf(context).find(({ exit }) => exit?.exitCode !== 0);
-    if (crash && !reason) {
+    const ending = endingOf(context.pod);
+    if (ending !== 'failed' && ending !== 'stopped') return undefined;
+    const crash = firstCrash(context);
+    if (crash) {
       const finding = await crashFinding(context, crash);
       return { ...finding, chain: [afterFailure(context), ...finding.chain] };
     }
-    const why = message ?? reason;
+    if (containerFaultsOf(context).length > 0 || context.record.terminating) return undefined;
+    const { reason, message = reason } = context.pod.status ?? {};
+    const { activeDeadlineSeconds } = context.pod.spec;
+    const limit = reason === 'DeadlineExceeded' && activeDeadlineSeconds;
+    const summary = message
+      ? say`The pod has failed: ${quote(message)}.`
+      : say`The pod has failed, and its status does not say why.`;
     return {
-      summary: why
-        ? say`The pod has failed: ${quote(why)}.`
-        : say`The pod has failed, and its status does not say why.`,
-      chain: [afterFailure(context), ...(reason ? [say`Its status gives the reason ${reason}.`] : [])],
+      summary: limit
+        ? say`The pod was stopped at its deadline: ${'activeDeadlineSeconds'} allows it ${duration(limit * 1000)}.`
+        : summary,
+      chain: [afterFailure(context), ...(limit && message ? [say`The kubelet says ${quote(message)}.`] : [])],
+      proposals: limit ? [advise(say`Raise ${'activeDeadlineSeconds'}, or find out why the pod takes longer`)] : [],
     };
   },
 };

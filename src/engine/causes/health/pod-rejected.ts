@@ -1,33 +1,113 @@
-import { quote, say } from '../../../model/text.js';
-import { nodeWords } from '../../facts/kubelet.js';
+import { formatTogether } from '../../../model/quantity.js';
+import { count, kinded, NOTHING, plain, quotationsIn, say, Text } from '../../../model/text.js';
+import type { Rejection } from '../../facts/kubelet/ending.js';
+import { failedSiblings, rejectionAhead } from '../../facts/kubelet/ending.js';
+import { gist } from '../../facts/kubelet/words.js';
 import { authoredTemplate } from '../../facts/template.js';
-import { advise } from '../../proposals/proposal.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import type { Proposal } from '../../proposals/proposal.js';
+import { editTemplate } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import type { Explanation } from './explanation.js';
+import { explanation } from './explanation.js';
 import { afterFailure } from './failure.js';
 
-const REJECTIONS =
-  /^(OutOf.+|UnexpectedAdmissionError|NodeAffinity|NodePorts|TaintToleration|TopologyAffinityError|SMTAlignmentError|SysctlForbidden|AppArmor|PodOS.+|VolumeAttachmentLimitExceeded)$/;
+const unpin: Proposal = {
+  title: say`Remove ${'nodeName'}, and let the scheduler choose a node`,
+  fidelity: 'drops',
+  changes: [editTemplate(({ spec }) => void delete spec.nodeName)],
+  assumption: say`Assumes that the pod does not need that very node.`,
+};
+
+function lackOfRoom({ message, nodeName }: Rejection): Explanation | undefined {
+  const [, resource, ...figures] =
+    /resource: (\S+), requested: (\d+), used: (\d+), capacity: (\d+)/.exec(message) ?? [];
+  if (!resource) return undefined;
+  const [requested = 0n, used = 0n, capacity = 0n] = figures.map(BigInt);
+  if (resource === 'pods') {
+    return explanation(
+      say`the node already has the ${count(capacity, 'pod')} that it allows`,
+      say`Move other pods off node ${nodeName}`,
+    );
+  }
+  const free = capacity > used ? capacity - used : 0n;
+  const [needs, left, whole] = formatTogether(resource, [requested, free, capacity]);
+  const has = requested > capacity ? say`only ${plain(whole)} in all` : say`${plain(left)} unrequested`;
+  return explanation(
+    say`it requests ${plain(needs)} of ${resource}, and the node has ${has}`,
+    say`Lower the pod's ${resource} request, or run it on a node with more`,
+  );
+}
+
+function explain({ pod }: CauseContext, rejection: Rejection): Explanation {
+  const { reason, message, nodeName } = rejection;
+  const sysctl = /forbidden sysctl: "([^"]+)"/.exec(message)?.[1];
+  if (sysctl) {
+    const isUnsafe = /not (allowlisted|whitelisted)/.test(message);
+    return explanation(
+      say`it sets the sysctl ${sysctl}, which ${isUnsafe ? say`counts as unsafe and is not allowed there` : say`a pod that shares the node's network or IPC may not`}`,
+      say`Remove ${sysctl} from ${'securityContext.sysctls'}${isUnsafe ? say`, or add it to the kubelet's ${'allowedUnsafeSysctls'}` : NOTHING}`,
+    );
+  }
+  const others: Record<string, Explanation> = {
+    NodeAffinity: explanation(
+      say`the node does not have the labels that the pod selects`,
+      say`Correct the pod's ${'nodeSelector'} or affinity, or the labels of node ${nodeName}`,
+    ),
+    NodePorts: explanation(
+      say`another pod there already has its ${'hostPort'}`,
+      say`Use another ${'hostPort'}, or another node`,
+    ),
+    TaintToleration: explanation(
+      say`the node has a taint that the pod does not tolerate`,
+      say`Run the pod on another node`,
+    ),
+    PodOSNotSupported: explanation(
+      say`its ${'os.name'} is ${pod.spec.os?.name ?? ''}, and the node runs another system`,
+      say`Select nodes by ${'kubernetes.io/os'}, or correct ${'os.name'}`,
+    ),
+    AppArmor: explanation(
+      gist(message),
+      say`Enable AppArmor and load the profile on the node, or remove ${'appArmorProfile'}`,
+    ),
+  };
+  const unknown = explanation(gist(message), say`Check the kubelet and any device plugin on node ${nodeName}`);
+  return lackOfRoom(rejection) ?? (Object.hasOwn(others, reason) ? others[reason] : undefined) ?? unknown;
+}
+
+/** The reasons that the scheduler would have seen, had it been asked. */
+const SCHEDULERS_CONCERN = /^(OutOf|Node(Affinity|Ports)|TaintToleration)/;
 
 export const podRejected: CauseDefinition = {
   code: 'pod-rejected',
-  meaning: 'The kubelet refused the pod on arrival, as with `OutOfcpu` or `UnexpectedAdmissionError`.',
-  cure: 'Replace a `nodeName` with a selector, so that the scheduler checks the node first. Otherwise act on the message.',
-  stages: ['finished'],
+  meaning:
+    'The kubelet refuses the pod on arrival, as with `OutOfcpu` or `SysctlForbidden`. A controller may be replacing such pods without end.',
+  cure: 'Correct what the answer names. Without a `nodeName`, the scheduler checks room, labels and taints first.',
+  stages: ['not-created', 'unscheduled', 'starting', 'finished'],
   async find(context) {
-    const { pod } = context;
-    const { reason = '', message = '' } = pod.status ?? {};
-    if (!REJECTIONS.test(reason) && !message.startsWith('Pod was rejected')) return undefined;
-    const pinned = Boolean((await authoredTemplate(context))?.spec.nodeName);
+    const { workload, stage, events } = context;
+    const rejection = await rejectionAhead(context);
+    if (!rejection) return undefined;
+    const { reason, message, nodeName } = rejection;
+    const { why, proposals } = explain(context, rejection);
+    const isPinned =
+      SCHEDULERS_CONCERN.test(reason) && (workload ? Boolean((await authoredTemplate(context))?.spec.nodeName) : false);
+    const failed = failedSiblings(context).length;
+    const isRepeated = stage !== 'finished' || failed > 1;
+    const links = [
+      quotationsIn(why).length === 0 && say`The kubelet checks each pod again on arrival, and says ${gist(message)}.`,
+      isPinned && say`The template sets ${'nodeName'}, so each new pod skips the scheduler and goes to the same node.`,
+      workload && isRepeated
+        ? say`${kinded(workload)} replaces each rejected pod with one that fares no better${failed > 1 ? say`; ${count(failed, 'failed pod')} have piled up` : NOTHING}.`
+        : afterFailure(context),
+    ];
     return {
-      summary: say`The kubelet on ${nodeWords(pod)} rejected the pod (${reason}): ${quote(message.replace(/^Pod was rejected: /, ''))}.`,
-      chain: [
-        afterFailure(context),
-        say`The kubelet checks each pod again on arrival, and refused this one with ${reason}.`,
-        ...(pinned
-          ? [say`The template sets ${'nodeName'}, so each replacement skips the scheduler and goes to the same node.`]
-          : []),
-      ],
-      proposals: pinned ? [advise(say`Replace ${'nodeName'} in the template with a ${'nodeSelector'}`)] : [],
+      summary: say`Node ${nodeName} ${plain(isRepeated ? 'rejects each new pod' : 'rejected the pod')} (${reason}): ${why}.`,
+      chain: links.filter((link) => link instanceof Text),
+      dismisses: events.filter(
+        (event) => event.reason === reason || /^(FailedDaemonPod|RecreatingFailedPod)$/.test(event.reason),
+      ),
+      proposals: [...proposals, ...(isPinned ? [unpin] : [])],
     };
   },
 };

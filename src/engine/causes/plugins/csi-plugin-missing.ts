@@ -5,6 +5,9 @@ import { refOf } from '../../../model/reference.js';
 import { untolerated } from '../../../model/taints.js';
 import { kinded, quote, say, type Text } from '../../../model/text.js';
 import { findCsiWorkloads } from '../../facts/addons/csi-workloads.js';
+import { isDriverRegistered, missedDriverOf, REGISTRATION_TIME } from '../../facts/kubelet/driver.js';
+import { DRIVER_UNREGISTERED, reachedContainers } from '../../facts/kubelet/setup.js';
+import { NODE_WARM_UP } from '../../facts/kubelet/wait.js';
 import type { Verdict } from '../../filters/blocker.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
@@ -12,8 +15,6 @@ import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { becauseOf, daemonFor, daemonGap, fromGap } from './daemon-gap.js';
 
-const UNREGISTERED =
-  /driver name (\S+) not found in the list of registered CSI drivers|does not contain driver ([\w.-]*\w)/;
 const ROLE = {
   assumption: say`Once the plugin runs on the node it registers its driver, and the kubelet mounts the volume.`,
   risk: say`which can break live FUSE mounts until the pods that use them restart`,
@@ -38,29 +39,20 @@ function driversOf({ pod, record, snapshot }: CauseContext): string[] {
   );
 }
 
-function isRegistered({ snapshot }: CauseContext, driver: string, node: Node): boolean | undefined {
-  const csiNode = snapshot.tables.csiNodes.get(node.name);
-  return csiNode && (csiNode.spec.drivers ?? []).some(({ name }) => name === driver);
-}
-
-function needsToMount(context: CauseContext): Need[] {
-  const { pod, events, snapshot } = context;
+async function needsToMount(context: CauseContext): Promise<Need[]> {
+  const { pod, snapshot } = context;
   const node = snapshot.node(pod.spec.nodeName ?? '');
-  const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
-  const isPastMounting = statuses.some(
-    ({ state }) => !/^(ContainerCreating|PodInitializing)$/.test(state?.waiting?.reason ?? ''),
-  );
-  if (!node || isPastMounting) return [];
-  const reported = events.flatMap(({ message }) => {
-    const [words, byKubelet, byAttacher] = UNREGISTERED.exec(message) ?? [];
-    const driver = byKubelet ?? byAttacher;
-    return driver && words
-      ? [{ driver, node, symptom: say`Mounting fails on ${node.name}: ${quote(words)}.`, reported: true }]
-      : [];
-  });
-  if (reported.length > 0 || !node.ready) return reported.slice(0, 1);
+  if (!node || reachedContainers(pod)) return [];
+  const missed = await missedDriverOf(context);
+  if (missed) {
+    const { driver, event, hasArrived } = missed;
+    const words = quote(event.message.slice(event.message.search(DRIVER_UNREGISTERED)));
+    return hasArrived
+      ? []
+      : [{ driver, node, symptom: say`Mounting fails on ${node.name}: ${words}.`, reported: true }];
+  }
   return driversOf(context)
-    .filter((driver) => isRegistered(context, driver, node) === false)
+    .filter((driver) => node.ready && isDriverRegistered(context, driver, node.name) === false)
     .map((driver) => ({
       driver,
       node,
@@ -106,7 +98,7 @@ function notInstalled({ snapshot }: CauseContext, { driver, node, symptom }: Nee
     : say`no DaemonSet that could be read provides it`;
   return {
     summary: say`The CSI driver ${driver} is not registered on ${node.name}, and ${absence}.${nearest ? say` The node has the similar ${nearest}.` : say``}`,
-    chain: [symptom, say`A driver registers through a plugin pod on each node, and ${absence}.`],
+    chain: [symptom, say`A driver registers through a plugin pod on each node.`],
     root: { apiVersion: 'storage.k8s.io/v1', kind: 'CSIDriver', name: driver },
     proposals: [
       advise(nearest ? say`Recreate the volume with the driver ${nearest}` : say`Install the node plugin of ${driver}`),
@@ -119,6 +111,17 @@ async function explain(context: CauseContext, need: Need): Promise<Finding | und
   const { nodePlugins, complete } = await findCsiWorkloads(context, driver);
   const daemon = daemonFor(context, nodePlugins, node);
   const gap = daemon && (await daemonGap(context, daemon, node, ROLE));
+  const pluginReadyAt = (await missedDriverOf(context))?.pluginReadyAt;
+  const deadline = Math.max(node.createdAt + NODE_WARM_UP, (pluginReadyAt ?? 0) + REGISTRATION_TIME);
+  if (daemon && context.now < deadline && (gap ? gap.isUnderWay : reported)) {
+    return {
+      summary: say`The plugin of the CSI driver ${driver} is only just starting on ${node.name}, and has not registered yet.`,
+      chain: [symptom],
+      root: refOf(daemon.workload),
+      waiting: 'starting',
+      deadline,
+    };
+  }
   if (gap) {
     return {
       ...fromGap(gap),
@@ -131,12 +134,6 @@ async function explain(context: CauseContext, need: Need): Promise<Finding | und
     };
   }
   if (!reported) return undefined;
-  if (isRegistered(context, driver, node)) {
-    context.note(
-      say`The event that the driver ${driver} is not registered is out of date: it has registered on ${node.name} since.`,
-    );
-    return undefined;
-  }
   if (!daemon) return notInstalled(context, need, complete);
   return {
     summary: say`The CSI driver ${driver} has not registered with the kubelet on ${node.name}, although nothing keeps ${kinded(daemon.workload)} from running there.`,
@@ -154,7 +151,7 @@ async function explain(context: CauseContext, need: Need): Promise<Finding | und
 }
 
 async function find(context: CauseContext): Promise<Finding | undefined> {
-  const needs = context.stage === 'starting' ? needsToMount(context) : needsToSchedule(context);
+  const needs = context.stage === 'unscheduled' ? needsToSchedule(context) : await needsToMount(context);
   for (const need of needs) {
     const finding = await explain(context, need);
     if (finding) return finding;
@@ -167,6 +164,6 @@ export const csiPluginMissing: CauseDefinition = {
   meaning:
     "The volume's CSI driver is not registered on the node, because its DaemonSet has no ready pod there: a taint, a selector, no room or a crash.",
   cure: 'Mend the DaemonSet, usually with one toleration. That restarts the plugin on every node, which can break live FUSE mounts.',
-  stages: ['starting', 'unscheduled'],
+  stages: ['unscheduled', 'starting', 'unhealthy'],
   find,
 };

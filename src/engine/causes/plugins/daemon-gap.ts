@@ -18,6 +18,8 @@ export interface DaemonGap extends AddOnFault {
   /** The DaemonSet that `state` is about: the one asked about, or one that should have labelled the node for it. */
   readonly culprit: ObjectRef;
   readonly root: ObjectRef;
+  /** Nothing keeps it from the node: its pod is being made, or is starting. */
+  readonly isUnderWay?: boolean;
 }
 
 const MAX_PENDING_READS = 25;
@@ -120,7 +122,8 @@ export async function daemonGap(
   if (pod?.ready) return undefined;
   if (pod) {
     const fault = await podFault(context, pod, role.assumption);
-    return gapOf({ ...fault, state: say`has a pod for ${node.name} that ${fault.state}` });
+    const state = say`has a pod for ${node.name} that ${fault.waiting ? say`is still starting` : fault.state}`;
+    return { ...gapOf({ ...fault, state }), isUnderWay: fault.waiting !== undefined };
   }
 
   const { unmet, taints } = obstaclesOf(daemon, node);
@@ -156,7 +159,8 @@ export async function daemonGap(
   }
   if (context.snapshot.lacks('Pod')) return undefined;
   const fault = await creationFault(context, workload, role.assumption);
-  return gapOf({ ...fault, state: say`has not created a pod for ${node.name}` });
+  const state = say`has not created a pod for ${node.name}`;
+  return { ...gapOf({ ...fault, state }), isUnderWay: fault.proposals.length === 0 };
 }
 
 /** The effect concerns the asker's own pod, so it stays readable for someone who may not see the DaemonSet. */

@@ -1,8 +1,12 @@
 import type { Node } from '../../../model/node.js';
-import { conditionOf } from '../../../model/pod.js';
-import { nodeRef } from '../../../model/reference.js';
-import { kinded, quote, say, type Text } from '../../../model/text.js';
+import { nodeRef, podRef, refOf } from '../../../model/reference.js';
+import { duration, kinded, plain, say, type Text, within } from '../../../model/text.js';
+import type { AddOn } from '../../facts/addons/add-on.js';
 import { mountsHostPath, readAddOns, withOthersIfFew, workloadsLike } from '../../facts/addons/add-on.js';
+import { readyAt } from '../../facts/kubelet/containers.js';
+import { reachedContainers, setupOf } from '../../facts/kubelet/setup.js';
+import { NODE_WARM_UP, waitUntil } from '../../facts/kubelet/wait.js';
+import { gist } from '../../facts/kubelet/words.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
@@ -33,7 +37,7 @@ function signOn(node: Node): Sign | undefined {
     ({ type, message = '' }) => type === 'NetworkUnavailable' || UNINITIALISED.test(message),
   );
   if (trouble?.type === 'Ready') {
-    return { node, symptom: say`${node.name} is NotReady: ${quote(trouble.message ?? '')}.`, unconfigured: true };
+    return { node, symptom: say`${node.name} is NotReady: ${gist(trouble.message ?? '')}.`, unconfigured: true };
   }
   const mark = trouble?.type ?? node.taints.find(({ key }) => key === AGENT_TAINT)?.key;
   return mark
@@ -41,7 +45,8 @@ function signOn(node: Node): Sign | undefined {
     : undefined;
 }
 
-function signOf({ stage, pod, events, placement, snapshot }: CauseContext): Sign | undefined {
+function signOf(context: CauseContext): Sign | undefined {
+  const { stage, pod, placement, snapshot } = context;
   if (stage === 'unscheduled') {
     if (placement.fitting.length > 0) return undefined;
     const onlyTainted = placement.intended.filter(({ blockers }) =>
@@ -50,12 +55,50 @@ function signOf({ stage, pod, events, placement, snapshot }: CauseContext): Sign
     return onlyTainted.map(({ node }) => signOn(node)).find(Boolean);
   }
   const node = snapshot.node(pod.spec.nodeName ?? '');
-  if (!node || pod.spec.hostNetwork || conditionOf(pod, 'PodReadyToStartContainers')?.status === 'True')
-    return undefined;
-  const event = events.find(({ reason, message }) => reason === 'NetworkNotReady' || PLUGIN_FAILED.test(message));
+  if (!node || pod.spec.hostNetwork || reachedContainers(pod)) return undefined;
+  const { networkDown, sandbox } = setupOf(context);
+  const event = networkDown ?? (PLUGIN_FAILED.test(sandbox?.message ?? '') ? sandbox : undefined);
   if (!event) return signOn(node);
   const unconfigured = signOn(node)?.unconfigured ?? false;
-  return { node, symptom: say`The pod gets no network on ${node.name}: ${quote(event.message)}.`, unconfigured };
+  return { node, symptom: say`The pod gets no network on ${node.name}: ${gist(event.message)}.`, unconfigured };
+}
+
+function warmingUp({ now }: CauseContext, { node, symptom }: Sign): Finding {
+  return {
+    summary: say`Node ${node.name} joined the cluster ${duration(now - node.createdAt)} ago, and its network plugin has not started yet.`,
+    chain: [symptom],
+    root: nodeRef(node.name),
+    waiting: 'starting',
+    deadline: node.createdAt + NODE_WARM_UP,
+  };
+}
+
+/** A plugin has written its config by the time it is ready, and the node's status follows within seconds. */
+const CONFIGURED_WITHIN = 20_000;
+
+async function unconfiguredBy(
+  context: CauseContext,
+  { workload }: AddOn,
+  { node, symptom }: Sign,
+): Promise<Finding | undefined> {
+  const pod = context.snapshot.podsOn(node.name).find(({ owner, ready }) => ready && owner?.uid === workload.uid);
+  if (!pod) return undefined;
+  const deadline = (await readyAt(context, pod)) + CONFIGURED_WITHIN;
+  const isLate = context.now > deadline;
+  const plugin = kinded(workload);
+  return {
+    summary: say`${within(context.namespace, say`Node ${node.name} has no pod network`)}: its network plugin, ${plugin}, ${plain(isLate ? 'runs there but has written no CNI config that the node can use' : 'has just started there')}.`,
+    chain: [symptom, say`${kinded(podRef(pod))} is ready.`],
+    root: refOf(workload),
+    ...waitUntil(context, 'starting', deadline),
+    proposals: isLate
+      ? [
+          advise(
+            say`Read the log of the network plugin's ${kinded(podRef(pod))}, and check that it writes to the node's CNI folder`,
+          ),
+        ]
+      : [],
+  };
 }
 
 async function find(context: CauseContext): Promise<Finding | undefined> {
@@ -77,6 +120,10 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   );
   const daemon = failing[0] ?? daemonFor(context, addOns, node);
   const gap = daemon && (await daemonGap(context, daemon, node, ROLE));
+  const isNew = context.now < node.createdAt + NODE_WARM_UP && signOn(node) !== undefined;
+  // Some providers run the plugin outside any DaemonSet, which shows in their other nodes being ready.
+  const isExpected = gap ? gap.isUnderWay : daemon || snapshot.nodes.some(({ ready }) => ready);
+  if (isNew && isExpected) return warmingUp(context, sign);
   if (gap) {
     return {
       ...fromGap(gap),
@@ -84,10 +131,12 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
       chain: [symptom, say`The network plugin ${kinded(daemon.workload)} has no ready pod there.`, ...gap.chain],
     };
   }
-  if (daemon || !sign.unconfigured || !complete || snapshot.lacks('DaemonSet')) return undefined;
+  if (!sign.unconfigured) return undefined;
+  if (daemon) return unconfiguredBy(context, daemon, sign);
+  if (!complete || snapshot.lacks('DaemonSet')) return undefined;
   return {
     summary: say`${node.name} is NotReady for want of a network plugin (CNI), and no DaemonSet of a known one is installed.`,
-    chain: [symptom, say`No DaemonSet runs Calico, Cilium, Flannel or another known network plugin.`],
+    chain: [symptom, say`A node gives its pods a network through a plugin such as Calico, Cilium or Flannel.`],
     root: nodeRef(node.name),
     proposals: [advise(say`Install a network plugin`)],
   };
@@ -96,8 +145,8 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
 export const networkPluginMissing: CauseDefinition = {
   code: 'network-plugin-missing',
   meaning:
-    "The node has no pod network, because the network plugin's DaemonSet has no ready pod there or is not installed.",
+    "The node has no pod network, because the network plugin's DaemonSet has no ready pod there, has not configured the node, or is not installed. On a new node that is usual for a minute or two.",
   cure: 'Mend or install the network plugin. The pod needs no change.',
-  stages: ['starting', 'unscheduled'],
+  stages: ['unscheduled', 'starting', 'unhealthy'],
   find,
 };

@@ -1,10 +1,10 @@
 import { similarNames } from '../../../model/near-miss.js';
 import { kinded, list, NOTHING, say } from '../../../model/text.js';
-import { type Reference, referencedObject, referencesTo } from '../../facts/config-references.js';
+import { configMapKeys, type Reference, referencedObject, referencesTo } from '../../facts/config-references.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { unresolvedFinding } from './missing-object.js';
-import { configMapKeys, unresolvedReferences } from './unresolved.js';
+import { unresolvedReferences } from './unresolved.js';
 
 function useKey(reference: Reference, from: string, to: string): Proposal {
   return {
@@ -48,16 +48,12 @@ export const configKeyMissing: CauseDefinition = {
     const keys = reference.kind === 'ConfigMap' ? await configMapKeys(context, reference.name) : undefined;
     const { likeliest } = similarNames(key, keys ?? []);
     const hint = likeliest ? say` It has the similar ${likeliest}.` : NOTHING;
-    const held = keys?.length ? say`; its keys are ${list(keys)}` : NOTHING;
+    const held = keys?.length ? [say`The keys of ${reference.name} are ${list(keys)}.`] : [];
     const { symptom, ...common } = unresolvedFinding(context, unresolved);
     return {
       ...common,
       summary: say`${kinded(target)} has no key ${key}, which the pod needs.${hint}`,
-      chain: [
-        symptom,
-        say`${reference.place} reads key ${key}.`,
-        say`${kinded(target)} exists, but lacks that key${held}.`,
-      ],
+      chain: [symptom, say`${reference.place} reads key ${key}.`, ...held],
       root: target,
       proposals: [
         likeliest ? useKey(reference, key, likeliest) : askForKey(reference, key, keys),

@@ -1,7 +1,9 @@
 import { say } from '../../../model/text.js';
-import { containerWords, gist, waitingFor } from '../../facts/kubelet.js';
+import { containerFault } from '../../facts/kubelet/faults.js';
+import { parseImage } from '../../facts/kubelet/pull.js';
+import { containerWords } from '../../facts/kubelet/words.js';
 import type { CauseDefinition } from '../cause.js';
-import { otherImages, parseImage } from './pull.js';
+import { otherImages } from './pull.js';
 
 function flawOf(image: string) {
   if (/\$[{(A-Z_]|\{\{|<[\w -]+>|%!/.test(image)) return say`it holds a placeholder that was never filled in`;
@@ -10,6 +12,9 @@ function flawOf(image: string) {
   if (/^[/:]|\/\//.test(image)) return say`a part of it is empty`;
   if (/\s/.test(image)) return say`it holds a space`;
   if (/:[\d.]+e\+\d+$/.test(image)) return say`its tag was read as a number, and needs quotes in the values file`;
+  if (parseImage(image).repository.length > 255) return say`it is longer than 255 characters`;
+  if (!image.includes('@') && parseImage(image).version.length > 128) return say`its tag is longer than 128 characters`;
+  if (/:[^/]*\+/.test(image)) return say`a tag may not hold a ${'+'}`;
   if (/[A-Z]/.test(parseImage(image).repository)) return say`a repository's name must be in lower case`;
   return say`it is not of the form ${'registry/repository:tag'}`;
 }
@@ -20,17 +25,13 @@ export const imageNameInvalid: CauseDefinition = {
   cure: 'Correct the `image` field.',
   stages: ['starting', 'unhealthy'],
   async find(context) {
-    const [state] = waitingFor(context.pod, 'InvalidImageName');
+    const state = containerFault(context, 'image-name-invalid');
     if (!state) return undefined;
     const image = state.container.image ?? '';
-    const message = state.status.state?.waiting?.message;
     return {
-      summary: say`The image name ${image} is invalid: ${flawOf(image)}.`,
-      chain: [
-        say`The kubelet cannot parse the image name of ${containerWords(state)}, so it asks no registry.`,
-        say`${image} is invalid: ${flawOf(image)}.`,
-      ],
-      evidence: message ? [say`The kubelet says ${gist(message)}`] : [],
+      summary: say`The image name ${image} of ${containerWords(state)} is invalid: ${flawOf(image)}.`,
+      chain: [say`The kubelet cannot parse it, so it asks no registry.`],
+      dismisses: state.events,
       proposals: await otherImages(context, state),
     };
   },

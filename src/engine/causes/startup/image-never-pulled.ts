@@ -1,27 +1,28 @@
 import { say } from '../../../model/text.js';
-import { containerWords, nodeWords, waitingFor } from '../../facts/kubelet.js';
+import { containerFault } from '../../facts/kubelet/faults.js';
+import { containerWords, nodeWords } from '../../facts/kubelet/words.js';
 import { editContainer } from '../../proposals/containers.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { imageWords } from './pull.js';
 
 export const imageNeverPulled: CauseDefinition = {
   code: 'image-never-pulled',
   meaning: 'The container has `imagePullPolicy: Never`, and its image is not on the node.',
   cure: 'Load the image onto the node, or allow the pull.',
   stages: ['starting', 'unhealthy'],
-  find({ pod }) {
-    const [state] = waitingFor(pod, 'ErrImageNeverPull');
+  find(context) {
+    const { pod } = context;
+    const state = containerFault(context, 'image-never-pulled');
     if (!state) return undefined;
     const { name, image = '' } = state.container;
     return {
-      summary: say`Image ${image} is not present on ${nodeWords(pod)}, and ${'imagePullPolicy: Never'} forbids pulling it.`,
-      chain: [
-        say`The kubelet does not find image ${image} on ${nodeWords(pod)}.`,
-        say`It may not pull it: ${containerWords(state)} has ${'imagePullPolicy: Never'}.`,
-      ],
+      summary: say`The ${imageWords(state)} is not present on ${nodeWords(pod)}, and ${'imagePullPolicy: Never'} forbids pulling it.`,
+      chain: [say`With that policy, ${containerWords(state)} can run only on a node that already has the image.`],
+      dismisses: state.events,
       proposals: [
         {
-          title: say`Set ${'imagePullPolicy: IfNotPresent'} on container ${name}`,
+          title: say`Set ${'imagePullPolicy: IfNotPresent'} on ${containerWords(state)}`,
           fidelity: 'relaxes',
           changes: [
             editContainer(name, (container) => {

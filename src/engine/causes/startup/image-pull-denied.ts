@@ -1,13 +1,14 @@
 import { found } from '../../../model/lookup.js';
 import { similarNames } from '../../../model/near-miss.js';
-import { agree, kinded, list, NOTHING, named, say } from '../../../model/text.js';
+import { kinded, NOTHING, named, say } from '../../../model/text.js';
 import { type RawWorkload, templateOf } from '../../../model/workload.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { namesakeWords, namesOf } from './names.js';
-import { type FailedPull, failedPull, otherImages, parseImage, pullFinding } from './pull.js';
+import { namesakeWords, namesOf, secretsIn } from './names.js';
+import { type FailedPull, imageWords, otherImages, pullFault, pullFinding } from './pull.js';
+import { PULL_SECRET_TYPES, secretOfNoUse } from './pull-secrets.js';
 
 const secretRef = (namespace: string, name: string) => ({ apiVersion: 'v1', kind: 'Secret', namespace, name });
 
@@ -36,8 +37,9 @@ async function missingSecret(context: CauseContext, pull: FailedPull, secrets: s
     assumption: say`Assumes that ${to} holds credentials for ${pull.registry}; its contents were not read.`,
   });
   return pullFinding(context, pull, {
-    summary: say`Registry ${pull.registry} refuses image ${pull.image} because the pod's pull secret ${named(secret)} does not exist.${hint}`,
-    links: [say`${'imagePullSecrets'} names ${kinded(secret)}, which does not exist.${hint}`],
+    summary: say`Registry ${pull.registry} refuses the ${imageWords(pull)} because the pod's pull secret ${named(secret)} does not exist.${hint}`,
+    links: [say`The pod's ${'imagePullSecrets'} names ${name}, so the pull is made without those credentials.`],
+    dismisses: [...pull.events, ...(warning ? [warning] : [])],
     root: secret,
     proposals: [
       ...(likeliest ? [repoint(likeliest)] : []),
@@ -46,7 +48,7 @@ async function missingSecret(context: CauseContext, pull: FailedPull, secrets: s
   });
 }
 
-/** A Secret's type is no part of its metadata, so its name has to do. */
+/** The API server's list of metadata lacks a Secret's type, so its name has to do. */
 const PULL_SECRET_NAME = /regcred|registry|pull|docker|(^|-)(ghcr|gcr|ecr|acr|quay|harbor)($|-)/;
 
 /** A Secret that the pod could use: that of a ready neighbour with the same registry, or the one named like one. */
@@ -60,9 +62,11 @@ async function unusedSecret(context: CauseContext, pull: FailedPull) {
     const name = whole && templateOf(whole)?.spec.imagePullSecrets?.[0]?.name;
     if (name) return { name, sign: say`${kinded(neighbour)} pulls from the same registry with Secret ${name}.` };
   }
-  const [name, ...others] = ((await namesOf(context, 'Secret')) ?? []).filter(
-    (name) => PULL_SECRET_NAME.test(name) && !name.startsWith('sh.helm.'),
-  );
+  const [name, ...others] = ((await secretsIn(context)) ?? [])
+    .filter(({ type, metadata: { name } }) =>
+      type ? PULL_SECRET_TYPES.includes(type) : PULL_SECRET_NAME.test(name) && !name.startsWith('sh.helm.'),
+    )
+    .map(({ metadata }) => metadata.name);
   if (!name || others.length > 0) return undefined;
   return { name, sign: say`The namespace has a Secret ${name} that the pod does not use.` };
 }
@@ -76,18 +80,16 @@ function addSecret(name: string, pull: FailedPull): Proposal {
   };
 }
 
-async function refused(context: CauseContext, pull: FailedPull, secrets: string[]): Promise<Finding> {
-  // Docker Hub and others answer the same for a private repository and for one that does not exist.
-  const ambiguous = /does not exist|requested access to the resource is denied/i.test(pull.message ?? '');
-  const orAbsent = ambiguous ? say`, or repository ${parseImage(pull.image).repository} does not exist` : NOTHING;
-  const why =
-    secrets.length > 0
-      ? say`the credentials in pull ${agree(secrets.length, 'secret', 'secrets')} ${list(secrets, 2)} are wrong, expired or for another registry`
-      : say`the pod has no ${'imagePullSecrets'} and its node has no credentials that are accepted`;
-  const unused = secrets.length > 0 ? undefined : await unusedSecret(context, pull);
+/** Docker Hub and others answer the same for a private repository and for one that does not exist. */
+const MAY_NOT_EXIST = /does not exist|requested access to the resource is denied/i;
+
+async function withoutSecret(context: CauseContext, pull: FailedPull): Promise<Finding> {
+  const ambiguous = MAY_NOT_EXIST.test(pull.message ?? '') && !pull.message?.includes('no basic auth');
+  const unused = await unusedSecret(context, pull);
+  const orAbsent = ambiguous ? say` A registry may give the same answer when the repository does not exist.` : NOTHING;
   return pullFinding(context, pull, {
-    summary: say`The registry denies access to image ${pull.image}: ${why}${orAbsent}.`,
-    links: [say`Registry ${pull.registry} wants authentication: ${why}${orAbsent}.`, ...(unused ? [unused.sign] : [])],
+    summary: say`Registry ${pull.registry} denies access to the ${imageWords(pull)}: the pod has no ${'imagePullSecrets'}, and its node has no credentials that are accepted.${orAbsent}`,
+    links: unused ? [unused.sign] : [],
     proposals: [
       ...(unused ? [addSecret(unused.name, pull)] : []),
       advise(say`Give the pod a pull secret with valid credentials for ${pull.registry}`),
@@ -98,14 +100,15 @@ async function refused(context: CauseContext, pull: FailedPull, secrets: string[
 
 export const imagePullDenied: CauseDefinition = {
   code: 'image-pull-denied',
-  meaning: 'The registry refuses the pull: the credentials are absent or wrong, or the pull secret does not exist.',
+  meaning:
+    'The registry refuses the pull: the credentials are absent or wrong, or the pull secret does not exist or is of the wrong type.',
   cure: "Create or renew the pull secret in the pod's namespace, and name it in `imagePullSecrets`.",
   stages: ['starting', 'unhealthy'],
   async find(context) {
-    const pull = failedPull(context, 'denied');
+    const pull = pullFault(context, 'pull-denied');
     if (!pull) return undefined;
     const secrets = (context.pod.spec.imagePullSecrets ?? []).flatMap(({ name }) => name || []);
-    const missing = secrets.length > 0 ? await missingSecret(context, pull, secrets) : undefined;
-    return missing ?? refused(context, pull, secrets);
+    if (secrets.length === 0) return withoutSecret(context, pull);
+    return (await missingSecret(context, pull, secrets)) ?? secretOfNoUse(context, pull, secrets);
   },
 };

@@ -1,38 +1,70 @@
-import { duration, say } from '../../../model/text.js';
-import { eventEvidence, isUntouched, nodeWords, statesOf } from '../../facts/kubelet.js';
+import { nodeRef, podRef } from '../../../model/reference.js';
+import { duration, kinded, say, within } from '../../../model/text.js';
+import type { ContainerFault } from '../../facts/kubelet/faults.js';
+import { containerFault } from '../../facts/kubelet/faults.js';
+import type { Pull } from '../../facts/kubelet/pull.js';
+import { parseImage, pullAhead } from '../../facts/kubelet/pull.js';
+import { waitUntil } from '../../facts/kubelet/wait.js';
+import { containerWords, nodeWords } from '../../facts/kubelet/words.js';
+import type { CauseContext } from '../../pipeline/context.js';
+import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { imageWords } from './pull.js';
 
-const PATIENCE = 20 * 60_000;
+const USUAL_PULL = 20 * 60_000;
+/** Behind another pod's pull, the pod's own has not even begun, so patience runs out sooner. */
+const USUAL_QUEUE = 5 * 60_000;
+
+async function queued(context: CauseContext, fault: ContainerFault, own: Pull): Promise<Finding | undefined> {
+  const { pod, now } = context;
+  const ahead = await pullAhead(context, own);
+  if (!ahead) return undefined;
+  const node = nodeWords(pod);
+  const other = within(ahead.pod.namespace, say`${ahead.image} for ${kinded(podRef(ahead.pod))}`);
+  const deadline = ahead.since + USUAL_QUEUE;
+  return {
+    summary: say`The ${imageWords(fault)} is probably queued behind another pod's download on ${node}, which has not ended after ${duration(now - ahead.since)}. By default a node pulls one image at a time.`,
+    chain: [
+      say`The pod has waited ${duration(now - own.since)} for its image, and nothing has failed.`,
+      say`Before that, the node began to pull ${other}.`,
+    ],
+    root: nodeRef(pod.spec.nodeName ?? ''),
+    ...waitUntil(context, 'image-pull', deadline),
+    proposals:
+      now < deadline
+        ? []
+        : [
+            advise(say`Find out why the earlier pull on ${node} does not end, or move this pod to another node`),
+            advise(say`Let the kubelet pull side by side, with ${'serializeImagePulls: false'}`),
+          ],
+  };
+}
 
 export const imagePulling: CauseDefinition = {
   code: 'image-pulling',
-  meaning: 'The node is downloading an image, and nothing has failed.',
-  cure: "Wait. Past 20 minutes, look at the node's bandwidth and at the pulls queued before this one.",
+  meaning: "The node is downloading an image and nothing has failed, or the pull is queued behind another pod's.",
+  cure: "Wait. Past 20 minutes, or 5 in the queue, look at the registry, the node's bandwidth and the pull ahead.",
   stages: ['starting'],
-  find({ pod, events, now }) {
-    const lastAbout = (image = '') => events.filter(({ message }) => message.includes(`"${image}"`));
-    for (const { container } of statesOf(pod).filter(isUntouched)) {
-      const news = lastAbout(container.image);
-      const pulling = news.find(({ reason }) => reason === 'Pulling');
-      if (!pulling || news.some((event) => event.reason !== 'Pulling' && event.lastAt >= pulling.lastAt)) continue;
-      const image = container.image ?? '';
-      const elapsed = now - pulling.lastAt;
-      const slow = elapsed > PATIENCE;
-      return {
-        waiting: slow ? undefined : 'image-pull',
+  async find(context) {
+    const { pod, now } = context;
+    const fault = containerFault(context, 'pulling');
+    if (!fault) return undefined;
+    const { since = now, container } = fault;
+    const image = container.image ?? '';
+    const slow = now > since + USUAL_PULL;
+    const node = nodeWords(pod);
+    return (
+      (await queued(context, fault, { image, since, isDone: false })) ?? {
         summary: slow
-          ? say`The pull of image ${image} onto ${nodeWords(pod)} has neither finished nor failed, and is taking unusually long.`
-          : say`Image ${image} is still being pulled onto ${nodeWords(pod)}. Nothing has failed, so waiting is right.`,
-        chain: [
-          say`Container ${container.name} waits for its image.`,
-          say`The kubelet began to pull ${image} ${duration(elapsed)} ago.`,
-          ...(slow ? [say`By default it pulls one image at a time, so one stalled pull holds up the rest.`] : []),
-        ],
-        evidence: [eventEvidence(pulling)],
-        proposals: slow ? [advise(say`Check the container runtime and the bandwidth of ${nodeWords(pod)}`)] : [],
-      };
-    }
-    return undefined;
+          ? say`The pull of the ${imageWords(fault)} onto ${node} has neither finished nor failed, and is taking unusually long.`
+          : say`The ${imageWords(fault)} is still being pulled onto ${node}, and nothing has failed.`,
+        chain: [say`The pull for ${containerWords(fault)} began ${duration(now - since)} ago.`],
+        ...waitUntil(context, 'image-pull', since + USUAL_PULL),
+        proposals: slow
+          ? [advise(say`Check registry ${parseImage(image).registry}, and the bandwidth of ${node}`)]
+          : [],
+      }
+    );
   },
 };

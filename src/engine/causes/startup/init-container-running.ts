@@ -1,9 +1,8 @@
-import { timeOf } from '../../../model/raw.js';
-import { duration, kinded, say } from '../../../model/text.js';
+import { duration, kinded, plain, say } from '../../../model/text.js';
 import { awaitedService } from '../../facts/addons/services.js';
-import { crashesOf, logCommand, logEvidence } from '../../facts/crash.js';
-import { statesOf } from '../../facts/kubelet.js';
-import { advise } from '../../proposals/proposal.js';
+import { containerFault } from '../../facts/kubelet/faults.js';
+import { logEvidence, readLog } from '../../facts/kubelet/logs.js';
+import { waitUntil } from '../../facts/kubelet/wait.js';
 import type { CauseDefinition } from '../cause.js';
 
 const PATIENCE = 5 * 60_000;
@@ -16,15 +15,12 @@ export const initContainerRunning: CauseDefinition = {
   stages: ['starting'],
   async find(context) {
     const { pod, now } = context;
-    const state = statesOf(pod).find(({ role, status }) => role === 'init container' && status.state?.running);
-    if (!state || crashesOf(context).length > 0) return undefined;
+    const state = containerFault(context, 'init-running');
+    if (!state) return undefined;
     const { name } = state.container;
-    const elapsed = now - (timeOf(state.status.state?.running?.startedAt) ?? now);
-    const slow = elapsed > PATIENCE;
-    const links = [
-      say`The pod stays Pending until its init containers are done.`,
-      say`Init container ${name} has been running for ${duration(elapsed)}.`,
-    ];
+    const { since = now } = state;
+    const slow = now > since + PATIENCE;
+    const links = [say`The pod stays Pending until its init containers have finished.`];
     const awaited = await awaitedService(context, state.container);
     if (awaited) {
       const { service, fault } = awaited;
@@ -38,21 +34,16 @@ export const initContainerRunning: CauseDefinition = {
       };
     }
     const proxy = pod.spec.containers.find((container) => /^(istio|linkerd)-proxy$/.test(container.name));
+    const early = proxy && say`If it needs the network, note that the mesh proxy ${proxy.name} starts only after it.`;
     return {
-      waiting: slow ? undefined : 'starting',
-      summary: slow
-        ? say`Init container ${name} is still running after ${duration(elapsed)}, and the main containers cannot start until it ends. Its log should say what it waits for.`
-        : say`Init container ${name} is still running; the main containers start when it ends.`,
+      summary: say`Init container ${name} is still running after ${duration(now - since)}, and the main containers start only after it has finished.`,
       chain: [
-        ...links,
-        ...(slow && proxy
-          ? [
-              say`If it needs the network, note that the mesh proxy ${proxy.name} starts only after the init containers.`,
-            ]
-          : []),
+        say`It has not failed${plain(slow ? '; its log should say what it waits for' : '')}.`,
+        ...(slow && early ? [early] : []),
       ],
       evidence: await logEvidence(context, name),
-      proposals: slow ? [advise(say`Read its log: ${logCommand(pod, name)}`)] : [],
+      ...waitUntil(context, 'starting', since + PATIENCE),
+      proposals: slow ? [readLog(pod, state)] : [],
     };
   },
 };

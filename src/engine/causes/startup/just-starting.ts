@@ -1,21 +1,24 @@
 import { duration, say } from '../../../model/text.js';
-import { nodeWords, timeOnNode } from '../../facts/kubelet.js';
+import { assignedAt } from '../../facts/kubelet/containers.js';
+import { isQuiet } from '../../facts/kubelet/faults.js';
+import { nodeWords } from '../../facts/kubelet/words.js';
 import type { CauseDefinition } from '../cause.js';
-import { isQuiet, USUAL_START } from './quiet.js';
+import { lastProgressAt, USUAL_START } from './progress.js';
 
 export const justStarting: CauseDefinition = {
   code: 'just-starting',
-  meaning: 'The pod got its node less than five minutes ago, and nothing has failed.',
+  meaning: 'The pod got its node, or made progress there, less than five minutes ago, and nothing is failing.',
   cure: 'Wait.',
   stages: ['starting'],
   find(context) {
-    const elapsed = timeOnNode(context);
-    if (elapsed > USUAL_START || !isQuiet(context)) return undefined;
-    const node = nodeWords(context.pod);
+    const { pod, now } = context;
+    const deadline = lastProgressAt(context) + USUAL_START;
+    if (now > deadline || !isQuiet(context)) return undefined;
     return {
+      summary: say`The pod is starting on ${nodeWords(pod)}, and nothing is failing.`,
+      chain: [say`It was assigned to that node ${duration(now - assignedAt(context))} ago.`],
       waiting: 'starting',
-      summary: say`The pod is starting on ${node}. Nothing has failed, so waiting is right.`,
-      chain: [say`The pod was assigned to ${node} ${duration(elapsed)} ago.`, say`The kubelet reports no failure.`],
+      deadline,
     };
   },
 };

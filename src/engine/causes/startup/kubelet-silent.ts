@@ -1,6 +1,8 @@
 import { nodeRef } from '../../../model/reference.js';
-import { duration, NOTHING, quote, say } from '../../../model/text.js';
-import { nodeWords, statesOf, timeOnNode } from '../../facts/kubelet.js';
+import { duration, NOTHING, say } from '../../../model/text.js';
+import { assignedAt, statesOf } from '../../facts/kubelet/containers.js';
+import { NODE_WARM_UP } from '../../facts/kubelet/wait.js';
+import { gist, nodeWords } from '../../facts/kubelet/words.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
@@ -20,22 +22,31 @@ export const kubeletSilent: CauseDefinition = {
     if (!trouble) {
       const heard =
         pod.status?.startTime || statesOf(pod).length > 0 || events.some(({ source }) => source === 'kubelet');
-      if (stage !== 'starting' || heard || timeOnNode(context) < PATIENCE) return undefined;
+      if (stage !== 'starting' || heard || now < assignedAt(context) + PATIENCE) return undefined;
       return {
         root,
         summary: say`The kubelet on ${nodeWords(pod)} has not taken up the pod, although the node does not report a fault.`,
         chain: [
-          say`The pod was assigned to ${nodeWords(pod)} ${duration(timeOnNode(context))} ago.`,
+          say`The pod was assigned to ${nodeWords(pod)} ${duration(now - assignedAt(context))} ago.`,
           say`Its kubelet has written no status and no event for it.`,
         ],
         proposals: [advise(say`Check or restart the kubelet on ${nodeWords(pod)}`)],
       };
     }
     const silent = trouble.status === 'Unknown';
+    if (stage === 'starting' && now < node.createdAt + NODE_WARM_UP) {
+      return {
+        root,
+        summary: say`The pod's ${nodeWords(pod)} joined the cluster ${duration(now - node.createdAt)} ago, and is not ready yet.`,
+        chain: trouble.message ? [say`Its kubelet reports ${gist(trouble.message)}.`] : [],
+        waiting: 'starting',
+        deadline: node.createdAt + NODE_WARM_UP,
+      };
+    }
     const since = trouble.since === undefined ? NOTHING : say` for ${duration(now - trouble.since)}`;
     const state = silent
       ? say`its kubelet has stopped reporting`
-      : say`its kubelet reports ${quote(trouble.message ?? trouble.reason ?? 'NotReady')}`;
+      : say`its kubelet reports ${gist(trouble.message ?? trouble.reason ?? 'NotReady')}`;
     const effect =
       { starting: say`cannot start`, terminating: say`cannot be confirmed as stopped` }[stage as string] ??
       say`counts as not ready`;
@@ -46,7 +57,7 @@ export const kubeletSilent: CauseDefinition = {
       summary: say`The pod ${effect} because its ${nodeWords(pod)} is NotReady: ${state}.`,
       chain: [
         say`The pod is assigned to ${nodeWords(pod)}, and only the kubelet there can act on it.`,
-        say`That node has been NotReady${since}: ${state}.`,
+        say`That node has been NotReady${since}.`,
       ],
       proposals: [advise(say`Bring ${nodeWords(pod)} back, or delete the Node once its machine is known to be off`)],
     };

@@ -1,22 +1,29 @@
 import type { SimilarNames } from '../../../model/near-miss.js';
 import { similarNames } from '../../../model/near-miss.js';
 import { agree, kinded, list, NOTHING, named, plain, quote, say, type Text } from '../../../model/text.js';
-import { type ConfigKind, type Reference, referencedObject, referencesTo } from '../../facts/config-references.js';
-import { gist, nodeWords } from '../../facts/kubelet.js';
+import {
+  type ConfigKind,
+  configMapKeys,
+  type Reference,
+  referencedObject,
+  referencesTo,
+} from '../../facts/config-references.js';
+import { gist, nodeWords } from '../../facts/kubelet/words.js';
 import { producerOf } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import { namesakeWords, namesOf } from './names.js';
-import { configMapKeys, type Unresolved, unresolvedReferences } from './unresolved.js';
+import { type Unresolved, unresolvedReferences } from './unresolved.js';
 
-/** The link that every unresolved reference starts with. */
-export function unresolvedFinding({ pod }: CauseContext, { reference, message }: Unresolved) {
+/** What the findings on an unresolved reference share. */
+export function unresolvedFinding({ pod }: CauseContext, { reference, message, events }: Unresolved) {
   const step = reference.volume ? say`mount volume ${reference.volume}` : say`set up a container's environment`;
+  const said = message ? say`: ${gist(message)}` : NOTHING;
   return {
     variant: message ? undefined : 'unconfirmed',
-    symptom: say`The kubelet on ${nodeWords(pod)} cannot ${step}.`,
-    evidence: message ? [say`The kubelet says ${gist(message)}`] : [],
+    symptom: say`The kubelet on ${nodeWords(pod)} cannot ${step}${said}.`,
+    dismisses: events,
   } satisfies Partial<Finding> & { symptom: Text };
 }
 
@@ -82,12 +89,12 @@ export async function findMissing(context: CauseContext, kind: ConfigKind): Prom
   const others = [...new Set(rest.map((other) => other.reference.name))].filter((name) => name !== reference.name);
   return {
     ...common,
+    dismisses: [first, ...rest].flatMap(({ events = [] }) => events),
     summary: say`The pod needs ${kinded(target)}, which does not exist.${hint ? say` ${hint}` : NOTHING}`,
     chain: [
       symptom,
-      say`${reference.place} refers to ${kinded(target)}, which does not exist.`,
+      say`${reference.place} refers to ${reference.name}, and the reference is not marked ${'optional'}.`,
       ...(others.length > 0 ? [say`Also missing: ${list(others)}.`] : []),
-      ...(hint ? [hint] : []),
       ...more,
     ],
     root,

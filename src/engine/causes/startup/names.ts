@@ -1,19 +1,26 @@
 import { found } from '../../../model/lookup.js';
+import type { RawObject } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import { kinded, onlyFor, say, type Text } from '../../../model/text.js';
 import type { CauseContext } from '../../pipeline/context.js';
 
 const FEW_NAMESPACES = 12;
 
-/** The names of a core kind in a namespace; undefined where they cannot be listed. */
-export async function namesOf(
+/** The metadata of a core kind's objects in a namespace; undefined where they cannot be listed. */
+export async function listMetadata<T extends RawObject>(
   context: CauseContext,
   kind: string,
   namespace = context.namespace,
-): Promise<string[] | undefined> {
-  const objects = found(await context.lookup.list({ apiVersion: 'v1', kind, namespace, metadataOnly: true }));
-  return objects?.map(({ metadata }) => metadata.name);
+) {
+  return found(await context.lookup.list<T>({ apiVersion: 'v1', kind, namespace, metadataOnly: true }));
 }
+
+export async function namesOf(context: CauseContext, kind: string, namespace?: string): Promise<string[] | undefined> {
+  return (await listMetadata(context, kind, namespace))?.map(({ metadata }) => metadata.name);
+}
+
+/** Only saved files give a Secret's type. */
+export const secretsIn = (context: CauseContext) => listMetadata<RawObject & { type?: string }>(context, 'Secret');
 
 /** A forgotten `--namespace` leaves an object in `default`. Other namespaces are tried only where they are few. */
 export async function namesakeWords(context: CauseContext, missing: ObjectRef): Promise<Text | undefined> {

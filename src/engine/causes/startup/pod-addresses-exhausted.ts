@@ -2,7 +2,8 @@ import { labelOf } from '../../../model/labels.js';
 import { ZONE_LABEL } from '../../../model/node.js';
 import { nodeRef } from '../../../model/reference.js';
 import { count, NOTHING, say, type Text } from '../../../model/text.js';
-import { eventEvidence, gist, nodeWords, sandboxFailures } from '../../facts/kubelet.js';
+import { setupOf } from '../../facts/kubelet/setup.js';
+import { gist, nodeWords } from '../../facts/kubelet/words.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
@@ -29,10 +30,10 @@ export const podAddressesExhausted: CauseDefinition = {
   code: 'pod-addresses-exhausted',
   meaning: 'The network plugin has no IP address left for the pod. The scheduler does not count addresses.',
   cure: 'Enlarge the subnet or pool, release leaked addresses, or lower the maximum pods of the node.',
-  stages: ['starting'],
+  stages: ['starting', 'unhealthy'],
   find(context) {
     const { pod, snapshot } = context;
-    const [event] = sandboxFailures(context);
+    const event = setupOf(context).sandbox;
     const kind = event && EXHAUSTION.find(({ pattern }) => pattern.test(event.message));
     if (!event || !kind) return undefined;
     const name = pod.spec.nodeName ?? '';
@@ -42,15 +43,13 @@ export const podAddressesExhausted: CauseDefinition = {
     return {
       summary: say`The network plugin has run out of IP addresses for pods on ${nodeWords(pod)}${zone ? say` in zone ${zone}` : NOTHING}. ${kind.source}`,
       chain: [
-        say`The kubelet cannot create the pod's sandbox: ${gist(event.message)}.`,
+        say`The pod gets no address: ${gist(event.message)}.`,
         ...(allowed && !snapshot.lacks('Pod')
           ? [
               say`The scheduler counts pods, not addresses: the node has ${count(snapshot.podsOn(name).length, 'pod')} and allows ${allowed}.`,
             ]
           : []),
-        kind.source,
       ],
-      evidence: [eventEvidence(event)],
       root: nodeRef(name),
       proposals: [advise(kind.cure)],
     };

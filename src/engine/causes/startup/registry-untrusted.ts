@@ -1,8 +1,8 @@
 import { say } from '../../../model/text.js';
-import { nodeWords } from '../../facts/kubelet.js';
+import { nodeWords } from '../../facts/kubelet/words.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { failedPull, pullFinding } from './pull.js';
+import { imageWords, pullFault, pullFinding } from './pull.js';
 
 function flawIn(message: string, registry: string) {
   if (/HTTP response to HTTPS/i.test(message)) {
@@ -23,7 +23,10 @@ function flawIn(message: string, registry: string) {
       say`Add the certificate authority of ${registry} to the nodes' container runtime`,
     ] as const;
   }
-  return [say`its TLS certificate is not valid for it`, say`Give ${registry} a certificate for that name`] as const;
+  return [
+    say`its TLS certificate is for another name, or is otherwise invalid`,
+    say`Give ${registry} a certificate for that name`,
+  ] as const;
 }
 
 export const registryUntrusted: CauseDefinition = {
@@ -32,11 +35,11 @@ export const registryUntrusted: CauseDefinition = {
   cure: "Renew the certificate, or have the nodes' container runtime trust its authority.",
   stages: ['starting', 'unhealthy'],
   find(context) {
-    const pull = failedPull(context, 'certificate');
+    const pull = pullFault(context, 'registry-untrusted');
     if (!pull) return undefined;
     const [flaw, cure] = flawIn(pull.message ?? '', pull.registry);
     return pullFinding(context, pull, {
-      summary: say`Image ${pull.image} cannot be pulled because ${nodeWords(context.pod)} does not trust registry ${pull.registry}: ${flaw}.`,
+      summary: say`The ${imageWords(pull)} cannot be pulled because ${nodeWords(context.pod)} does not trust registry ${pull.registry}: ${flaw}.`,
       links: [say`Trust is set in the node's container runtime; a pull secret does not change it.`],
       proposals: [advise(cure)],
     });

@@ -1,5 +1,7 @@
 import { say } from '../../../model/text.js';
-import { containerWords, gist, waitingFor } from '../../facts/kubelet.js';
+import type { ContainerState } from '../../facts/kubelet/containers.js';
+import { containerFault } from '../../facts/kubelet/faults.js';
+import { containerSubject, containerWords, gist } from '../../facts/kubelet/words.js';
 import { editContainer } from '../../proposals/containers.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
@@ -9,12 +11,12 @@ const CONVENTIONAL_USERS = new Map([
   ['nobody', 65534],
 ]);
 
-function runAs(name: string, user: number): Proposal {
+function runAs(state: ContainerState, user: number): Proposal {
   return {
-    title: say`Set ${`runAsUser: ${user}`} on container ${name}`,
+    title: say`Set ${`runAsUser: ${user}`} on ${containerWords(state)}`,
     fidelity: 'adds',
     changes: [
-      editContainer(name, (container) => {
+      editContainer(state.container.name, (container) => {
         container.securityContext = { ...container.securityContext, runAsUser: user };
       }),
     ],
@@ -22,16 +24,16 @@ function runAs(name: string, user: number): Proposal {
   };
 }
 
-function askForUser(name: string): Proposal {
+function askForUser(state: ContainerState): Proposal {
   return {
-    ...advise(say`Set a numeric ${'runAsUser'} on container ${name}`),
+    ...advise(say`Set a numeric ${'runAsUser'} on ${containerWords(state)}`),
     question: {
-      id: `user/${name}`,
-      label: say`User id for container ${name}`,
+      id: `user/${state.container.name}`,
+      label: say`User id for ${containerWords(state)}`,
       initial: '1000',
       answer: (value) =>
         /^[1-9]\d{0,9}$/.test(value.trim()) && Number(value) < 2 ** 31
-          ? runAs(name, Number(value))
+          ? runAs(state, Number(value))
           : say`Enter a whole number from 1 to 2147483647.`,
     },
   };
@@ -42,29 +44,25 @@ export const runAsNonRoot: CauseDefinition = {
   meaning: 'The pod sets `runAsNonRoot`, and the container would run as root, or as a user known only by name.',
   cure: 'Set a numeric `runAsUser` that the image works with, or give the image a numeric `USER`.',
   stages: ['starting', 'unhealthy'],
-  find({ pod }) {
-    for (const state of waitingFor(pod, 'CreateContainerConfigError')) {
-      const message = state.status.state?.waiting?.message ?? '';
-      if (!/runAsNonRoot|non-root policy/.test(message)) continue;
-      const { name, image = '' } = state.container;
-      const user = /non-numeric user \(([^)]+)\)/.exec(message)?.[1];
-      const asRoot = message.includes('runAsUser breaks')
-        ? say`it also sets ${'runAsUser: 0'}`
-        : say`image ${image} runs as root and no ${'runAsUser'} overrides that`;
-      const why = user
-        ? say`image ${image} gives its user as the name ${user}, and only a numeric id can be verified`
-        : asRoot;
-      const known = CONVENTIONAL_USERS.get(user ?? '');
-      return {
-        summary: say`The kubelet refuses ${containerWords(state)}: the pod demands ${'runAsNonRoot'}, but ${why}.`,
-        chain: [
-          say`The kubelet will not create ${containerWords(state)}.`,
-          say`Its ${'securityContext'} has ${'runAsNonRoot: true'}, but ${why}.`,
-        ],
-        evidence: [say`The kubelet says ${gist(message)}`],
-        proposals: [known ? runAs(name, known) : askForUser(name)],
-      };
-    }
-    return undefined;
+  find(context) {
+    const state = containerFault(context, 'non-root');
+    if (!state) return undefined;
+    const { message = '', container } = state;
+    const image = container.image ?? '';
+    const user = /non-numeric user \(([^)]+)\)/.exec(message)?.[1];
+    const asRoot = message.includes('runAsUser breaks')
+      ? say`it also sets ${'runAsUser: 0'}, which is root`
+      : say`image ${image} runs as root and no ${'runAsUser'} overrides that`;
+    const why = user
+      ? say`image ${image} gives its user as the name ${user}, and only a numeric id can be verified`
+      : asRoot;
+    const known = CONVENTIONAL_USERS.get(user ?? '');
+    const owner = container.securityContext?.runAsNonRoot ? say`its own` : say`the pod's`;
+    return {
+      summary: say`${containerSubject(state)} may not start: ${owner} ${'securityContext'} has ${'runAsNonRoot: true'}, but ${why}.`,
+      chain: [say`The kubelet says ${gist(message.replace(/ \(pod: .*/, ''))}.`],
+      dismisses: state.events,
+      proposals: [known ? runAs(state, known) : askForUser(state)],
+    };
   },
 };

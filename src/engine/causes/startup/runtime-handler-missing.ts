@@ -1,5 +1,6 @@
 import { kinded, say } from '../../../model/text.js';
-import { eventEvidence, nodeWords, sandboxFailures } from '../../facts/kubelet.js';
+import { setupOf } from '../../facts/kubelet/setup.js';
+import { gist, nodeWords } from '../../facts/kubelet/words.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
@@ -13,7 +14,7 @@ export const runtimeHandlerMissing: CauseDefinition = {
   stages: ['starting'],
   find(context) {
     const { pod } = context;
-    const [event] = sandboxFailures(context);
+    const event = setupOf(context).sandbox;
     const handler = WORDINGS.exec(event?.message ?? '')
       ?.slice(1)
       .find(Boolean);
@@ -26,11 +27,9 @@ export const runtimeHandlerMissing: CauseDefinition = {
     return {
       summary: say`The container runtime on ${nodeWords(pod)} has no handler ${handler} configured, which ${kinded(runtimeClass)} asks for.`,
       chain: [
-        say`The kubelet cannot create the pod's sandbox.`,
-        say`The pod uses ${kinded(runtimeClass)}, whose handler is ${handler}.`,
-        say`That handler is not configured on ${nodeWords(pod)}, and nothing keeps the pod off such nodes.`,
+        say`The node cannot set up the pod: ${gist(event.message)}.`,
+        say`The pod's ${'runtimeClassName'} is ${runtimeClass.name}, and nothing kept it off a node without that handler.`,
       ],
-      evidence: [eventEvidence(event)],
       root: runtimeClass,
       proposals: [
         advise(say`Install handler ${handler} in the container runtime of ${nodeWords(pod)}`),

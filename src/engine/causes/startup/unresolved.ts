@@ -1,7 +1,9 @@
-import { found } from '../../../model/lookup.js';
+import type { ClusterEvent } from '../../../model/event.js';
 import type { ConfigMap } from '../../../model/raw.js';
-import { complaintsOf, type Reference, referencedObject, referencesIn } from '../../facts/config-references.js';
-import { reachedContainers, statesOf } from '../../facts/kubelet.js';
+import { keysOf, type Reference, referencedObject, referencesIn } from '../../facts/config-references.js';
+import { statesOf } from '../../facts/kubelet/containers.js';
+import { complaintsOf } from '../../facts/kubelet/faults.js';
+import { reachedContainers } from '../../facts/kubelet/setup.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { namesOf } from './names.js';
 
@@ -11,27 +13,19 @@ export interface Unresolved {
   readonly key?: string;
   /** The kubelet's words; unset when it has not come this far, or its event has expired. */
   readonly message?: string;
+  readonly events?: ClusterEvent[];
 }
 
 const MAX_CONFIG_MAPS = 12;
 
-function keysOf(configMap: ConfigMap): string[] {
-  return Object.keys({ ...configMap.data, ...configMap.binaryData });
-}
-
-export async function configMapKeys({ lookup, namespace }: CauseContext, name: string): Promise<string[] | undefined> {
-  const configMap = found(await lookup.get<ConfigMap>(referencedObject({ kind: 'ConfigMap', name }, namespace)));
-  return configMap && keysOf(configMap);
-}
-
 /** What is wrong with a reference to a ConfigMap now; `fallback` where that cannot be read. */
 async function checkConfigMap({ lookup, namespace }: CauseContext, suspect: Unresolved, fallback: Unresolved[]) {
-  const { reference, key: reported } = suspect;
+  const { reference, key: reported, events } = suspect;
   const read = await lookup.get<ConfigMap>(referencedObject(reference, namespace));
   if (read.status === 'unknown') return fallback;
-  if (read.status === 'missing') return [reported ? { reference } : suspect];
+  if (read.status === 'missing') return [reported ? { reference, events } : suspect];
   const absent = reference.keys.filter((key) => !keysOf(read.value).includes(key));
-  return absent.map((key) => (key === reported ? suspect : { reference, key }));
+  return absent.map((key) => (key === reported ? suspect : { reference, key, events }));
 }
 
 async function recheck(context: CauseContext, complaint: Unresolved): Promise<Unresolved[]> {

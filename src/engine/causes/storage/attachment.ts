@@ -3,12 +3,10 @@ import { isFinished, type Pod } from '../../../model/pod.js';
 import type { Claim, Volume } from '../../../model/raw.js';
 import { named, say, type Text } from '../../../model/text.js';
 import { memoize } from '../../../util/memo.js';
-import { eventEvidence, nodeWords, reachedContainers, volumeFailures, volumeNamedIn } from '../../facts/kubelet.js';
+import { reachedContainers, setupOf } from '../../facts/kubelet/setup.js';
+import { eventEvidence, nodeWords } from '../../facts/kubelet/words.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
-
-/** Kubernetes' own words, then those of the cloud drivers. */
-const HELD_ELSEWHERE = /Multi-Attach error|VolumeInUse|RESOURCE_IN_USE_BY_ANOTHER_RESOURCE|already attached to/;
 
 /** A volume for one node at a time, which another node has. */
 export interface Contention {
@@ -29,10 +27,10 @@ function contentionFor(context: CauseContext, claim: Claim, volume: Volume): Con
     .filter(({ status }) => status?.attached)
     .map(({ spec }) => spec.nodeName);
   if (attachedTo.includes(record.nodeName ?? '')) return undefined;
-  const event = volumeFailures(context).find(
-    ({ message }) =>
-      HELD_ELSEWHERE.test(message) && (record.claims.length === 1 || volumeNamedIn(message) === volume.metadata.name),
-  );
+  const { event } =
+    setupOf(context).volumes.find(
+      (fault) => fault.problem === 'held' && (record.claims.length === 1 || fault.volume === volume.metadata.name),
+    ) ?? {};
   const exclusive = !volume.spec?.accessModes?.some((mode) => mode.endsWith('Many'));
   if (!event && !(exclusive && attachedTo.length > 0)) return undefined;
   const [holder] = snapshot

@@ -1,5 +1,5 @@
 import { kinded, named, say } from '../../../model/text.js';
-import { eventEvidence } from '../../facts/kubelet.js';
+import { eventEvidence } from '../../facts/kubelet/words.js';
 import type { CauseDefinition } from '../cause.js';
 import { claimFinding } from './claim-finding.js';
 import { provisioning } from './provisioning.js';

@@ -1,6 +1,6 @@
 import { refOf } from '../../../model/reference.js';
 import { kinded, named, quote, say, type Text } from '../../../model/text.js';
-import { eventEvidence } from '../../facts/kubelet.js';
+import { eventEvidence } from '../../facts/kubelet/words.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { claimFinding } from './claim-finding.js';

@@ -1,6 +1,8 @@
 import { nodeRef, podRef } from '../../../model/reference.js';
 import { named, say } from '../../../model/text.js';
-import { gist, timeOnNode } from '../../facts/kubelet.js';
+import { assignedAt } from '../../facts/kubelet/containers.js';
+import { waitUntil } from '../../facts/kubelet/wait.js';
+import { gist } from '../../facts/kubelet/words.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { contentionFinding, contentionOf } from './attachment.js';
@@ -44,9 +46,10 @@ export const volumeHeldByNode: CauseDefinition = {
     const error = snapshot.tables.volumeAttachments
       .by('volume', volume.metadata.name)
       .find(({ status }) => status?.detachError)?.status?.detachError?.message;
-    const overdue = error !== undefined || timeOnNode(context) > USUAL_DETACH;
+    const deadline = error === undefined ? assignedAt(context) + USUAL_DETACH : 0;
+    const overdue = context.now > deadline;
     return contentionFinding(context, contention, {
-      waiting: overdue ? undefined : 'starting',
+      ...waitUntil(context, 'starting', deadline),
       summary: overdue
         ? say`${still} and does not detach, although no running pod needs it there.`
         : say`${still}, and is expected to detach within a few minutes.`,

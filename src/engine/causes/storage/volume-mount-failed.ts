@@ -3,18 +3,14 @@ import { kinded, plain, say, type Text } from '../../../model/text.js';
 import { findCsiWorkloads } from '../../facts/addons/csi-workloads.js';
 import { controllerFault } from '../../facts/addons/health.js';
 import { claimStatesOf } from '../../facts/claim-state.js';
-import { complaintsOf } from '../../facts/config-references.js';
-import { eventEvidence, gist, nodeWords, volumeFailures, volumeNamedIn } from '../../facts/kubelet.js';
+import { volumeFault } from '../../facts/kubelet/setup.js';
+import { gist, nodeWords } from '../../facts/kubelet/words.js';
 import { driverOfSource } from '../../filters/in-tree.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-
-const UNREGISTERED = /not found in the list of registered CSI drivers|does not contain driver/;
-/** The kubelet's summing up, which names no reason. */
-const TIME_OUT =
-  /^Unable to (attach or mount|mount) volumes.*(timed out waiting for the condition|context (deadline exceeded|canceled))$/s;
+import { contentionOf } from './attachment.js';
 
 /** What is wrong, and its cure. The first match wins. */
 const READINGS: [RegExp, Text, Text][] = [
@@ -41,7 +37,32 @@ const READINGS: [RegExp, Text, Text][] = [
   [
     /mount\.\w+: (Connection (timed out|refused)|No route|Network is unreachable)/,
     say`the node cannot reach the file server`,
-    say`Open the way from the node to the file server`,
+    say`Start the file server, or open the way to it from the node`,
+  ],
+  [
+    /mount\.\w+: .*(No such file or directory|reason given by server)/,
+    say`the file server does not export that path`,
+    say`Correct the volume's path, or create and export it on the server`,
+  ],
+  [
+    /applyFSGroup failed|\b(l?chown|chmod) \/\S+: /,
+    say`the ownership of its files cannot be changed to the pod's user or ${'fsGroup'}`,
+    say`Correct or remove the pod's ${'fsGroup'} or ${'runAsUser'}, or let the node change ownership on that storage`,
+  ],
+  [
+    /invalid path: .*(less than or equal to|must not)|file name too long/,
+    say`the name of one of its files is too long or not allowed`,
+    say`Correct the ${'path'} in the volume's ${'items'}`,
+  ],
+  [
+    /no space left on device/,
+    say`there is no space left for it on the node, or within the pod's memory limit`,
+    say`Free disk space on the node, or raise the volume's ${'sizeLimit'} or the pod's memory limit`,
+  ],
+  [
+    /failed to sync \w+ cache|failed to fetch token/,
+    say`the node cannot fetch its content from the API server`,
+    say`Check that the pod's ServiceAccount exists, and that the node reaches the API server`,
   ],
   [
     /fsck|bad superblock|structure needs cleaning/i,
@@ -64,9 +85,6 @@ const READINGS: [RegExp, Text, Text][] = [
     say`Lower the driver's attach limit to what the machine allows`,
   ],
 ];
-
-/** The kubelet puts the command line first, and the reason last. */
-const pointOf = (message: string) => message.replace(/^.*\bOutput: (?=\S)/s, '');
 
 async function attacherDown(context: CauseContext, event: ClusterEvent, volume: string): Promise<Finding | undefined> {
   const driver = driverOfSource(context.snapshot.tables.volumes.get(volume)?.spec);
@@ -93,32 +111,33 @@ export const volumeMountFailed: CauseDefinition = {
   code: 'volume-mount-failed',
   meaning: 'A volume cannot be attached to the node or mounted there, for a reason that has no code of its own.',
   cure: "Act on the quoted message. Where the driver's controller is down, it is diagnosed too.",
-  stages: ['starting'],
+  stages: ['starting', 'unhealthy'],
   async find(context) {
     // A claim without a volume has a cause of its own.
     if ((await claimStatesOf(context)).length > 0) return undefined;
-    const failures = volumeFailures(context);
-    const explained = complaintsOf(context).map(({ message }) => message);
-    const specific = failures.filter(({ message }) => !TIME_OUT.test(message));
-    const event =
-      specific.length > 0
-        ? specific.find(({ message }) => !explained.includes(message) && !UNREGISTERED.test(message))
-        : failures[0];
-    if (!event) return undefined;
-    const volume = volumeNamedIn(event.message) ?? /unmounted volumes=\[([^\]]+)\]/.exec(event.message)?.[1] ?? '';
+    // A volume that another node holds has one too, where the holder can be found.
+    const isTraced = (await contentionOf(context)) !== undefined;
+    const fault = isTraced ? volumeFault(context, 'other') : volumeFault(context, 'other', 'held', 'time-out');
+    if (!fault) return undefined;
+    const { event, volume, problem } = fault;
     const down = await attacherDown(context, event, volume);
     if (down) return down;
-    const words = gist(pointOf(event.message));
+    const words = gist(event.message);
     const [, reading, cure] =
       READINGS.find(([pattern]) => pattern.test(event.message.replace(/^.*?for volume "[^"]*"/, ''))) ?? [];
     const step = plain(event.reason === 'FailedAttachVolume' ? 'attached to' : 'mounted on');
     const what = say`${volume ? say`Volume ${volume}` : say`A volume`} cannot be ${step} ${nodeWords(context.pod)}`;
     return {
-      summary: say`${what}: ${reading ?? (specific.length > 0 ? words : say`the kubelet timed out, and gives no reason`)}.`,
-      chain: [say`No container can start before its volumes are mounted.`, say`It fails with ${words}.`],
-      evidence: [eventEvidence(event)],
+      summary: say`${what}: ${reading ?? (problem === 'time-out' ? say`the kubelet timed out, and gives no reason` : words)}.`,
+      chain: [
+        say`No container can start before its volumes are mounted.`,
+        ...(reading || problem === 'time-out' ? [say`It fails with ${words}.`] : []),
+        ...(problem === 'time-out' && context.pod.spec.securityContext?.fsGroup !== undefined
+          ? [say`The pod sets ${'fsGroup'}, and changing the ownership of a volume with many files can take this long.`]
+          : []),
+      ],
       proposals: [
-        advise(cure ?? say`Read the logs of the volume's driver and of the kubelet on ${nodeWords(context.pod)}`),
+        advise(cure ?? say`Read the logs of the kubelet, and of any CSI plugin for it, on ${nodeWords(context.pod)}`),
       ],
     };
   },

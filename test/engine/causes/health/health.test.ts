@@ -15,12 +15,12 @@ const bare = (options) => explain('shop/task', [node('n1'), pod('shop/task', { o
 
 describe('a crash', () => {
   it.each([
-    [{ exitCode: 1 }, /exit code 1 .*restarted 7 times/],
+    [{ exitCode: 1 }, /exit code 1\..*restarted 7 times/],
     [{ exitCode: 127 }, /command was not found/],
     [{ exitCode: 0, reason: 'Completed' }, /exit code 0 where it should stay running/],
     [
       { exitCode: 128, reason: 'StartError', message: 'exec: "srv": executable file not found in $PATH' },
-      /executable file not found/,
+      /command `srv` is not found/,
     ],
   ])('is told by its exit: %j', async (exit, words) => {
     const diagnosis = await explainAssigned({ status: crashing(exit) });
@@ -76,6 +76,63 @@ describe('probes', () => {
     expect(codesOf(diagnosis)).toEqual(['crash-looping']);
   });
 
+  describe('once the events have been rate-limited', () => {
+    const ranFor = (seconds, exitCode, events) =>
+      explainAssigned({
+        container: { livenessProbe: probe },
+        status: crashing({ exitCode, startedAt: minutesAgo(2 + seconds / 60) }),
+        events,
+      });
+    const oldKill = [
+      ['Killing', 'Container main failed liveness probe, will be restarted', { type: 'Normal', minutes: 9 }],
+    ];
+
+    it.each([
+      ['probe-failing', 30, 0, oldKill],
+      ['probe-failing', 30, 2, oldKill],
+      ['probe-failing', 60, 137, []],
+      ['crash-looping', 2, 0, oldKill],
+      ['crash-looping', 90, 1, oldKill],
+      ['crash-looping', 30, 0, []],
+      ['crash-looping', 200, 137, []],
+    ])('give %s for a run of %d s that ends with %d', async (code, seconds, exitCode, events) => {
+      expect(codesOf(await ranFor(seconds, exitCode, events))).toEqual([code]);
+    });
+
+    it('say "probably" when only the timing points at them', async () => {
+      expect((await ranFor(60, 137, [])).summary).toContain('probably');
+    });
+  });
+
+  it('are blamed between two kills, when the pod counts as ready', async () => {
+    const [status] = crashing({
+      exitCode: 0,
+      startedAt: minutesAgo(0.6),
+      finishedAt: minutesAgo(0.1),
+    }).containerStatuses;
+    const diagnosis = await explainAssigned({
+      container: { livenessProbe: probe },
+      status: { containerStatuses: [{ ...status, ready: true, state: { running: { startedAt: minutesAgo(0.1) } } }] },
+      events: [['Killing', 'Container main failed liveness probe, will be restarted', { minutes: 0.2 }]],
+    });
+    expect(codesOf(diagnosis)).toEqual(['probe-failing']);
+  });
+
+  it("are not blamed for another container's event", async () => {
+    const diagnosis = await explainAssigned({
+      container: { livenessProbe: probe },
+      status: crashing({ exitCode: 143, startedAt: minutesAgo(9) }),
+      events: [['Unhealthy', 'Liveness probe failed: connection refused', { container: 'other' }]],
+    });
+    expect(codesOf(diagnosis)).toEqual(['crash-looping']);
+  });
+
+  it('get no time when they cannot pass as written', async () => {
+    const container = { readinessProbe: { httpGet: { port: 'web' } }, ports: [{ name: 'http', containerPort: 80 }] };
+    const diagnosis = await explainAssigned({ container, status: unready(0.2) });
+    expect([diagnosis.advice, Object.values(writesOf(diagnosis))]).toEqual(['act', ['http']]);
+  });
+
   it('get time to pass', async () => {
     const container = { readinessProbe: probe };
     expect((await explainAssigned({ container, status: unready(0.5) })).advice).toBe('wait');
@@ -124,6 +181,21 @@ describe('a pod that is being deleted', () => {
   it('is stuck only after its grace period', async () => {
     expect((await bare({ metadata: { deletionTimestamp: minutesAgo(-0.4) } })).causes).toEqual([]);
     expect(codesOf(await bare({ metadata: { deletionTimestamp: minutesAgo(10) } }))).toEqual(['stuck-terminating']);
+  });
+
+  it('is waited for during a long grace period, and its hook is named', async () => {
+    const diagnosis = await bare({
+      metadata: { deletionTimestamp: minutesAgo(-50), deletionGracePeriodSeconds: 3600 },
+      container: { lifecycle: { preStop: { exec: { command: ['drain'] } } } },
+      status: unready(30),
+    });
+    expect(diagnosis.advice).toBe('wait');
+    expect(diagnosis.summary).toMatch(/deleted 10 minutes ago.*preStop/);
+  });
+
+  it('is held by a finalizer even after the kubelet has marked it as ended', async () => {
+    const metadata = { deletionTimestamp: minutesAgo(10), finalizers: ['example.test/drain'] };
+    expect(codesOf(await bare({ metadata, status: { phase: 'Failed' } }))).toEqual(['stuck-terminating']);
   });
 
   it('names the finalizer that holds it', async () => {

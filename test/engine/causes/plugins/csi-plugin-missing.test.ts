@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { codesOf, explain, wordsOf } from '../../../support/explain.js';
-import { daemonSet, event, node, object, pod, waiting, withPods } from '../../../support/objects.js';
+import { daemonSet, event, minutesAgo, node, object, pod, waiting, withPods } from '../../../support/objects.js';
 import { crashing, oneOf, requiredAffinity, targetsOf, touchedBy } from '../add-ons.js';
 
 const TOLERATES_ALL = [{ operator: 'Exists' }];
@@ -26,6 +26,10 @@ describe('csi-plugin-missing', () => {
   );
   const csiNode = (...names) =>
     object('storage.k8s.io/v1', 'CSINode', 'n2', { spec: { drivers: names.map((name) => ({ name, nodeID: 'n2' })) } });
+  const readyFor = (minutes) => ({
+    on: 'n2',
+    status: { conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: minutesAgo(minutes) }] },
+  });
   const bystander = withPods(daemonSet('storage/csi-fuse-old', registrar(`old.${DRIVER}`)), ['n1']);
   const ask = (options, ...objects) =>
     explain('lab/app', [
@@ -126,8 +130,18 @@ describe('csi-plugin-missing', () => {
   });
 
   it('takes the event for stale once the driver has registered', async () => {
-    const diagnosis = await ask({}, plugin(['n1', 'n2']), csiNode(DRIVER));
-    expect(codesOf(diagnosis)).not.toContain('csi-plugin-missing');
+    const diagnosis = await ask({}, plugin(['n1', readyFor(0.5)]), csiNode(DRIVER));
+    expect([codesOf(diagnosis), diagnosis.advice]).toEqual([['reference-restored'], 'wait']);
+  });
+
+  it('gives a plugin that has just started a minute to register, and no more', async () => {
+    expect((await ask({}, plugin(['n1', readyFor(0.5)]), csiNode())).advice).toBe('wait');
+    expect((await ask({}, plugin(['n1', readyFor(5)]), csiNode())).advice).toBe('act');
+  });
+
+  it('believes the kubelet over the CSINode, when it still misses a driver long after its start', async () => {
+    const diagnosis = await ask({}, plugin(['n1', readyFor(10)]), csiNode(DRIVER));
+    expect([codesOf(diagnosis), diagnosis.advice]).toEqual([['csi-plugin-missing'], 'act']);
   });
 
   it('needs no event when the CSINode lacks the driver', async () => {

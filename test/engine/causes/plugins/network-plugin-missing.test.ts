@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { codesOf, explain } from '../../../support/explain.js';
-import { daemonSet, event, node, pod, waiting, withPods } from '../../../support/objects.js';
+import { daemonSet, event, minutesAgo, node, pod, waiting, withPods } from '../../../support/objects.js';
 import { crashing, touchedBy } from '../add-ons.js';
 
 const TOLERATES_ALL = [{ operator: 'Exists' }];
@@ -28,6 +28,36 @@ describe('network-plugin-missing', () => {
     expect(codesOf(diagnosis)[0]).toBe('network-plugin-missing');
     expect(diagnosis.fixes[0].tolerates).toEqual(['team=a:NoSchedule']);
     expect(touchedBy(diagnosis)).toEqual(['DaemonSet/calico-node']);
+  });
+
+  describe('for a pod on a node without a network', () => {
+    const web = pod('shop/web', { on: 'n1', status: waiting('ContainerCreating') });
+    const sideEffect = 'MountVolume.SetUp failed for volume "token" : object "shop"/"kube-root-ca.crt" not registered';
+    const events = [
+      event(web, 'NetworkNotReady', 'network is not ready: cni plugin not initialized', { minutes: 2 }),
+      event(web, 'FailedMount', sideEffect),
+    ];
+
+    it('blames a plugin that runs and has written no config, and not the mount', async () => {
+      const diagnosis = await explain('shop/web', [unreadyNode(), web, events, calico(['n1'])]);
+      expect([codesOf(diagnosis), diagnosis.advice]).toEqual([['network-plugin-missing'], 'act']);
+      expect(diagnosis.summary).toMatch(/calico-node.*no CNI config/);
+      expect(JSON.stringify(diagnosis)).not.toContain('kube-root-ca');
+    });
+
+    it('waits on a node that is seconds old, unless its plugin crashes', async () => {
+      const fresh = unreadyNode();
+      fresh.metadata.creationTimestamp = minutesAgo(0.3);
+      expect((await explain('shop/web', [fresh, web, events, calico([])])).advice).toBe('wait');
+      expect((await explain('shop/web', [fresh, web, events, calico([crashing('n1')])])).advice).toBe('act');
+    });
+
+    it('waits once the node has become ready', async () => {
+      const mended = node('n1');
+      mended.status.conditions[0].lastTransitionTime = minutesAgo(0.2);
+      const diagnosis = await explain('shop/web', [mended, web, events, calico(['n1'])]);
+      expect([codesOf(diagnosis), diagnosis.advice]).toEqual([['just-starting'], 'wait']);
+    });
   });
 
   it('says when none is installed', async () => {

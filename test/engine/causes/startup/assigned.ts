@@ -1,10 +1,17 @@
 import { explain } from '../../../support/explain.js';
 import { deployment, event, node, withPods } from '../../../support/objects.js';
 
-/** Diagnoses a Deployment's one pod on `n1`. `events` are `[reason, message, options]`; the rest shapes the template. */
+/**
+ * Diagnoses a Deployment's one pod on `n1`. `events` are `[reason, message, options]`, where
+ * the options may name a `container`. The rest shapes the template.
+ */
 export function explainAssigned({ status, events = [], objects = [], nodes = [node('n1')], options, ...template }) {
   const workload = withPods(deployment('shop/api', template), [{ on: 'n1', status }]);
-  const said = events.map(([reason, message, more]) => event(workload.at(-1), reason, message, more));
+  const said = events.map(([reason, message, { container, ...more } = {}]) => {
+    const made = event(workload.at(-1), reason, message, more);
+    if (container) made.involvedObject.fieldPath = `spec.containers{${container}}`;
+    return made;
+  });
   return explain('shop/api-r1-0', [nodes, workload, said, objects], options);
 }
 

@@ -1,6 +1,16 @@
 import { describe, expect, it } from 'vitest';
 import { codesOf, explain, wordsOf } from '../../../support/explain.js';
-import { deployment, event, node, object, revision, waiting, withPods } from '../../../support/objects.js';
+import {
+  deployment,
+  event,
+  minutesAgo,
+  node,
+  object,
+  pod,
+  revision,
+  waiting,
+  withPods,
+} from '../../../support/objects.js';
 import { explainAssigned, forbidden, offersSteps, writesOf } from './assigned.js';
 
 const image = 'registry.example.test/shop/api:2';
@@ -34,6 +44,9 @@ describe('a pull that fails', () => {
     ['registry-untrusted', `${containerd}http: server gave HTTP response to HTTPS client`],
     ['image-pull-failed', 'failed to extract layer: write /var/lib/containerd/x: no space left on device'],
     ['image-pull-failed', 'unexpected EOF'],
+    ['image-pull-failed', `${containerd}failed to authorize: failed to fetch anonymous token: unexpected status: 503`],
+    ['image-pull-failed', 'could not fetch content descriptor sha256:1f (layer) from remote: not found'],
+    ['registry-unreachable', `${containerd}proxyconnect tcp: dial tcp 10.0.0.9:3128: connect: connection refused`],
   ])('is %s when the runtime says: %s', async (code, words) => {
     const diagnosis = await pulling(words);
     expect(codesOf(diagnosis)).toEqual([code]);
@@ -53,6 +66,30 @@ describe('a pull that fails', () => {
     const status = waiting('ImagePullBackOff', `Back-off pulling image "${image}": ErrImagePull: ${unauthorized}`);
     expect(codesOf(await explainAssigned({ image, status }))).toEqual(['image-pull-denied']);
     expect((await explainAssigned({ image, status: backOff })).summary).toContain('The reason is unknown');
+  });
+
+  it('believes the status over an older event', async () => {
+    const status = waiting('ErrImagePull', `${containerd}${image}: not found`);
+    const diagnosis = await pulling('dial tcp 10.0.0.1:443: connect: connection refused', { status });
+    expect(codesOf(diagnosis)).toEqual(['image-not-found']);
+    expect(JSON.stringify(diagnosis)).not.toContain('refused');
+  });
+
+  it('singles out neither the tag nor the repository on a bare "not found"', async () => {
+    expect((await pulling(`${containerd}${image}: not found`)).summary).toContain('the repository or the tag');
+  });
+
+  it.each(['500 Internal Server Error', '502 Bad Gateway', '504 Gateway Timeout'])(
+    'blames the registry for %s, and neither the image nor the way there',
+    async (status) => {
+      const { summary, fixes } = await pulling(`unexpected status from HEAD request to https://r.test/v2/: ${status}`);
+      expect(summary).toContain(`server error (${status.slice(0, 3)})`);
+      expect(fixes.map(({ title }) => title)).toEqual([expect.stringMatching(/^Have registry/)]);
+    },
+  );
+
+  it('keeps the end of a long message', async () => {
+    expect((await pulling(`${'wrapped: '.repeat(60)}the very point`)).summary).toMatch(/….*the very point”/);
   });
 
   it('is forgotten once the container has its image', async () => {
@@ -116,7 +153,7 @@ describe('pull secrets', () => {
     ];
     const told = await pulling(unauthorized, { imagePullSecrets, options, events: [failure(unauthorized), warning] });
     expect(told.summary).toContain('does not exist');
-    expect((await pulling(unauthorized, { imagePullSecrets, options })).summary).toContain('wrong, expired');
+    expect((await pulling(unauthorized, { imagePullSecrets, options })).summary).toContain('no credentials were sent');
   });
 
   it('offers the one Secret that is named like a pull secret, and never picks between two', async () => {
@@ -124,6 +161,31 @@ describe('pull secrets', () => {
       pulling(unauthorized, { objects: names.map((name) => object('v1', 'Secret', `shop/${name}`)) });
     expect(Object.values(writesOf(await among('db', 'regcred')))).toEqual([imagePullSecrets]);
     expect(offersSteps(await among('ghcr-token', 'regcred'))).toBe(false);
+  });
+
+  it('takes the corrected name for a cure, though the status still shows the refusal', async () => {
+    const objects = [object('v1', 'Secret', 'shop/reg-cred')];
+    const status = waiting('ErrImagePull', unauthorized);
+    expect((await explainAssigned({ image, status, imagePullSecrets, objects })).fixes[0].proof).toBe('modelled');
+  });
+
+  it.each([
+    ['Opaque', 'no basic auth credentials', /is of type `Opaque`, so it is ignored/],
+    [undefined, 'no basic auth credentials', /no entry for exactly that host, or is not of type/],
+    ['kubernetes.io/dockerconfigjson', 'no basic auth credentials', /no entry for exactly that host\.$/],
+    [undefined, 'unexpected status from HEAD request to https://r.test/v2/a: 401 Unauthorized', /wrong or expired\.$/],
+  ])('tells why one of type %s is of no use when the answer is: %s', async (type, words, expected) => {
+    const objects = [object('v1', 'Secret', 'shop/regcred', { type })];
+    expect((await pulling(words, { imagePullSecrets, objects })).summary).toMatch(expected);
+  });
+
+  it('waits for the next attempt when one has just been created', async () => {
+    const createdAgo = (minutes) => {
+      const secret = object('v1', 'Secret', 'shop/regcred', { metadata: { creationTimestamp: minutesAgo(minutes) } });
+      return pulling(unauthorized, { imagePullSecrets, objects: [secret] });
+    };
+    expect((await createdAgo(0.5)).advice).toBe('wait');
+    expect((await createdAgo(8)).advice).toBe('act');
   });
 
   it('finds a missing one in another namespace', async () => {
@@ -172,6 +234,43 @@ describe('a pull under way', () => {
     expect(codesOf(diagnosis)).toEqual(['image-pulling']);
     expect(diagnosis.advice).toBe('wait');
     expect((await diagnose(began(40))).advice).toBe('act');
+  });
+
+  describe("beside another pod's", () => {
+    const neighbour = (id, status, ...events) => {
+      const other = pod(id, { on: 'n1', status });
+      return [
+        other,
+        events.map(([reason, message, more]) => event(other, reason, message, { type: 'Normal', ...more })),
+      ];
+    };
+    const ahead = (minutes, name = 'example.test/model:1') =>
+      neighbour('ml/trainer', waiting('ContainerCreating'), ['Pulling', `Pulling image "${name}"`, { minutes }]);
+    const beside = (objects, options?) =>
+      explainAssigned({ image, status: waiting('ContainerCreating'), events: [began(2)], objects, options });
+
+    it('is queued, which is worth only a short wait', async () => {
+      const diagnosis = await beside(ahead(9));
+      expect(wordsOf(diagnosis)).toMatch(/queued behind.*example\.test\/model:1 for Pod ml\/trainer/s);
+      expect([diagnosis.advice, (await beside(ahead(3))).advice]).toEqual(['act', 'wait']);
+    });
+
+    it('is not queued behind a later pull, the same image, or on a node that pulls side by side', async () => {
+      const overtaking = neighbour(
+        'ml/quick',
+        undefined,
+        ['Pulling', 'Pulling image "example.test/quick:1"', { minutes: 5 }],
+        ['Pulled', 'Successfully pulled image "example.test/quick:1"', { minutes: 4 }],
+      );
+      for (const objects of [ahead(1), ahead(9, image), [ahead(9), overtaking]]) {
+        expect((await beside(objects)).summary).toContain('still being pulled');
+      }
+    });
+
+    it('hides the other pod and its image from a viewer of one namespace', async () => {
+      const viewer = { canSee: (namespace) => namespace === 'shop', scrub: (text) => text };
+      expect(JSON.stringify(await beside(ahead(9), { viewer }))).not.toMatch(/trainer|model:1/);
+    });
   });
 
   it('is over once the image has been pulled', async () => {

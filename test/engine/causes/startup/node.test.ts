@@ -43,6 +43,13 @@ describe('the sandbox', () => {
     expect(codesOf(await explainAssigned({ status: creating, events: [sandbox(words)] }))).toEqual([code]);
   });
 
+  it('is needed again after the node has restarted, whatever the containers did before', async () => {
+    const status = waiting('', '', { phase: 'Running', state: { terminated: { exitCode: 255, reason: 'Unknown' } } });
+    status.conditions.push({ type: 'PodReadyToStartContainers', status: 'False' });
+    const diagnosis = await explainAssigned({ status, events: [sandbox(`${network}plugin type="calico" failed`)] });
+    expect(codesOf(diagnosis)).toEqual(['sandbox-failed']);
+  });
+
   it('is judged by its newest failure, and not at all once a container has run', async () => {
     const events = [
       sandbox('failed to assign an IP address to container', { minutes: 9 }),
@@ -61,6 +68,35 @@ describe('the sandbox', () => {
     expect(codesOf(await explainAssigned({ status: creating, events: [['FailedMount', message]] }))).toEqual([
       'host-path-missing',
     ]);
+  });
+});
+
+describe('a host path', () => {
+  it.each([
+    ['File', 'hostPath type check failed: /srv/x is not a file', /missing on .*, or is not a file/, /if it is there/],
+    ['DirectoryOrCreate', 'hostPath type check failed: /srv/x is not a directory', /exists on/, /^Correct/],
+    ['FileOrCreate', 'open /srv/x: no such file or directory', /folder `\/srv` does not exist/, /^Create `\/srv` /],
+    ['DirectoryOrCreate', 'mkdir /srv/x: read-only file system', /cannot create .*read-only/, /can be written/],
+  ])('of type %s is read against that type on: %s', async (type, words, summary, fix) => {
+    const diagnosis = await explainAssigned({
+      status: creating,
+      volumes: [{ name: 'v', hostPath: { path: '/srv/x', type } }],
+      events: [['FailedMount', `MountVolume.SetUp failed for volume "v" : ${words}`]],
+    });
+    expect(codesOf(diagnosis)).toEqual(['host-path-missing']);
+    expect(diagnosis.summary).toMatch(summary);
+    expect(diagnosis.fixes[0].title).toMatch(fix);
+  });
+});
+
+describe("the pod's own mistake in its sandbox", () => {
+  it('is not blamed on the node', async () => {
+    const words =
+      'failed to construct FQDN, FQDN a.b.c is too long (64 characters is the max, 70 characters requested)';
+    const diagnosis = await explainAssigned({ status: creating, setHostnameAsFQDN: true, events: [sandbox(words)] });
+    expect(diagnosis.summary).toMatch(/70 characters, and Linux allows 64/);
+    expect(diagnosis.causes[0].root).toBeUndefined();
+    expect(writesOf(diagnosis)).toEqual({ '/spec/template/spec/setHostnameAsFQDN': undefined });
   });
 });
 
@@ -134,6 +170,11 @@ describe('the node', () => {
     const nodes = [node('n1', { conditions: { Ready: 'Unknown' } })];
     expect(codesOf(await explainAssigned({ status: creating, nodes }))).toEqual(['kubelet-silent']);
     expect(codesOf(await explainAssigned({ status: untouched }))).toEqual(['kubelet-silent']);
+  });
+
+  it('has only just finished a long pull', async () => {
+    const events = [['Pulled', 'Successfully pulled image "example.test/app:1"', { type: 'Normal', minutes: 0.2 }]];
+    expect(codesOf(await explainAssigned({ status: creating, events }))).toEqual(['just-starting']);
   });
 
   it('has only just got the pod', async () => {

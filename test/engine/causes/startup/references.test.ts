@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { codesOf, wordsOf } from '../../../support/explain.js';
-import { object, waiting } from '../../../support/objects.js';
+import { minutesAgo, object, waiting } from '../../../support/objects.js';
 import { explainAssigned, forbidden, offersSteps, writesOf } from './assigned.js';
 
 const configMap = (id, data = {}) => object('v1', 'ConfigMap', id, { data });
@@ -109,6 +109,18 @@ describe('a missing Secret', () => {
   });
 });
 
+describe('a Secret that has appeared', () => {
+  const createdAgo = (minutes) =>
+    explainAssigned({
+      ...mounting({ secret: { secretName: 'tls' } }, 'secret "tls" not found'),
+      objects: [object('v1', 'Secret', 'shop/tls', { metadata: { creationTimestamp: minutesAgo(minutes) } })],
+    });
+
+  it('is waited for until the kubelet should have tried again', async () => {
+    expect([(await createdAgo(0.5)).advice, (await createdAgo(10)).advice]).toEqual(['wait', 'act']);
+  });
+});
+
 describe('a missing key', () => {
   it('is repointed within a ConfigMap, whose values stay unspoken', async () => {
     const diagnosis = await explainAssigned({
@@ -157,7 +169,7 @@ describe('other refusals to create a container', () => {
   it('quotes what has no cause of its own, but not the command of a hook', async () => {
     const diagnosis = await explainAssigned({ status: waiting('CreateContainerError', 'no command specified') });
     expect(codesOf(diagnosis)).toEqual(['container-not-created']);
-    expect(diagnosis.summary).toContain('no command specified');
+    expect(diagnosis.summary).toContain('no command to run');
     const hook = await explainAssigned({
       status: waiting('PostStartHookError', 'Exec lifecycle hook ([login hunter2])'),
     });

@@ -91,7 +91,7 @@ describe('Multi-Attach', () => {
       'AttachVolume.Attach succeeded for volume "pv-data"',
       { type: 'Normal', minutes: 0 },
     ];
-    expect(codesOf(await mounting([multiAttach, attached]))).toEqual(['start-stalled']);
+    expect(codesOf(await mounting([multiAttach, attached]))).toEqual(['just-starting']);
     expect(codesOf(await mounting([multiAttach], [attachedTo('n1')]))).toEqual(['start-stalled']);
   });
 });
@@ -119,6 +119,35 @@ describe('other failures to attach or mount', () => {
     const diagnosis = await mounting([mountFails(output), timeOut]);
     expect(codesOf(diagnosis)).toEqual(['volume-mount-failed']);
     expect(diagnosis.summary).toContain(words);
+  });
+
+  it('are judged by the latest message for each volume', async () => {
+    const older = [...mountFails('mount.nfs: Connection timed out'), { minutes: 6 }];
+    const diagnosis = await mounting([older, mountFails('mount.nfs: access denied by server')]);
+    expect(diagnosis.summary).toContain('denies access');
+    expect(JSON.stringify(diagnosis)).not.toContain('timed out');
+  });
+
+  it('are no failure while the kubelet changes the ownership of the files', async () => {
+    const path = '/var/lib/kubelet/pods/1f/volumes/kubernetes.io~csi/pv-data/mount';
+    const changing = (minutes) =>
+      mounting(
+        [
+          [
+            'VolumePermissionChangeInProgress',
+            `Setting volume ownership for ${path}, processed 90210 files.`,
+            { firstTimestamp: minutesAgo(minutes) },
+          ],
+          timeOut,
+        ],
+        [],
+        { securityContext: { fsGroup: 2000 } },
+      );
+    const diagnosis = await changing(4);
+    expect([codesOf(diagnosis), diagnosis.advice]).toEqual([['volume-ownership-changing'], 'wait']);
+    expect(wordsOf(diagnosis)).toMatch(/volume pv-data .*fsGroup: 2000.*90,210 files/s);
+    expect(Object.values(writesOf(diagnosis))).toEqual(['OnRootMismatch']);
+    expect((await changing(45)).advice).toBe('act');
   });
 
   it("are followed to the driver's controller", async () => {

@@ -1,0 +1,15 @@
+import type { CauseContext } from '../../pipeline/context.js';
+import type { Waiting } from '../../pipeline/diagnosis.js';
+import type { Finding } from '../../pipeline/finding.js';
+
+/** For a finding that words its own lateness: it waits until the deadline, and not at all after it. */
+export function waitUntil(
+  { now }: CauseContext,
+  waiting: Waiting,
+  deadline: number,
+): Pick<Finding, 'waiting' | 'deadline'> {
+  return now > deadline ? {} : { waiting, deadline };
+}
+
+/** A new node takes up to this long to start its network and storage plugins. */
+export const NODE_WARM_UP = 3 * 60_000;
