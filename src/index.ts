@@ -3,6 +3,7 @@ export type { Blocker, DiagnoseOptions, Plugin, Report, Sources, Stuck, Target, 
 export {
   diagnose,
   evaluate,
+  findCustomWorkloads,
   findStuck,
   investigate,
   investigateAll,

@@ -14,6 +14,7 @@ export interface Permission {
 
 const WATCH = ['get', 'list', 'watch'];
 const READ = ['get', 'list'];
+const OWNERS = 'the custom resources that own pods';
 
 function rules(need: Permission['need'], verbs: string[], rows: [string, string[], string][]): Permission[] {
   return rows.map(([group, resources, purpose]) => ({ group, resources, verbs, need, purpose }));
@@ -53,6 +54,13 @@ export const PERMISSIONS: readonly Permission[] = [
     ['coordination.k8s.io', ['leases'], 'whether a scheduler or node is alive'],
     ['policy', ['poddisruptionbudgets'], 'blocked drains and the side effects of fixes'],
     ['apps', ['controllerrevisions'], 'what a rollout changed'],
+    ['autoscaling', ['horizontalpodautoscalers'], 'why a workload is scaled to zero'],
+    [
+      'admissionregistration.k8s.io',
+      ['mutatingadmissionpolicies', 'mutatingadmissionpolicybindings'],
+      'policies that change pods',
+    ],
+    ['apiextensions.k8s.io', ['customresourcedefinitions'], 'the field of a custom resource that a fix changes'],
   ]),
   ...rules(
     'recommended',
@@ -61,7 +69,20 @@ export const PERMISSIONS: readonly Permission[] = [
   ),
   ...rules('add-on', WATCH, [['karpenter.sh', ['nodepools', 'nodeclaims', 'provisioners'], 'Karpenter']]),
   ...rules('add-on', READ, [
-    ['kueue.x-k8s.io', ['workloads', 'localqueues', 'clusterqueues'], 'Kueue'],
+    ['kueue.x-k8s.io', ['workloads', 'localqueues', 'clusterqueues', 'resourceflavors'], 'Kueue'],
+    ['autoscaling.k8s.io', ['verticalpodautoscalers'], 'requests that the vertical autoscaler sets'],
+    ['keda.sh', ['scaledobjects'], 'why a workload is scaled to zero'],
+    ['config.openshift.io', ['schedulers'], "OpenShift's default node selector"],
+    ['kyverno.io', ['clusterpolicies', 'policies'], 'policies that change pods'],
+    ['mutations.gatekeeper.sh', ['assign'], 'policies that change pods'],
+    ['monitoring.coreos.com', ['prometheuses', 'prometheusagents', 'alertmanagers', 'thanosrulers'], OWNERS],
+    ['postgresql.cnpg.io', ['clusters', 'poolers'], OWNERS],
+    ['kafka.strimzi.io', ['kafkas', 'kafkanodepools', 'kafkaconnects', 'kafkamirrormaker2s', 'kafkabridges'], OWNERS],
+    ['core.strimzi.io', ['strimzipodsets'], OWNERS],
+    ['argoproj.io', ['rollouts', 'workflows', 'cronworkflows'], OWNERS],
+    ['sparkoperator.k8s.io', ['sparkapplications', 'scheduledsparkapplications'], OWNERS],
+    ['actions.github.com', ['autoscalingrunnersets', 'ephemeralrunnersets'], OWNERS],
+    ['actions.summerwind.dev', ['runnerdeployments', 'runnerreplicasets', 'runnersets'], OWNERS],
     ['cloud.google.com', ['computeclasses'], 'whether a GKE compute class exists'],
     ['scheduling.volcano.sh', ['podgroups', 'queues'], 'Volcano'],
     ['core.libopenstorage.org', ['storagenodes'], 'Portworx and Stork'],

@@ -1,4 +1,5 @@
 export type { OriginSettings } from './facts/management.js';
+export { objectsUnder, topOwnerOf } from './facts/owners/top-owner.js';
 export type { Blocker, Plugin, Verdict } from './filters/blocker.js';
 export { evaluate } from './filters/index.js';
 export { MANAGER_NAMES } from './fixes/managers.js';
@@ -6,6 +7,7 @@ export { originDeclaredBy, originOf } from './fixes/origin.js';
 export { EDITABLE_ANNOTATIONS } from './integrations/index.js';
 export { readingOnce } from './pipeline/cached-lookup.js';
 export type { DiagnoseOptions, Sources } from './pipeline/context.js';
+export { type CustomWorkload, findCustomWorkloads } from './pipeline/custom-target.js';
 export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';
 export { describeGaps } from './pipeline/gaps.js';

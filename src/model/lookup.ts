@@ -1,3 +1,4 @@
+import type { ApiResource } from './api-resource.js';
 import type { ClusterEvent } from './event.js';
 import type { RawObject } from './raw.js';
 import type { ObjectRef } from './reference.js';
@@ -46,6 +47,8 @@ export interface Lookup {
   allows(query: AccessQuery): Promise<Read<boolean>>;
   /** The last lines of a container's log, from its previous run if it has restarted. */
   logTail(pod: ObjectRef, container: string): Promise<Read<string[]>>;
+  /** The kinds that are known to be served, in one API group or in all but the core one. */
+  resources?(group?: string): Promise<ApiResource[]>;
 }
 
 export function found<T>(read: Read<T>): T | undefined {

@@ -9,7 +9,7 @@ import { keptAnnotations, slimWorkload } from './workload.js';
 export interface Namespace {
   readonly name: string;
   readonly labels: Labels;
-  /** Only ours. */
+  /** Only ours, and those that give its pods a node selector or tolerations. */
   readonly annotations: Labels;
   readonly terminating: boolean;
 }
@@ -40,7 +40,15 @@ function whole<T extends raw.RawObject>(object: T): T {
 
 function slimNamespace(object: raw.RawObject): Namespace {
   const { name, labels = NO_LABELS, deletionTimestamp } = object.metadata;
-  return { name, labels, annotations: keptAnnotations(object), terminating: Boolean(deletionTimestamp) };
+  const defaults = Object.entries(object.metadata.annotations ?? {}).filter(([key]) =>
+    /\/(node-selector|defaultTolerations)$/.test(key),
+  );
+  return {
+    name,
+    labels,
+    annotations: { ...keptAnnotations(object), ...Object.fromEntries(defaults) },
+    terminating: Boolean(deletionTimestamp),
+  };
 }
 
 const holdsNode = (pod: Pod) => pod.nodeName !== undefined && !isFinished(pod);

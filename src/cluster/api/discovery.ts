@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import type { ApiResource } from '../../model/api-resource.js';
 import { groupOf } from '../../model/reference.js';
 import type { ObjectType } from '../objects.js';
+import { typeKey } from '../objects.js';
 import { ApiError, hasStatus } from './error.js';
 import type { Transport } from './transport.js';
 
@@ -11,8 +13,17 @@ export interface Resource extends ObjectType {
 
 const Version = z.object({ groupVersion: z.string() });
 const Group = z.object({ versions: z.array(Version), preferredVersion: Version.optional() });
+const GroupList = z.object({ groups: z.array(Group.extend({ name: z.string() })) });
 const ResourceList = z.object({
-  resources: z.array(z.object({ name: z.string(), kind: z.string(), namespaced: z.boolean() })),
+  resources: z.array(
+    z.object({
+      name: z.string(),
+      kind: z.string(),
+      namespaced: z.boolean(),
+      singularName: z.string().nullish(),
+      shortNames: z.array(z.string()).nullish(),
+    }),
+  ),
 });
 
 const PRESENT_TTL_MS = 10 * 60_000;
@@ -43,6 +54,34 @@ export class Discovery {
     const resource = (await this.#find(type, exact, PRESENT_TTL_MS)) ?? (await this.#find(type, exact, ABSENT_TTL_MS));
     if (!resource) throw new ApiError(`The cluster has no kind ${type.kind} in ${type.apiVersion}.`, 404, 'NoSuchKind');
     return resource;
+  }
+
+  /** A group that does not answer, as an aggregated one often does not, is passed over. */
+  async resources(group?: string): Promise<ApiResource[]> {
+    const page = <T>(path: string, schema: z.ZodType<T>) =>
+      this.#page(path, schema, ABSENT_TTL_MS).catch(() => undefined);
+    const groups = (await page('/apis', GroupList))?.groups.filter(({ name }) => name === (group ?? name)) ?? [];
+    const versions = groups.flatMap(({ preferredVersion, versions }) => [preferredVersion ?? [], versions].flat());
+    const served = await Promise.all(
+      [...new Set(versions.map(({ groupVersion }) => groupVersion))].map(async (apiVersion) =>
+        ((await page(rootOf(apiVersion), ResourceList))?.resources ?? [])
+          .filter(({ name }) => !name.includes('/'))
+          .map(({ name, kind, singularName, shortNames }) => ({
+            apiVersion,
+            kind,
+            plural: name,
+            aliases: [singularName || [], shortNames ?? []].flat(),
+          })),
+      ),
+    );
+    return [
+      ...new Map(
+        served
+          .flat()
+          .reverse()
+          .map((resource) => [typeKey(resource), resource]),
+      ).values(),
+    ];
   }
 
   forget({ apiVersion }: ObjectType): void {

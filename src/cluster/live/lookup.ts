@@ -1,3 +1,4 @@
+import type { ApiResource } from '../../model/api-resource.js';
 import { type ClusterEvent, newestFirst, type RawEvent, slimEvent } from '../../model/event.js';
 import type { AccessQuery, EventQuery, ListQuery, Lookup, Read } from '../../model/lookup.js';
 import type { RawObject, RawPod } from '../../model/raw.js';
@@ -72,6 +73,10 @@ export class LiveLookup implements Lookup {
 
   logTail(pod: ObjectRef, container: string): Promise<Read<string[]>> {
     return read({ kind: 'Log', namespace: pod.namespace }, this.#logLines(pod, container));
+  }
+
+  resources(group?: string): Promise<ApiResource[]> {
+    return this.client.discovery.resources(group);
   }
 
   async #logLines(pod: ObjectRef, container: string): Promise<string[]> {

@@ -5,7 +5,7 @@ import { identityOf } from '../../model/reference.js';
 import { typeKey } from '../objects.js';
 
 const CLUSTER_SCOPED =
-  /^(Node|Namespace|PersistentVolume|CSINode|CSIDriver|VolumeAttachment|ResourceSlice|ResourceFlavor|NodePool|NodeClaim|Provisioner|Queue|Cluster(Role|RoleBinding|Queue)|\w+Class|\w+WebhookConfiguration)$/;
+  /^(Node|Namespace|PersistentVolume|CSINode|CSIDriver|VolumeAttachment|ResourceSlice|ResourceFlavor|NodePool|NodeClaim|Provisioner|Queue|Cluster(Role|RoleBinding|Queue)|\w+Class|\w+WebhookConfiguration|\w+AdmissionPolicy(Binding)?|CustomResourceDefinition|ClusterPolicy|Assign|Scheduler)$/;
 const KUBELET_MAX_PODS = '110';
 
 export const madeUpUid = (kind: string, namespace: string | undefined, name: string) =>

@@ -1,7 +1,10 @@
+import { z } from 'zod';
+import type { ApiResource } from '../../model/api-resource.js';
+import { guessResource } from '../../model/api-resource.js';
 import { type ClusterEvent, newestFirst, type RawEvent, slimEvent } from '../../model/event.js';
 import type { AccessQuery, EventQuery, ListQuery, Lookup, Read } from '../../model/lookup.js';
 import type { RawObject } from '../../model/raw.js';
-import { keyOf, type ObjectRef } from '../../model/reference.js';
+import { groupOf, keyOf, type ObjectRef } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
 import { getOrCompute } from '../../util/memo.js';
 import { isSecret, metadataOf, type ObjectType, select, typeKey } from '../objects.js';
@@ -11,6 +14,19 @@ import { RBAC_KINDS, rbacAllows } from './rbac.js';
 export type SavedLogs = Readonly<Record<string, readonly string[]>>;
 
 const EVENT_TYPES = ['v1', 'events.k8s.io/v1'].map((apiVersion) => ({ apiVersion, kind: 'Event' }));
+
+const DEFINITION_TYPE = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
+const Definition = z.object({
+  spec: z.object({
+    group: z.string(),
+    names: z.object({
+      kind: z.string(),
+      plural: z.string(),
+      singular: z.string().optional(),
+      shortNames: z.array(z.string()).optional(),
+    }),
+  }),
+});
 
 /** Answers from objects in memory. A kind is matched by its group, whatever version it was saved in. */
 export class SavedLookup implements Lookup {
@@ -58,6 +74,21 @@ export class SavedLookup implements Lookup {
     const lines = this.logs[`${keyOf(pod.namespace, pod.name)}/${container}`];
     if (lines) return { status: 'found', value: [...lines] };
     return { status: 'unknown', gap: { kind: 'Log', namespace: pod.namespace, problem: 'not-saved' } };
+  }
+
+  /** The kinds whose definitions were saved, and then those of which an object was. */
+  async resources(group?: string): Promise<ApiResource[]> {
+    const defined = [...this.#all(DEFINITION_TYPE)].flatMap((object) => {
+      const { spec } = Definition.safeParse(object).data ?? {};
+      if (!spec) return [];
+      const { kind, plural, singular = kind.toLowerCase(), shortNames = [] } = spec.names;
+      return [{ apiVersion: `${spec.group}/*`, kind, plural, aliases: [singular, ...shortNames] }];
+    });
+    const seen = [...this.#byType.values()].flatMap(([first]) => (first ? [guessResource(first[1])] : []));
+    const distinct = new Map([...seen, ...defined].map((resource) => [typeKey(resource), resource]));
+    return [...distinct.values()].filter(({ apiVersion }) =>
+      group === undefined ? groupOf(apiVersion) : groupOf(apiVersion) === group,
+    );
   }
 
   #all(type: ObjectType): Iterable<RawObject> {

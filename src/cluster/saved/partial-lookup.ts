@@ -1,3 +1,4 @@
+import type { ApiResource } from '../../model/api-resource.js';
 import type { ClusterEvent } from '../../model/event.js';
 import type { AccessQuery, EventQuery, ListQuery, Lookup, Read } from '../../model/lookup.js';
 import type { RawObject } from '../../model/raw.js';
@@ -49,5 +50,9 @@ export class PartialLookup implements Lookup {
 
   logTail(pod: ObjectRef, container: string): Promise<Read<string[]>> {
     return this.saved.logTail(pod, container);
+  }
+
+  async resources(group?: string): Promise<ApiResource[]> {
+    return (await this.saved.resources?.(group)) ?? [];
   }
 }

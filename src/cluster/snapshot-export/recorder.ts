@@ -40,6 +40,7 @@ export class Recorder {
         })),
       allows: (query) => note(readKey('allows', query), lookup.allows(query), (allowed) => ({ allowed })),
       logTail: (pod, container) => lookup.logTail(pod, container),
+      resources: lookup.resources?.bind(lookup),
     };
   }
 

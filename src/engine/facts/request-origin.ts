@@ -1,13 +1,12 @@
-import { labelOf } from '../../model/labels.js';
-import { found } from '../../model/lookup.js';
 import { parseAmount } from '../../model/quantity.js';
-import { type Container, containersOf, isSidecar, type LimitRange, type RawPod } from '../../model/raw.js';
-import { type ObjectRef, refOf } from '../../model/reference.js';
+import { type Container, containersOf, isSidecar, type RawPod } from '../../model/raw.js';
+import type { ObjectRef } from '../../model/reference.js';
 import { containerIn, requestsOf } from '../../model/requests.js';
 import { agree, kinded, list, NOTHING, say, type Text } from '../../model/text.js';
 import { memoize } from '../../util/memo.js';
 import { amountOf, figures, resourceWords, withResource } from '../node-report/room.js';
 import type { CauseContext } from '../pipeline/context.js';
+import { admittedFields } from './authors/admitted.js';
 import { mostOnOffer, shortfallOf } from './shortfall.js';
 import type { Authored } from './template.js';
 import { authoredOf } from './template.js';
@@ -35,25 +34,27 @@ export function requestOf(container: Container | undefined, resource: string): b
   return parseAmount(resource, container?.resources?.requests?.[resource] ?? 0);
 }
 
-/** The LimitRanger plugin leaves a record such as "cpu, memory request for container web; cpu limit for container web". */
-function wasDefaulted(pod: RawPod, { name }: Container, resource: string): boolean {
-  const record = labelOf(pod.metadata.annotations, 'kubernetes.io/limit-ranger') ?? '';
-  return [...record.matchAll(/([^:;]+) request for (?:init )?container ([\w-]+)/g)].some(
-    ([, resources = '', container]) => container === name && resources.trim().split(', ').includes(resource),
-  );
-}
-
-function suspectsIn(pod: RawPod, resource: string, authored: Authored): [RequestOrigin['code'], Container[]][] {
+function suspectsIn(
+  pod: RawPod,
+  resource: string,
+  authored: Authored,
+  isDefaulted: (container: Container) => boolean,
+): [RequestOrigin['code'], Container[]][] {
   const sized = containersOf(pod.spec).filter((container) => requestOf(container, resource) > 0n);
   const isCopy = ({ name }: Container) => {
     const written = containerIn(authored.spec, name)?.resources;
-    return written?.limits?.[resource] !== undefined && written.requests?.[resource] === undefined;
+    const limit = written?.limits?.[resource];
+    return (
+      limit !== undefined &&
+      written?.requests?.[resource] === undefined &&
+      parseAmount(resource, limit) === requestOf(containerIn(pod.spec, name), resource)
+    );
   };
   const setUp = sized.filter((container) => pod.spec.initContainers?.includes(container) && !isSidecar(container));
   return [
     ['request-set-by-init-container', setUp],
     ['request-added-by-sidecar', sized.filter(authored.isInjected)],
-    ['request-from-limit-range', sized.filter((container) => wasDefaulted(pod, container, resource))],
+    ['request-from-limit-range', sized.filter(isDefaulted)],
     ['request-copied-from-limit', sized.filter(isCopy)],
     ['request-added-by-overhead', []],
   ];
@@ -76,17 +77,6 @@ function requestWithout(
   return requestsOf({ ...pod, spec })[resource] ?? 0n;
 }
 
-async function sourceOf(code: RequestOrigin['code'], resource: string, { pod, namespace, lookup }: CauseContext) {
-  const name = pod.spec.runtimeClassName;
-  if (code === 'request-added-by-overhead' && name) return { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', name };
-  if (code !== 'request-from-limit-range') return undefined;
-  const ranges = found(await lookup.list<LimitRange>({ apiVersion: 'v1', kind: 'LimitRange', namespace }));
-  const range = ranges?.find(({ spec }) =>
-    spec?.limits.some((item) => (item.defaultRequest ?? item.default)?.[resource]),
-  );
-  return range && refOf(range);
-}
-
 /** The largest such part, preferring one that is decisive. */
 export const originOf = memoize(async (context: CauseContext): Promise<RequestOrigin | undefined> => {
   const { pod, snapshot } = context;
@@ -96,14 +86,17 @@ export const originOf = memoize(async (context: CauseContext): Promise<RequestOr
   const room = shortfall.tooSmall ? mostOnOffer(shortfall.nearest, resource, snapshot) : allocatable - requested;
   // A DaemonSet's pod lacks its own node, whatever its size.
   const isFree = shortfall.code !== 'daemonset-pod-shut-out';
-  const [origin] = suspectsIn(pod, resource, await authoredOf(context))
+  const admitted = (await admittedFields(context)).filter(({ key }) => key === resource);
+  const authorOf = (container?: Container) => admitted.find((field) => field.container === container?.name)?.author;
+  const isDefaulted = (container: Container) => authorOf(container)?.yields === true;
+  const [origin] = suspectsIn(pod, resource, await authoredOf(context), isDefaulted)
     .map(([code, containers]) => {
       const without = requestWithout(pod, resource, code, containers);
       return { code, resource, containers, total, without, decisive: isFree && (without === 0n || without <= room) };
     })
     .filter(({ without }) => without < total)
     .sort((a, b) => Number(b.decisive) - Number(a.decisive) || Number(a.without - b.without));
-  return origin && { ...origin, source: await sourceOf(origin.code, resource, context) };
+  return origin && { ...origin, source: authorOf(origin.containers[0])?.root };
 });
 
 export function describeOrigin({ code, resource, containers, total, without, source }: RequestOrigin): Text {
@@ -122,7 +115,7 @@ export function describeOrigin({ code, resource, containers, total, without, sou
     case 'request-set-by-init-container':
       return say`Init container ${largest?.name ?? ''} sets the size: it requests ${amountOf(resource, requestOf(largest, resource))}, while the running pod needs only ${rest}.`;
     case 'request-added-by-sidecar':
-      return say`The injected sidecar ${names}, which the manifest does not list, ${agree(containers.length, 'makes', 'make')} up ${part} of the pod's ${withResource(whole, resource)}.`;
+      return say`The sidecar ${names} ${agree(containers.length, 'makes', 'make')} up ${part} of the pod's ${withResource(whole, resource)}.`;
     case 'request-added-by-overhead':
       return say`The overhead of ${source ? kinded(source) : say`its runtime`} makes up ${part} of the pod's ${withResource(whole, resource)}.`;
   }

@@ -2,15 +2,14 @@ import { isRecord, type Path } from '../../model/difference.js';
 
 const HIDDEN = '(hidden)';
 
-/** Annotations that fixes set, whose values are a switch or a node's name. */
-const PLAIN_ANNOTATIONS = new Set<unknown>([
-  'linkerd.io/inject',
-  'sidecar.istio.io/inject',
-  'volume.kubernetes.io/selected-node',
-]);
+/** Annotations that fixes set, whose values are a node's name, labels or tolerations. */
+const PLACEMENT_ANNOTATION = /\/(selected-node|node-selector|defaultTolerations)$/;
+/** No secret is a switch. */
+const SWITCH = /^(true|false|enabled|disabled)$/;
 
-function isSecret(path: Path): boolean {
-  if (path.at(-2) === 'annotations') return !PLAIN_ANNOTATIONS.has(path.at(-1));
+function isSecret(path: Path, value: unknown): boolean {
+  if (path.at(-2) === 'annotations')
+    return !SWITCH.test(String(value)) && !PLACEMENT_ANNOTATION.test(String(path.at(-1)));
   if (path.at(-1) === 'value') return path.includes('env') || path.includes('httpHeaders');
   return path.includes('args') || path.includes('command') || path[0] === 'data';
 }
@@ -21,5 +20,5 @@ export function masked(value: unknown, path: Path = []): unknown {
   if (isRecord(value)) {
     return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, masked(field, [...path, key])]));
   }
-  return value !== undefined && isSecret(path) ? HIDDEN : value;
+  return value !== undefined && isSecret(path, value) ? HIDDEN : value;
 }

@@ -1,8 +1,8 @@
 import { type Difference, differences, same } from '../../model/difference.js';
-import { containersOf, type RawJob, type RawObject, type RawPod } from '../../model/raw.js';
-import { controllerOf, namespaceOf, refOf } from '../../model/reference.js';
+import { containersOf, type RawJob, type RawPod } from '../../model/raw.js';
+import { controllerOf, refOf } from '../../model/reference.js';
 import { kinded, say, type Text } from '../../model/text.js';
-import { type Edit, isWorkload } from './plan.js';
+import type { Edit } from './plan.js';
 
 const FIRST_WITH_RESIZE = 33;
 const FIRST_WITH_MUTABLE_JOB_RESOURCES = 36;
@@ -47,18 +47,11 @@ function canPatchJob({ before, after }: Edit, minor: number): boolean {
   return differences(before, after).every(({ path }) => resources.test(path.join('.')));
 }
 
-function operatorOf(object: RawObject) {
-  const owner = object.kind === 'Pod' || isWorkload(object) ? controllerOf(object) : undefined;
-  return owner && { ...owner, namespace: namespaceOf(object) };
-}
-
 /** Where a person has to make the change, when a patch cannot; undefined when it can. */
 export function whereByHand(edit: Edit, minor: number): Text | undefined {
   const { before } = edit;
-  const operator = operatorOf(before);
-  if (operator?.kind === 'Node') return say`This is a static pod: make the change in its manifest on the node.`;
-  if (operator)
-    return say`Make the change in ${kinded(operator)}: it owns ${kinded(before)}, and would undo a direct patch.`;
+  if (before.kind === 'Pod' && controllerOf(before)?.kind === 'Node')
+    return say`This is a static pod: make the change in its manifest on the node.`;
   if (differences(before, edit.after).every(({ path }) => path[0] === 'metadata')) return undefined;
   if (before.kind === 'Job' && !canPatchJob(edit, minor)) {
     return say`A Job's template cannot be changed: make the change in its manifest, then delete ${kinded(before)} and create it again.`;

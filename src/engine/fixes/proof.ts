@@ -100,13 +100,14 @@ export function proofOf(
   trial: Trial,
   context: CauseContext,
   diagnoser: Diagnoser,
+  alsoAssumed: readonly Text[],
 ): Pick<Fix<Text>, 'proof' | 'outcome'> {
   if (!trial.works) return { proof: 'unproven', outcome: failure(trial, context) };
   const doubt = doubtAbout(trial, context, diagnoser);
   if (doubt) return { proof: 'unproven', outcome: doubt };
   const awaitsNodes = trial.proposals.some((proposal) => proposal.awaitsNodes);
   const placements = awaitsNodes ? [] : trial.results.map((result) => placed(result, context));
-  const assumptions = assumptionsOf(trial, context);
+  const assumptions = [...alsoAssumed, ...assumptionsOf(trial, context)];
   return {
     proof: assumptions.length > 0 ? 'modelled' : 'simulated',
     outcome: join([...placements, ...assumptions], ' '),

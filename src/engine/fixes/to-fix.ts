@@ -1,5 +1,5 @@
 import { formatTaint } from '../../model/taints.js';
-import { join, NOTHING, render, Text } from '../../model/text.js';
+import { join, NOTHING, render, type Text } from '../../model/text.js';
 import type { CauseContext, Diagnoser } from '../pipeline/context.js';
 import type { Fix, PlatformKind } from '../pipeline/diagnosis.js';
 import type { ReportedFix } from '../pipeline/render-for-viewer.js';
@@ -8,11 +8,13 @@ import { commandsFor } from './commands.js';
 import { addedTolerations } from './guard.js';
 import { changesAtSource, managerOf, managerOfQuestion } from './managers.js';
 import { whereByHand } from './mutability.js';
+import { atOwner } from './owner/at-owner.js';
 import { editsOf, objectOf, type Plan } from './plan.js';
 import { proofOf } from './proof.js';
 import type { Trial } from './search.js';
 import { sideEffectsOf } from './side-effects.js';
 import { fingerprint, stepOf } from './steps.js';
+import { titleOf } from './title.js';
 import { yamlDiffOf } from './yaml-diff.js';
 
 const PLATFORM_BY_KIND = new Map<string, PlatformKind>([
@@ -37,37 +39,29 @@ function platformKindsOf({ actions, proposals }: Plan, namespace: string): Platf
   return [...new Set([...kinds, ...proposals.flatMap((proposal) => proposal.platform ?? [])])];
 }
 
-function lowerFirst({ parts: [first, ...rest] }: Text): Text {
-  if (typeof first === 'string') return new Text([first.charAt(0).toLowerCase() + first.slice(1), ...rest]);
-  return new Text(first ? ['text' in first ? { ...first, text: lowerFirst(first.text) } : first, ...rest] : []);
-}
-
 export async function toFix(trial: Trial, context: CauseContext, diagnoser: Diagnoser): Promise<ReportedFix> {
-  const { plan, proposals } = trial;
+  const { plan, assumptions, warnings, byHand: inOwner } = await atOwner(trial.plan, context);
   const { snapshot, namespace } = context;
   const edits = editsOf(plan);
-  const byHand = edits.map((edit) => whereByHand(edit, snapshot.version.minor)).find(Boolean);
+  const byHand = inOwner ?? edits.map((edit) => whereByHand(edit, snapshot.version.minor)).find(Boolean);
   const allSteps = plan.actions.map(stepOf);
   const steps = byHand ? [] : allSteps;
-  const { proof, outcome } = proofOf(trial, context, diagnoser);
+  const { proof, outcome } = proofOf(trial, context, diagnoser, assumptions);
   const atSource = changesAtSource(plan);
   return {
     id: fingerprint(allSteps),
-    title: join(
-      proposals.map(({ title }, index) => (index === 0 ? title : lowerFirst(title))),
-      ', and ',
-    ),
+    title: titleOf(trial.plan, plan, context),
     proof,
     outcome: byHand ? join([outcome, byHand], ' ') : outcome,
     steps,
-    sideEffects: sideEffectsOf(trial, context, byHand !== undefined),
+    sideEffects: [...sideEffectsOf({ ...trial, plan }, context, byHand !== undefined), ...warnings],
     diff: yamlDiffOf(byHand ? edits : plan.actions),
     commands: commandsFor(steps),
     reversible:
       steps.some(({ verb }) => verb === 'patch') &&
       steps.every((step) => (step.verb === 'patch' ? step.inverse : step.target.kind === 'Pod')),
     platform: platformKindsOf(plan, namespace),
-    tolerates: edits.flatMap(addedTolerations).map(formatTaint),
+    tolerates: editsOf(trial.plan).flatMap(addedTolerations).map(formatTaint),
     managedBy: await managerOf(atSource, context),
     atSource,
   };

@@ -11,6 +11,7 @@ export function wrapLookup(lookup: Lookup, around: Around): Lookup {
     events: (query) => around(['events', query], () => lookup.events(query)),
     allows: (query) => around(['allows', query], () => lookup.allows(query)),
     logTail: (pod, container) => around(['log', pod, container], () => lookup.logTail(pod, container)),
+    resources: lookup.resources?.bind(lookup),
   };
 }
 

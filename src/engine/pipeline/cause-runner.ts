@@ -8,6 +8,7 @@ import type { Workload } from '../../model/workload.js';
 import type { CauseDefinition } from '../causes/cause.js';
 import { NO_PLACEMENT, placementOf } from '../facts/placement.js';
 import { evaluate } from '../filters/index.js';
+import { attribute } from './attribute.js';
 import type { CauseContext, DiagnoseOptions, Diagnoser, Situation, Sources } from './context.js';
 import { withDeadline } from './evidence.js';
 import type { RankedFinding } from './finding.js';
@@ -68,19 +69,22 @@ export class CauseRunner implements Diagnoser {
   }
 
   /** Best first. */
-  async findings(context: CauseContext, causes = CAUSES): Promise<RankedFinding[]> {
+  async findings(context: CauseContext, causes = CAUSES, origin = context): Promise<RankedFinding[]> {
     const running: Promise<Found[]>[] = [];
     for (const cause of causes.filter(({ stages }) => stages.includes(context.stage))) {
       await context.giveWay();
       running.push(this.#run(cause, context));
     }
-    return rank((await Promise.all(running)).flat(), context).map((finding) => withDeadline(finding, context));
+    const ranked = rank((await Promise.all(running)).flat(), context);
+    return (await attribute(ranked, context, origin)).map((finding) => withDeadline(finding, context));
   }
 
   async findingsAfter(origin: CauseContext, situation: Situation): Promise<RankedFinding[]> {
     const context = { ...origin, ...situation, record: slimPod(situation.pod), note: () => {}, notChecked: () => {} };
-    const quick = situation.isLeftOver ? await this.findings(context, SIMULATION_CAUSES) : [];
-    return (quick.length > 0 ? quick : await this.findings(context)).filter((finding) => !isFallback(finding));
+    const quick = situation.isLeftOver ? await this.findings(context, SIMULATION_CAUSES, origin) : [];
+    return (quick.length > 0 ? quick : await this.findings(context, CAUSES, origin)).filter(
+      (finding) => !isFallback(finding),
+    );
   }
 
   /** One check that trips over an odd object must not cost the whole answer. */

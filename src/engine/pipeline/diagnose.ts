@@ -1,6 +1,8 @@
 import { nodeRef, refOf } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
-import { named, plain, render, say, type Text } from '../../model/text.js';
+import { kinded, named, plain, render, say, type Text } from '../../model/text.js';
+import { ruleToRead } from '../facts/owners/definition.js';
+import { type Family, familyOf } from '../facts/owners/family.js';
 import { findFixes } from '../fixes/index.js';
 import { assessPreemption, compareWithScheduler, groupNodes } from '../node-report/index.js';
 import { Budget } from './budget.js';
@@ -62,6 +64,14 @@ function versionCaveat({ snapshot: { version }, stage }: CauseContext): Text[] {
     : [say`The cluster's version, which is not known: the scheduler's rules of 1.${version.minor} were used.`];
 }
 
+async function rulesToRead({ unreadable }: Family, { lookup }: CauseContext): Promise<Text[]> {
+  return unreadable
+    ? [
+        say`What ${kinded(unreadable)} sets. This RBAC rule would allow reading it: ${await ruleToRead(unreadable, lookup)}.`,
+      ]
+    : [];
+}
+
 /** The diagnosis before it is worded for a viewer. Throws a TargetError for a target that cannot be found or read. */
 export async function investigate(target: Target, sources: Sources, options: DiagnoseOptions = {}): Promise<Report> {
   const { snapshot, now, onCauseError = () => {} } = sources;
@@ -86,19 +96,19 @@ export async function investigate(target: Target, sources: Sources, options: Dia
   await giveWay();
   const nodeGroups = unscheduled ? groupNodes(placement, snapshot) : [];
   await giveWay();
-  const topOwner = snapshot.ownersOf(record).at(-1);
+  const family = await familyOf(context);
   const stuck = unscheduled || stage === 'starting' || (stage === 'not-created' && first !== undefined);
   const since = subject.creator ? (context.events.findLast((event) => event.warning)?.firstAt ?? 0) : record.createdAt;
   return {
     pod: stage === 'not-created' ? null : { namespace: record.namespace, name: record.name },
-    workload: topOwner ? refOf(topOwner) : null,
+    workload: family.owner ?? null,
     stage,
     observedAt: new Date(now).toISOString(),
     stuckSince: stuck && since > 0 ? new Date(since).toISOString() : null,
     summary: summaryOf(findings) ?? whatItIsDoing(context),
     causes: findings.slice(0, MAX_CAUSES).map(toCause),
     advice: first ? (first.waiting ? 'wait' : 'act') : 'none',
-    impact: impactOf(context),
+    impact: impactOf(context, family),
     changes: first ? changes : [],
     verdicts: placement.all,
     nodeGroups,
@@ -108,6 +118,7 @@ export async function investigate(target: Target, sources: Sources, options: Dia
     notes: runner.notes,
     notChecked: [
       ...describeGaps([...gapsBearingOn(context.pod, snapshot), ...gaps]),
+      ...(await rulesToRead(family, context)),
       ...versionCaveat(context),
       ...runner.notChecked,
     ],

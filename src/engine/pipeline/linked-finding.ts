@@ -9,6 +9,8 @@ function redirect(proposal: Proposal, owner: ObjectRef): Proposal {
   return {
     ...proposal,
     title: mark(proposal.title),
+    // What admission would do to another workload's pods is not simulated.
+    admits: undefined,
     warnings: proposal.warnings?.map(mark),
     changes: proposal.changes.map((change) =>
       change.type === 'template' ? { ...change, of: change.of ?? owner } : change,

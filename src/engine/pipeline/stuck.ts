@@ -3,6 +3,7 @@ import { identityOf, type ObjectRef, podRef, refOf } from '../../model/reference
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Workload } from '../../model/workload.js';
 import { getOrCompute } from '../../util/memo.js';
+import { topOwnerOf } from '../facts/owners/top-owner.js';
 import type { DiagnoseOptions, Sources } from './context.js';
 import { investigate } from './diagnose.js';
 import type { Report } from './render-for-viewer.js';
@@ -21,7 +22,7 @@ export interface Stuck {
   readonly uncreated: number;
 }
 
-function targetOf(subject: Pod | Workload): Target {
+export function targetOf(subject: Pod | Workload): Target {
   return { kind: 'kind' in subject ? subject.kind : 'Pod', namespace: subject.namespace, name: subject.name };
 }
 
@@ -33,7 +34,7 @@ export function stuckIn(subject: Pod | Workload, snapshot: Snapshot): Stuck | un
   const short = isWorkload ? controllersShortOfPods(subject, snapshot) : [];
   const uncreated = short.reduce((sum, controller) => sum + missingPods(controller, snapshot), 0);
   if (pending.length + uncreated === 0) return undefined;
-  const owner = snapshot.ownersOf(subject).at(-1) ?? (isWorkload ? subject : podRef(subject));
+  const owner = topOwnerOf(subject, snapshot) ?? (isWorkload ? subject : podRef(subject));
   pending.sort((a, b) => a.createdAt - b.createdAt);
   return { target: targetOf(subject), owner: refOf(owner), pending, uncreated };
 }

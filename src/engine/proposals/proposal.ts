@@ -48,6 +48,8 @@ export interface Proposal {
   readonly settlesTo?: readonly RawObject[];
   /** What to change in Git, where that is not what `changes` does: a claim's template, and not the claim. */
   readonly atSource?: readonly ObjectChange[];
+  /** For a change to what admission draws on: how it makes the workload's new pods differ from the stuck one. */
+  readonly admits?: (pod: PodTemplate) => void;
   readonly warnings?: readonly Text[];
   /** Only what the changed objects do not show by their kind and namespace. */
   readonly platform?: PlatformKind;

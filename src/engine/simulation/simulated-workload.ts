@@ -1,13 +1,14 @@
-import { same } from '../../model/difference.js';
 import { found } from '../../model/lookup.js';
 import { isPending, type Pod } from '../../model/pod.js';
 import type { RawObject, RawPod } from '../../model/raw.js';
 import { identityOf, refOf } from '../../model/reference.js';
 import type { RawWorkload } from '../../model/workload.js';
+import type { PodIdentity } from '../admission/identity.js';
 import { identityFor, identityOfPod } from '../admission/identity.js';
 import { type Admission, admissionIn } from '../admission/pod-from-template.js';
 import { changesTemplate, deletedPods, editOf, isWorkload, type Plan } from '../fixes/plan.js';
 import type { CauseContext } from '../pipeline/context.js';
+import { asAdmitted, barePodsAfter } from './bare-pods.js';
 import { prepareController, rollOut } from './controller.js';
 import type { Run } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
@@ -39,9 +40,15 @@ async function simulatedController(
   const newRevision = edit && changesTemplate(edit) ? NEW_REVISION : undefined;
   const controller = await prepareController({ before, after, newRevision, sampleUid: context.record.uid }, context);
   if (!controller) return undefined;
-  const { pods, make, admission, rewritten } = controller;
+  const { pods, admission, rewritten } = controller;
+  const make = (identity: PodIdentity) => asAdmitted(controller.make(identity), plan);
   const deletedNames = new Set(deletedPods(plan).map(({ name }) => name));
-  const remaining = { ...controller, pods: pods.filter(({ name }) => !deletedNames.has(name)), makeOld: undefined };
+  const remaining = {
+    ...controller,
+    make,
+    pods: pods.filter(({ name }) => !deletedNames.has(name)),
+    makeOld: undefined,
+  };
   const stuck = pods.filter(isPending).map(({ name }) => name);
   const successors = () =>
     (stuck.length > 0 ? stuck : [`${after.metadata.name}-${NEW_REVISION}`]).map((name) =>
@@ -61,25 +68,10 @@ async function simulatedController(
   };
 }
 
-/** A pod without a built-in controller stands for itself, and for its unscheduled twins under the same owner. */
-async function simulatedPod(
-  before: RawPod,
-  plan: Plan,
-  { snapshot, lookup }: CauseContext,
-): Promise<SimulatedWorkload> {
-  const after = (editOf(plan, refOf(before))?.after ?? before) as RawPod;
-  const record = snapshot.pod(before.metadata.namespace ?? '', before.metadata.name);
-  const isTwin = (pod: Pod) =>
-    isPending(pod) &&
-    !pod.nodeName &&
-    pod.claims.length === 0 &&
-    same(pod.footprint.requests, record?.footprint.requests);
-  const twins = record?.owner ? snapshot.podsOf(record.owner).filter((pod) => pod !== record && isTwin(pod)) : [];
-  const pods = record ? [record, ...twins] : [];
-  const successors = [
-    after,
-    ...twins.map(({ name, labels }) => ({ ...after, metadata: { ...after.metadata, name, labels } })),
-  ];
+async function simulatedPod(before: RawPod, plan: Plan, context: CauseContext): Promise<SimulatedWorkload> {
+  const { snapshot, lookup } = context;
+  const { pods, successors } = await barePodsAfter(before, plan, context);
+  const [after] = successors;
   return {
     object: after,
     pods,

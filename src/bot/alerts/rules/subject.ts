@@ -1,3 +1,4 @@
+import { objectsUnder, topOwnerOf } from '../../../engine/index.js';
 import { labelOf } from '../../../model/labels.js';
 import type { Pod } from '../../../model/pod.js';
 import { identityOf } from '../../../model/reference.js';
@@ -40,9 +41,10 @@ function groupName(object: TopObject, snapshot: Snapshot, groupBy: readonly stri
 /** Undefined for an object that is being deleted, or whose owner is: leftover pods must not get an alert of their own. */
 export function incidentKeyOf(object: TopObject, snapshot: Snapshot, groupBy: readonly string[]): string | undefined {
   const { namespace, name } = object;
-  // A static pod's owner is its node.
-  const owner = snapshot.ownersOf(object).findLast(({ kind }) => kind !== 'Node');
-  const isOrphan = owner && locate(owner) && !snapshot.workload(owner) && !snapshot.lacks(owner.kind);
+  const owner = topOwnerOf(object, snapshot);
+  const isGone =
+    owner?.kind === 'Pod' ? !snapshot.pod(namespace, owner.name) : owner && locate(owner) && !snapshot.workload(owner);
+  const isOrphan = owner && isGone && !snapshot.lacks(owner.kind);
   if (object.terminating || isOrphan) return undefined;
   const group = groupName(object, snapshot, groupBy);
   if (group) return identityOf({ kind: LABEL_GROUP, namespace, name: group });
@@ -54,11 +56,11 @@ export function topObjectsOf(key: string, snapshot: Snapshot, groupBy: readonly 
   const subject = subjectNamed(key);
   const belongs = (object: TopObject) => incidentKeyOf(object, snapshot, groupBy) === key;
   const itself = subject.kind === 'Pod' ? snapshot.pod(subject.namespace, subject.name) : snapshot.workload(subject);
-  if (itself || subject.kind === 'Pod') return itself && belongs(itself) ? [itself] : [];
+  if (itself && subject.kind !== 'Pod') return belongs(itself) ? [itself] : [];
+  if (subject.kind !== LABEL_GROUP) return [itself ?? [], objectsUnder([subject], snapshot)].flat().filter(belongs);
   const candidates = [
     ...snapshot.tables.workloads.by('namespace', subject.namespace),
     ...snapshot.podsIn(subject.namespace),
   ];
-  const couldBelong = ({ owner }: TopObject) => subject.kind === LABEL_GROUP || owner?.name === subject.name;
-  return candidates.filter((object) => couldBelong(object) && !snapshot.workloadOf(object) && belongs(object));
+  return candidates.filter((object) => !snapshot.workloadOf(object) && belongs(object));
 }

@@ -1,19 +1,10 @@
-import { kinded, say } from '../../../model/text.js';
+import { say } from '../../../model/text.js';
 import { describeOrigin, originOf, type RequestOrigin } from '../../facts/request-origin.js';
 import { shortfallOf } from '../../facts/shortfall.js';
-import { describeMiss, resourceWords } from '../../node-report/room.js';
-import { advise, type Proposal } from '../../proposals/proposal.js';
+import { describeMiss } from '../../node-report/room.js';
 import type { CauseDefinition } from '../cause.js';
 import { roomFinding } from './room-finding.js';
 import { shortfallCauses } from './shortfall-causes.js';
-
-function adviceOn({ code, source, resource, containers }: RequestOrigin): Proposal[] {
-  const what = resourceWords(resource);
-  if (code === 'request-from-limit-range' && source)
-    return [advise(say`Lower the default ${what} request in ${kinded(source)}`)];
-  if (code !== 'request-added-by-sidecar') return [];
-  return [advise(say`Lower the ${what} request of ${containers[0]?.name ?? ''} in the settings of what injects it`)];
-}
 
 /** A cause for a pod that would fit but for a request that its author did not write, or would not think of. */
 function unexpectedRequest(definition: {
@@ -36,17 +27,7 @@ function unexpectedRequest(definition: {
         shortfall.code === 'too-big-for-any-node'
           ? finding.summary
           : say`No node open to the pod has room: ${describeMiss(shortfall.nearest)}.`;
-      const proposals = finding.proposals ?? [];
-      const isAdvice = ({ changes, question }: Proposal) => changes.length === 0 && !question;
-      return {
-        ...finding,
-        summary: say`${lack} ${describeOrigin(origin)}`,
-        proposals: [
-          ...proposals.filter((proposal) => !isAdvice(proposal)),
-          ...adviceOn(origin),
-          ...proposals.filter(isAdvice),
-        ],
-      };
+      return { ...finding, summary: say`${lack} ${describeOrigin(origin)}` };
     },
   };
 }

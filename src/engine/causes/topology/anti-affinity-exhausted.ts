@@ -1,13 +1,13 @@
 import { formatSelector } from '../../../model/labels.js';
 import { HOSTNAME_LABEL } from '../../../model/node.js';
-import { agree, count, kinded, list, NOTHING, say, the } from '../../../model/text.js';
+import { agree, count, list, NOTHING, say, the } from '../../../model/text.js';
 import { nodeNames } from '../../facts/addons/names.js';
 import { valuesOf } from '../../facts/label-typos.js';
 import type { Blocker } from '../../filters/blocker.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { editTerm, requiredTerms, softenTerm } from './affinity-terms.js';
-import { MAX_EXAMINED, ownersOfHolders } from './holders.js';
+import { MAX_EXAMINED, ownersOfHolders, podsOfWords } from './holders.js';
 import { nearestObstacle } from './nearest-obstacle.js';
 
 export const antiAffinityExhausted: CauseDefinition = {
@@ -38,7 +38,7 @@ export const antiAffinityExhausted: CauseDefinition = {
       ({ blockers }) => !blockers.some(({ reason }) => reason === 'anti-affinity'),
     );
     const obstacle = nearestObstacle(free, 'InterPodAffinity');
-    const holders = areReplicas ? say`a replica` : say`a pod of ${list(owners.map(kinded), 2)}`;
+    const holders = areReplicas ? say`a replica` : podsOfWords(owners);
     const wanted =
       areReplicas && workload?.desired
         ? say` ${count(workload.desired, 'replica')} ${agree(workload.desired, 'is', 'are')} wanted.`

@@ -3,7 +3,7 @@ import { nodeNames } from '../../facts/addons/names.js';
 import { blockedBy } from '../../facts/placement.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { ownersOfHolders } from './holders.js';
+import { ownersOfHolders, podsOfWords } from './holders.js';
 
 export const repelledByOtherPod: CauseDefinition = {
   code: 'repelled-by-other-pod',
@@ -32,7 +32,7 @@ export const repelledByOtherPod: CauseDefinition = {
       root: owners[0],
       summary: say`The required anti-affinity of ${others} matches this pod's labels, and keeps it off ${the(blocked.length, 'node')} where it would fit.`,
       chain: [
-        say`${nodes} would take the pod, but ${agree(blocked.length, 'shares', 'share')} a ${within(first.holder.namespace, say`${first.topologyKey}`)} with pods of ${others}.`,
+        say`${nodes} would take the pod, but ${agree(blocked.length, 'shares', 'share')} a ${within(first.holder.namespace, say`${first.topologyKey}`)} with ${podsOfWords(owners)}.`,
         say`Those pods have a required anti-affinity that matches this one, and it binds newcomers too.`,
       ],
       proposals: [advise(say`Narrow the anti-affinity of ${others}, or add a node`)],

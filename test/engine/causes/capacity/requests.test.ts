@@ -101,7 +101,7 @@ describe('where the size comes from', () => {
       'request-from-limit-range',
       [limitRange, api({}, [defaulted])],
       'LimitRange shop/defaults gives container main a default CPU request of 2',
-      '`main` from 2 to 1',
+      'from `2` to `1` in LimitRange',
     ],
     [
       'request-copied-from-limit',
@@ -118,7 +118,7 @@ describe('where the size comes from', () => {
     [
       'request-added-by-sidecar',
       api(own, [admittedWith(own, sized('proxy', '200m'))]),
-      'injected sidecar container proxy',
+      'injected the sidecar proxy',
       '`main` from 900m to 800m',
     ],
     [

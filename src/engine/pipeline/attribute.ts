@@ -1,0 +1,93 @@
+import { render, say, type Text } from '../../model/text.js';
+import { type AdmittedField, admittedFields } from '../facts/authors/admitted.js';
+import { type Blame, blockingFields, byAuthor } from '../facts/authors/blame.js';
+import { describeAuthorship } from '../facts/authors/describe.js';
+import { amountIn, fieldId, fieldsOf, isSameValue } from '../facts/authors/pod-fields.js';
+import { intendedChanges, redirected, touchedBy } from '../proposals/at-author.js';
+import { advise, type Proposal } from '../proposals/proposal.js';
+import type { CauseContext } from './context.js';
+import type { RankedFinding } from './finding.js';
+import { CAUSES } from './rank.js';
+import { MAX_SUMMARY } from './render-for-viewer.js';
+
+/** An injected request below this share of the pod's is only the last straw, and the pod's own may give way instead. */
+const MINOR_PERCENT = 20n;
+
+const JUDGES_VERDICTS = new Set(CAUSES.filter((cause) => cause.runsInSimulation).map(({ code }) => code));
+
+/** Whether the proposal shrinks the pod's own containers to make up for a large request that someone else added. */
+function makesUpFor({ author, fields }: Blame, proposal: Proposal, { pod, record }: CauseContext): boolean {
+  const [{ section, key } = { section: '', key: '' }] = fields;
+  if (author.yields || section !== 'requests' || touchedBy(proposal, fields, pod).length > 0) return false;
+  const added = fields.reduce((sum, field) => sum + (field.key === key ? amountIn(field) : 0n), 0n);
+  const isLarge = added * 100n >= (record.footprint.requests[key] ?? 0n) * MINOR_PERCENT;
+  return isLarge && intendedChanges(proposal, pod).some((change) => change.section === section && change.key === key);
+}
+
+function proposalsAfter(finding: RankedFinding, blames: readonly Blame[], context: CauseContext): Proposal[] {
+  const kept = (finding.proposals ?? []).filter((each) => !blames.some((blame) => makesUpFor(blame, each, context)));
+  const moved = kept.flatMap((proposal) => redirected(proposal, blames, context));
+  const isNew = (proposal: Proposal) => !kept.includes(proposal);
+  const isAdvised = moved.some((proposal) => isNew(proposal) && !proposal.question && proposal.changes.length === 0);
+  const advice =
+    isAdvised || finding.waiting ? [] : blames.map(({ author, fields }) => advise(author.advise(fields, [])));
+  const isEdited = moved.some(
+    (proposal) => isNew(proposal) && proposal.fidelity !== 'drops' && proposal.changes.length > 0,
+  );
+  const rest = moved.filter((proposal) => !isNew(proposal));
+  const own = moved.filter(isNew);
+  const questions = own.filter(({ question }) => question);
+  return [
+    ...own.filter(({ question }) => !question),
+    ...(isEdited ? [...rest, ...questions, ...advice] : [...advice, ...rest, ...questions]),
+  ];
+}
+
+function withAuthors(finding: RankedFinding, blames: readonly Blame[], context: CauseContext): RankedFinding {
+  const names = (text: Text) => (blame: Blame) => render(text).includes(render(blame.author.name));
+  const sentence = ({ author, fields }: Blame) => describeAuthorship(author, fields);
+  const unsaid = blames.filter((blame) => !finding.chain.some((link) => names(link)(blame))).map(sentence);
+  const [first] = blames.filter((blame) => !names(finding.summary)(blame)).map(sentence);
+  const summary = first && say`${finding.summary} ${first}`;
+  return {
+    ...finding,
+    root: blames[0]?.author.root ?? finding.root,
+    summary: summary && render(summary).length <= MAX_SUMMARY ? summary : finding.summary,
+    aside: finding.aside ?? first,
+    chain: [...finding.chain, ...unsaid],
+    proposals: finding.keepsTemplate ? finding.proposals : proposalsAfter(finding, blames, context),
+  };
+}
+
+/** In a simulation, the fields that the new pod still has as the live one did. */
+function stillIn({ pod }: CauseContext, fields: readonly AdmittedField[]): AdmittedField[] {
+  const values = new Map(fieldsOf(pod.spec).map((field) => [fieldId(field), field.value]));
+  return fields.filter((field) => isSameValue(field, values.get(fieldId(field))));
+}
+
+/**
+ * Causes take the pod as they find it. Here, a finding about a field that was written at admission gets the name of its
+ * author, and its proposals go to that author instead of the template. `origin` is the real pod behind a simulated one.
+ */
+export async function attribute(
+  findings: readonly RankedFinding[],
+  context: CauseContext,
+  origin = context,
+): Promise<RankedFinding[]> {
+  const admitted = findings.length > 0 ? stillIn(context, await admittedFields(origin)) : [];
+  if (admitted.length === 0) return [...findings];
+  const touched = findings.map(({ proposals = [] }) =>
+    proposals.flatMap((each) => touchedBy(each, admitted, context.pod)),
+  );
+  const blocking = origin === context ? await blockingFields(context) : [];
+  const untouched = blocking.filter((field) => !touched.flat().includes(field));
+  const symptom =
+    findings.find(({ code }) => JUDGES_VERDICTS.has(code)) ??
+    findings.find(({ lacksRoom, autoscalerRefused }) => lacksRoom || autoscalerRefused);
+  return Promise.all(
+    findings.map(async (finding, index) => {
+      const fields = new Set([...(finding === symptom ? untouched : []), ...(touched[index] ?? [])]);
+      return fields.size > 0 ? withAuthors(finding, await byAuthor([...fields], origin), context) : finding;
+    }),
+  );
+}
