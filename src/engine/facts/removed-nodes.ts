@@ -23,20 +23,26 @@ const REPORTING_DELAY = 30_000;
 const REPLACEMENT_DELAY = 10 * 60_000;
 
 /** The nodes that left before the pod was created, earliest first. One that still took pods then had refused it anyway. */
-export const removedNodesOf = memoize(async ({ lookup, snapshot, record }: CauseContext): Promise<RemovedNode[]> => {
+export const removedNodesOf = memoize(async (context: CauseContext): Promise<RemovedNode[]> => {
+  const { lookup, snapshot, record, now } = context;
   const byNode = new Map<string, ClusterEvent[]>();
   for (const event of found(await lookup.events({ namespace: 'default', kind: 'Node' })) ?? []) {
     if (!snapshot.node(event.about.name)) getOrCompute(byNode, event.about.name, (): ClusterEvent[] => []).push(event);
   }
-  return [...byNode]
-    .flatMap(([name, events]) => {
-      const removals = events.filter(({ reason }) => REMOVED.test(reason));
-      const [last] = removals;
-      const signs = [...removals, ...events.filter(({ reason }) => OUT_OF_SERVICE.test(reason))];
-      const leftAt = Math.min(...signs.map(({ firstAt }) => firstAt));
-      const reclaimed = removals.some(({ reason }) => /spot|interrupt|preempt/i.test(reason));
-      return last ? [{ name, removedAt: last.lastAt, leftAt, reclaimed }] : [];
-    })
+  const reported = [...byNode].flatMap(([name, events]) => {
+    const removals = events.filter(({ reason }) => REMOVED.test(reason));
+    const [last] = removals;
+    const signs = [...removals, ...events.filter(({ reason }) => OUT_OF_SERVICE.test(reason))];
+    const leftAt = Math.min(...signs.map(({ firstAt }) => firstAt));
+    const reclaimed = removals.some(({ reason }) => /spot|interrupt|preempt/i.test(reason));
+    return last ? [{ name, removedAt: last.lastAt, leftAt, reclaimed }] : [];
+  });
+  const isUnreported = (name: string) => !snapshot.node(name) && !reported.some((node) => node.name === name);
+  const used = now < record.createdAt + REPORTING_DELAY ? [...(await nodesUsedBefore(context))] : [];
+  const justNow = used
+    .filter(isUnreported)
+    .map((name) => ({ name, removedAt: record.createdAt, leftAt: record.createdAt, reclaimed: false }));
+  return [...reported, ...justNow]
     .filter(({ leftAt }) => leftAt < record.createdAt + REPORTING_DELAY)
     .sort((a, b) => a.removedAt - b.removedAt || a.name.localeCompare(b.name));
 });

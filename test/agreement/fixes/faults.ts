@@ -1,5 +1,19 @@
 import { CONTROL_PLANE, deployment, HOSTNAME, object, taint, ZONE } from '../../support/objects.js';
-import { barePod, scenarioNode, specOf, spreadOver, termOver } from './scenario.js';
+import { ADMISSION_FAULTS } from './admission-faults.js';
+import { LOSSES } from './losses.js';
+import {
+  barePod,
+  grow,
+  isDeployment,
+  isNotDaemon,
+  isScalable,
+  scenarioNode,
+  setAffinity,
+  specOf,
+  spreadOver,
+  termOver,
+} from './scenario.js';
+import { STORAGE_FAULTS } from './storage-faults.js';
 
 const requestsOf = ({ workload }) => specOf(workload).containers[0].resources.requests;
 const select = ({ workload }, labels) => {
@@ -8,32 +22,25 @@ const select = ({ workload }, labels) => {
 const setSpread = ({ workload }, constraint) => {
   specOf(workload).topologySpreadConstraints = [constraint];
 };
-const setAffinity = ({ workload }, affinity) => {
-  specOf(workload).affinity = { ...specOf(workload).affinity, ...affinity };
-};
 const taintAll = ({ nodes }, text) => {
   for (const { spec } of nodes) spec.taints = [...spec.taints, taint(text)];
 };
-const grow = ({ workload }, replicas) => {
-  if (workload.spec.replicas) workload.spec.replicas = replicas;
-};
-
-const isScalable = ({ workload }) => workload.spec.replicas !== undefined;
-const isNotDaemon = ({ workload }) => workload.kind !== 'DaemonSet';
-const isDeployment = ({ workload }) => workload.kind === 'Deployment';
 
 /**
  * Ways to break a scenario. `prepare` shapes the healthy state first; `inject` then breaks it, either before anything is
  * created or, always so with `later`, as an update once the workload runs.
  */
 export const FAULTS = {
-  'selector value slip': {
+  ...STORAGE_FAULTS,
+  ...ADMISSION_FAULTS,
+  ...LOSSES,
+  'selector value typo': {
     when: isNotDaemon,
     inject: (scenario, random) => select(scenario, { pool: random.pick('highmem', 'High-Mem', 'hihg-mem') }),
   },
-  'selector key slip': { when: isNotDaemon, inject: (scenario) => select(scenario, { disktype: 'fast-ssd' }) },
+  'selector key typo': { when: isNotDaemon, inject: (scenario) => select(scenario, { disktype: 'fast-ssd' }) },
   'selector for nothing': { when: isNotDaemon, inject: (scenario) => select(scenario, { accelerator: 'tensor' }) },
-  'node affinity slip': {
+  'node affinity typo': {
     when: isNotDaemon,
     inject(scenario) {
       const nodeSelectorTerms = [
@@ -58,7 +65,7 @@ export const FAULTS = {
       ];
     },
   },
-  'unit slip': {
+  'unit typo': {
     inject: (scenario, random) => Object.assign(requestsOf(scenario), random.pick({ cpu: '250' }, { memory: '512Gi' })),
   },
   'large request': {
@@ -113,7 +120,7 @@ export const FAULTS = {
       grow(scenario, scenario.nodes.length + 1);
     },
   },
-  'pod affinity slip': {
+  'pod affinity typo': {
     when: isNotDaemon,
     prepare: ({ id, nodes, others }) =>
       others.push(barePod(id, 'cache', { role: 'shared-cache' }, { nodeName: nodes[0].metadata.name })),
@@ -168,6 +175,11 @@ export function chooseFaults(scenario, random) {
   const first = random.pick(...suitable);
   const second = random.pick(...suitable);
   const combines =
-    second !== first && !(first.atBirth && (second.later || second.atBirth)) && !(first.later && second.atBirth);
-  return combines && random.chance(0.35) ? [first, second] : [first];
+    second !== first &&
+    !first.losesNodes &&
+    !second.losesNodes &&
+    !(first.mounts && second.mounts) &&
+    !(first.atBirth && (second.later || second.atBirth)) &&
+    !(first.later && second.atBirth);
+  return combines && random.chance(0.5) ? [first, second] : [first];
 }

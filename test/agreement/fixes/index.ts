@@ -1,6 +1,8 @@
 import { startControlPlane } from '../../support/control-plane.js';
 import { startKubelet } from '../../support/kubelet.js';
 import { Random } from '../filters/random.js';
+import { ADMISSION_FAULTS } from './admission-faults.js';
+import { STORAGE_FAULTS } from './storage-faults.js';
 import { runTrial } from './trial.js';
 
 const SIDE_BY_SIDE = 16;
@@ -30,7 +32,7 @@ export async function runFixAgreement({ version, fixes, seed, quick = false }) {
       }
     };
     await Promise.all(Array.from({ length: SIDE_BY_SIDE }, work));
-    return { version: gitVersion, seed, trials, failures: withOutcome(trials, 'failed') };
+    return { version: gitVersion, seed, trials, failures: withOutcome(trials, 'failed', 'moved') };
   } finally {
     kubelet.stop();
     await plane.stop();
@@ -41,11 +43,18 @@ export function formatFixAgreement({ version, seed, trials, failures }) {
   const count = (...outcomes) => withOutcome(trials, ...outcomes).length;
   const describe = ({ id, kind, faults, isUpdate, causes }) =>
     `${id}: ${kind}, ${faults.join(' + ')}${isUpdate ? ', by an update' : ''}; said ${causes.join(', ')}`;
+  const applied = (test) => withOutcome(trials, 'cured', 'failed').filter(test).length;
+  const has =
+    (kinds) =>
+    ({ faults }) =>
+      faults.some((name) => name in kinds);
   const curable = count('cured', 'failed', 'by hand', 'modelled', 'missed');
   return [
     `Fixes on Kubernetes ${version}, seed ${seed}`,
     `Workloads that were stuck: ${trials.length}`,
-    `Simulated fixes applied: ${count('cured', 'failed')}; did not end with every replica bound: ${failures.length}`,
+    `Simulated fixes applied: ${count('cured', 'failed')}; did not end with every replica bound: ${count('failed')}`,
+    `Of those applied, with two faults: ${applied(({ faults }) => faults.length > 1)}; a storage fault: ${applied(has(STORAGE_FAULTS))}; a refusal at admission: ${applied(has(ADMISSION_FAULTS))}`,
+    `Lost their nodes: ${count('kept', 'moved')}; were offered a change to the template: ${count('moved')}`,
     `Curable: ${curable}; got a simulated fix with steps: ${count('cured', 'failed')}, one to make by hand: ${count('by hand')}, only a modelled one: ${count('modelled')}, none: ${count('missed')}`,
     ...withOutcome(trials, 'missed').map((trial) => `No fix for ${describe(trial)}`),
     ...failures.map((trial) => `FAILED ${describe(trial)}\n  ${trial.fix}\n  ${JSON.stringify(trial.detail)}`),

@@ -113,5 +113,19 @@ export function randomScenario(id, random) {
     const pods = String(others.length + (workload.spec.replicas ?? nodes.length) + random.between(0, 2));
     policies.push(object('v1', 'ResourceQuota', `${id}/budget`, { spec: { hard: { pods } } }));
   }
-  return { id, nodes, workload, others, policies };
+  return { id, nodes, workload, others, policies, objects: [] };
 }
+
+export const isScalable = ({ workload }) => workload.spec.replicas !== undefined;
+
+export const isNotDaemon = ({ workload }) => workload.kind !== 'DaemonSet';
+
+export const isDeployment = ({ workload }) => workload.kind === 'Deployment';
+
+export const grow = ({ workload }, replicas) => {
+  if (workload.spec.replicas) workload.spec.replicas = replicas;
+};
+
+export const setAffinity = ({ workload }, affinity) => {
+  specOf(workload).affinity = { ...specOf(workload).affinity, ...affinity };
+};

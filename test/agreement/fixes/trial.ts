@@ -12,7 +12,10 @@ const GIVE_UP = 330_000;
 const GIVE_UP_WITHOUT_QUOTAS = 60_000;
 
 const NAMESPACED = [
-  ...['Pod', 'LimitRange', 'ResourceQuota', 'Event'].map((kind) => ['v1', kind]),
+  ...['Pod', 'LimitRange', 'ResourceQuota', 'Event', 'PersistentVolumeClaim', 'ServiceAccount'].map((kind) => [
+    'v1',
+    kind,
+  ]),
   ...['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'ControllerRevision'].map((kind) => ['apps/v1', kind]),
 ];
 
@@ -47,6 +50,10 @@ async function becomesWhole(admin, workload, patience) {
 async function sourcesOf(admin, id, version) {
   const lists = await Promise.all([
     admin.list('v1', 'Node', { labelSelector: `${SCENARIO_LABEL}=${id}` }),
+    admin.list('v1', 'PersistentVolume', { labelSelector: `${SCENARIO_LABEL}=${id}` }),
+    admin
+      .list('v1', 'Event', { namespace: 'default' })
+      .then((events) => events.filter(({ involvedObject }) => involvedObject.name.startsWith(`${id}-`))),
     admin.list('v1', 'Namespace', { fieldSelector: `metadata.name=${id}` }),
     admin.list('scheduling.k8s.io/v1', 'PriorityClass'),
     admin.list('coordination.k8s.io/v1', 'Lease', { namespace: 'kube-system' }),
@@ -64,7 +71,7 @@ async function carryOut(admin, steps) {
     await admin.patch(target, step.body, { subresource: target.subresource });
     await admin.waitFor(
       target,
-      ({ metadata, status }) => target.apiVersion === 'v1' || status.observedGeneration === metadata.generation,
+      ({ metadata, status }) => target.apiVersion !== 'apps/v1' || status.observedGeneration === metadata.generation,
     );
   }
 }
@@ -96,9 +103,9 @@ async function undoFaults(admin, healthy, broken) {
   for (const pod of await admin.pods(healthy.id, 'app=app')) if (!pod.spec.nodeName) await admin.delete(pod);
 }
 
-async function build(admin, { id, nodes, policies, others, workload }) {
+async function build(admin, { id, nodes, policies, others, objects, workload }) {
   const annotations = { 'scheduler.alpha.kubernetes.io/node-selector': `${SCENARIO_LABEL}=${id}` };
-  await admin.apply(object('v1', 'Namespace', id, { annotations }), nodes, others);
+  await admin.apply(object('v1', 'Namespace', id, { annotations }), nodes, others, objects);
   for (const other of others.filter(({ kind }) => kind === 'Deployment')) {
     await admin.waitFor(other, ({ status }) => status.readyReplicas);
   }
@@ -108,6 +115,13 @@ async function build(admin, { id, nodes, policies, others, workload }) {
   }
   // A quota may refuse a bare pod outright, which leaves nothing to diagnose.
   return admin.apply(workload).catch((error) => (error.status === 403 ? undefined : Promise.reject(error)));
+}
+
+/** As the pod garbage collector would, only sooner. */
+async function removeNodes(admin, { id, lost = [] }) {
+  await Promise.all(lost.map((node) => admin.delete(node)));
+  const isLost = ({ spec }) => lost.some(({ metadata }) => metadata.name === spec.nodeName);
+  for (const pod of (await admin.pods(id)).filter(isLost)) await admin.delete(pod, { gracePeriodSeconds: 0 });
 }
 
 async function tearDown(admin, { id, nodes, workload, others }) {
@@ -125,6 +139,12 @@ async function judge(admin, healthy, broken, random, { version, quick }) {
   const simulated = diagnosis.fixes.filter(({ proof }) => proof === 'simulated');
   const applicable = simulated.filter(({ steps }) => steps.length > 0);
   const facts = { causes: diagnosis.causes.map(({ code }) => code), summary: diagnosis.summary };
+  if (broken.lost) {
+    const change = diagnosis.fixes.find(({ steps }) =>
+      steps.some(({ verb, target }) => verb === 'patch' && target.kind === workload.kind),
+    );
+    return { ...facts, fix: change?.title, detail: facts.summary, outcome: change ? 'moved' : 'kept' };
+  }
   if (applicable.length === 0) {
     if (simulated.length > 0) return { ...facts, outcome: 'by hand' };
     if (diagnosis.fixes.some(({ proof }) => proof === 'modelled')) return { ...facts, outcome: 'modelled' };
@@ -162,12 +182,13 @@ export async function runTrial(admin, id, random, { version, quick }) {
     if (!(await build(admin, isUpdate ? healthy : broken))) return undefined;
     if (isUpdate) {
       if (!(await becomesWhole(admin, healthy.workload, QUIET))) return undefined;
+      await removeNodes(admin, broken);
       await setSpecs(admin, broken);
     }
     if (await becomesWhole(admin, broken.workload, QUIET)) return undefined;
     const result = await judge(admin, healthy, broken, random, { version, quick });
     return { id, kind: broken.workload.kind, faults: faults.map(({ name }) => name), isUpdate, ...result };
   } finally {
-    await tearDown(admin, broken);
+    await tearDown(admin, { ...broken, nodes: [...broken.nodes, ...(broken.lost ?? [])] });
   }
 }
