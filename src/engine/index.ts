@@ -6,6 +6,7 @@ export { MANAGER_NAMES } from './fixes/managers.js';
 export { originDeclaredBy, originOf } from './fixes/origin.js';
 export { EDITABLE_ANNOTATIONS } from './integrations/index.js';
 export { readingOnce } from './pipeline/cached-lookup.js';
+export { condense } from './pipeline/condense.js';
 export type { DiagnoseOptions, Sources } from './pipeline/context.js';
 export { type CustomWorkload, findCustomWorkloads } from './pipeline/custom-target.js';
 export { diagnose, investigate } from './pipeline/diagnose.js';

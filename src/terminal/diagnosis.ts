@@ -1,4 +1,5 @@
 import type { Cause, Diagnosis, Stage } from '../engine/index.js';
+import { condense } from '../engine/index.js';
 import { fixLines } from './fix.js';
 import { nodeTable } from './node-table.js';
 import { Style, type Terminal } from './style.js';
@@ -37,7 +38,6 @@ function headline(diagnosis: Diagnosis, others: number, style: Style): string[] 
   return [
     ...style.wrap(`${subject}: ${STATES[stage]}${ageOf(diagnosis)}`, `${style.paint(look, mark)} `),
     ...style.wrap(summary, '  ', 'bold'),
-    ...(advice === 'wait' ? style.wrap('Nothing needs doing yet.', '  ') : []),
     ...(advice !== 'none' && impact.summary ? style.wrap(impact.summary, '  ') : []),
   ];
 }
@@ -74,7 +74,8 @@ function joined(blocks: readonly string[][]): string {
 }
 
 /** Everything in a diagnosis, the cause first. */
-export function formatDiagnosis(diagnosis: Diagnosis, terminal: Terminal): string {
+export function formatDiagnosis(whole: Diagnosis, terminal: Terminal): string {
+  const diagnosis = condense(whole);
   const style = new Style(terminal);
   const [first, ...further] = diagnosis.causes;
   const { fixes, nodeGroups } = diagnosis;

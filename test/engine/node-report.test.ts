@@ -89,7 +89,7 @@ describe('preemption', () => {
       'enough to evict every pod',
     ],
   ])('case %#: helps is %s', async (objects, helps, words) => {
-    expect((await ask(objects)).preemption).toEqual({ helps, summary: expect.stringContaining(words) });
+    expect((await ask(objects)).preemption).toMatchObject({ helps, summary: expect.stringContaining(words) });
   });
 });
 

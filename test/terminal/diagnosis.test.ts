@@ -24,7 +24,7 @@ const DIAGNOSIS = {
     { count: 12, names: ['n1', 'n2'], plugins: ['NodeAffinity'], summary: 'lack the label that the pod selects' },
   ],
   scheduler: { message: 'What it said.', agrees: false },
-  preemption: { helps: false, summary: 'Preemption would not help.' },
+  preemption: { helps: false, relevant: true, summary: 'Preemption would not help.' },
   fixes: [
     {
       title: 'Select `pool=high-mem`',

@@ -26,9 +26,10 @@ function yieldsToEviction({ blockers }: Verdict): boolean {
 /** Whether evicting pods of lower priority would place the pod, and if not, why. Null when it needs no such help. */
 export function assessPreemption({ pod, placement, snapshot }: CauseContext): Diagnosis<Text>['preemption'] {
   if (placement.fitting.length > 0 || placement.all.length === 0) return null;
-  const refusal = (reason: Text) => ({ helps: false, summary: say`Preemption cannot help: ${reason}.` });
   const priority = pod.spec.priority ?? 0;
   const crowded = placement.all.filter(yieldsToEviction);
+  const relevant = priority > 0 && crowded.length > 0;
+  const refusal = (reason: Text) => ({ helps: false, relevant, summary: say`Preemption cannot help: ${reason}.` });
   if (crowded.length === 0) return refusal(say`no node would take the pod even if it were empty`);
   if (!mayPreempt(pod)) return refusal(say`the pod has ${'preemptionPolicy: Never'}`);
   const withLesser = crowded.filter(({ node }) => lowestPriorityOf(snapshot.podsOn(node.name)) < priority);
@@ -43,7 +44,7 @@ export function assessPreemption({ pod, placement, snapshot }: CauseContext): Di
     const victims = filters.victimsOn(node)?.map((victim) => kinded(podRef(victim)));
     if (!victims) continue;
     const summary = say`Preemption can make room: on ${named(nodeRef(node.name))} it takes evicting ${list(victims, 2)}.`;
-    return { helps: true, summary };
+    return { helps: true, relevant: true, summary };
   }
   return refusal(say`on no node is it enough to evict every pod with a priority below its ${priority}`);
 }

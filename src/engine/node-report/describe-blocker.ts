@@ -1,7 +1,9 @@
 import { formatRequirement } from '../../model/labels.js';
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../../model/node.js';
+import type { Pod } from '../../model/pod.js';
 import { podRef } from '../../model/reference.js';
 import { formatTaint } from '../../model/taints.js';
-import { agree, count, kinded, list, plain, say, type Text } from '../../model/text.js';
+import { agree, count, kinded, list, NOTHING, named, plain, say, type Text } from '../../model/text.js';
 import type { Blocker, DeviceBlocker } from '../filters/blocker.js';
 import { describeShortage } from './room.js';
 
@@ -34,6 +36,25 @@ function describeDevices({ reason, name, devices, demand, taint, failure }: Devi
     case 'allocated-elsewhere':
       return say`cannot reach the devices allocated to ResourceClaim ${name}`;
   }
+}
+
+const DOMAINS = new Map([
+  [HOSTNAME_LABEL, 'node'],
+  [ZONE_LABEL, 'zone'],
+  ['topology.kubernetes.io/region', 'region'],
+]);
+
+/** "node" or "zone" for the usual topology keys; any other is shown as it is. */
+export function domainWord(topologyKey: string): Text {
+  const word = DOMAINS.get(topologyKey);
+  return word ? plain(word) : say`${topologyKey}`;
+}
+
+function besideHolder({ topologyKey, holder }: { topologyKey: string; holder: Pod }): Text {
+  const pod = named(podRef(holder));
+  return topologyKey === HOSTNAME_LABEL
+    ? say`already runs ${pod}`
+    : say`is in the same ${domainWord(topologyKey)} as ${pod}`;
 }
 
 const CLAIM_FAULTS = {
@@ -91,11 +112,11 @@ export function describeBlocker(blocker: Blocker): Text {
     case 'affinity':
       return blocker.missingLabel
         ? say`lacks the label ${blocker.topologyKey}, which the pod's affinity needs`
-        : say`shares its ${blocker.topologyKey} with no pod that the pod's affinity requires`;
+        : say`has none of the pods that this one must run beside${blocker.topologyKey === HOSTNAME_LABEL ? NOTHING : say` in its ${domainWord(blocker.topologyKey)}`}`;
     case 'anti-affinity':
-      return say`shares its ${blocker.topologyKey} with ${kinded(podRef(blocker.holder))}, which the pod's anti-affinity avoids`;
+      return say`${besideHolder(blocker)}, which the pod's anti-affinity avoids`;
     case 'existing-anti-affinity':
-      return say`shares its ${blocker.topologyKey} with ${kinded(podRef(blocker.holder))}, whose anti-affinity repels the pod`;
+      return say`${besideHolder(blocker)}, whose anti-affinity keeps this pod away`;
     default:
       return say`is ruled out because claim ${blocker.claim} ${plain(CLAIM_FAULTS[blocker.reason])}`;
   }

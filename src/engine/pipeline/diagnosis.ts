@@ -177,7 +177,8 @@ export interface Diagnosis<Words = string> {
   nodeGroups: NodeGroup<Words>[];
   /** The scheduler's latest word, and whether we agree. Null where it has said nothing. */
   scheduler: { message: Words; agrees: boolean; note?: Words } | null;
-  preemption: { helps: boolean; summary: Words } | null;
+  /** It is `relevant` where it helps, or where the pod was given a priority and room is what it lacks. */
+  preemption: { helps: boolean; relevant?: boolean; summary: Words } | null;
   /** Best first, three at most. */
   fixes: Fix<Words>[];
   /** What was forbidden, stale, unparsable or not evaluated. */

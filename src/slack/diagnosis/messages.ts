@@ -1,4 +1,5 @@
 import type { Diagnosis } from '../../engine/index.js';
+import { condense } from '../../engine/index.js';
 import { actions, type Block, context, DIVIDER, type Message, message, section } from '../blocks.js';
 import { type ButtonSubject, controls, recheckButton } from '../controls.js';
 import { clip, code, link, words } from '../mrkdwn.js';
@@ -72,7 +73,8 @@ function footer(diagnosis: Diagnosis, presentation: Presentation): Block[] {
   ];
 }
 
-function detailParts(diagnosis: Diagnosis, offers: readonly Offer[], cluster: string | undefined): Block[][] {
+function detailParts(whole: Diagnosis, offers: readonly Offer[], cluster: string | undefined): Block[][] {
+  const diagnosis = condense(whole);
   const [first, ...later] = diagnosis.causes;
   const [best, ...others] = diagnosis.fixes;
   const parts = [

@@ -1,6 +1,7 @@
 import { formatSelector } from '../../../model/labels.js';
 import type { PodAffinityTerm, PodSpec } from '../../../model/raw.js';
 import { plain, say } from '../../../model/text.js';
+import { domainWord } from '../../node-report/describe-blocker.js';
 import { type Change, editTemplate, type Proposal } from '../../proposals/proposal.js';
 
 export type AffinityKind = 'podAffinity' | 'podAntiAffinity';
@@ -46,7 +47,7 @@ export function softenTerm(kind: AffinityKind, index: number, seen: PodAffinityT
     changes: [soften],
     warnings: [
       isAnti
-        ? say`Those pods may then share a ${seen.topologyKey}, and fail together.`
+        ? say`Those pods may then share a ${domainWord(seen.topologyKey)}, and fail together.`
         : say`The pod may then run away from the pods that it was meant to be beside.`,
     ],
   };

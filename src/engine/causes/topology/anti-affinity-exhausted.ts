@@ -1,9 +1,10 @@
 import { formatSelector } from '../../../model/labels.js';
-import { HOSTNAME_LABEL } from '../../../model/node.js';
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../../../model/node.js';
 import { agree, count, list, NOTHING, say, the } from '../../../model/text.js';
 import { nodeNames } from '../../facts/addons/names.js';
 import { valuesOf } from '../../facts/label-typos.js';
 import type { Blocker } from '../../filters/blocker.js';
+import { domainWord } from '../../node-report/describe-blocker.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { editTerm, requiredTerms, softenTerm } from './affinity-terms.js';
@@ -29,7 +30,10 @@ export const antiAffinityExhausted: CauseDefinition = {
     const nodes = blocked.map(({ node }) => node);
     const isPerNode = key === HOSTNAME_LABEL;
     const domains = isPerNode ? nodes.map(({ name }) => name) : valuesOf(key, nodes);
-    const places = isPerNode ? the(domains.length, 'node') : say`${the(domains.length, 'value')} of ${key}`;
+    const places =
+      isPerNode || key === ZONE_LABEL
+        ? the(domains.length, isPerNode ? 'node' : 'zone')
+        : say`${the(domains.length, 'value')} of ${key}`;
     const { owners, areReplicas } = ownersOfHolders(
       objections.map(({ holder }) => holder),
       context,
@@ -44,25 +48,25 @@ export const antiAffinityExhausted: CauseDefinition = {
         ? say` ${count(workload.desired, 'replica')} ${agree(workload.desired, 'is', 'are')} wanted.`
         : NOTHING;
     const perNode: Proposal = {
-      title: say`Keep the pods apart by node instead of by ${key}`,
+      title: say`Keep the pods apart by node instead of by ${domainWord(key)}`,
       fidelity: 'relaxes',
       changes: [
         editTerm('podAntiAffinity', index, term, (edited) => Object.assign(edited, { topologyKey: HOSTNAME_LABEL })),
       ],
-      warnings: [say`Several may then share a ${key}, and fail together.`],
+      warnings: [say`Several may then share a ${domainWord(key)}, and fail together.`],
     };
     return {
       root: subject,
-      summary: say`Required anti-affinity allows one such pod per ${isPerNode ? say`node` : say`${key}`}, and ${places} where the pod would fit already ${agree(domains.length, 'has', 'have')} ${holders}.${wanted}`,
+      summary: say`Required anti-affinity allows one such pod per ${domainWord(key)}, and ${places} where the pod would fit already ${agree(domains.length, 'has', 'have')} ${holders}.${wanted}`,
       chain: [
-        say`The pod's anti-affinity keeps it from any ${key} that has a pod with ${formatSelector(term.labelSelector)}.`,
+        say`The pod's anti-affinity keeps it from any ${domainWord(key)} that has a pod with ${formatSelector(term.labelSelector)}.`,
         say`That rules out ${nodeNames(nodes)}, which ${agree(nodes.length, 'has', 'have')} ${holders}${isPerNode ? NOTHING : say` in ${list(domains, 3)}`}.`,
         obstacle
           ? say`It does not fit on ${the(free.length, 'other node')}: ${obstacle}.`
           : say`The pod can use no other node.`,
       ],
       proposals: [
-        advise(isPerNode ? say`Add a node` : say`Add a node with a new value of ${key}`),
+        advise(isPerNode ? say`Add a node` : say`Add a node in another ${domainWord(key)}`),
         ...(isPerNode ? [] : [perNode]),
         softenTerm('podAntiAffinity', index, term),
       ],

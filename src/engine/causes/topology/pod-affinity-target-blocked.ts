@@ -1,6 +1,7 @@
 import { formatSelector, labelOf } from '../../../model/labels.js';
 import { podRef } from '../../../model/reference.js';
 import { list, named, say } from '../../../model/text.js';
+import { domainWord } from '../../node-report/describe-blocker.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { affinityTarget } from './affinity-target.js';
@@ -40,7 +41,7 @@ export const podAffinityTargetBlocked: CauseDefinition = {
       root: subject,
       summary: say`The pod's required affinity puts it beside pods with ${formatSelector(term.labelSelector)}, and ${why}.`,
       chain: [
-        say`Its pod affinity requires the same ${key} as a pod with ${formatSelector(term.labelSelector)}.`,
+        say`Its pod affinity requires the same ${domainWord(key)} as a pod with ${formatSelector(term.labelSelector)}.`,
         say`That leaves the nodes of ${list(
           placed.map((pod) => named(podRef(pod))),
           3,

@@ -3,6 +3,7 @@ import { isActive } from '../../../model/pod.js';
 import { podRef } from '../../../model/reference.js';
 import { kinded, list, named, say, type Text } from '../../../model/text.js';
 import { correctionOf, mayBeMeantBy, tallyLabels } from '../../facts/label-typos.js';
+import { domainWord } from '../../node-report/describe-blocker.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
@@ -140,7 +141,7 @@ export const podAffinityUnmatched: CauseDefinition = {
       ...common,
       summary: say`The pod's required affinity wants a pod with ${selector} in ${where}, and none is placed there. ${why}`,
       chain: [
-        say`Its pod affinity requires a pod with ${selector} on the same ${term.topologyKey}.`,
+        say`Its pod affinity requires a pod with ${selector} on the same ${domainWord(term.topologyKey)}.`,
         say`No placed pod in ${where} matches.`,
         why,
         ...deeper,

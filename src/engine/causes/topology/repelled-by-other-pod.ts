@@ -1,6 +1,7 @@
 import { agree, kinded, list, say, the, within } from '../../../model/text.js';
 import { nodeNames } from '../../facts/addons/names.js';
 import { blockedBy } from '../../facts/placement.js';
+import { domainWord } from '../../node-report/describe-blocker.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { ownersOfHolders, podsOfWords } from './holders.js';
@@ -32,7 +33,7 @@ export const repelledByOtherPod: CauseDefinition = {
       root: owners[0],
       summary: say`The required anti-affinity of ${others} matches this pod's labels, and keeps it off ${the(blocked.length, 'node')} where it would fit.`,
       chain: [
-        say`${nodes} would take the pod, but ${agree(blocked.length, 'shares', 'share')} a ${within(first.holder.namespace, say`${first.topologyKey}`)} with ${podsOfWords(owners)}.`,
+        say`${nodes} would take the pod, but ${agree(blocked.length, 'shares', 'share')} a ${within(first.holder.namespace, domainWord(first.topologyKey))} with ${podsOfWords(owners)}.`,
         say`Those pods have a required anti-affinity that matches this one, and it binds newcomers too.`,
       ],
       proposals: [advise(say`Narrow the anti-affinity of ${others}, or add a node`)],
