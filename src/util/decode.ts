@@ -1,3 +1,5 @@
+import { transcode } from 'node:buffer';
+
 /** Bytes that are not text. The message is a clause to follow the file's name: "config.yaml is gzip-compressed; …". */
 export class DecodeError extends Error {}
 
@@ -50,4 +52,14 @@ export function decodeText(bytes: Uint8Array): string {
   if (text.includes('\0')) throw new DecodeError('is binary data, not text');
   // Files joined with `cat` keep a mark where each began.
   return text.replace(/\r\n?/g, '\n').replace(/^\ufeff+/gm, '');
+}
+
+/** For a file that is too large to be one string: its bytes as UTF-8, without a byte order mark. */
+export function toUtf8(bytes: Buffer): Buffer {
+  // Refuses archives and other binary files.
+  decodeText(bytes.subarray(0, 64));
+  const encoding = encodingOf(bytes);
+  const utf8 =
+    encoding === 'utf-8' ? bytes : transcode(encoding === 'utf-16be' ? bytes.swap16() : bytes, 'utf16le', 'utf8');
+  return startsWith(utf8, [0xef, 0xbb, 0xbf]) ? utf8.subarray(3) : utf8;
 }

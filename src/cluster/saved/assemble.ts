@@ -9,6 +9,7 @@ import { type ObjectType, typeKey } from '../objects.js';
 import type { Contents } from './contents.js';
 import { complete, identify, isHandWritten } from './defaults.js';
 import { impliedObjects } from './implied.js';
+import { unpack } from './packed.js';
 import { PartialLookup } from './partial-lookup.js';
 import type { SnapshotHeader } from './snapshot-file.js';
 import { type Source, sourceFromObjects } from './source.js';
@@ -26,7 +27,13 @@ const TIMES =
 function newestTime(value: unknown, key = ''): number {
   if (typeof value === 'string') return (TIMES.test(key) && timeOf(value)) || 0;
   if (typeof value !== 'object' || value === null) return 0;
-  return Object.entries(value).reduce((newest, [name, item]) => Math.max(newest, newestTime(item, name)), 0);
+  let newest = 0;
+  for (const name in value) newest = Math.max(newest, newestTime(value[name as keyof object], name));
+  return newest;
+}
+
+function nodeInfosOf(objects: readonly RawObject[]) {
+  return objects.flatMap((object) => (object.kind === 'Node' && unpack(object as RawNode).status?.nodeInfo) || []);
 }
 
 /** Pods left out of the files would look like free room, so this guesses whether only some namespaces were saved. */
@@ -35,7 +42,7 @@ function seemsToLackPods(contents: Contents, objects: readonly RawObject[]): boo
   const isDump = contents.lists.has('ReplicationController');
   // Without --all-namespaces a dump has kube-system and the current namespace; a cluster has at least four.
   if (isDump) return (contents.lists.get('Pod') ?? 0) < 4;
-  const hasKubelets = objects.some((object) => (object as RawNode).status?.nodeInfo?.containerRuntimeVersion);
+  const hasKubelets = nodeInfosOf(objects).some((info) => info.containerRuntimeVersion);
   return hasKubelets && namespaces.size < 2;
 }
 
@@ -65,7 +72,7 @@ function isNewerKind({ kind, problem }: Gap, version: string | undefined): boole
 
 /** A node's kubelet is never newer than the API server, and seldom much older. */
 function versionOfNodes(objects: readonly RawObject[]): string | undefined {
-  const versions = objects.flatMap((object) => (object as RawNode).status?.nodeInfo?.kubeletVersion || []);
+  const versions = nodeInfosOf(objects).flatMap((info) => info.kubeletVersion || []);
   return versions
     .map(String)
     .sort(new Intl.Collator('en', { numeric: true }).compare)
@@ -114,6 +121,8 @@ export function assemble(contents: Contents, defaultNamespace: string): SavedSou
   return {
     snapshot,
     lookup: new PartialLookup(lookup, covers, header?.reads),
-    now: header ? Date.parse(header.savedAt) : newestTime(objects) || Date.now(),
+    now: header
+      ? Date.parse(header.savedAt)
+      : objects.reduce((newest, object) => Math.max(newest, newestTime(unpack(object))), 0) || Date.now(),
   };
 }

@@ -1,35 +1,52 @@
 import { isRecord } from '../../model/difference.js';
 import type { RawObject } from '../../model/raw.js';
-import { keyOf } from '../../model/reference.js';
+import { keyOf, refOf } from '../../model/reference.js';
+import { locate } from '../../model/tables.js';
 import type { InputError } from '../api/error.js';
 import { firstIssue } from '../input.js';
 import { typeKey } from '../objects.js';
 import { notManifests, parseDocuments, SAVE_COMMAND } from './documents.js';
+import { inMiB, LIMITS, overLimit } from './limits.js';
+import { detached, pack } from './packed.js';
 import { AnyObject, isServed, KIND_SCHEMAS } from './schema.js';
 import { parseHeader, SNAPSHOT_KIND, type SnapshotHeader } from './snapshot-file.js';
 
 type Fields = Record<string, unknown>;
 
-/** Aliases can make a small YAML file stand for an endless one. */
-const MAX_VALUES_PER_OBJECT = 200_000;
+/** What any value weighs, besides its text. */
+const VALUE_WEIGHT = 16;
+/** What stays of a packed object counts as kept only past this size. The limit on objects allows for the rest. */
+const USUAL_METADATA_BYTES = 640;
 const MAX_DEPTH = 100;
 
-/** A copy without nulls. In a map of labels a null is an empty value, as in `node-role.kubernetes.io/worker:`. */
-function withoutNulls(root: Fields): Fields | undefined {
-  let budget = MAX_VALUES_PER_OBJECT;
+/**
+ * A copy without nulls, and its weight; no copy if it is too heavy or deep, as aliases can make it. In a map of labels a
+ * null is an empty value, as in `node-role.kubernetes.io/worker:`.
+ */
+function withoutNulls(root: Fields, maxWeight: number): { clean?: Fields; weight: number } {
+  let weight = 0;
   const copy = (value: unknown, key: string, depth: number): unknown => {
-    if (depth > MAX_DEPTH) budget = -1;
-    if (--budget < 0) return undefined;
-    if (Array.isArray(value)) return value.flatMap((item) => (item === null ? [] : [copy(item, '', depth + 1)]));
+    weight +=
+      depth > MAX_DEPTH ? maxWeight : VALUE_WEIGHT + key.length + (typeof value === 'string' ? value.length : 0);
+    if (weight > maxWeight) return undefined;
+    if (Array.isArray(value)) return value.map((item) => copy(item, '', depth + 1)).filter((item) => item !== null);
     if (!isRecord(value)) return value;
     const keepsEmpty = /^(labels|matchLabels|nodeSelector)$/.test(key);
-    const entries = Object.entries(value).filter(
-      ([name, item]) => name !== 'fieldsV1' && (item !== null || keepsEmpty),
-    );
-    return Object.fromEntries(entries.map(([name, item]) => [name, copy(item ?? '', name, depth + 1)]));
+    const fields: [string, unknown][] = [];
+    for (const [name, item] of Object.entries(value)) {
+      if (name === 'fieldsV1' || (item === null && !keepsEmpty)) weight++;
+      else fields.push([name, copy(item ?? '', name, depth + 1)]);
+    }
+    return Object.fromEntries(fields);
   };
-  const result = copy(root, '', 0) as Fields;
-  return budget < 0 ? undefined : result;
+  const clean = copy(root, '', 0) as Fields;
+  return { clean: weight > maxWeight ? undefined : clean, weight };
+}
+
+/** Of these kinds a snapshot keeps only a small record, or nothing. */
+function isPackable(object: RawObject): boolean {
+  const table = locate(refOf(object))?.table;
+  return Boolean(object.metadata.uid) && (!table || table === 'pods' || table === 'workloads' || table === 'nodes');
 }
 
 function describe({ kind, metadata }: Fields): string {
@@ -48,22 +65,40 @@ export class Contents {
   readonly truncated = new Set<string>();
   header: SnapshotHeader | undefined;
   version: string | undefined;
+  /** How much more the text that is being added may stand for. Aliases can make a small file an endless one. */
+  #weightLeft = 0;
+  #keptWeight = 0;
+
+  /** With `packs`, objects that a cluster has stored are held packed, and have to be read through `unpack`. */
+  constructor(private readonly options: { packs?: boolean } = {}) {}
 
   /** A file that was found in a folder is `optional`: it is passed over if it has nothing to do with Kubernetes. */
-  add(label: string, text: string, optional: boolean): void {
+  add(label: string, text: string, optional: boolean, continuesList = false): void {
     if (optional && !/\b(apiVersion|kind|serverVersion)\b/.test(text)) return;
     const { documents, logs } = parseDocuments(label, text);
-    Object.assign(this.logs, logs);
+    this.#keep(Object.values(logs).join().length);
+    Object.assign(this.logs, detached(logs));
+    this.#weightLeft = LIMITS.pieceBytes + text.length * VALUE_WEIGHT;
+    const listsBefore = new Map(continuesList ? this.lists : []);
     const refuse = (clause: string) => notManifests(label, text, clause);
     for (const document of documents.flat()) this.#addDocument(label, document, {}, refuse);
+    for (const [kind, count] of listsBefore) this.lists.set(kind, count);
   }
 
-  #addDocument(label: string, document: unknown, type: Fields, refuse: (clause: string) => InputError): void {
+  #addDocument(
+    label: string,
+    document: unknown,
+    type: Fields,
+    refuse: (clause: string) => InputError,
+    depth = 0,
+  ): void {
     if (isRecord(document) && isRecord(document.serverVersion)) {
       this.version = String(document.serverVersion.gitVersion);
       return;
     }
     const fields = isRecord(document) ? { ...type, ...document } : {};
+    this.#weightLeft -= VALUE_WEIGHT * Object.keys(fields).length;
+    if (this.#weightLeft < 0 || depth > MAX_DEPTH) throw refuse('has aliases or lists that expand too far');
     const { kind, apiVersion, items, metadata } = fields;
     if (typeof kind !== 'string') {
       const missing = Array.isArray(items) ? 'a list that may have been cut short' : 'something that is no manifest';
@@ -76,7 +111,7 @@ export class Contents {
       throw refuse('is a kubeconfig, not manifests; pass it with --kubeconfig');
     if (kind === SNAPSHOT_KIND && 'savedAt' in fields) this.header = parseHeader(label, fields);
     else if (!(kind.endsWith('List') && 'items' in fields)) {
-      this.objects.push(this.#checked(fields, refuse));
+      this.#addObject(fields, refuse);
       return;
     }
     if (items !== null && !Array.isArray(items)) throw refuse(`holds a ${kind} whose \`items\` is not a list`);
@@ -87,11 +122,19 @@ export class Contents {
       if (isRecord(metadata) && metadata.continue) this.truncated.add(itemType);
     }
     for (const item of items ?? [])
-      this.#addDocument(label, item, itemType ? { apiVersion, kind: itemType } : {}, refuse);
+      this.#addDocument(label, item, itemType ? { apiVersion, kind: itemType } : {}, refuse, depth + 1);
   }
 
-  #checked(fields: Fields, refuse: (clause: string) => InputError): RawObject {
-    const clean = withoutNulls(fields);
+  #keep(weight: number): void {
+    this.#keptWeight += weight;
+    if (this.#keptWeight > LIMITS.keptBytes)
+      throw overLimit(`${inMiB(LIMITS.keptBytes)} of objects that are kept whole`);
+  }
+
+  #addObject(fields: Fields, refuse: (clause: string) => InputError): void {
+    if (this.objects.length >= LIMITS.objects) throw overLimit(`${LIMITS.objects.toLocaleString('en')} objects`);
+    const { clean, weight } = withoutNulls(fields, Math.min(this.#weightLeft, LIMITS.pieceBytes));
+    this.#weightLeft -= weight;
     if (!clean) throw refuse(`has ${describe(fields)}, which is too large or too deeply nested`);
     if (isRecord(clean.metadata) && typeof clean.metadata.generateName === 'string') {
       clean.metadata.name ??= `${clean.metadata.generateName}${this.objects.length}`;
@@ -105,6 +148,8 @@ export class Contents {
     if (!isServed(object)) {
       throw refuse(`has ${describe(fields)} with apiVersion ${object.apiVersion}, which Kubernetes does not serve`);
     }
-    return object;
+    const packed = this.options.packs && isPackable(object) ? pack(object) : undefined;
+    this.#keep(packed ? Math.max(0, JSON.stringify(packed.metadata).length - USUAL_METADATA_BYTES) : weight);
+    this.objects.push(packed ?? detached(object));
   }
 }

@@ -1,7 +1,9 @@
+import { same } from '../../model/difference.js';
 import { HOSTNAME_LABEL } from '../../model/node.js';
 import type { Claim, PriorityClass, RawNode, RawObject, RawPod, Volume } from '../../model/raw.js';
 import { containersOf } from '../../model/raw.js';
 import { identityOf } from '../../model/reference.js';
+import { memoize } from '../../util/memo.js';
 import { typeKey } from '../objects.js';
 
 const CLUSTER_SCOPED =
@@ -44,14 +46,16 @@ function completeNode(node: RawNode): void {
   node.status.conditions ??= [{ type: 'Ready', status: 'True' }];
 }
 
+const defaultClassIn = memoize((all: ReadonlyMap<string, RawObject>) => {
+  const isDefault = ({ metadata }: RawObject) =>
+    metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true';
+  return [...all.values()].find(isDefault)?.metadata.name;
+});
+
 function completeClaim(claim: Claim, all: ReadonlyMap<string, RawObject>): void {
   const { metadata, spec = {} } = claim;
   spec.volumeMode ??= 'Filesystem';
-  if (spec.storageClassName === undefined && !spec.volumeName) {
-    const isDefault = (each: RawObject) =>
-      each.metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true';
-    spec.storageClassName = [...all.values()].find(isDefault)?.metadata.name;
-  }
+  if (spec.storageClassName === undefined && !spec.volumeName) spec.storageClassName = defaultClassIn(all);
   const volume = all.get(identityOf({ kind: 'PersistentVolume', name: spec.volumeName ?? '' }));
   claim.status ??= { phase: volume ? 'Bound' : 'Pending' };
   if (claim.status.phase === 'Bound') {
@@ -67,11 +71,14 @@ function completeVolume(volume: Volume): void {
 /** Fills in, in place, what the API server, the kubelet and the binder would have. `all` is keyed by identity. */
 export function complete(object: RawObject, all: ReadonlyMap<string, RawObject>): void {
   const { metadata } = object;
-  for (const owner of metadata.ownerReferences ?? []) {
+  for (const [index, written] of (metadata.ownerReferences ?? []).entries()) {
+    const owner = { ...written };
     const saved = all.get(identityOf({ ...owner, namespace: metadata.namespace }));
     if (saved && (isHandWritten(saved) || !owner.uid)) owner.uid = saved.metadata.uid ?? '';
     owner.uid ||= madeUpUid(owner.kind, metadata.namespace, owner.name);
     if (isHandWritten(object) && metadata.ownerReferences?.length === 1) owner.controller ??= true;
+    // Packed objects share their lists of owners.
+    if (!same(owner, written)) metadata.ownerReferences = metadata.ownerReferences?.with(index, owner);
   }
   if (!isHandWritten(object)) return;
   switch (typeKey(object)) {

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { decodeText } from '../../util/decode.js';
 import { InputError } from '../api/error.js';
@@ -7,6 +7,8 @@ import { fileError } from '../input.js';
 import { assemble, type SavedSource } from './assemble.js';
 import { Contents } from './contents.js';
 import { SAVE_COMMAND } from './documents.js';
+import { inMiB, LIMITS, overLimit } from './limits.js';
+import { piecesOf } from './pieces.js';
 
 export interface ReadOptions {
   /** For hand-written objects that name none. */
@@ -14,10 +16,8 @@ export interface ReadOptions {
   /** What the path `-` stands for. */
   readonly stdin?: AsyncIterable<Buffer>;
   readonly maxBytes?: number;
+  readonly pieceBytes?: number;
 }
-
-/** Just under the longest string that Node can hold. */
-const MAX_SAVED_BYTES = 500 * 2 ** 20;
 
 /** Links to folders are not followed, so a loop of them ends. */
 async function manifestsUnder(folder: string): Promise<string[]> {
@@ -34,31 +34,37 @@ async function manifestsUnder(folder: string): Promise<string[]> {
 
 /** Reads files, folders and standard input as one cluster. Rejects with an `InputError` that names the cause. */
 export async function readSavedCluster(paths: readonly string[], options: ReadOptions = {}): Promise<SavedSource> {
-  const { namespace = 'default', maxBytes = MAX_SAVED_BYTES } = options;
-  const contents = new Contents();
+  const { namespace = 'default', maxBytes = LIMITS.bytes } = options;
+  const contents = new Contents({ packs: true });
   let total = 0;
   const count = (bytes: number, soFar = total) => {
     if (soFar + bytes <= maxBytes) return soFar + bytes;
-    const limit = `${maxBytes / 2 ** 20} MiB`;
-    throw new InputError(`The saved files are over the limit of ${limit}; ask the cluster itself, without -f.`);
+    throw overLimit(inMiB(maxBytes));
   };
-  const add = async (label: string, bytes: AsyncIterable<Buffer>, optional: boolean) => {
+  const add = (label: string, bytes: Buffer, optional: boolean) => {
+    total = count(bytes.length);
+    for (const piece of piecesOf(label, bytes, options.pieceBytes)) {
+      contents.add(piece.label, decodeText(piece.bytes), optional, piece.continues);
+    }
+  };
+  const readAll = async (stream: AsyncIterable<Buffer>) => {
     const chunks = [];
-    for await (const chunk of bytes) {
-      total = count(chunk.length);
+    let bytes = total;
+    for await (const chunk of stream) {
+      bytes = count(chunk.length, bytes);
       chunks.push(chunk);
     }
-    contents.add(label, decodeText(Buffer.concat(chunks)), optional);
+    return Buffer.concat(chunks);
   };
   const addPath = async (path: string, optional: boolean) => {
     const label = path === '-' ? 'Standard input' : path;
     try {
-      if (path === '-') return await add(label, options.stdin ?? process.stdin, false);
+      if (path === '-') return add(label, await readAll(options.stdin ?? process.stdin), false);
       if (/^https?:\/\//.test(path)) throw new InputError(`${path} is a URL; download it and pass the file.`);
       const entry = await stat(path);
       if (!entry.isDirectory()) {
         count(entry.size);
-        return await add(label, createReadStream(path), optional);
+        return add(label, await (entry.isFile() ? readFile(path) : readAll(createReadStream(path))), optional);
       }
       for (const file of await manifestsUnder(path)) await addPath(file, true);
     } catch (error) {

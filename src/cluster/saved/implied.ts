@@ -1,11 +1,12 @@
-import { selects } from '../../model/labels.js';
+import { matcherOf } from '../../model/labels.js';
 import type { PodTemplate, RawDeployment, RawObject, RawPod, RawReplicaSet } from '../../model/raw.js';
 import { controllerOf, identityOf } from '../../model/reference.js';
 import { locate } from '../../model/tables.js';
 import { type RawWorkload, slimWorkload, templateOf } from '../../model/workload.js';
+import { groupBy } from '../../util/group.js';
 import { isHandWritten, madeUpUid } from './defaults.js';
-
-const MAX_IMPLIED_PODS = 5000;
+import { inMiB, LIMITS, overLimit } from './limits.js';
+import { unpack } from './packed.js';
 
 function childOf(owner: RawObject, apiVersion: string, kind: string, name: string, labels?: Record<string, string>) {
   const { namespace, uid = '', creationTimestamp } = owner.metadata;
@@ -39,8 +40,7 @@ function podOf(owner: RawObject, template: PodTemplate, ordinal: number): RawPod
 }
 
 /** What a controller would create for a manifest that has not been applied. */
-function podsFor(workload: RawWorkload, template: PodTemplate): RawObject[] {
-  const replicas = Math.min(slimWorkload(workload).desired, MAX_IMPLIED_PODS);
+function podsFor(workload: RawWorkload, template: PodTemplate, replicas: number): RawObject[] {
   const owner = workload.kind === 'Deployment' ? replicaSetOf(workload, workload.metadata.name, replicas) : workload;
   const objects: RawObject[] = owner === workload ? [] : [owner];
   const claimTemplates = workload.kind === 'StatefulSet' ? (workload.spec?.volumeClaimTemplates ?? []) : [];
@@ -68,7 +68,7 @@ function missingReplicaSets(pods: readonly RawObject[], all: ReadonlyMap<string,
     const deployment = all.get(identityOf({ kind: 'Deployment', namespace, name }));
     if (!deployment) continue;
     const key = identityOf({ ...owner, namespace });
-    const set = replicaSetOf(deployment, owner.name, (sets.get(key)?.spec?.replicas ?? 0) + 1);
+    const set = replicaSetOf(unpack(deployment), owner.name, (sets.get(key)?.spec?.replicas ?? 0) + 1);
     sets.set(key, { ...set, metadata: { ...set.metadata, uid: owner.uid || set.metadata.uid } });
   }
   return [...sets.values()];
@@ -84,13 +84,24 @@ export function impliedObjects(all: ReadonlyMap<string, RawObject>): RawObject[]
       !('status' in object && Object.keys(object.status ?? {}).length > 0) &&
       locate({ ...object, name: '' })?.table === 'workloads',
   ) as RawWorkload[];
+  const podsByNamespace = groupBy(pods, ({ metadata }) => metadata.namespace);
+  const implied = { pods: 0, bytes: 0 };
   const created = unapplied.flatMap((workload) => {
     const template = templateOf(workload);
+    const { namespace, name } = workload.metadata;
+    const matches = matcherOf(workload.kind === 'CronJob' ? undefined : workload.spec?.selector);
     const isOwn = ({ metadata }: RawObject) =>
-      metadata.namespace === workload.metadata.namespace &&
-      (metadata.ownerReferences?.some(({ name }) => name === workload.metadata.name) ||
-        (workload.kind !== 'CronJob' && selects(workload.spec?.selector, metadata.labels)));
-    return template && !controllerOf(workload) && !pods.some(isOwn) ? podsFor(workload, template) : [];
+      metadata.ownerReferences?.some((owner) => owner.name === name) || matches(metadata.labels);
+    if (!template || controllerOf(workload) || podsByNamespace.get(namespace)?.some(isOwn)) return [];
+    const replicas = Math.min(slimWorkload(workload).desired, LIMITS.podsOfWorkload);
+    implied.pods += Math.max(0, replicas);
+    implied.bytes += Math.max(0, replicas) * JSON.stringify(workload.spec).length;
+    if (implied.pods > LIMITS.impliedPods || implied.bytes > LIMITS.impliedBytes) {
+      throw overLimit(
+        `${LIMITS.impliedPods.toLocaleString('en')} pods, or ${inMiB(LIMITS.impliedBytes)} of them, for manifests that were never applied`,
+      );
+    }
+    return podsFor(workload, template, replicas);
   });
   return [...missingReplicaSets(pods, all), ...created];
 }

@@ -8,6 +8,7 @@ import { groupOf, keyOf, type ObjectRef } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
 import { getOrCompute } from '../../util/memo.js';
 import { isSecret, metadataOf, type ObjectType, select, typeKey } from '../objects.js';
+import { unpack } from './packed.js';
 import { RBAC_KINDS, rbacAllows } from './rbac.js';
 
 /** Log lines by `namespace/pod/container`. */
@@ -31,6 +32,7 @@ const Definition = z.object({
 /** Answers from objects in memory. A kind is matched by its group, whatever version it was saved in. */
 export class SavedLookup implements Lookup {
   readonly #byType = new Map<string, Map<string, RawObject>>();
+  readonly #eventsByNamespace = new Map<string, ClusterEvent[]>();
 
   constructor(
     objects: readonly RawObject[],
@@ -39,32 +41,37 @@ export class SavedLookup implements Lookup {
   ) {
     for (const object of objects) {
       const key = keyOf(object.metadata.namespace, object.metadata.name);
-      const kept = isSecret(object) ? metadataOf(object) : object;
+      const kept = isSecret(object) ? metadataOf(unpack(object)) : object;
       getOrCompute(this.#byType, typeKey(object), () => new Map()).set(key, kept);
     }
   }
 
   async get<T extends RawObject>(ref: ObjectRef): Promise<Read<T>> {
     const object = this.#byType.get(typeKey(ref))?.get(keyOf(ref.namespace, ref.name));
-    return object ? { status: 'found', value: object as T } : (this.#hidden(ref) ?? { status: 'missing' });
+    return object ? { status: 'found', value: unpack(object) as T } : (this.#hidden(ref) ?? { status: 'missing' });
   }
 
   async list<T extends RawObject>(query: ListQuery): Promise<Read<T[]>> {
-    return this.#hidden(query) ?? { status: 'found', value: select(this.#all(query), query) as T[] };
+    const selected = select(this.#all(query), { ...query, metadataOnly: false });
+    const value = selected.map((object) => (query.metadataOnly ? metadataOf(unpack(object)) : unpack(object))) as T[];
+    return this.#hidden(query) ?? { status: 'found', value };
   }
 
   async events({ namespace, kind, name }: EventQuery): Promise<Read<ClusterEvent[]>> {
-    const saved = EVENT_TYPES.flatMap((type) => select(this.#all(type), { ...type, namespace }));
-    // The two APIs serve the same objects, so a dump of both holds each twice.
-    const distinct = new Map(saved.map((event) => [event.metadata.name, event as RawEvent]));
-    const events = [...distinct.values()]
-      .map(slimEvent)
-      .filter(({ about }) => (!kind || about.kind === kind) && (!name || about.name === name));
+    const all = getOrCompute(this.#eventsByNamespace, namespace, () => {
+      const saved = EVENT_TYPES.flatMap((type) => select(this.#all(type), { ...type, namespace }));
+      // The two APIs serve the same objects, so a dump of both holds each twice.
+      const distinct = new Map(saved.map((event) => [event.metadata.name, event as RawEvent]));
+      return [...distinct.values()].map((event) => slimEvent(unpack(event)));
+    });
+    const events = all.filter(({ about }) => (!kind || about.kind === kind) && (!name || about.name === name));
     return this.#hidden({ kind: 'Event', namespace }) ?? { status: 'found', value: newestFirst(events) };
   }
 
   async allows(query: AccessQuery): Promise<Read<boolean>> {
-    const objects = RBAC_KINDS.flatMap((kind) => [...this.#all({ apiVersion: 'rbac.authorization.k8s.io/v1', kind })]);
+    const objects = RBAC_KINDS.flatMap((kind) => [
+      ...this.#all({ apiVersion: 'rbac.authorization.k8s.io/v1', kind }),
+    ]).map(unpack);
     const allowed = objects.length > 0 ? rbacAllows(objects, query) : undefined;
     if (allowed === undefined) return { status: 'unknown', gap: { kind: 'RoleBinding', problem: 'not-saved' } };
     return { status: 'found', value: allowed };

@@ -4,6 +4,7 @@ import type { Gap, Snapshot } from '../../model/snapshot.js';
 import { Store } from '../../model/store.js';
 import { kubeVersion } from '../../model/version.js';
 import { type SavedLogs, SavedLookup } from './lookup.js';
+import { unpack } from './packed.js';
 
 /** What the engine reads a cluster through. */
 export interface Source {
@@ -23,6 +24,6 @@ export interface SourceOptions {
 export function sourceFromObjects(objects: readonly RawObject[], options: SourceOptions = {}): Source {
   const { version, gaps = [], logs } = options;
   const store = new Store();
-  for (const object of objects) store.put(object);
+  for (const object of objects) store.put(unpack(object));
   return { snapshot: store.view(kubeVersion(version), gaps), lookup: new SavedLookup(objects, gaps, logs) };
 }

@@ -13,7 +13,7 @@ const CLOSE_OBJECT = 0x7d;
 const ITEMS_DEPTH = 2;
 
 /** The position of the quote that ends a string; past the chunk if it has none, by one more if it ends in an escape. */
-function endOfString(chunk: Buffer, from: number): number {
+export function endOfString(chunk: Buffer, from: number): number {
   let at = from;
   for (const { length } = chunk; at < length; at++) {
     const byte = chunk[at];

@@ -53,6 +53,47 @@ describe('saved clusters', () => {
     ['an object saved twice', yaml(list(NODE, pod('shop/api'), POD))],
   ])('are read from %s', async (_, content) => expect(summary(await read(content))).toEqual(EXPECTED));
 
+  const MANY = [
+    NODE,
+    ...Array.from({ length: 40 }, (_, index) => pod(`shop/other-${index}`, { annotations: { text: '"]}, é\n- a' } })),
+    POD,
+  ];
+  const PODS = MANY.slice(1);
+  const LONG_LOG = LOG.replace('\n', `\n${'earlier\n'.repeat(2000)}`);
+  test.each([
+    ['a YAML List', yaml(list(...MANY))],
+    [
+      'an indented YAML List, and documents',
+      `${yaml(NODE)}---\n${stringify(list(...PODS), { indentSeq: true, aliasDuplicateObjects: false })}`,
+    ],
+    [
+      'appended YAML Lists',
+      [list(NODE), list(...PODS)]
+        .map((each) => stringify(each, { indentSeq: false, aliasDuplicateObjects: false }))
+        .join(''),
+    ],
+    ['a JSON List on one line', JSON.stringify(list(...MANY))],
+    ['a JSON array', json(MANY)],
+    ['JSON lines', MANY.map((each) => JSON.stringify(each)).join('\n')],
+    [
+      'cluster-info dump',
+      json(typed('ReplicationController')) + json(typed('Node', NODE)) + json(typed('Pod', ...PODS)) + LONG_LOG,
+    ],
+    ['UTF-16 with CRLF', Buffer.from(`\ufeff${yaml(list(...MANY)).replaceAll('\n', '\r\n')}`, 'utf16le')],
+  ])('are the same when %s is large, and read in pieces', async (_, content) => {
+    const all = async ({ snapshot, lookup, now }) => [
+      snapshot.tables.pods.all(),
+      snapshot.nodes,
+      snapshot.gaps,
+      now,
+      await lookup.list({ apiVersion: 'v1', kind: 'Pod' }),
+      await lookup.logTail({ namespace: 'shop', name: 'api' }, 'main'),
+    ];
+    const inPieces = await all(await read(content, { pieceBytes: 4096 }));
+    expect(inPieces[0]).toHaveLength(PODS.length);
+    expect(inPieces).toEqual(await all(await read(content)));
+  });
+
   test('are read from folders and standard input together, past files that are no manifests', async () => {
     const path = scratch({
       'a/nodes.json': typed('Node', NODE),
@@ -171,12 +212,37 @@ describe('bad input gets one sentence that names the cause', () => {
     [yaml(pod('Shop /api')), /metadata.namespace: expected lower-case/],
     [yaml(pod('shop/')), /nameless Pod/],
     [`${yaml(POD)}extra:\n  k0: &k0 [a]\n${laughs.join('\n')}`, /too large or too deeply nested/],
+    [
+      `kind: List\nitems:\n- &l0 {kind: List, items: []}\n${Array.from({ length: 40 }, (_, index) => `- &l${index + 1} {kind: List, items: [*l${index}, *l${index}]}`).join('\n')}`,
+      /aliases or lists that expand too far/,
+    ],
+    ['&self {kind: List, items: [*self]}', /expand too far/],
+    [
+      yaml(
+        list(
+          ...['a', 'b', 'c'].map((name) => ({
+            ...deployment(name, { replicas: 2e9 }),
+            status: null,
+            metadata: { name },
+          })),
+        ),
+      ),
+      /over the limit of 10,000 pods/,
+    ],
     [json({ apiVersion: 'why-pending/v9', kind: 'Snapshot', savedAt: '' }), /upgrade why-pending/],
   ])('%#', async (content, cause) => {
     const { message } = await read(content).catch((error) => error);
     expect(message).toMatch(cause);
     expect(message).toMatch(/^[^\n]*\.$/);
     expect(message).not.toContain('hunter2');
+  });
+
+  test('a large file that is cut short, has a fault, or cannot be cut into pieces', async () => {
+    const failure = (content) => read(content, { pieceBytes: 4096 }).catch(({ message }) => message);
+    const pods = Array.from({ length: 30 }, (_, index) => pod(`shop/p${index}`));
+    expect(await failure(json(list(...pods)).slice(0, -200))).toMatch(/may have been cut short/);
+    expect(await failure(yaml(list(...pods, pod('shop/'))))).toMatch(/in the part from line \d{3}, has a nameless Pod/);
+    expect(await failure(`${yaml(POD)}x: ${'a'.repeat(5000)}`)).toMatch(/from line 1, has one object or document over/);
   });
 
   test('a missing file, and too much', async () => {
