@@ -1,6 +1,8 @@
 export const NANOS_PER_UNIT = 1_000_000_000n;
 const NANOS_PER_MILLI = 1_000_000n;
+/** Arithmetic on larger numbers takes time without bound. */
 const MAX_EXPONENT = 100;
+const MAX_LENGTH = 200;
 
 const DECIMAL: Record<string, number> = { n: -9, u: -6, m: -3, '': 0, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 const BINARY: Record<string, bigint> = { Ki: 10n, Mi: 20n, Gi: 30n, Ti: 40n, Pi: 50n, Ei: 60n };
@@ -18,7 +20,7 @@ function divideRoundingUp(dividend: bigint, divisor: bigint): bigint {
 
 /** The exact value in billionths, the finest step that Kubernetes keeps; undefined if it is no quantity. */
 export function tryParseQuantity(text: string | number): bigint | undefined {
-  const match = QUANTITY.exec(String(text));
+  const match = String(text).length <= MAX_LENGTH && QUANTITY.exec(String(text));
   if (!match) return undefined;
   const [, sign, whole = '', fraction = '', exponent, suffix = ''] = match;
   const power = (exponent ? Number(exponent) : (DECIMAL[suffix] ?? 0)) + 9 - fraction.length;

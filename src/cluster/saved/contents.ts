@@ -78,7 +78,7 @@ export class Contents {
     const { documents, logs } = parseDocuments(label, text);
     this.#keep(Object.values(logs).join().length);
     Object.assign(this.logs, detached(logs));
-    this.#weightLeft = LIMITS.pieceBytes + text.length * VALUE_WEIGHT;
+    this.#weightLeft = LIMITS.objectBytes + text.length * VALUE_WEIGHT;
     const listsBefore = new Map(continuesList ? this.lists : []);
     const refuse = (clause: string) => notManifests(label, text, clause);
     for (const document of documents.flat()) this.#addDocument(label, document, {}, refuse);
@@ -133,7 +133,7 @@ export class Contents {
 
   #addObject(fields: Fields, refuse: (clause: string) => InputError): void {
     if (this.objects.length >= LIMITS.objects) throw overLimit(`${LIMITS.objects.toLocaleString('en')} objects`);
-    const { clean, weight } = withoutNulls(fields, Math.min(this.#weightLeft, LIMITS.pieceBytes));
+    const { clean, weight } = withoutNulls(fields, Math.min(this.#weightLeft, LIMITS.objectBytes));
     this.#weightLeft -= weight;
     if (!clean) throw refuse(`has ${describe(fields)}, which is too large or too deeply nested`);
     if (isRecord(clean.metadata) && typeof clean.metadata.generateName === 'string') {

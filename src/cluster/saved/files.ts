@@ -16,7 +16,7 @@ export interface ReadOptions {
   /** What the path `-` stands for. */
   readonly stdin?: AsyncIterable<Buffer>;
   readonly maxBytes?: number;
-  readonly pieceBytes?: number;
+  readonly uncutBytes?: number;
 }
 
 /** Links to folders are not followed, so a loop of them ends. */
@@ -43,7 +43,7 @@ export async function readSavedCluster(paths: readonly string[], options: ReadOp
   };
   const add = (label: string, bytes: Buffer, optional: boolean) => {
     total = count(bytes.length);
-    for (const piece of piecesOf(label, bytes, options.pieceBytes)) {
+    for (const piece of piecesOf(label, bytes, options.uncutBytes)) {
       contents.add(piece.label, decodeText(piece.bytes), optional, piece.continues);
     }
   };

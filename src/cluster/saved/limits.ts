@@ -6,9 +6,14 @@ const MIB = 2 ** 20;
 export const LIMITS = {
   bytes: 500 * MIB,
   objects: 250_000,
-  /** Text that is parsed in one piece: a file up to this size, or else one document or a batch of a list's items. */
-  pieceBytes: 16 * MIB,
-  /** Objects that stay whole in memory, by their `weight`. */
+  /** A larger file is cut into documents, and its lists into batches of items. */
+  uncutBytes: 8 * MIB,
+  /** What is parsed at once: a document, or a batch with the rest of its list. */
+  pieceBytes: 64 * MIB,
+  pieceValues: 4_000_000,
+  /** One object, with its aliases expanded. */
+  objectBytes: 16 * MIB,
+  /** Objects that stay whole in memory, at 16 bytes for each value besides its text. */
   keptBytes: 64 * MIB,
   /** The pods of manifests that were never applied: of one workload, and of all. */
   podsOfWorkload: 5000,

@@ -35,7 +35,7 @@ function endOfLog(bytes: Buffer, at: number): number | undefined {
 function jsonSpan(bytes: Buffer, start: number, batchBytes: number): Span {
   const span: Span = { start, end: Number.POSITIVE_INFINITY, batches: [] };
   const itemsDepth = bytes[start] === OPEN_ARRAY ? 1 : 2;
-  let [depth, lastString] = [0, 0];
+  let [depth, lastString, batchSize] = [0, 0, batchBytes];
   let batchStart: number | undefined;
   for (let at = start; at < bytes.length; at++) {
     const byte = bytes[at];
@@ -43,9 +43,13 @@ function jsonSpan(bytes: Buffer, start: number, batchBytes: number): Span {
       lastString = at;
       at = endOfString(bytes, at + 1);
     } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
-      if (++depth === itemsDepth && (depth === 1 || startsAt(bytes, lastString, '"items"'))) batchStart = at + 1;
+      if (++depth === itemsDepth && (depth === 1 || startsAt(bytes, lastString, '"items"'))) {
+        batchStart = at + 1;
+        // What comes before the items is parsed with each batch, and in a snapshot it can be long.
+        batchSize = Math.max(batchBytes, (at - start) / 4);
+      }
     } else if (byte === COMMA || byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
-      if (depth === itemsDepth && batchStart !== undefined && (byte !== COMMA || at - batchStart > batchBytes)) {
+      if (depth === itemsDepth && batchStart !== undefined && (byte !== COMMA || at - batchStart > batchSize)) {
         span.batches.push([batchStart, at]);
         batchStart = byte === COMMA ? at + 1 : undefined;
       }
@@ -84,19 +88,45 @@ function countLines(bytes: Buffer, from: number, to: number): number {
   return lines;
 }
 
+/** An upper bound. A parsed value can take twenty times the room of its text, so size alone is no limit. */
+function countValues(bytes: Buffer): number {
+  let values = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    const isItem = byte === DASH && (bytes[at + 1] as number) <= SPACE;
+    if (
+      byte === COMMA ||
+      byte === OPEN_OBJECT ||
+      byte === OPEN_ARRAY ||
+      isItem ||
+      (byte === NEWLINE && bytes[at - 1] !== COMMA)
+    )
+      values++;
+  }
+  return values;
+}
+
+function checked(piece: Piece): Piece {
+  const { bytes, label } = piece;
+  if (
+    bytes.length <= LIMITS.pieceBytes &&
+    (bytes.length <= LIMITS.pieceValues || countValues(bytes) <= LIMITS.pieceValues)
+  )
+    return piece;
+  const limits = `${inMiB(LIMITS.pieceBytes)} or ${LIMITS.pieceValues.toLocaleString('en')} values`;
+  throw new InputError(`${label} has one document over the limit of ${limits}, which is not a list of objects.`);
+}
+
 /** A small file is one piece. A large one is cut into its documents, and a long list into shorter lists. */
-export function* piecesOf(label: string, file: Buffer, pieceBytes = LIMITS.pieceBytes): Generator<Piece> {
-  if (file.length <= pieceBytes) return yield { bytes: file, label, continues: false };
+export function* piecesOf(label: string, file: Buffer, uncutBytes = LIMITS.uncutBytes): Generator<Piece> {
+  if (file.length <= uncutBytes) return yield checked({ bytes: file, label, continues: false });
   const bytes = toUtf8(file);
-  const batchBytes = pieceBytes / 16;
+  const batchBytes = uncutBytes / 8;
   let [line, lineAt] = [1, 0];
   const piece = (at: number, continues: boolean, ...ranges: [number, number][]): Piece => {
     [line, lineAt] = [line + countLines(bytes, lineAt, at), at];
     const where = `${label}, in the part from line ${line},`;
-    if (ranges.reduce((size, [start, end]) => size + end - start, 0) > pieceBytes) {
-      throw new InputError(`${where} has one object or document over the limit of ${inMiB(pieceBytes)}.`);
-    }
-    return { bytes: Buffer.concat(ranges.map((range) => bytes.subarray(...range))), label: where, continues };
+    return checked({ bytes: Buffer.concat(ranges.map((range) => bytes.subarray(...range))), label: where, continues });
   };
   for (let at = 0; at < bytes.length; ) {
     const logEnd = endOfLog(bytes, at);

@@ -1,7 +1,7 @@
 import type { RawObject } from '../../model/raw.js';
 import { type ListDecoder, type ListMetadata, MAX_ITEM_BYTES } from './list.js';
 
-const SPACE = 0x20;
+const WHITESPACE = [0x20, 0x0a, 0x0d, 0x09];
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
@@ -9,6 +9,12 @@ const OPEN_ARRAY = 0x5b;
 const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
+/** Between items, what may come after the start of the array, an item and a comma. */
+const MAY_FOLLOW: Record<number, number[]> = {
+  [OPEN_ARRAY]: [OPEN_OBJECT, CLOSE_ARRAY],
+  [OPEN_OBJECT]: [COMMA, CLOSE_ARRAY],
+  [COMMA]: [OPEN_OBJECT],
+};
 /** Inside the list and its only array, `items`. */
 const ITEMS_DEPTH = 2;
 
@@ -31,6 +37,7 @@ export class JsonListDecoder implements ListDecoder {
   #bytesSinceItem = 0;
   #depth = 0;
   #inItems = false;
+  #previous = OPEN_ARRAY;
   /** Where in the next chunk an unfinished string goes on. */
   #stringResumesAt: number | undefined;
 
@@ -41,10 +48,9 @@ export class JsonListDecoder implements ListDecoder {
     for (; at < chunk.length; at++) {
       const byte = chunk[at] as number;
       const betweenItems = this.#inItems && this.#depth === ITEMS_DEPTH;
-      if (betweenItems && byte > SPACE && byte !== COMMA) {
-        if (byte !== OPEN_OBJECT && byte !== CLOSE_ARRAY) throw new SyntaxError('An item is not an object');
-        start = at;
-        this.#inItems = byte === OPEN_OBJECT;
+      if (betweenItems && !WHITESPACE.includes(byte)) {
+        if (!MAY_FOLLOW[this.#previous]?.includes(byte)) throw new SyntaxError('The items are not a list of objects');
+        [this.#previous, start, this.#inItems] = [byte, at, byte !== CLOSE_ARRAY];
       }
       if (byte === QUOTE) {
         at = endOfString(chunk, at + 1);
@@ -67,7 +73,7 @@ export class JsonListDecoder implements ListDecoder {
 
   end(): ListMetadata {
     const list = JSON.parse(Buffer.concat(this.#envelope).toString());
-    if (!('items' in list)) throw new SyntaxError('Not a list');
+    if (list?.items === undefined) throw new SyntaxError('Not a list');
     return list.metadata ?? {};
   }
 

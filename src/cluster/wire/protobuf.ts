@@ -79,6 +79,7 @@ export class Reader {
         // Go writes out zero values that its JSON omits, so they are dropped here too.
         if (value) into[field.name] = value;
       } else if (field) {
+        if (into[field.name] !== undefined) throw new RangeError('The entries of a field are scattered');
         into[field.name] = this.#composite(field, tag, start, end);
         continue;
       }

@@ -89,7 +89,7 @@ describe('saved clusters', () => {
       await lookup.list({ apiVersion: 'v1', kind: 'Pod' }),
       await lookup.logTail({ namespace: 'shop', name: 'api' }, 'main'),
     ];
-    const inPieces = await all(await read(content, { pieceBytes: 4096 }));
+    const inPieces = await all(await read(content, { uncutBytes: 4096 }));
     expect(inPieces[0]).toHaveLength(PODS.length);
     expect(inPieces).toEqual(await all(await read(content)));
   });
@@ -238,11 +238,11 @@ describe('bad input gets one sentence that names the cause', () => {
   });
 
   test('a large file that is cut short, has a fault, or cannot be cut into pieces', async () => {
-    const failure = (content) => read(content, { pieceBytes: 4096 }).catch(({ message }) => message);
+    const failure = (content) => read(content, { uncutBytes: 4096 }).catch(({ message }) => message);
     const pods = Array.from({ length: 30 }, (_, index) => pod(`shop/p${index}`));
     expect(await failure(json(list(...pods)).slice(0, -200))).toMatch(/may have been cut short/);
     expect(await failure(yaml(list(...pods, pod('shop/'))))).toMatch(/in the part from line \d{3}, has a nameless Pod/);
-    expect(await failure(`${yaml(POD)}x: ${'a'.repeat(5000)}`)).toMatch(/from line 1, has one object or document over/);
+    expect(await failure(`${yaml(POD)}x: [${'{},'.repeat(2_000_001)}]`)).toMatch(/from line 1, has one document over/);
   });
 
   test('a missing file, and too much', async () => {

@@ -8,8 +8,17 @@ export function field(number, ...parts) {
 
 const pod = (name) => field(2, field(1, field(1, name), field(17, 'x'.repeat(200))), field(2, field(10, 'n1')));
 
-/** A page of pods on node `n1`, at resource version 42. */
-export function podPage(names, token = '') {
-  const list = field(2, field(1, field(2, '42'), field(3, token)), ...names.map(pod));
+/** A list of encoded items, at resource version 42. */
+export function listOf(items, token = '') {
+  const list = field(2, field(1, field(2, '42'), field(3, token)), ...items);
   return Buffer.concat([Buffer.from('k8s\0'), field(1, field(1, 'v1')), list]);
+}
+
+/** A page of pods on node `n1`. */
+export const podPage = (names, token = '') => listOf(names.map(pod), token);
+
+export function decode(decoder, bytes, chunkSize) {
+  const items = [];
+  for (let at = 0; at < bytes.length; at += chunkSize) items.push(...decoder.push(bytes.subarray(at, at + chunkSize)));
+  return { items, metadata: decoder.end() };
 }

@@ -3,13 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { JsonListDecoder } from '../../../src/cluster/wire/json-list.js';
 import { POD_SCHEMA } from '../../../src/cluster/wire/pod-schema.js';
 import { ProtobufListDecoder } from '../../../src/cluster/wire/protobuf-list.js';
-import { field, podPage } from './encode.js';
-
-function decode(decoder, bytes, chunkSize) {
-  const items = [];
-  for (let at = 0; at < bytes.length; at += chunkSize) items.push(...decoder.push(bytes.subarray(at, at + chunkSize)));
-  return { items, metadata: decoder.end() };
-}
+import { fuzz } from '../../support/fuzz.js';
+import { decode, field, podPage } from './encode.js';
 
 describe('a JSON list', () => {
   const awkward = fc.string({ unit: fc.constantFrom('"', '\\', '{', '}', '[', ']', ',', 'é', '😀', 'a') });
@@ -27,7 +22,7 @@ describe('a JSON list', () => {
         expect(decode(new JsonListDecoder(), Buffer.from(json), size)).toEqual(JSON.parse(json));
       },
     );
-    fc.assert(property, { seed: 1, numRuns: 200 });
+    fuzz(property);
   });
 
   test('is refused when it is cut short anywhere', () => {
