@@ -69,6 +69,7 @@ export const PERMISSIONS: readonly Permission[] = [
   ),
   ...rules('add-on', WATCH, [['karpenter.sh', ['nodepools', 'nodeclaims', 'provisioners'], 'Karpenter']]),
   ...rules('add-on', READ, [
+    ['metrics.k8s.io', ['pods'], 'what running replicas use, beside a question about a request'],
     ['kueue.x-k8s.io', ['workloads', 'localqueues', 'clusterqueues', 'resourceflavors'], 'Kueue'],
     ['autoscaling.k8s.io', ['verticalpodautoscalers'], 'requests that the vertical autoscaler sets'],
     ['keda.sh', ['scaledobjects'], 'why a workload is scaled to zero'],

@@ -88,8 +88,12 @@ function formatInOneUnit(resource: string, amounts: readonly bigint[]): string[]
   if (isMeasuredInBytes(resource) && sizes.length > 0) {
     for (const [suffix, bits] of BINARY_LARGEST_FIRST) {
       if (sizes.some((size) => size < 1n << bits)) continue;
-      const texts = amounts.map((amount) => `${Number((Number(amount) / 2 ** Number(bits)).toFixed(2))}${suffix}`);
-      if (new Set(texts).size === new Set(amounts).size) return texts;
+      const values = amounts.map((amount) => Number(amount) / 2 ** Number(bits));
+      for (const digits of [3, 4, 5]) {
+        const decimalsOf = (value: number) => Math.max(0, Math.min(2, digits - Math.abs(value).toFixed(0).length));
+        const texts = values.map((value) => `${Number(value.toFixed(decimalsOf(value)))}${suffix}`);
+        if (new Set(texts).size === new Set(amounts).size) return texts;
+      }
     }
   }
   return amounts.map(String);

@@ -70,6 +70,7 @@ export const CUSTOM_FIELDS: Readonly<Record<string, readonly string[]>> = {
     ),
     'status',
   ],
+  'PodMetrics.metrics.k8s.io': ['containers'],
   'kueue.x-k8s.io': WHOLE,
   'scheduling.volcano.sh': WHOLE,
   'StorageNode.core.libopenstorage.org': ['status'],

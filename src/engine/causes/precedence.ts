@@ -170,9 +170,15 @@ export interface PrecedenceRow {
 const keepsTemplate = true;
 
 const ROOM = [...unexpectedRequestCauses, ...shortfallCauses];
-const NO_NODE_SELECTED = [nodeSelectorUnmatched, nodesRemoved];
 const NODES_OUT = [drainBlocked, nodeNotReady, nodeLeaving, nodeUninitialized, nodeUnderPressure, nodeCordoned];
-const AUTOSCALER_REFUSES = [karpenterLaunchFailing, karpenterNoPool, autoscalerFailing, autoscalerAtMaximum];
+const AUTOSCALER_REFUSES = [
+  karpenterLaunchFailing,
+  karpenterNoPool,
+  autoscalerFailing,
+  autoscalerAtMaximum,
+  autoscalerNoGroup,
+];
+const NODES_JOINING = [nodeNotReady, nodeUninitialized];
 const CRASHES = [initContainerFailing, crashLooping];
 const MISSING_CONFIG = [configKeyMissing, configMapMissing, secretMissing];
 const NO_NODE_FITS = [...ROOM, noNodes, nodeSelectorUnmatched, nodeSelectorConflict, taintUntolerated, nodesRemoved];
@@ -230,7 +236,14 @@ export const PRECEDENCE = {
     { causes: [karpenterPhantomDomains], keepsTemplate },
     {
       causes: [karpenterAddingNode, autoscalerScalingUp],
-      supersedes: [...NO_NODE_SELECTED, nodesOnDemand, fargateNoProfile],
+      supersedes: [
+        ...NO_NODE_FITS,
+        ...NODES_JOINING,
+        volumeHasNoNode,
+        volumeConfinesPod,
+        nodesOnDemand,
+        fargateNoProfile,
+      ],
       keepsTemplate,
     },
     { causes: [extenderBlocks], when: 'dependency', supersedes: [schedulerSilent] },
@@ -244,7 +257,13 @@ export const PRECEDENCE = {
     { causes: [schedulerSilent, storkEvicts] },
     { causes: [preemptionUnderWay], supersedes: ROOM, keepsTemplate },
     { causes: [kubeletSilent], when: 'outage' },
-    { causes: AUTOSCALER_REFUSES, when: 'empty-pool', supersedes: [autoscalerNoGroup], keepsTemplate },
+    {
+      causes: AUTOSCALER_REFUSES,
+      when: 'empty-pool',
+      supersedes: [nodeSelectorUnmatched, taintUntolerated, ...NODES_JOINING, ...ROOM],
+      keepsTemplate,
+    },
+    { causes: NODES_JOINING, when: 'joining', keepsTemplate },
     { causes: [nodesOnDemand], when: 'empty-pool', supersedes: [...NO_NODE_FITS, autoscalerNoGroup], keepsTemplate },
     { causes: [heldByTerminatingPod, volumesApart], keepsTemplate },
     { causes: [volumeHeldByNode], when: 'outage', keepsTemplate },
@@ -304,9 +323,9 @@ export const PRECEDENCE = {
     { causes: [creationFailed, jobFailed, scaledToZero, workloadSuspended] },
     { causes: [autoscalerFailing], when: 'unconfirmed' },
     { causes: [karpenterLaunchFailing, autoscalerFailing], keepsTemplate },
-    { causes: [karpenterNoPool] },
-    { causes: [autoscalerAtMaximum], supersedes: [autoscalerNoGroup] },
-    { causes: [karpenterAddingNode, autoscalerScalingUp, autoscalerNoGroup], when: 'overdue', keepsTemplate },
+    { causes: [karpenterLaunchFailing, autoscalerFailing], when: 'unfit' },
+    { causes: [karpenterNoPool, autoscalerAtMaximum, autoscalerNoGroup] },
+    { causes: [karpenterAddingNode, autoscalerScalingUp], when: 'overdue', keepsTemplate },
     { causes: [nodesOnDemand], supersedes: [...NO_NODE_FITS, autoscalerNoGroup], keepsTemplate },
     { causes: [fargateNoProfile], supersedes: NO_NODE_FITS, keepsTemplate },
     { causes: [devicePluginMissing], when: 'unconfirmed', supersedes: [resourceNotAdvertised], keepsTemplate },
@@ -333,8 +352,7 @@ export const PRECEDENCE = {
     { causes: [schedulerSilent, storkEvicts, podOutdated, tooFewNodes], when: 'incidental' },
     { causes: [autoscalerScalingUp], when: 'unconfirmed' },
     { causes: [karpenterAddingNode, autoscalerScalingUp], when: 'incidental' },
-    { causes: AUTOSCALER_REFUSES, when: 'incidental', supersedes: [autoscalerNoGroup] },
-    { causes: [autoscalerNoGroup] },
+    { causes: AUTOSCALER_REFUSES, when: 'incidental' },
     { causes: [...ROOM, deviceDriverAbsent], when: 'incidental' },
     { causes: [evictionLoop], when: 'incidental', supersedes: [evicted] },
     { causes: [evicted] },

@@ -1,20 +1,22 @@
 import { equalities, labelOf } from '../../model/labels.js';
-import { HOSTNAME_LABEL } from '../../model/node.js';
+import { HOSTNAME_LABEL, type Node } from '../../model/node.js';
 import { requiredTermsOf } from '../../model/node-affinity.js';
 import { conditionOf } from '../../model/pod.js';
-import { reservesNode } from '../../model/taints.js';
+import { purposeOf, reservesNode } from '../../model/taints.js';
 import { count, say, type Text } from '../../model/text.js';
-import type { Blocker } from '../filters/blocker.js';
+import type { Blocker, Verdict } from '../filters/blocker.js';
 import { describeBlocker } from '../node-report/index.js';
 import type { CauseContext } from '../pipeline/context.js';
 import type { Variant } from '../pipeline/finding.js';
+import { hasNeverServed, joiningNodes } from './joining.js';
+import { blockersOn } from './unfit-nodes.js';
 import { oversizedByTypo } from './unit-typos.js';
 import { unmatchedSelector } from './unmatched-selector.js';
 
 /** Both autoscalers give up on a node that has not joined by then. */
 export const NODE_START_LIMIT = 15 * 60_000;
 /** An autoscaler that is going to act on a pod has done so by then. */
-const REACTION_TIME = 3 * 60_000;
+export const REACTION_TIME = 3 * 60_000;
 
 /** Whether the obstacle is the pod's own, and would meet it on a new node too. */
 function followsThePod(blocker: Blocker): boolean {
@@ -35,10 +37,6 @@ export function wantsNewNode({ pod, record, placement }: CauseContext): boolean 
   return !all.slice(0, 2).some(({ blockers }) => blockers.some(followsThePod));
 }
 
-export function isRecent({ now, record }: CauseContext): boolean {
-  return now - record.createdAt < REACTION_TIME;
-}
-
 /** The label values that the pod asks for and that no node has. */
 export function absentValues({ pod, snapshot }: CauseContext): { key: string; value: string }[] {
   const expressions = requiredTermsOf(pod.spec)?.flatMap((term) => term.matchExpressions ?? []) ?? [];
@@ -57,8 +55,40 @@ export function lacksOnlyNodes({ placement }: CauseContext): boolean {
   return placement.intended.length === 0 || placement.nearest.some(({ blockers }) => blockers.every(isAboutRoom));
 }
 
-/** The first link of an autoscaling chain: why today's nodes will not do. */
-export function whyNewNode(context: CauseContext): Text {
+/** The control plane's nodes, and those kept for its add-ons. */
+const isForSystem = (blocker: Blocker) =>
+  blocker.reason === 'untolerated' &&
+  blocker.taints.some((taint) => ['control-plane', 'system-pool'].includes(purposeOf(taint)));
+
+/** The nodes that the pod was meant for, less those that only stand in because there are no others. */
+function ownNodes({ placement: { intended } }: CauseContext): Verdict[] {
+  const isForeign = (blocker: Blocker) => isForSystem(blocker) || blocker.reason === 'volume-elsewhere';
+  return intended.filter(({ blockers }) => !blockers.some(isForeign));
+}
+
+/** Whether the pod's spread and affinity, if it has any, would let it onto a new node beside one of these. */
+export function wouldUseNodeLike(nodes: readonly Node[], context: CauseContext): boolean {
+  const { affinity, topologySpreadConstraints = [] } = context.pod.spec;
+  const rules = [
+    ...topologySpreadConstraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule'),
+    ...context.record.footprint.antiAffinity,
+  ];
+  const hasAffinity = affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length;
+  if (!hasAffinity && rules.every(({ topologyKey }) => topologyKey === HOSTNAME_LABEL)) return true;
+  const endsAtNode = (blocker: Blocker) =>
+    isAboutRoom(blocker) && (!('topologyKey' in blocker) || blocker.topologyKey === HOSTNAME_LABEL);
+  return !hasAffinity && nodes.some((node) => blockersOn(node, context).every(endsAtNode));
+}
+
+/** Whether an autoscaler would add a node for a pod. */
+export interface NodeSupply {
+  readonly answer: 'yes' | 'no' | 'unknown';
+  /** A sentence. */
+  readonly reason: Text;
+}
+
+/** The first link of an autoscaling chain: why today's nodes, other than one that is `starting`, will not do. */
+export function whyNewNode(context: CauseContext, starting?: Node): Text {
   const { all, intended, nearest } = context.placement;
   if (all.length === 0) return say`The cluster has no node.`;
   if (intended.length === 0) {
@@ -67,23 +97,27 @@ export function whyNewNode(context: CauseContext): Text {
       ? say`No node has ${`${absent.key}=${absent.value}`}, which the pod selects.`
       : say`No node matches the pod's selector.`;
   }
-  const [closest] = nearest;
+  if (intended.every(({ blockers }) => blockers.some(isForSystem)))
+    return say`The only nodes that match the pod are reserved for system pods.`;
+  const serving = nearest.filter(({ node }) => !hasNeverServed(node) && node !== starting);
+  const closest = serving.find(({ blockers }) => !blockers.some(isForSystem));
   const blocker = closest?.blockers[0];
-  if (!closest || !blocker) return say`No node can take the pod.`;
+  if (!closest || !blocker) return say`No node that is in service can take the pod.`;
   const example = say`${closest.node.name} ${describeBlocker(blocker)}`;
   return intended.length === 1
     ? say`The pod may use one node, and ${example}.`
-    : say`None of the ${count(intended.length, 'node')} that the pod may use can take it; ${example}.`;
+    : say`The pod may use ${count(intended.length, 'node')} and fits on none; ${example}.`;
 }
 
 export const hasSelectorTypo = (context: CauseContext) => Boolean(unmatchedSelector(context)?.corrections.length);
 
 export const hasUnitTypo = (context: CauseContext) => oversizedByTypo(context).length > 0;
 
-/** How an autoscaler's refusal bears on the pod. `hasPool` says that the pod selects a pool that really exists. */
+/** How an autoscaler's refusal bears on the pod. `hasPool` says that the pod is meant for a pool that really exists. */
 export function variantOfRefusal(context: CauseContext, hasPool: boolean): Variant | undefined {
   const { intended, nearest } = context.placement;
-  if (intended.length === 0) return hasPool ? 'empty-pool' : hasSelectorTypo(context) ? 'incidental' : undefined;
+  if (hasPool && (ownNodes(context).length === 0 || joiningNodes(context).length > 0)) return 'empty-pool';
+  if (intended.length === 0) return hasSelectorTypo(context) ? 'incidental' : undefined;
   const isByDesign = (blocker: Blocker) =>
     isAboutRoom(blocker) || (blocker.reason === 'untolerated' && blocker.taints.every(reservesNode));
   return nearest.some(({ blockers }) => blockers.every(isByDesign)) ? undefined : 'incidental';

@@ -42,7 +42,7 @@ const daemonsShare = memoize((pods: readonly Pod[]): Resources => {
 });
 
 /** What a node could give once emptied of all but its DaemonSet and static pods, which a new node would run too. */
-export function mostOnOffer({ node }: Verdict, resource: string, snapshot: Snapshot): bigint {
+export function mostOnOffer({ node }: Pick<Verdict, 'node'>, resource: string, snapshot: Snapshot): bigint {
   const offer = (node.allocatable[resource] ?? 0n) - (daemonsShare(snapshot.podsOn(node.name))[resource] ?? 0n);
   return offer > 0n ? offer : 0n;
 }

@@ -46,12 +46,14 @@ function worthShowing(trials: readonly Trial[]): Trial[] {
   return [...kept.sort(byMerit(blastRadiusOf)), ...insufficient];
 }
 
+const isLastResort = ({ proposals }: Trial) => proposals[0]?.lastResort === true;
+
 /** One proposal, on its own. */
 interface Lead extends Candidate {
   readonly proposals: readonly [Proposal];
 }
 
-/** At most three, best first: the proven, then the unproven, with a place kept for the leading cause's advice. */
+/** At most three, best first: the proven, the leading cause's advice, the proven last resorts, and other advice. */
 export async function findFixes(
   context: CauseContext,
   findings: readonly RankedFinding[],
@@ -72,19 +74,26 @@ export async function findFixes(
   const lastResort: Lead[] = rollback ? [{ origins: [], proposals: [rollback] }] : [];
   const trials = await new Search(context, diagnoser).run([...leads, ...lastResort].filter(hasChanges));
   const shown = worthShowing(trials).slice(0, MAX_FIXES);
-  const tried = await Promise.all(shown.map((trial) => toFix(trial, context, diagnoser)));
-  const proven = tried.filter(({ proof }) => proof !== 'unproven');
+  const tried = await Promise.all(shown.map(async (trial) => ({ trial, fix: await toFix(trial, context, diagnoser) })));
+  const proven = tried.filter(({ fix }) => fix.proof !== 'unproven');
+  const preferred = proven.filter(({ trial }) => !isLastResort(trial));
+  const deferred = proven.filter(({ trial }) => isLastResort(trial));
 
   const advice = leads.filter((lead) => !hasChanges(lead));
-  const isLeading = ({ origins: [origin] }: Lead) => origin === first;
-  const leading = advice.filter(isLeading).slice(0, 1);
-  const isWorthAdding = (lead: Lead) =>
-    isLeading(lead) || (!first.waiting && (proven.length === 0 || lead.proposals[0].question));
+  const adviceOf = (finding?: RankedFinding) =>
+    advice.filter(({ origins: [origin] }) => origin === finding).slice(0, 1);
+  const leading = adviceOf(first);
+  // "Add a node" is no help beside the reason why an autoscaler adds none.
+  const wantsMore = proven.length === 0 && !first.autoscalerRefused;
+  const isWorthAdding = ({ origins: [origin], proposals: [{ question }] }: Lead) =>
+    origin === first || (!first.waiting && (wantsMore || question));
   const asFixes = (some: Lead[]) => some.map(({ proposals: [proposal] }) => toManagedAdvice(proposal, context));
+  const fixesOf = (some: typeof tried) => some.map(({ fix }) => fix);
   const ranked = await Promise.all([
     ...(shown[0] && costsAnOutage(shown[0]) ? asFixes(leading) : []),
-    ...(proven.length > 0 ? proven.slice(0, MAX_FIXES - leading.length) : tried.slice(0, MAX_FIXES - 1)),
-    ...asFixes(leading),
+    ...fixesOf(proven.length > 0 ? preferred.slice(0, MAX_FIXES - leading.length) : tried.slice(0, MAX_FIXES - 1)),
+    ...asFixes(leading.length > 0 ? leading : adviceOf(deferred[0]?.trial.origins[0])),
+    ...fixesOf(deferred),
     ...(rollback?.changes.length === 0 ? [toAdvice(rollback, [rollback.command])] : []),
     ...asFixes(advice.filter(isWorthAdding)),
   ]);

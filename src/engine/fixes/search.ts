@@ -1,8 +1,10 @@
 import { differences, same, valueAt } from '../../model/difference.js';
 import type { RawDeployment } from '../../model/raw.js';
 import { identityOf, refOf } from '../../model/reference.js';
+import { NOTHING, say } from '../../model/text.js';
 import { memoize } from '../../util/memo.js';
 import { rolloutLimitsOf } from '../facts/rollout.js';
+import { wouldAddNode } from '../integrations/index.js';
 import type { CauseContext, Diagnoser } from '../pipeline/context.js';
 import type { RankedFinding } from '../pipeline/finding.js';
 import { FIDELITY, type Proposal } from '../proposals/proposal.js';
@@ -33,6 +35,8 @@ const MAX_COMBINED = 3;
 const MAX_TRIALS = 12;
 const ENOUGH = 3;
 const STRATEGY = ['spec', 'strategy'];
+
+const supplyToday = memoize((context: CauseContext) => wouldAddNode(context));
 
 const departureOf = ({ fidelity }: Proposal) => FIDELITY.indexOf(fidelity);
 
@@ -76,6 +80,28 @@ function succeeded(result: SimulationResult, context: CauseContext): boolean {
   return served.size > held.length && held.every((node) => served.has(node));
 }
 
+/** A change is enough if it makes an autoscaler add nodes for the pods that are left over. */
+async function withNewNodes(
+  proposals: readonly Proposal[],
+  results: readonly SimulationResult[],
+  context: CauseContext,
+): Promise<readonly Proposal[]> {
+  const [failed, other] = results.filter((result) => !succeeded(result, context));
+  const last = proposals.at(-1);
+  if (!last || !failed || other || !isAbout(failed, context) || proposals.some(({ awaitsNodes }) => awaitsNodes))
+    return proposals;
+  const { sandbox, rollout } = failed;
+  // Dropping a requirement to get a node of another kind is for a person to think of.
+  const isDrastic = !context.options.entered && proposals.some(({ fidelity }) => fidelity === 'drops');
+  if (!sandbox.unplaced || sandbox.refusal || isDrastic) return proposals;
+  const leftOver = { ...context, pod: sandbox.unplaced, snapshot: sandbox.snapshot };
+  const { answer, reason } = await wouldAddNode(leftOver, Math.max(1, rollout.wanted - rollout.nodes.length));
+  if (answer !== 'yes' || (context.stage === 'unscheduled' && (await supplyToday(context)).answer === 'yes'))
+    return proposals;
+  const assumption = say`${last.assumption ? say`${last.assumption} ` : NOTHING}It takes a new node. ${reason}`;
+  return [...proposals.slice(0, -1), { ...last, assumption, awaitsNodes: true }];
+}
+
 /** Looks for the least changes that place every stuck replica, adding a further change wherever one is not enough. */
 export class Search {
   readonly #tried = new Set<string>();
@@ -115,9 +141,10 @@ export class Search {
     await context.giveWay();
     const results = await simulate(plan, context);
     if (!results) return undefined;
-    const awaitsNodes = candidate.proposals.some((proposal) => proposal.awaitsNodes);
+    const proposals = await withNewNodes(candidate.proposals, results, context);
+    const awaitsNodes = proposals.some((proposal) => proposal.awaitsNodes);
     const failed = awaitsNodes ? undefined : results.find((result) => !succeeded(result, context));
-    const attempt = { ...candidate, plan, results };
+    const attempt = { ...candidate, proposals, plan: { ...plan, proposals }, results };
     let remaining: RankedFinding[] = [];
     if (!failed) remaining = await remainingAfter(attempt, context, diagnoser);
     else if (isAbout(failed, context)) remaining = await blockersOfLeftOver(failed, context, diagnoser);

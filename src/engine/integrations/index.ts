@@ -18,6 +18,7 @@ export { isHostedDriver, platformResource } from './eks/hosted.js';
 export { isHostedScheduler, mayHostSchedulers } from './hosted-schedulers/names.js';
 export { isQueued, isQueueGate } from './kueue/kueue.js';
 export { meshSidecar } from './mesh/injected-proxy.js';
+export { roomOnNewNodes, wouldAddNode } from './node-supply.js';
 export { policiesBehind } from './policy-engines/policies.js';
 export { producerOf } from './secret-operators/producer.js';
 export { sparkSizeWrites } from './spark/sizes.js';

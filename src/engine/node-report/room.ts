@@ -49,12 +49,12 @@ export function describeShortage(shortage: Shortage): Text {
   const { resource, needed, requested, allocatable } = shortage;
   if (resource === 'pods') return say`is at its pod limit: ${requested} of ${allocatable} pods`;
   if (allocatable === 0n) return say`has no ${resourceWords(resource)}: ${figures(resource, [needed])[0]} needed`;
-  const [short, need, free, size] = figures(resource, [
-    needed + requested - allocatable,
-    needed,
-    unrequested(shortage),
-    allocatable,
-  ]);
+  const missing = needed + requested - allocatable;
+  const [inOneUnit, ...together] = figures(resource, [missing, needed, unrequested(shortage), allocatable]);
+  // A few mebibytes that are missing would put hundreds of gibibytes into mebibytes too.
+  const isTiny = isMeasuredInBytes(resource) && missing * 100n < needed;
+  const short = isTiny ? figures(resource, [missing])[0] : inOneUnit;
+  const [need, free, size] = isTiny ? figures(resource, [needed, unrequested(shortage), allocatable]) : together;
   const lack = resource === 'cpu' ? say`${short} CPU short` : say`${short} short of ${resourceWords(resource)}`;
   return say`is ${lack}: ${need} needed, ${free} unrequested of ${size}`;
 }

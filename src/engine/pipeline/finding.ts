@@ -15,8 +15,12 @@ export type Variant =
   | 'dependency'
   /** Nodes that the pod needs, and used to have, are down, gone or changed. */
   | 'outage'
-  /** The pod selects a pool that exists, and has no node at present. */
+  /** The pod is meant for a pool that exists, and has no node in service for it. */
   | 'empty-pool'
+  /** The nodes are minutes old, and still starting. */
+  | 'joining'
+  /** An autoscaler adds nodes for the pod, and they do not take it. */
+  | 'unfit'
   /** Something should have happened by now, and nothing says why it has not. */
   | 'overdue'
   /** It is inferred, and nothing in the cluster has reported it. */

@@ -50,6 +50,8 @@ export interface Proposal {
   readonly atSource?: readonly ObjectChange[];
   /** For a change to what admission draws on: how it makes the workload's new pods differ from the stuck one. */
   readonly admits?: (pod: PodTemplate) => void;
+  /** It works, but gives up more than a person would before trying the advice, and is shown after that. */
+  readonly lastResort?: boolean;
   readonly warnings?: readonly Text[];
   /** Only what the changed objects do not show by their kind and namespace. */
   readonly platform?: PlatformKind;

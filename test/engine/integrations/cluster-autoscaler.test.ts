@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { codesOf, explain, wordsOf } from '../../support/explain.js';
-import { deployment, event, node, object, withPods } from '../../support/objects.js';
+import { daemonSet, deployment, event, minutesAgo, node, object, withPods } from '../../support/objects.js';
 import { JUST_CREATED, touchedBy } from '../causes/add-ons.js';
+import { joined, unready } from './new-nodes.js';
 
 const statusMap = (status, annotations) =>
   object('v1', 'ConfigMap', 'kube-system/cluster-autoscaler-status', { annotations, data: { status } });
@@ -40,18 +41,40 @@ const app = (pods, pool, options) =>
   );
 const full = app(['n2', null], 'web-spot');
 const said = (objects, reason, message, minutes = 1) =>
-  event(objects.at(-1), reason, message, { source: 'cluster-autoscaler', type: 'Normal', minutes });
+  objects
+    .filter(({ kind, spec }) => kind === 'Pod' && !spec.nodeName)
+    .map((pod) => event(pod, reason, message, { source: 'cluster-autoscaler', type: 'Normal', minutes }));
 const declined = (objects, reasons, minutes) =>
   said(objects, 'NotTriggerScaleUp', `pod didn't trigger scale-up: ${reasons}`, minutes);
 const triggered = (objects, group, minutes) =>
   said(objects, 'TriggeredScaleUp', `pod triggered scale-up: [{${group} 0->1 (max: 9)}]`, minutes);
 const ask = (...objects) => explain('shop/deployment/api', [nodes, objects]);
 
+const spot = { labels: { [POOL]: 'web-spot' } };
+const controller = (...args) => withPods(deployment('kube-system/cluster-autoscaler', { container: { args } }), ['n1']);
+
 describe('autoscaler-at-maximum', () => {
+  it('counts the nodes that all the replicas need, less those that are starting', async () => {
+    const objects = app(['n2', null, null, null], 'web-spot');
+    const diagnosis = await ask(
+      objects,
+      unready('n3', 0.2, spot),
+      declined(objects, '1 max node group size reached', 0.1),
+      asYaml(['eks-web-spot-9a8b', 2, 2, 'InProgress']),
+    );
+    expect(diagnosis.advice).toBe('act');
+    expect(diagnosis.fixes[0].title).toContain('from 2 to 4, for 2 more nodes');
+  });
+
+  it('reads the limit on all nodes from the flag, as older releases do not report it on the pod', async () => {
+    const diagnosis = await ask(full, controller('--max-nodes-total=2'), asYaml(['eks-web-spot-9a8b', 1, 4]));
+    expect(diagnosis.fixes[0].title).toContain('(`--max-nodes-total`) from 2 to 3');
+  });
+
   it.each([asYaml, asText])('names the group that suits the pod, not its namesake (%o)', async (format) => {
     const diagnosis = await ask(full, format(['eks-web-1f2e', 1, 5], ['eks-web-spot-9a8b', 1, 1]));
     expect(diagnosis.causes[0]).toMatchObject({ code: 'autoscaler-at-maximum', autoscalerRefused: true });
-    expect(wordsOf(diagnosis)).toContain('eks-web-spot-9a8b has 1 of at most 1 node');
+    expect(wordsOf(diagnosis)).toMatch(/eks-web-spot-9a8b, .* maximum size of 1 node/);
   });
 
   it.each([
@@ -77,7 +100,7 @@ describe('autoscaler-at-maximum', () => {
       asYaml(['eks-web-spot-9a8b', 1, 4]),
     );
     expect(codesOf(raised)).not.toContain('autoscaler-at-maximum');
-    expect(touchedBy(raised)).toEqual([]);
+    expect(raised.advice).toBe('wait');
     expect(codesOf(await ask(full, declined(full, '1 max node group size reached', 55)))).not.toContain(
       'autoscaler-at-maximum',
     );
@@ -102,6 +125,28 @@ describe('autoscaler-scaling-up', () => {
     const diagnosis = await ask(fromZero(entry), asYaml(['eks-web-1f2e', 1, 5], ['eks-webs-77', 0, 5]));
     expect(diagnosis.summary).toContain('eks-webs-77');
     expect(touchedBy(diagnosis)).toEqual([]);
+  });
+
+  it('waits for the first scan where a group at zero may suit the pod, and no longer', async () => {
+    const status = asYaml(['eks-web-1f2e', 1, 5], ['eks-batch-77', 0, 5]);
+    expect((await ask(app([JUST_CREATED], 'analytics'), status)).advice).toBe('wait');
+    expect((await ask(app([null], 'analytics'), status)).advice).toBe('act');
+  });
+
+  it('allows for the delay that the autoscaler gives a new pod', async () => {
+    const diagnosis = await ask(full, controller('--new-pod-scale-up-delay=20m'), asYaml(['eks-web-spot-9a8b', 1, 4]));
+    expect(diagnosis.causes[0]).toMatchObject({ waiting: 'scale-up', waitUntil: minutesAgo(-9) });
+  });
+
+  it.each([
+    [0.2, 'wait'],
+    [8, 'act'],
+  ])('with a node that has been unready for %s minutes, says to %s', async (minutes, advice) => {
+    const scaling = [
+      triggered(full, 'eks-web-spot-9a8b', minutes + 1),
+      asYaml(['eks-web-spot-9a8b', 2, 4, 'InProgress']),
+    ];
+    expect((await ask(full, scaling, unready('n3', minutes, spot))).advice).toBe(advice);
   });
 
   it('offers no shrinking while the group can grow', async () => {
@@ -139,6 +184,24 @@ describe('autoscaler-failing', () => {
     expect((await ask(full, status, failure)).summary).toContain('quota exceeded');
   });
 
+  it('stops waiting when the new node has a taint that the group does not declare', async () => {
+    const scaling = [triggered(full, 'eks-web-spot-9a8b', 2), asYaml(['eks-web-spot-9a8b', 2, 4, 'InProgress'])];
+    const tainted = joined('n3', 1, { ...spot, taints: ['example.test/gate:NoSchedule'] });
+    expect((await ask(full, scaling, tainted)).summary).toContain('More of the same will not help');
+    expect((await ask(full, scaling, tainted, controller('--startup-taint=example.test/gate'))).advice).toBe('wait');
+  });
+
+  it('keeps the selector of a group at zero that is in back-off', async () => {
+    const objects = app([null], 'cheap');
+    const diagnosis = await ask(
+      objects,
+      declined(objects, "1 node(s) didn't match Pod's node affinity/selector, 1 in backoff after failed scale-up"),
+      asYaml(['eks-web-1f2e', 1, 5], ['eks-batch-77', 0, 5, 'Backoff', 'out of capacity']),
+    );
+    expect(diagnosis.summary).toMatch(/eks-batch-77.*out of capacity/);
+    expect(touchedBy(diagnosis)).toEqual([]);
+  });
+
   it('stops waiting for a node that never came', async () => {
     const diagnosis = await ask(full, triggered(full, 'eks-web-spot-9a8b', 40));
     expect(diagnosis.summary).toContain('40 minutes ago');
@@ -168,6 +231,28 @@ describe('autoscaler-no-group', () => {
     expect(codesOf(diagnosis).indexOf('autoscaler-no-group')).toBeGreaterThan(0);
     expect(diagnosis.summary).toContain('cluster-autoscaler');
     expect(diagnosis.fixes[0].diff).toContain('500m');
+  });
+
+  it.each([
+    ['batch', '1 node(s) had untolerated taint {dedicated: batch}', 'Tolerate `dedicated=batch`', 'modelled'],
+    ['nightly', '1 node(s) had untolerated taint {dedicated: batch}', 'if the pod is meant for that group', 'unproven'],
+    ['nightly', '1 Insufficient cpu', 'Use machines with more CPU in the node group `eks-batch-77`', 'unproven'],
+  ])('consults a group at zero for the pool %s: %s', async (pool, reason, title, proof) => {
+    const objects = app([null], pool);
+    const diagnosis = await ask(
+      objects,
+      declined(objects, reason),
+      asYaml(['eks-web-1f2e', 1, 5], ['eks-batch-77', 0, 5]),
+    );
+    expect(diagnosis.fixes[0]).toMatchObject({ proof, title: expect.stringContaining(title) });
+  });
+
+  it('has a request cut to what a new node holds, not to what is left on a full one', async () => {
+    const agent = withPods(daemonSet('kube-system/agent', { requests: { cpu: '800m' } }), ['n2']);
+    const other = withPods(deployment('shop/other', { requests: { cpu: '3' } }), ['n2']);
+    const objects = app([null], 'web-spot', { requests: { cpu: '3500m' } });
+    const { fixes } = await ask(agent, other, objects, asYaml(['eks-web-spot-9a8b', 1, 4]));
+    expect(fixes[0]).toMatchObject({ proof: 'modelled', title: expect.stringContaining('to 3200m') });
   });
 
   it('knows that an expendable pod gets no node', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { codesOf, explain, wordsOf } from '../../support/explain.js';
-import { deployment, event, minutesAgo, node, object, withPods, ZONE } from '../../support/objects.js';
+import { deployment, event, node, object, withPods, ZONE } from '../../support/objects.js';
 import {
   conditions,
   crashing,
@@ -11,31 +11,14 @@ import {
   touchedBy,
 } from '../causes/add-ons.js';
 
-function nodePool(name, { labels, limits, status, version = 'v1', ...spec } = {}) {
-  return object(`karpenter.sh/${version}`, 'NodePool', name, {
-    spec: { limits, template: { metadata: { labels }, spec } },
-    status,
-  });
-}
+import { api, ask, nodeClaim, nodePool, refusal } from './karpenter-objects.js';
+
 function provisioner(name, { limits, status, ...spec } = {}) {
   return object('karpenter.sh/v1alpha5', 'Provisioner', name, {
     spec: { ...spec, limits: { resources: limits } },
     status,
   });
 }
-function nodeClaim(pool, minutes, states) {
-  const metadata = { creationTimestamp: minutesAgo(minutes) };
-  return object('karpenter.sh/v1', 'NodeClaim', `${pool}-x7k2p`, {
-    labels: { 'karpenter.sh/nodepool': pool },
-    metadata,
-    status: { conditions: conditions(states) },
-  });
-}
-const api = (pods, options) =>
-  withPods(deployment('shop/api', { replicas: pods.length, requests: { cpu: '3' }, ...options }), pods);
-const refusal = (objects, message, more) =>
-  event(objects.at(-1), 'FailedScheduling', `Failed to schedule pod, ${message}`, { source: 'karpenter', ...more });
-const ask = (...objects) => explain('shop/deployment/api', objects);
 
 describe('karpenter-phantom-domains', () => {
   const API = { team: 'api' };
@@ -66,7 +49,7 @@ describe('karpenter-phantom-domains', () => {
   ])('names the domains and where they come from, among %s and without an event', async (_, make) => {
     const diagnosis = await ask(nodes('slot', '1', '2'), pools(make), stuck('slot'));
     expect(codesOf(diagnosis)[0]).toBe('karpenter-phantom-domains');
-    expect(wordsOf(diagnosis)).toMatch(/1:1 2:1 3:0 4:0[\s\S]*3 and 4 come from \w+ batch/);
+    expect(wordsOf(diagnosis)).toMatch(/1 has 1, 2 has 1, 3 has 0 and 4 has 0[\s\S]*3 and 4 come from \w+ batch/);
     expect(diagnosis.fixes.map(({ proof }) => proof)).toEqual(['modelled']);
     expect(diagnosis.fixes[0].sideEffects.join()).toContain('two places');
   });
@@ -148,12 +131,12 @@ describe('karpenter-no-pool', () => {
     );
     expect(diagnosis.causes[0]).toMatchObject({ code: 'karpenter-no-pool', autoscalerRefused: true });
     const words = wordsOf(diagnosis);
-    expect(words).toContain('intel offers kubernetes.io/arch=amd64 where the pod needs kubernetes.io/arch=arm64');
+    expect(words).toContain('intel offers only kubernetes.io/arch=amd64, and the pod needs kubernetes.io/arch=arm64');
     expect(words).toContain('plain does not offer tier=web');
     expect(words).toContain('gpu has the taint gpu:NoSchedule');
-    expect(words).toContain('tiny has no machine with more than 2');
-    expect(words).toMatch(/new is not ready .*no subnets/);
-    expect(words).toContain('old is at its cpu limit (98 of 100');
+    expect(words).toContain('tiny has no machine large enough: the pod requests 3 CPU, and the largest machine has 2');
+    expect(words).toMatch(/new waits for its node class.*no subnets/);
+    expect(words).toContain('old has used 98 of its CPU limit of 100');
   });
 
   it('asks for a new limit, and refuses one that is no higher', async () => {
@@ -202,8 +185,8 @@ describe('karpenter-no-pool', () => {
   it('quotes a refusal that the objects do not explain, until it is stale', async () => {
     const objects = api([null]);
     const refused = (minutes) =>
-      ask(small, nodePool('default'), objects, refusal(objects, 'no instance type has enough resources', { minutes }));
-    expect((await refused(2)).summary).toContain('no instance type has enough resources');
+      ask(small, nodePool('default'), objects, refusal(objects, 'checking host port usage, 80 is taken', { minutes }));
+    expect((await refused(2)).summary).toContain('checking host port usage');
     expect(codesOf(await refused(50))).not.toContain('karpenter-no-pool');
   });
 
@@ -267,7 +250,10 @@ describe('a pool that is scaled to zero', () => {
       nodeClaim('batch', 1, { Launched: { status: 'Unknown', reason: 'LaunchFailed', message: 'not authorized' } }),
       'not authorized',
     ],
-    [nodeClaim('batch', 25, { Launched: 'True', Registered: 'Unknown' }), 'joined the cluster after 25 minutes'],
+    [
+      nodeClaim('batch', 25, { Launched: 'True', Registered: 'Unknown' }),
+      '25 minutes ago, and its machine has not joined',
+    ],
     [event(nodeClaim('batch', 1, {}), 'InsufficientCapacityError', 'no spot capacity'), 'no spot capacity'],
     [withPods(deployment('kube-system/karpenter'), [crashing('n1')]), 'is crash-looping'],
   ])('gets no node for a reason that is named (%#)', async (trouble, words) => {

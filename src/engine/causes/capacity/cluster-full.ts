@@ -23,7 +23,6 @@ export const clusterFull = roomCause({
       summary: say`There is not enough ${list(common.map(resourceWords))} left on ${where}. ${nearestMissLine(shortfall)}`,
       chain: [
         say`The pod requests ${requestWords(context, common)}, and other pods' requests leave ${left} in all on ${where}.`,
-        nearestMissLine(shortfall),
         ...holdersLine(shortfall, context),
       ],
       proposals: [addNodeAdvice(context, shortfall)],

@@ -4,7 +4,7 @@ import type { PriorityClass } from '../../../model/raw.js';
 import { podRef } from '../../../model/reference.js';
 import { kinded, list, say } from '../../../model/text.js';
 import { victimsOn } from '../../filters/index.js';
-import { describeMiss, describeShortages } from '../../node-report/room.js';
+import { describeShortages } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import { holdersLine, nodeOf, roomCause } from './room-finding.js';
@@ -76,9 +76,7 @@ export const daemonSetPodShutOut = roomCause({
       summary: say`This DaemonSet pod can run only on ${node}, which ${describeShortages(nearest)}. ${standing}`,
       chain: [
         say`A DaemonSet ties each pod to one node, so room elsewhere and new nodes do not help.`,
-        say`${describeMiss(nearest)}.`,
         ...holdersLine(shortfall, context),
-        standing,
       ],
       proposals: [
         ...(canPreempt ? [] : priorityProposal(nearest.node, context)),

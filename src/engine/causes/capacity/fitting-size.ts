@@ -1,14 +1,15 @@
 import { found } from '../../../model/lookup.js';
-import { HOSTNAME_LABEL, type Node } from '../../../model/node.js';
+import type { Node } from '../../../model/node.js';
 import { isActive, type Pod } from '../../../model/pod.js';
 import type { RawDeployment } from '../../../model/raw.js';
 import { totalRequests } from '../../../model/snapshot.js';
 import { getOrCompute } from '../../../util/memo.js';
+import { isOnePerNode } from '../../facts/node-demand.js';
 import { hasBlocker } from '../../facts/placement.js';
 import { rolloutLimitsOf } from '../../facts/rollout.js';
-import { termMatches } from '../../filters/affinity-terms.js';
 import { classServing } from '../../filters/extended-resources.js';
 import { needsOf } from '../../filters/node-resources-fit.js';
+import { roomOnNewNodes } from '../../integrations/index.js';
 import { nearestMisses } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 
@@ -19,19 +20,13 @@ const NODES_CONSIDERED = 40;
 const BISECTIONS = 42;
 
 type Amounts = Record<string, number>;
+/** The requests that have to come down, with their new amounts. */
+type Size = Map<string, bigint>;
 
 /** A number of replicas that have to fit into some free room. */
 interface Packing {
   readonly replicas: number;
   readonly rooms: readonly Amounts[];
-}
-
-function isOnePerNode({ record, snapshot }: CauseContext): boolean {
-  const { hostPorts, antiAffinity } = record.footprint;
-  const repelsItself = antiAffinity.some(
-    (term) => term.topologyKey === HOSTNAME_LABEL && termMatches(term, record, record, snapshot),
-  );
-  return hostPorts.length > 0 || repelsItself;
 }
 
 /** Whether a rollout has to place a new pod before it may remove a running one. */
@@ -72,11 +67,7 @@ async function packingsOf(context: CauseContext, resources: readonly string[]): 
   ];
 }
 
-/**
- * The pod's requests that have to come down for every replica to fit, each by no more than it must. Judged by room
- * alone; the simulation has the last word.
- */
-export async function fittingSize(context: CauseContext): Promise<Map<string, bigint> | undefined> {
+async function sizeForTodaysNodes(context: CauseContext): Promise<Size | undefined> {
   // A node's allocatable does not show the devices that it has through DRA.
   const needs = needsOf(context.pod)
     .filter(({ resource }) => !classServing(resource, context.snapshot))
@@ -118,4 +109,25 @@ export async function fittingSize(context: CauseContext): Promise<Map<string, bi
   const lowered = size.filter(({ needed }, index) => needed !== needs[index]?.needed);
   if (lowered.length === 0 || !fits(size)) return undefined;
   return new Map(lowered.map(({ resource, needed }) => [resource, BigInt(needed)]));
+}
+
+async function sizesForNewNodes(context: CauseContext): Promise<Size[]> {
+  return (await roomOnNewNodes(context)).flatMap((room) => {
+    const excess = needsOf(context.pod).filter(({ resource, needed }) => needed > (room[resource] ?? needed));
+    const canShrink = excess.length > 0 && excess.every(({ resource }) => ELASTIC.includes(resource) && room[resource]);
+    return canShrink ? [new Map(excess.map(({ resource }) => [resource, room[resource] ?? 0n]))] : [];
+  });
+}
+
+/**
+ * The gentlest cut with which every replica fits, on today's nodes or on those that an autoscaler would then add. Judged
+ * by room alone; the simulation has the last word.
+ */
+export async function fittingSize(context: CauseContext): Promise<Size | undefined> {
+  const { requests } = context.record.footprint;
+  const leastKept = (size: Size) =>
+    Math.min(...[...size].map(([resource, amount]) => Number(amount) / Number(requests[resource])));
+  const today = await sizeForTodaysNodes(context);
+  const sizes = [...(today ? [today] : []), ...(await sizesForNewNodes(context))];
+  return sizes.sort((a, b) => leastKept(b) - leastKept(a))[0];
 }

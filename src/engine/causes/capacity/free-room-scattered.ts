@@ -1,6 +1,6 @@
 import { say } from '../../../model/text.js';
 import { unrequestedAcross } from '../../facts/shortfall.js';
-import { figures, resourceWords, withResource } from '../../node-report/room.js';
+import { figures, withResource } from '../../node-report/room.js';
 import { advise } from '../../proposals/proposal.js';
 import { addNodeAdvice, holdersLine, nearestMissLine, nodeOf, nodesInQuestion, roomCause } from './room-finding.js';
 
@@ -12,13 +12,11 @@ export const freeRoomScattered = roomCause({
     const { resource, needed, requested, allocatable } = shortfall.shortage;
     const [need, total] = figures(resource, [needed, unrequestedAcross(shortfall.nodes, resource)]);
     const [missing] = figures(resource, [needed + requested - allocatable]);
-    const what = resourceWords(resource);
     const where = nodesInQuestion(shortfall, context);
     return {
-      summary: say`The free ${what} is scattered: ${where} have ${total} unrequested in total, but no single node has enough. ${nearestMissLine(shortfall)}`,
+      summary: say`The free room is scattered: ${where} have ${withResource(total, resource)} unrequested between them, but no single node has enough. ${nearestMissLine(shortfall)}`,
       chain: [
-        say`The pod needs ${withResource(need, resource)} on one node; the ${total} that is unrequested lies in smaller pieces.`,
-        nearestMissLine(shortfall),
+        say`The pod needs ${withResource(need, resource)} on one node; what is left on each is smaller than that.`,
         ...holdersLine(shortfall, context),
       ],
       proposals: [

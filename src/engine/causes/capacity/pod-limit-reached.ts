@@ -17,7 +17,6 @@ export const podLimitReached = roomCause({
     return {
       summary: say`The pod limit is reached on ${where}: ${holds}${otherwise}.`,
       chain: [
-        say`The pod needs a pod slot, and ${holds}.`,
         ...holdersLine(shortfall, context),
         say`The limit is the kubelet's ${'maxPods'}, which some clouds derive from the machine's network addresses.`,
       ],

@@ -1,7 +1,7 @@
 import { count, join, say } from '../../../model/text.js';
 import { lacksOnlyRoom } from '../../facts/shortfall.js';
 import { describeMiss } from '../../node-report/room.js';
-import { addNodeAdvice, barredLine, holdersLine, nearestMissLine, requestWords, roomCause } from './room-finding.js';
+import { addNodeAdvice, barredLine, holdersLine, requestWords, roomCause } from './room-finding.js';
 
 export const remainingNodesLackRoom = roomCause({
   code: 'remaining-nodes-lack-room',
@@ -23,7 +23,6 @@ export const remainingNodesLackRoom = roomCause({
       ),
       chain: [
         say`The pod requests ${requestWords(context)}, which is not free on the ${remaining} that its other rules leave it.`,
-        nearestMissLine(shortfall),
         ...(tooSmall ? [] : holdersLine(shortfall, context)),
       ],
       proposals: [addNodeAdvice(context, shortfall)],

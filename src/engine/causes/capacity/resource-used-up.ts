@@ -21,7 +21,6 @@ export const resourceUsedUp = roomCause({
           : say`Other pods hold too much of the ${what} on ${where}. ${nearestMissLine(shortfall)}`,
       chain: [
         say`The pod needs ${withResource(need, resource)} on one node; ${free} of ${total} is unrequested on ${where}.`,
-        nearestMissLine(shortfall),
         ...holdersLine(shortfall, context),
       ],
       proposals: [addNodeAdvice(context, shortfall)],

@@ -1,5 +1,6 @@
 import { nodeRef } from '../../../model/reference.js';
-import { count, list, named, plain, say, type Text } from '../../../model/text.js';
+import { count, list, NOTHING, named, plain, say, type Text } from '../../../model/text.js';
+import { nodesFor, replicasWaiting, roomOnCopyOf } from '../../facts/node-demand.js';
 import { describeOrigin, originOf } from '../../facts/request-origin.js';
 import { lacksOnlyRoom, type Shortfall, shortfallOf } from '../../facts/shortfall.js';
 import type { Verdict } from '../../filters/blocker.js';
@@ -11,6 +12,7 @@ import type { Finding } from '../../pipeline/finding.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { lowerRequests } from './lower-requests.js';
+import { forgonePreemption, higherPriority } from './priority.js';
 
 export const nodeOf = ({ node }: Verdict) => named(nodeRef(node.name));
 
@@ -46,10 +48,12 @@ export function barredLine({ barred }: Shortfall): Text[] {
 
 export function addNodeAdvice(context: CauseContext, { nearest, tooSmall }: Shortfall): Proposal {
   const requests = requestWords(context);
+  const replicas = replicasWaiting(context);
+  const each = replicas > 1 ? say` for each of the ${replicas} waiting pods` : NOTHING;
+  if (tooSmall) return advise(say`Add a node larger than ${nodeOf(nearest)}, with ${requests} to spare${each}`);
+  const nodes = nodesFor(replicas, roomOnCopyOf(nearest.node, context), context);
   return advise(
-    tooSmall
-      ? say`Add a node larger than ${nodeOf(nearest)}, with ${requests} to spare beyond what its DaemonSets request`
-      : say`Add a node like ${nodeOf(nearest)}, or free ${requests} on one`,
+    say`Add ${nodes > 1 ? count(nodes, 'node') : say`a node`} like ${nodeOf(nearest)}, or free ${requests}${replicas > 1 ? each : say` on one`}`,
   );
 }
 
@@ -58,11 +62,21 @@ type Explain = (shortfall: Shortfall, context: CauseContext) => Pick<Finding, 's
 export async function roomFinding(shortfall: Shortfall, context: CauseContext, explain: Explain): Promise<Finding> {
   const own = explain(shortfall, context);
   const origin = await originOf(context);
+  const mayEvict = !shortfall.tooSmall && shortfall.code !== 'daemonset-pod-shut-out';
+  const forgone = mayEvict ? forgonePreemption(shortfall, context) : undefined;
+  const [capacity, ...further] = own.proposals ?? [];
   return {
     lacksRoom: shortfall.nodes.some(lacksOnlyRoom),
     ...own,
+    summary: forgone ? say`${own.summary} ${forgone.line}` : own.summary,
     chain: [...own.chain, ...barredLine(shortfall), ...(origin ? [describeOrigin(origin)] : [])],
-    proposals: [...(await lowerRequests(shortfall, context)), ...(own.proposals ?? [])],
+    proposals: [
+      ...(forgone ? [forgone.proposal] : []),
+      ...(capacity ? [capacity] : []),
+      ...(mayEvict && !forgone && context.options.fixes !== false ? higherPriority(shortfall, context) : []),
+      ...(await lowerRequests(shortfall, context)),
+      ...further,
+    ],
   };
 }
 

@@ -3,7 +3,7 @@ import { exactToleration, formatTaint, purposeOf } from '../../../model/taints.j
 import { join, list, NOTHING, say } from '../../../model/text.js';
 import { mostOnOffer } from '../../facts/shortfall.js';
 import type { Verdict } from '../../filters/blocker.js';
-import { amountOf, figures, withResource } from '../../node-report/room.js';
+import { figures, withResource } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { editTemplate, type Proposal } from '../../proposals/proposal.js';
 import { addNodeAdvice, barredLine, nodeOf, requestWords, roomCause } from './room-finding.js';
@@ -60,10 +60,7 @@ export const tooBigForAnyNode = roomCause({
         [say`The pod is too big for ${where}: it requests ${wants}, and ${has}.`, ...barredLine(shortfall)],
         ' ',
       ),
-      chain: [
-        say`The pod requests ${amountOf(resource, needed)}, which has to come from one node.`,
-        say`Even when empty, ${has}, so more nodes of that size would not help.`,
-      ],
+      chain: [say`A pod's whole request has to come from one node, so more nodes of that size would not help.`],
       proposals: [...useReservedNode(barred, context), addNodeAdvice(context, shortfall)],
     };
   },

@@ -1,13 +1,12 @@
 import { isActive } from '../../../model/pod.js';
 import { purposeOf } from '../../../model/taints.js';
-import { agree, duration, kinded, plain, say, type Text } from '../../../model/text.js';
+import { duration, kinded, plain, say } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
-import { nodeNames } from '../../facts/addons/names.js';
+import { joiningNodes, NODE_WARM_UP } from '../../facts/joining.js';
 import { nodesAre, outageFinding, outageOf, passingTaints } from '../../facts/outage.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
-import { JOINING } from './node-not-ready.js';
 
 const CLOUD_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
 const CLOUD_CONTROLLER = /cloud-(controller|node)-manager|cloud-provider|-ccm\b|vsphere-cpi/;
@@ -27,9 +26,9 @@ function lifterOf(key: string, { snapshot }: CauseContext): Workload | undefined
     .find(({ name, programs }) => recognises(name) || programs.some(recognises));
 }
 
-async function stateOfLifter(lifter: Workload | undefined, role: Text, { snapshot, follow }: CauseContext) {
+async function stateOfLifter(lifter: Workload | undefined, { snapshot, follow }: CauseContext) {
   if (!lifter)
-    return { link: say`No workload here looks like ${role}; unless it runs outside the cluster, it is not installed.` };
+    return { link: say`No workload here looks like it; unless it runs outside the cluster, it is not installed.` };
   const pods = snapshot.podsOf(lifter).filter(isActive);
   if (pods.length > 0 && pods.every((pod) => pod.ready)) {
     return { link: say`${kinded(lifter)} is running, but has not done so; its log will say why.` };
@@ -52,26 +51,27 @@ export const nodeUninitialized: CauseDefinition = {
     const taint = outage?.verdicts.flatMap(passingTaints).find((candidate) => purposeOf(candidate) === 'starting');
     if (!outage || !taint) return undefined;
     const { nodes } = outage;
-    const joinedAt = Math.max(...nodes.map((node) => node.createdAt));
+    const [newest] = joiningNodes(context).filter((node) => nodes.includes(node));
+    const joinedAt = newest?.createdAt ?? Math.min(...nodes.map((node) => node.createdAt));
     const age = context.now - joinedAt;
-    const role = plain(taint.key === CLOUD_TAINT ? 'the cloud controller manager' : 'the add-on that owns the taint');
+    const role = plain(taint.key === CLOUD_TAINT ? 'the cloud controller manager' : 'an add-on');
     const lifter = lifterOf(taint.key, context);
-    const { link, cause } = await stateOfLifter(lifter, role, context);
+    const { link, cause } = await stateOfLifter(lifter, context);
     const common = await outageFinding(outage, joinedAt, context);
     return {
       ...common,
       root: cause?.root ?? lifter ?? common.root,
-      waiting: age < JOINING && outage.wouldFit ? 'scale-up' : undefined,
-      summary: say`${nodesAre(outage, context)} not initialized ${duration(age)} after joining: ${role} has not lifted the taint ${taint.key}.`,
-      chain: [
-        ...common.chain,
-        say`${nodeNames(nodes)} still ${agree(nodes.length, 'has', 'have')} the start-up taint ${taint.key}.`,
-        say`It is for ${role} to set a node up and lift that taint.`,
-        link,
-      ],
+      ...(newest &&
+        (!cause || cause.waiting) && { variant: 'joining', waiting: 'scale-up', deadline: joinedAt + NODE_WARM_UP }),
+      summary: say`${nodesAre(outage, context)} not initialized ${duration(age)} after joining: ${role} has not lifted the start-up taint ${taint.key}.`,
+      chain: [...common.chain, say`The taint keeps pods off a new node until ${role} has set it up.`, link],
       proposals: [
         ...(cause?.proposals ?? []),
-        advise(lifter ? say`Read the log of ${kinded(lifter)}` : say`Install or repair ${role}`),
+        advise(
+          lifter
+            ? say`Read the log of ${kinded(lifter)}`
+            : say`Install or repair ${taint.key === CLOUD_TAINT ? role : say`the add-on that lifts ${taint.key}`}`,
+        ),
       ],
     };
   },

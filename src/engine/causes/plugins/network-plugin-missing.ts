@@ -3,9 +3,10 @@ import { nodeRef, podRef, refOf } from '../../../model/reference.js';
 import { duration, kinded, plain, say, type Text, within } from '../../../model/text.js';
 import type { AddOn } from '../../facts/addons/add-on.js';
 import { mountsHostPath, readAddOns, withOthersIfFew, workloadsLike } from '../../facts/addons/add-on.js';
+import { NODE_WARM_UP } from '../../facts/joining.js';
 import { readyAt } from '../../facts/kubelet/containers.js';
 import { reachedContainers, setupOf } from '../../facts/kubelet/setup.js';
-import { NODE_WARM_UP, waitUntil } from '../../facts/kubelet/wait.js';
+import { waitUntil } from '../../facts/kubelet/wait.js';
 import { gist } from '../../facts/kubelet/words.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
@@ -123,7 +124,8 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const isNew = context.now < node.createdAt + NODE_WARM_UP && signOn(node) !== undefined;
   // Some providers run the plugin outside any DaemonSet, which shows in their other nodes being ready.
   const isExpected = gap ? gap.isUnderWay : daemon || snapshot.nodes.some(({ ready }) => ready);
-  if (isNew && isExpected) return warmingUp(context, sign);
+  // For a pod without a node, the autoscaler's cause or the node's says whether this one is worth waiting for.
+  if (isNew && isExpected) return context.stage === 'unscheduled' ? undefined : warmingUp(context, sign);
   if (gap) {
     return {
       ...fromGap(gap),

@@ -1,7 +1,7 @@
 import { nodeRef } from '../../../model/reference.js';
 import { duration, NOTHING, say } from '../../../model/text.js';
+import { NODE_WARM_UP } from '../../facts/joining.js';
 import { assignedAt, statesOf } from '../../facts/kubelet/containers.js';
-import { NODE_WARM_UP } from '../../facts/kubelet/wait.js';
 import { gist, nodeWords } from '../../facts/kubelet/words.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';

@@ -1,6 +1,7 @@
 import { conditionOf } from '../../../model/pod.js';
 import { nodeRef } from '../../../model/reference.js';
 import { agree, count, list, named, plain, quote, say } from '../../../model/text.js';
+import { isJoining, NODE_WARM_UP } from '../../facts/joining.js';
 import type { CauseDefinition } from '../cause.js';
 
 /** The scheduler retries a refused pod within ten seconds of a relevant change. */
@@ -21,6 +22,15 @@ export const fitsANode: CauseDefinition = {
         waiting: 'starting',
         deadline: record.createdAt + USUAL_DELAY,
         summary: say`The pod is new, and ${fit}: it is about to be placed.`,
+        chain: [],
+      };
+    }
+    const added = fitting.find(({ node }) => node.createdAt > record.createdAt && isJoining(node, now))?.node;
+    if (added) {
+      return {
+        waiting: 'scale-up',
+        deadline: added.createdAt + NODE_WARM_UP,
+        summary: say`The new node ${named(nodeRef(added.name))} has room for the pod, which is about to be placed.`,
         chain: [],
       };
     }

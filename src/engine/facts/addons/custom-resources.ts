@@ -23,6 +23,7 @@ const Condition = z.object({
   status: OptionalString,
   reason: OptionalString,
   message: OptionalString,
+  lastTransitionTime: OptionalString,
 });
 export type Condition = z.infer<typeof Condition>;
 export const Conditions = orElse(z.array(Condition), []);

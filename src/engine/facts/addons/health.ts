@@ -100,3 +100,5 @@ export async function controllerFault(context: CauseContext, copies: readonly Wo
   const fault = await workloadFault(context, workload, assumption);
   return fault && { ...fault, workload, root: fault.root ?? refOf(workload) };
 }
+
+export type ControllerFault = NonNullable<Awaited<ReturnType<typeof controllerFault>>>;

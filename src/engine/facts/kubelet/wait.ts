@@ -10,6 +10,3 @@ export function waitUntil(
 ): Pick<Finding, 'waiting' | 'deadline'> {
   return now > deadline ? {} : { waiting, deadline };
 }
-
-/** A new node takes up to this long to start its network and storage plugins. */
-export const NODE_WARM_UP = 3 * 60_000;

@@ -1,67 +1,96 @@
-import { agree, count, kinded, quote, say } from '../../../model/text.js';
+import { agree, count, kinded, list, NOTHING, quote, say } from '../../../model/text.js';
 import type { CauseDefinition } from '../../causes/cause.js';
 import { listNames } from '../../facts/addons/names.js';
 import { variantOfRefusal, whyNewNode } from '../../facts/new-node.js';
+import { demandWords, replicasWaiting } from '../../facts/node-demand.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
-import { advise } from '../../proposals/proposal.js';
-import { assessAutoscaler, isAtMaximum, isGrowing } from './cluster-autoscaler.js';
+import { advise, type Proposal } from '../../proposals/proposal.js';
+import type { Autoscaler } from './cluster-autoscaler.js';
+import type { ScalingGroup } from './node-groups.js';
+import { assessAutoscaler, nodesNeeded, nodesToCome } from './state.js';
 
-const GROUP_LIMIT = /max node group size reached/;
-const CLUSTER_LIMIT = /max cluster [\w, ./-]+ limit reached|max total nodes in cluster reached|exceeded quota:[^,]*/;
+const LIMIT_FLAGS = [
+  [/\bcpu\b/, '--cores-total'],
+  [/\bmemory\b/, '--memory-total'],
+  [/gpu|nvidia/, '--gpu-total'],
+] as const;
+
+function nodesLacking(context: CauseContext, autoscaler: Autoscaler, groups: readonly ScalingGroup[]): number {
+  return Math.max(1, nodesNeeded(context, autoscaler, groups) - nodesToCome(autoscaler, groups));
+}
+
+export function raiseMaximum(context: CauseContext, autoscaler: Autoscaler, groups: readonly ScalingGroup[]): Proposal {
+  const nodes = nodesLacking(context, autoscaler, groups);
+  const [only] = groups.length === 1 ? groups : [];
+  const which = groups.length > 0 ? listNames(groups, 3, 'or') : say`the node group`;
+  const sizes = only ? say` from ${only.maxSize} to ${only.target + nodes}` : NOTHING;
+  return advise(say`Raise the maximum size of ${which}${sizes}${demandWords(replicasWaiting(context), nodes)}`);
+}
+
+function atClusterLimit(context: CauseContext, autoscaler: Autoscaler, message: string, maxNodes: number | undefined) {
+  const nodes = nodesLacking(context, autoscaler, autoscaler.suitable);
+  const isOfNodes = message.includes('total nodes');
+  const flags = isOfNodes
+    ? ['--max-nodes-total']
+    : LIMIT_FLAGS.flatMap(([word, flag]) => (word.test(message) ? [flag] : []));
+  const limit = isOfNodes ? say` of ${maxNodes ? count(maxNodes, 'node') : say`nodes`}` : say`: ${quote(message)}`;
+  const sizes = maxNodes
+    ? say` from ${maxNodes} to ${Math.max(maxNodes, context.snapshot.nodes.length) + nodes}`
+    : NOTHING;
+  const setting = flags.length > 0 ? say` (${list(flags)})` : NOTHING;
+  return {
+    summary: say`cluster-autoscaler adds no node, because the whole cluster is at its limit${limit}.`,
+    chain: [
+      whyNewNode(context),
+      say`The limit counts all node groups together, so a higher maximum for one does not help.`,
+    ],
+    proposals: [
+      advise(
+        say`Raise cluster-autoscaler's cluster-wide limit${setting}${sizes}${demandWords(replicasWaiting(context), nodes)}`,
+      ),
+    ],
+  };
+}
 
 async function find(context: CauseContext): Promise<Finding | undefined> {
   const autoscaler = await assessAutoscaler(context);
-  if (!autoscaler || autoscaler.expendableBelow !== undefined) return undefined;
-  const { suitable, unknown, status, refusal, evidence } = autoscaler;
-  const symptom = whyNewNode(context);
-  const aside = say`cluster-autoscaler is at its maximum size, and adds no node.`;
-  const base = { aside, evidence, autoscalerRefused: true };
-  const [clusterLimit] = CLUSTER_LIMIT.exec(refusal?.message ?? '') ?? [];
-  if (clusterLimit) {
-    return {
-      ...base,
-      variant: variantOfRefusal(context, suitable.length > 0),
-      summary: say`cluster-autoscaler adds no node, because the whole cluster is at the maximum size that it is allowed: ${quote(clusterLimit)}.`,
-      chain: [
-        symptom,
-        say`The limit is on the cluster's total of nodes, cores, memory or GPUs, not on one node group.`,
-      ],
-      proposals: [advise(say`Raise the autoscaler's cluster-wide limit`)],
-    };
-  }
+  if (!autoscaler) return undefined;
+  const { state, suitable, status, reports } = autoscaler;
+  const base = {
+    ...reports,
+    variant: variantOfRefusal(context, suitable.length > 0),
+    aside: say`cluster-autoscaler is at its maximum size, and adds no node.`,
+    autoscalerRefused: true,
+  };
+  if (state.type === 'cluster-limit')
+    return { ...base, ...atClusterLimit(context, autoscaler, state.message, state.maxNodes) };
+  if (state.type !== 'at-maximum') return undefined;
 
-  // The autoscaler checks a group's size before its fit, so its message may be about a group of no use to the pod.
-  const isReported = GROUP_LIMIT.test(refusal?.message ?? '');
-  const full = suitable.length === 0 && isReported ? unknown.filter(isAtMaximum) : suitable;
-  const awaitsLastNode =
-    !refusal &&
-    (autoscaler.trigger !== undefined || full.some(isGrowing)) &&
-    !full.every(({ scaleUp }) => scaleUp === 'NoActivity');
-  const isFull = full.length > 0 ? full.every(isAtMaximum) && !awaitsLastNode : isReported && !status?.groups.length;
-  if (!isFull) return undefined;
-  const names = listNames(full);
-  const [only] = full.length === 1 ? full : [];
-  const which = suitable.length > 0 ? say` that ${agree(full.length, 'suits', 'suit')} the pod` : say``;
+  const { groups } = state;
+  const [only] = groups.length === 1 ? groups : [];
+  const which = suitable.length > 0 ? say` that ${agree(groups.length, 'suits', 'suit')} the pod` : NOTHING;
   const size = only ? say`its maximum size of ${count(only.maxSize, 'node')}` : say`their maximum size`;
+  const coming = nodesToCome(autoscaler, groups);
+  const sizes = groups.map(
+    ({ name, target, maxSize }) => say`${name} has ${target} of at most ${count(maxSize, 'node')}.`,
+  );
   return {
     ...base,
-    variant: variantOfRefusal(context, suitable.length > 0),
     summary:
-      full.length > 0
-        ? say`cluster-autoscaler adds no node: ${names}, the node ${agree(full.length, 'group', 'groups')}${which}, ${agree(full.length, 'is', 'are')} at ${size}.`
+      groups.length > 0
+        ? say`cluster-autoscaler adds no node: ${listNames(groups)}, the node ${agree(groups.length, 'group', 'groups')}${which}, ${agree(groups.length, 'is', 'are')} at ${size}.`
         : say`cluster-autoscaler adds no node: every node group that might suit the pod is at its maximum size.`,
     chain: [
-      symptom,
-      ...full
-        .slice(0, 5)
-        .map(({ name, target, maxSize }) => say`${name} has ${target} of at most ${count(maxSize, 'node')}.`),
+      whyNewNode(context),
+      ...(coming > 0 && suitable.length > 0
+        ? [say`${count(coming, 'new node')} ${agree(coming, 'is', 'are')} starting, and will be filled by other pods.`]
+        : []),
+      ...(only ? [] : sizes.slice(0, 5)),
     ],
-    evidence: [...evidence, ...(status ? [say`The sizes are from ${kinded(status.ref)}.`] : [])],
+    evidence: [...reports.evidence, ...(status ? [say`The sizes are from ${kinded(status.ref)}.`] : [])],
     root: only && { apiVersion: 'cluster-autoscaler.kubernetes.io/v1', kind: 'NodeGroup', name: only.name },
-    proposals: [
-      advise(say`Raise the maximum size of ${full.length > 0 ? listNames(full, 3, 'or') : say`the node group`}`),
-    ],
+    proposals: [raiseMaximum(context, autoscaler, groups)],
   };
 }
 

@@ -1,86 +1,88 @@
-import { count, duration, list, say } from '../../../model/text.js';
+import { nodeRef } from '../../../model/reference.js';
+import { agree, count, duration, list, NOTHING, named, say, type Text } from '../../../model/text.js';
 import type { CauseDefinition } from '../../causes/cause.js';
-import {
-  hasSelectorTypo,
-  hasUnitTypo,
-  isRecent,
-  lacksOnlyNodes,
-  NODE_START_LIMIT,
-  whyNewNode,
-} from '../../facts/new-node.js';
+import { listNames } from '../../facts/addons/names.js';
+import { joiningNodes } from '../../facts/joining.js';
+import { lacksOnlyNodes, whyNewNode } from '../../facts/new-node.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
-import {
-  type Autoscaler,
-  assessAutoscaler,
-  canGrow,
-  isBackingOff,
-  isGrowing,
-  triggeredGroups,
-} from './cluster-autoscaler.js';
-import { autoscalerFailure } from './failure.js';
+import { raiseMaximum } from './autoscaler-at-maximum.js';
+import type { Autoscaler } from './cluster-autoscaler.js';
+import { canGrow, type ScalingGroup } from './node-groups.js';
+import { assessAutoscaler, nodesNeeded, nodesToCome } from './state.js';
 
-function underWay(context: CauseContext, { trigger, suitable }: Autoscaler) {
-  const age = context.now - (trigger?.lastAt ?? 0);
-  if (trigger && age < NODE_START_LIMIT && !suitable.some(isBackingOff)) {
-    const groups = triggeredGroups(trigger);
-    const sizes = groups.map(({ name, from, to }) => say`${name} from ${from} to ${count(to, 'node')}`);
-    // Once the group has settled, its new node has come and gone to other pods.
-    const hasSettled =
-      age > 5 * 60_000 && suitable.length > 0 && suitable.every(({ scaleUp }) => scaleUp === 'NoActivity');
-    return hasSettled
-      ? undefined
-      : say`${sizes.length > 0 ? list(sizes, 2) : say`a node group`} (requested ${duration(age)} ago)`;
-  }
-  const growing = trigger ? undefined : suitable.find(isGrowing);
-  return growing && say`${growing.name} to ${count(growing.target, 'node')}`;
+function progressOf(context: CauseContext, { trigger }: Autoscaler): Text {
+  const [node] = joiningNodes(context);
+  if (node)
+    return say`: ${named(nodeRef(node.name))} joined ${duration(context.now - node.createdAt)} ago, and is not ready yet`;
+  return trigger ? say`, as it decided ${duration(context.now - trigger.lastAt)} ago` : NOTHING;
 }
 
-/** Before the autoscaler has spoken: whether it could supply a node. */
-function couldSupply(context: CauseContext, { suitable, unknown, status }: Autoscaler): boolean {
-  if (suitable.some(canGrow)) return true;
-  if (hasUnitTypo(context) || hasSelectorTypo(context) || !lacksOnlyNodes(context)) return false;
-  return suitable.length === 0 && isRecent(context) && (!status || unknown.some(canGrow));
+function scalingUp(context: CauseContext, autoscaler: Autoscaler, groups: readonly ScalingGroup[]) {
+  const { suitable, unknown, nodesOf } = autoscaler;
+  const sizes = groups.map(
+    ({ name, target }) => say`${name}${target > 0 ? say` to ${count(target, 'node')}` : NOTHING}`,
+  );
+  const summary = say`A node is on its way. cluster-autoscaler is scaling up ${sizes.length > 0 ? list(sizes, 2) : say`a node group`}${progressOf(context, autoscaler)}.`;
+  const lacking = nodesNeeded(context, autoscaler, groups) - Math.max(1, nodesToCome(autoscaler, groups));
+  const isCapped = nodesOf(groups).length > 0 && ![...groups, ...suitable, ...unknown].some(canGrow);
+  if (!isCapped || lacking <= 0) return { summary };
+  return {
+    summary: say`${summary} That is its maximum size, and ${count(lacking, 'node')} too few for all the waiting replicas.`,
+    proposals: [raiseMaximum(context, autoscaler, groups)],
+  };
+}
+
+function notScanned(context: CauseContext, { status, unknown, outdated }: Autoscaler, group: ScalingGroup | undefined) {
+  const empty = unknown.filter(canGrow);
+  const pending = outdated ? say`what made it refuse the pod no longer holds` : say`it has not looked at the pod yet`;
+  const prospect = group
+    ? say`can add one to the node group ${group.name}, which has ${group.target} of at most ${count(group.maxSize, 'node')}`
+    : empty.length > 0
+      ? say`has ${agree(empty.length, 'a node group', 'node groups')} at zero that may suit it (${listNames(empty)})`
+      : say`may add one`;
+  return {
+    variant: status && lacksOnlyNodes(context) ? undefined : ('unconfirmed' as const),
+    summary: say`No node can take the pod yet, but cluster-autoscaler ${prospect}, and ${pending}.`,
+    aside: say`cluster-autoscaler may yet add a node for it.`,
+  };
 }
 
 async function find(context: CauseContext): Promise<Finding | undefined> {
   const autoscaler = await assessAutoscaler(context);
-  if (!autoscaler || autoscaler.refusal || autoscaler.expendableBelow !== undefined) return undefined;
-  if (await autoscalerFailure(context)) return undefined;
-  const { evidence, suitable } = autoscaler;
-  const symptom = whyNewNode(context);
-  const growth = underWay(context, autoscaler);
-  if (growth) {
-    return {
-      summary: say`A node is on its way: cluster-autoscaler is scaling up ${growth}. Waiting is right.`,
-      chain: [symptom, say`The scale-up is under way; a new node usually takes a few minutes to become ready.`],
-      evidence,
-      waiting: 'scale-up',
-    };
+  if (!autoscaler) return undefined;
+  const { state, reports } = autoscaler;
+  const base = { ...reports, chain: [whyNewNode(context)] };
+  switch (state.type) {
+    case 'scaling-up':
+      return {
+        ...base,
+        waiting: 'scale-up',
+        deadline: state.deadline,
+        ...scalingUp(context, autoscaler, state.groups),
+      };
+    case 'not-scanned':
+      return {
+        ...base,
+        waiting: 'scale-up',
+        deadline: state.deadline,
+        ...notScanned(context, autoscaler, state.group),
+      };
+    case 'silent': {
+      const { name, target, maxSize } = state.group;
+      return {
+        ...base,
+        variant:
+          context.placement.intended.length === 0 ? 'empty-pool' : lacksOnlyNodes(context) ? 'overdue' : 'incidental',
+        summary: say`cluster-autoscaler seems able to add a node for the pod to ${name}, which has ${target} of at most ${count(maxSize, 'node')}, but has not done so and gives no reason.`,
+        aside: say`cluster-autoscaler could add a node, but has not.`,
+        proposals: [advise(say`Read cluster-autoscaler's log for this pod`)],
+      };
+    }
+    default:
+      return undefined;
   }
-  if (!couldSupply(context, autoscaler)) return undefined;
-  const group = suitable.find(canGrow);
-  const source = group ? say`the node group ${group.name}` : say`one of its node groups`;
-  const room = group ? [say`${group.name} has ${group.target} of at most ${count(group.maxSize, 'node')}.`] : [];
-  const base = { chain: [symptom, ...room], evidence };
-  if (isRecent(context)) {
-    return {
-      ...base,
-      variant: group && lacksOnlyNodes(context) ? undefined : 'unconfirmed',
-      summary: say`No node can take the pod yet, but cluster-autoscaler ${group ? say`can` : say`may`} add one to ${source}. Waiting is right.`,
-      aside: say`cluster-autoscaler may yet add a node for it.`,
-      waiting: 'scale-up',
-    };
-  }
-  return {
-    ...base,
-    variant:
-      context.placement.intended.length === 0 ? 'empty-pool' : lacksOnlyNodes(context) ? 'overdue' : 'incidental',
-    summary: say`cluster-autoscaler seems able to add a node for the pod to ${source}, but has not done so and gives no reason.`,
-    aside: say`cluster-autoscaler could add a node, but has not.`,
-    proposals: [advise(say`Read cluster-autoscaler's log for this pod`)],
-  };
 }
 
 export const autoscalerScalingUp: CauseDefinition = {

@@ -1,115 +1,140 @@
 import type { ClusterEvent } from '../../../model/event.js';
+import { labelOf } from '../../../model/labels.js';
+import type { Node } from '../../../model/node.js';
 import { isExtendedResource } from '../../../model/requests.js';
-import { reservesNode } from '../../../model/taints.js';
-import { duration, quote, say } from '../../../model/text.js';
 import { memoize } from '../../../util/memo.js';
-import { hasWords, readAddOns, workloadsLike } from '../../facts/addons/add-on.js';
+import { type AddOn, hasWords, readAddOns, workloadsLike } from '../../facts/addons/add-on.js';
+import { flagValues } from '../../facts/addons/flags.js';
+import { hasNeverServed } from '../../facts/joining.js';
 import { absentValues, hasUnitTypo, wantsNewNode } from '../../facts/new-node.js';
-import type { Blocker } from '../../filters/blocker.js';
+import { lacksDevice, lastingBlocker } from '../../facts/unfit-nodes.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { autoscalerFlag, groupFinder, readStatus, type ScalingGroup, shortGroupName } from './node-groups.js';
+import { BACK_OFF, GROUP_LIMIT, groupsRefusedFor, latestWord, triggeredGroups } from './events.js';
+import {
+  autoscalerFlag,
+  canGrow,
+  groupFinder,
+  isAtMaximum,
+  isBackingOff,
+  readStatus,
+  type ScalingGroup,
+} from './node-groups.js';
 
-const REASONS = ['TriggeredScaleUp', 'NotTriggerScaleUp', 'FailedScaleUp'];
 /** A refusal is repeated every few minutes for as long as it holds. */
 const REFUSAL_LIFE = 30 * 60_000;
-const STATUS_LIFE = 10 * 60_000;
 const DEFAULT_PRIORITY_CUTOFF = -10;
+const GO_UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
-/** Whether an empty, healthy copy of the node would raise the same objection. */
-function wouldRecur(blocker: Blocker): boolean {
-  if (blocker.reason === 'insufficient') return blocker.needed > blocker.allocatable;
-  if (blocker.reason === 'untolerated') return blocker.taints.some(reservesNode);
-  return ['not-selected', 'volume-elsewhere', 'topology-not-allowed', 'missing-label', 'affinity'].includes(
-    blocker.reason,
-  );
+function parseGoDuration(text = ''): number {
+  const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h)/g)];
+  return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (GO_UNITS[unit] ?? 0), 0);
 }
 
-function sortGroups(context: CauseContext, groups: readonly ScalingGroup[]) {
+function settingsOf(autoscaler: AddOn | undefined, { pod }: CauseContext) {
+  const flag = (name: string) => autoscalerFlag(autoscaler, name);
+  const ownDelay = labelOf(pod.metadata.annotations, 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay');
+  const containers = autoscaler?.template.spec.containers ?? [];
+  return {
+    priorityCutoff: Number(flag('expendable-pods-priority-cutoff') ?? DEFAULT_PRIORITY_CUTOFF),
+    /** How long it leaves a new pod alone, and then how long until its next scan. */
+    delay:
+      Math.max(parseGoDuration(flag('new-pod-scale-up-delay')), parseGoDuration(ownDelay)) +
+      parseGoDuration(flag('scan-interval')),
+    provisionTime: parseGoDuration(flag('max-node-provision-time')) || undefined,
+    maxNodesTotal: Number(flag('max-nodes-total')) || undefined,
+    startupTaints: containers
+      .flatMap((container) => [...flagValues(container, 'startup-taint'), ...flagValues(container, 'ignore-taint')])
+      .map((key) => ({ key })),
+  };
+}
+
+function sortGroups(context: CauseContext, groups: readonly ScalingGroup[], startupTaints: { key: string }[]) {
   const { placement, snapshot, record } = context;
   const groupsOf = groupFinder(groups, snapshot.nodes);
-  const mapped = new Set<ScalingGroup>();
-  const suitable = new Set<ScalingGroup>();
-  for (const { node, blockers } of groups.length > 0 ? placement.all : []) {
-    for (const group of groupsOf(node)) {
-      mapped.add(group);
-      if (!blockers.some(wouldRecur)) suitable.add(group);
-    }
+  const members = new Map(groups.map((group): [ScalingGroup, Node[]] => [group, []]));
+  for (const node of groups.length > 0 ? snapshot.nodes : []) {
+    for (const group of groupsOf(node)) members.get(group)?.push(node);
   }
-  const unmapped = groups.filter((group) => !mapped.has(group));
+  const nodesOf = (some: readonly ScalingGroup[]) => [...new Set(some.flatMap((group) => members.get(group) ?? []))];
+  const wouldTakePod = (node: Node) => {
+    const blocker = lastingBlocker(node, context, startupTaints);
+    return !blocker || (lacksDevice(blocker) && hasNeverServed(node));
+  };
+  const empty = groups.filter((group) => members.get(group)?.length === 0);
   const devices = Object.keys(record.footprint.requests).filter(isExtendedResource);
   const wanted = [
     ...(placement.intended.length === 0 ? absentValues(context).map(({ value }) => value) : []),
     ...devices.map((resource) => resource.slice(resource.indexOf('/') + 1)),
   ];
-  const namesakes = unmapped.filter(({ name }) => wanted.some((word) => word !== 'true' && hasWords(name, word)));
+  const namesakes = empty.filter(({ name }) => wanted.some((word) => word !== 'true' && hasWords(name, word)));
+  const proven = groups.filter((group) => members.get(group)?.some(wouldTakePod));
   return {
-    suitable: hasUnitTypo(context) ? [] : [...suitable, ...namesakes],
+    nodesOf,
+    /** The groups whose nodes could take the pod, or that have none and are named after what it selects. */
+    suitable: hasUnitTypo(context) ? [] : [...proven, ...namesakes],
     /** No node shows what these would supply. */
-    unknown: unmapped.filter((group) => !namesakes.includes(group)),
+    unknown: empty.filter((group) => !namesakes.includes(group)),
   };
 }
 
-/** The groups in `pod triggered scale-up: [{pool 1->2 (max: 5)}]`. */
-export function triggeredGroups({ message }: ClusterEvent) {
-  return [...message.matchAll(/\{(\S+) (\d+)->(\d+)/g)].map(([, name = '', from, to]) => ({
-    name: shortGroupName(name),
-    from: Number(from),
-    to: Number(to),
+/** Without a status, a scale-up's event still tells of its groups. */
+function groupsIn(trigger: ClusterEvent | undefined): ScalingGroup[] {
+  const groups = trigger ? triggeredGroups(trigger) : [];
+  return groups.map(({ name, to, maxSize }) => ({
+    name,
+    target: to,
+    maxSize,
+    healthy: true,
+    scaleUp: 'InProgress',
+    error: '',
   }));
 }
 
-export const isAtMaximum = ({ target, maxSize }: ScalingGroup) => target >= maxSize;
-export const isBackingOff = ({ scaleUp, healthy }: ScalingGroup) => scaleUp === 'Backoff' || !healthy;
-export const canGrow = (group: ScalingGroup) => !isAtMaximum(group) && !isBackingOff(group);
-
-export const isGrowing = ({ scaleUp }: ScalingGroup) => scaleUp === 'InProgress';
-
-/** Events have whole seconds. Within one, a failure follows its scale-up, and the status settles the rest. */
-function latestOf(events: readonly ClusterEvent[], groups: readonly ScalingGroup[]): ClusterEvent | undefined {
-  const tied = events.filter(({ lastAt }) => lastAt === events[0]?.lastAt);
-  const order = ['FailedScaleUp', groups.some(isGrowing) ? 'TriggeredScaleUp' : 'NotTriggerScaleUp'];
-  return order.map((wanted) => tied.find(({ reason }) => reason === wanted)).find(Boolean) ?? tied[0];
-}
-
-/** What cluster-autoscaler can do for the pod; undefined where there is no sign of it, or it would not look at the pod. */
-export const assessAutoscaler = memoize(async (context: CauseContext) => {
+/** What can be read of cluster-autoscaler; undefined where there is no sign of it, or it would not look at the pod. */
+export const observeAutoscaler = memoize(async (context: CauseContext) => {
   if (!wantsNewNode(context)) return undefined;
-  const { snapshot, lookup, events, now, record } = context;
+  const { snapshot, lookup, now } = context;
   const controllers = workloadsLike(snapshot, /cluster-autoscaler(?!-operator)/, ['Deployment']);
   const [autoscaler] = (await readAddOns(lookup, controllers)).addOns;
   const status = await readStatus(context, autoscaler);
-  const groups = status?.groups ?? [];
-  const { suitable, unknown } = sortGroups(context, groups);
-  const own = events.filter(({ reason }) => REASONS.includes(reason));
-  const latest = latestOf(own, groups);
+  const latest = latestWord(context, status?.groups.some(({ scaleUp }) => scaleUp === 'InProgress') ?? false);
   const trigger = latest?.reason === 'TriggeredScaleUp' ? latest : undefined;
-  const isOvertaken =
-    latest?.reason === 'NotTriggerScaleUp' && suitable.some((group) => isGrowing(group) && canGrow(group));
-  const refusal = latest && !trigger && !isOvertaken && now - latest.lastAt < REFUSAL_LIFE ? latest : undefined;
-  if (!status && !trigger && !refusal && controllers.length === 0) return undefined;
+  const declined = latest && !trigger && now - latest.lastAt < REFUSAL_LIFE ? latest : undefined;
+  if (!status && !trigger && !declined && controllers.length === 0) return undefined;
 
-  const statusAge = now - (status?.writtenAt ?? now);
-  const isHeardFrom = latest !== undefined && now - latest.lastAt < STATUS_LIFE;
-  const chosen = trigger
-    ? groups.filter((group) => triggeredGroups(trigger).some(({ name }) => name === group.name))
-    : [];
-  const cutoff = Number(autoscalerFlag(autoscaler, 'expendable-pods-priority-cutoff') ?? DEFAULT_PRIORITY_CUTOFF);
-  const spoken = trigger ?? refusal;
+  const settings = settingsOf(autoscaler, context);
+  const groups = status?.groups.length ? status.groups : groupsIn(trigger);
+  const { nodesOf, suitable, unknown } = sortGroups(context, groups, settings.startupTaints);
+  const chosen = groups.filter((group) => groupsIn(trigger).some(({ name }) => name === group.name));
+
+  const mayHelp = (suitable.length > 0 ? suitable : unknown).some(canGrow);
+  const hasCleared = (wording: RegExp, holds: (group: ScalingGroup) => boolean) =>
+    groupsRefusedFor(wording, declined) > groups.filter(holds).length;
+  // A change to a flag restarts it, and a scale-up may have begun since the refusal.
+  const pods = controllers.flatMap((controller) => snapshot.podsOf(controller));
+  const isOvertaken = (time: number) =>
+    (mayHelp && pods.length > 0 && pods.every(({ createdAt }) => createdAt > time)) ||
+    suitable.some(({ scaleUp, since = 0 }) => scaleUp === 'InProgress' && since > time + 1000);
+  const isOutdated =
+    declined?.reason === 'NotTriggerScaleUp' &&
+    ((mayHelp && (hasCleared(GROUP_LIMIT, isAtMaximum) || hasCleared(BACK_OFF, isBackingOff))) ||
+      isOvertaken(declined.lastAt));
   return {
+    ...settings,
     controllers,
     status,
-    /** How long the status has gone unwritten, once that is too long. */
-    silentFor: statusAge > STATUS_LIFE && !isHeardFrom ? statusAge : undefined,
-    trigger,
-    refusal,
-    /** The groups whose nodes could take the pod. */
-    suitable: chosen.length > 0 ? chosen : suitable,
+    groups,
+    nodesOf,
+    suitable,
     unknown,
-    expendableBelow: record.footprint.priority < cutoff && !trigger ? cutoff : undefined,
-    evidence: spoken
-      ? [say`${duration(now - spoken.lastAt)} ago, cluster-autoscaler said ${quote(spoken.message)}.`]
-      : [],
+    latest,
+    trigger,
+    /** The groups that it scaled up for the pod. */
+    chosen,
+    refusal: isOutdated ? undefined : declined,
+    /** A refusal whose reason has gone since. */
+    outdated: isOutdated ? declined : undefined,
   };
 });
 
-export type Autoscaler = NonNullable<Awaited<ReturnType<typeof assessAutoscaler>>>;
+export type Autoscaler = NonNullable<Awaited<ReturnType<typeof observeAutoscaler>>>;

@@ -18,12 +18,20 @@ export interface ScalingGroup {
   readonly healthy: boolean;
   /** `InProgress`, `Backoff`, `NoActivity` and the like. */
   readonly scaleUp: string;
+  /** When `scaleUp` last changed. */
+  readonly since?: number;
   readonly error: string;
 }
+
+export const isAtMaximum = ({ target, maxSize }: ScalingGroup) => target >= maxSize;
+export const isBackingOff = ({ scaleUp, healthy }: ScalingGroup) => scaleUp === 'Backoff' || !healthy;
+export const canGrow = (group: ScalingGroup) => !isAtMaximum(group) && !isBackingOff(group);
 
 export interface AutoscalerStatus {
   readonly ref: ObjectRef;
   readonly groups: readonly ScalingGroup[];
+  /** False while so many nodes are unready that it has paused. */
+  readonly healthy: boolean;
   readonly writtenAt: number | undefined;
 }
 
@@ -31,6 +39,7 @@ export interface AutoscalerStatus {
 const YamlStatus = z.object({
   autoscalerStatus: z.string().optional(),
   time: OptionalString,
+  clusterWide: optionalObject({ health: optionalObject({ status: OptionalString }) }),
   nodeGroups: orElse(
     z.array(
       z.object({
@@ -42,6 +51,7 @@ const YamlStatus = z.object({
         }),
         scaleUp: optionalObject({
           status: OptionalString,
+          lastTransitionTime: z.coerce.string().optional(),
           backoffInfo: optionalObject({ errorCode: OptionalString, errorMessage: OptionalString }),
         }),
       }),
@@ -63,9 +73,10 @@ function parseYamlStatus(text: string) {
     maxSize: health.maxSize,
     healthy: health.status !== 'Unhealthy',
     scaleUp: scaleUp.status,
+    since: timeOf(scaleUp.lastTransitionTime),
     error: [scaleUp.backoffInfo.errorCode, scaleUp.backoffInfo.errorMessage].filter(Boolean).join(': '),
   }));
-  return groups && { groups, time: status?.time };
+  return groups && { groups, time: status?.time, health: status?.clusterWide.health.status };
 }
 
 function parseTextStatus(text: string) {
@@ -81,7 +92,7 @@ function parseTextStatus(text: string) {
       error: '',
     };
   });
-  return { groups, time: /status at (.*):/.exec(text)?.[1] };
+  return { groups, time: /status at (.*):/.exec(text)?.[1], health: /Cluster-wide:\s*Health:\s*(\w+)/.exec(text)?.[1] };
 }
 
 /** Go's default format, as in `2024-05-01 10:00:00.123456789 +0000 UTC`. */
@@ -108,7 +119,8 @@ export async function readStatus(
       : parseYamlStatus(text);
     if (!status) notChecked(say`The autoscaler's status in ${kinded(ref)} could not be parsed.`);
     const updated = labelOf(configMap.metadata.annotations, 'cluster-autoscaler.kubernetes.io/last-updated');
-    return status && { ref, groups: status.groups, writtenAt: parseGoTime(updated ?? status.time) };
+    const writtenAt = parseGoTime(updated ?? status?.time);
+    return status && { ref, groups: status.groups, healthy: status.health !== 'Unhealthy', writtenAt };
   }
   return undefined;
 }

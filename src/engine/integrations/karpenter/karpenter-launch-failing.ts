@@ -1,52 +1,77 @@
-import { kinded, say } from '../../../model/text.js';
+import { formatTaint } from '../../../model/taints.js';
+import { agree, count, kinded, list, NOTHING, say, type Text } from '../../../model/text.js';
 import type { CauseDefinition } from '../../causes/cause.js';
 import { variantOfRefusal, whyNewNode } from '../../facts/new-node.js';
+import { outageOf } from '../../facts/outage.js';
+import { describeUnfit, type UnfitNode } from '../../facts/unfit-nodes.js';
+import { resourceWords } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
 import { assessKarpenter } from './karpenter.js';
-import { karpenterFailure } from './launch-failure.js';
+
+function cureFor({ blocker }: UnfitNode, pool: Text): Text {
+  if (blocker.reason === 'untolerated')
+    return say`List ${list(blocker.taints.map(formatTaint), 2)} under ${'taints'} or ${'startupTaints'} in ${pool}, or stop what adds it to new nodes`;
+  if (blocker.reason !== 'insufficient') return say`Make the nodes of ${pool} carry the labels that it declares`;
+  return say`Give the nodes of ${pool} more ${resourceWords(blocker.resource)}, through its instance types or its node class`;
+}
 
 async function find(context: CauseContext): Promise<Finding | undefined> {
   const karpenter = await assessKarpenter(context);
-  const failure = await karpenterFailure(context);
-  if (!karpenter || !failure) return undefined;
+  if (!karpenter) return undefined;
+  const { state, reports } = karpenter;
   const base = {
+    ...reports,
     variant: variantOfRefusal(context, true),
     aside: say`Karpenter fails to add a node for it.`,
-    evidence: karpenter.evidence,
     autoscalerRefused: true,
-  } satisfies Partial<Finding>;
-
-  if ('down' in failure) {
-    const { pool, down } = failure;
-    return {
-      ...base,
-      summary: say`Karpenter launches no node, although ${kinded(pool)} could serve the pod: ${kinded(down.workload)} ${down.state}.`,
-      chain: [
-        whyNewNode(context),
-        say`${kinded(pool)} could supply a node, but Karpenter is not running.`,
-        ...down.chain,
-      ],
-      root: down.root,
-      proposals: down.proposals,
-    };
-  }
-
-  const from = failure.pool ? say` from ${kinded(failure.pool)}` : say``;
-  return {
-    ...base,
-    summary: say`Karpenter gets no node${from}: ${failure.text}.`,
-    chain: [whyNewNode(context), say`Karpenter tries to launch a node${from}, but ${failure.text}.`],
-    root: failure.pool,
-    proposals: [advise(say`Mend the launch error, or allow the pool more machine types, zones or capacity types`)],
   };
+  switch (state.type) {
+    case 'down': {
+      const { pool, fault } = state;
+      return {
+        ...base,
+        summary: say`Karpenter launches no node, although ${kinded(pool.ref)} could serve the pod: ${kinded(fault.workload)} ${fault.state}.`,
+        chain: [whyNewNode(context), ...fault.chain],
+        root: fault.root,
+        proposals: fault.proposals,
+      };
+    }
+    case 'failing': {
+      const { pool, text, sequel, cure, hasJoined } = state;
+      // The node's own cause goes on to the network plugin or the agent, where it knows the node's state.
+      const isKnown = hasJoined && (outageOf('unready', context) ?? outageOf('starting', context))?.wouldFit;
+      return {
+        ...base,
+        variant: isKnown ? 'incidental' : hasJoined ? 'empty-pool' : base.variant,
+        summary: say`Karpenter gets no working node${pool ? say` from ${kinded(pool.ref)}` : NOTHING}: ${text}.`,
+        aside: hasJoined ? sequel : base.aside,
+        chain: [...(hasJoined ? [] : [whyNewNode(context)]), ...(sequel ? [sequel] : [])],
+        root: pool?.ref,
+        proposals: isKnown ? [] : [advise(cure)],
+      };
+    }
+    case 'unfit': {
+      const { pool, nodes } = state;
+      return {
+        ...base,
+        variant: 'unfit',
+        summary: say`Karpenter has added ${count(nodes.length, 'node')} for the pod, and ${agree(nodes.length, 'it does not fit', 'none fits')}: ${describeUnfit(nodes[0], context)}. More of the same will not help.`,
+        chain: [say`Karpenter's picture of a new node differs from the real one, so it goes on launching them.`],
+        root: pool?.ref,
+        proposals: [advise(cureFor(nodes[0], pool ? kinded(pool.ref) : say`the pool`))],
+      };
+    }
+    default:
+      return undefined;
+  }
 }
 
 export const karpenterLaunchFailing: CauseDefinition = {
   code: 'karpenter-launch-failing',
   meaning:
-    'A pool could serve the pod, but its NodeClaim fails to launch or to join, or Karpenter itself is not running.',
+    'A pool could serve the pod, but its machines fail to launch, to join or to finish starting, or turn out not to fit the pod; or Karpenter itself is not running.',
   cure: "Mend the error: the cloud's capacity or quota, the node class, the node's start-up, or Karpenter's own Deployment.",
   stages: ['unscheduled'],
   find,

@@ -1,61 +1,25 @@
 import { labelOf } from '../../../model/labels.js';
 import { nearestMiss } from '../../../model/near-miss.js';
 import { requiredTermsOf } from '../../../model/node-affinity.js';
-import { formatQuantity, tryParseQuantity } from '../../../model/quantity.js';
-import type { PodSpec, RawObject } from '../../../model/raw.js';
-import { exactToleration, formatTaint, reservesNode } from '../../../model/taints.js';
+import type { PodSpec } from '../../../model/raw.js';
+import { reservesNode } from '../../../model/taints.js';
 import { count, kinded, list, quote, say, type Text } from '../../../model/text.js';
 import type { CauseDefinition } from '../../causes/cause.js';
 import { absentValues, variantOfRefusal, whyNewNode } from '../../facts/new-node.js';
+import { replicasWaiting } from '../../facts/node-demand.js';
+import { unmatchedSelector } from '../../facts/unmatched-selector.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
-import { advise, editObject, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import { assessKarpenter, type Karpenter } from './karpenter.js';
-import { karpenterFailure } from './launch-failure.js';
-import type { Pool } from './node-pools.js';
-import type { JudgedPool } from './phantom-domains.js';
-import { isMismatch } from './pool-fit.js';
+import { tolerateTaints } from '../../proposals/placement.js';
+import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
+import { karpenterSays } from './events.js';
+import { assessKarpenter } from './karpenter.js';
+import { raiseLimit } from './limits.js';
+import { awaitingNodeFrom, type Pool } from './node-pools.js';
+import { isMismatch, type JudgedPool, type Objection } from './pool-fit.js';
 
 const MAX_POOLS_IN_CHAIN = 6;
 const MAX_POOLS_IN_EVIDENCE = 20;
-
-type Limits = Record<string, string | number>;
-type RawPool = RawObject & { spec: { limits: Limits & { resources?: Limits } } };
-
-const launches = ({ ref }: Pool) => ({
-  assumption: say`Karpenter then launches a node from ${kinded(ref)}.`,
-  awaitsNodes: true,
-});
-
-function raiseLimit(pool: Pool, resource: string): Proposal {
-  const limit = pool.limits[resource] ?? 0n;
-  const answer = (value: string): Proposal | Text => {
-    const nanos = tryParseQuantity(value.trim());
-    const current = formatQuantity(resource, limit);
-    if (nanos === undefined || nanos <= (tryParseQuantity(current) ?? 0n))
-      return say`Enter a quantity above ${current}.`;
-    const raise = editObject<RawPool>(pool.ref, ({ spec: { limits } }) => {
-      (limits.resources ?? limits)[resource] = value.trim();
-    });
-    return {
-      title: say`Raise the ${resource} limit of ${kinded(pool.ref)} from ${current} to ${value.trim()}`,
-      fidelity: 'relaxes',
-      changes: [raise],
-      ...launches(pool),
-      warnings: [say`More nodes cost more, and the limit may be a budget.`],
-    };
-  };
-  return {
-    ...advise(say`Raise the ${resource} limit of ${kinded(pool.ref)}`),
-    platform: 'nodePools',
-    question: {
-      id: `limit/${pool.ref.name}/${resource}`,
-      label: say`New ${resource} limit`,
-      initial: formatQuantity(resource, limit * 2n),
-      answer,
-    },
-  };
-}
 
 function replaceValue(spec: PodSpec, key: string, written: string, meant: string): void {
   if (spec.nodeSelector && labelOf(spec.nodeSelector, key) === written) spec.nodeSelector[key] = meant;
@@ -77,29 +41,19 @@ function correctValue(context: CauseContext, pool: Pool, key: string): Proposal 
     title: say`Change ${key} from ${written} to ${meant}`,
     fidelity: 'corrects',
     changes: [editTemplate(({ spec }) => replaceValue(spec, key, written, meant))],
-    ...launches(pool),
+    ...awaitingNodeFrom(pool),
   };
 }
 
-function proposalFor(context: CauseContext, { pool, objections }: JudgedPool, isSelected: boolean): Proposal {
-  const [first, ...others] = objections;
-  const name = kinded(pool.ref);
-  if (first?.type === 'limit') return raiseLimit(pool, first.resource);
-  if (first?.type === 'state') return advise(say`Get ${name} and its node class ready, or add a pool for this pod`);
-  if (first?.type === 'size') return advise(say`Allow larger machines in ${name}`);
-  const byHand = advise(say`Change ${name} or the pod so that they match, or add a pool for this pod`);
-  if (!first || others.length > 0) return byHand;
-  if (first.type === 'requirement') return correctValue(context, pool, first.key) ?? byHand;
-  if (first.type !== 'taint' || !isSelected || !first.taints.every(reservesNode)) return byHand;
-  const tolerate = editTemplate(({ spec }) => {
-    spec.tolerations = [...(spec.tolerations ?? []), ...first.taints.map(exactToleration)];
-  });
-  return {
-    title: say`Tolerate ${list(first.taints.map(formatTaint))}`,
-    fidelity: 'adds',
-    changes: [tolerate],
-    ...launches(pool),
-  };
+function proposalsFor(context: CauseContext, { pool, objections }: JudgedPool, isSelected: boolean): Proposal[] {
+  const [first, second] = objections;
+  if (!first) return [];
+  if (first.type === 'limit') return [raiseLimit(context, pool, first.resource, replicasWaiting(context))];
+  const byHand = advise(first.cure);
+  if (second) return [byHand];
+  if (first.type === 'requirement') return [correctValue(context, pool, first.key) ?? byHand];
+  if (first.type !== 'taint' || !isSelected || !first.taints.every(reservesNode)) return [byHand];
+  return [{ ...tolerateTaints(first.taints), ...awaitingNodeFrom(pool) }];
 }
 
 /** Whether the pod asks for this pool by one of its labels, and so was meant for it. */
@@ -110,58 +64,67 @@ function selects({ pod: { spec } }: CauseContext, { pool, objections }: JudgedPo
   return keys.some(isTelling) && !objections.some(({ type }) => type === 'requirement');
 }
 
-/** The pool that the pod was most likely meant for comes first. */
+/** The pool that the pod was most likely meant for comes first; among equals, one that sets the labels it asks for. */
 function byCloseness(judged: readonly JudgedPool[]): JudgedPool[] {
-  const distance = ({ objections }: JudgedPool) =>
-    objections.reduce(
-      (sum, objection) => sum + (objection.type === 'requirement' ? 8 : isMismatch(objection) ? 4 : 1),
-      0,
-    );
+  const weightOf = (objection: Objection, pool: Pool) => {
+    if (objection.type === 'requirement') return pool.requirements.has(objection.key) ? 8 : 9;
+    return objection.type === 'taint' ? 5 : isMismatch(objection) ? 4 : 1;
+  };
+  const distance = ({ pool, objections }: JudgedPool) =>
+    objections.reduce((sum, objection) => sum + weightOf(objection, pool), 0);
   return judged.toSorted((a, b) => distance(a) - distance(b));
 }
 
 const reasonOf = ({ pool, objections }: JudgedPool) =>
   objections.length > 0
     ? say`${kinded(pool.ref)} ${list(objections.slice(0, 2).map(({ text }) => text))}.`
-    : say`${kinded(pool.ref)} matches the pod's labels and tolerations; its machine types are not visible from here.`;
+    : say`${kinded(pool.ref)} matches the pod's labels and tolerations; its instance types are not visible from here.`;
 
-function summaryOf({ judged, able, refusal }: Karpenter, closest: JudgedPool | undefined): Text {
+function summaryOf(context: CauseContext, [closest, ...others]: readonly JudgedPool[]): Text {
   const objection = closest?.objections[0];
-  if (able.length > 0 || !closest || !objection) {
-    const reason = refusal?.message.replace(/^Failed to schedule pod, |daemonset overhead=\{.*?\}, /g, '') ?? '';
+  if (!closest || !objection) {
+    const message = karpenterSays(context).refusal?.message ?? '';
+    const reason = message.replace(/^Failed to schedule pod, |daemonset overhead=\{.*?\}, /g, '');
     return say`Karpenter will add no node for the pod. It says ${quote(reason)}.`;
   }
   const name = kinded(closest.pool.ref);
-  if (!isMismatch(objection) || judged.length === 1) return say`Karpenter adds no node: ${name} ${objection.text}.`;
-  return say`Karpenter adds no node, since none of its ${count(judged.length, 'pool')} can serve the pod. The closest, ${name}, ${objection.text}.`;
+  if (!isMismatch(objection) || others.length === 0) return say`Karpenter adds no node: ${name} ${objection.text}.`;
+  return say`Karpenter adds no node, since none of its ${count(others.length + 1, 'pool')} can serve the pod. The closest, ${name}, ${objection.text}.`;
+}
+
+/** Whether the pod is meant for the pool, so that today's other nodes are beside the point. */
+function isMeantFor(context: CauseContext, judged: JudgedPool): boolean {
+  const [first] = judged.objections;
+  if (!first) return false;
+  // No instance type answers to a misspelt value either, and there the selector's own cause has the correction.
+  if (first.type === 'no-type') return !unmatchedSelector(context)?.corrections.some(({ kind }) => kind !== 'similar');
+  return first.type === 'volume' || !judged.objections.some(isMismatch) || selects(context, judged);
 }
 
 async function find(context: CauseContext): Promise<Finding | undefined> {
   const karpenter = await assessKarpenter(context);
-  if (!karpenter || karpenter.spreads.length > 0 || karpenter.starting || karpenter.failing || karpenter.nomination)
-    return undefined;
-  const { able, suitable, refusal, complete } = karpenter;
-  if (await karpenterFailure(context)) return undefined;
-  if (!refusal && (able.length > 0 || !complete)) return undefined;
-
+  if (karpenter?.state.type !== 'no-pool') return undefined;
+  const { reports } = karpenter;
   const pools = byCloseness(karpenter.judged);
-  const [closest] = pools;
-  const isSelected = closest !== undefined && selects(context, closest);
-  const isPoolsFault = suitable.length > 0 && able.length === 0;
-  const isMeantForPool = isPoolsFault || (isSelected && able.length === 0 && closest.objections[0]?.type === 'taint');
-  const rest = pools.slice(MAX_POOLS_IN_CHAIN);
+  const [closest, ...others] = pools;
+  const isPoolsFault = closest?.objections[0] !== undefined && !closest.objections.some(isMismatch);
+  const summary = summaryOf(context, pools);
+  // The summary has the closest pool's first objection.
+  const listed = closest?.objections.length === 1 ? others : pools;
+  const rest = listed.slice(MAX_POOLS_IN_CHAIN);
   return {
-    variant: variantOfRefusal(context, isMeantForPool),
-    summary: summaryOf(karpenter, closest),
-    aside: say`Karpenter will add no node for it.`,
+    ...reports,
+    variant: variantOfRefusal(context, closest !== undefined && isMeantFor(context, closest)),
+    summary,
+    aside: closest?.objections[0]?.type === 'no-type' ? summary : say`Karpenter will add no node for it.`,
     chain: [
       whyNewNode(context),
+      ...listed.slice(0, MAX_POOLS_IN_CHAIN).map(reasonOf),
       ...(rest.length > 0 ? [say`${count(rest.length, 'other pool')} cannot serve the pod either.`] : []),
-      ...pools.slice(0, MAX_POOLS_IN_CHAIN).map(reasonOf).reverse(),
     ],
-    evidence: [...karpenter.evidence, ...rest.slice(0, MAX_POOLS_IN_EVIDENCE).map(reasonOf)],
-    root: isPoolsFault ? closest?.pool.ref : undefined,
-    proposals: closest && able.length === 0 ? [proposalFor(context, closest, isSelected)] : [],
+    evidence: [...reports.evidence, ...rest.slice(0, MAX_POOLS_IN_EVIDENCE).map(reasonOf)],
+    root: isPoolsFault ? closest.pool.ref : undefined,
+    proposals: closest ? proposalsFor(context, closest, selects(context, closest)) : [],
     autoscalerRefused: true,
   };
 }
@@ -169,7 +132,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
 export const karpenterNoPool: CauseDefinition = {
   code: 'karpenter-no-pool',
   meaning:
-    'No NodePool or Provisioner can serve the pod, for its requirements, taints, machine sizes, limits or readiness.',
+    'No NodePool or Provisioner can serve the pod, for its requirements, taints, instance types, limits or readiness.',
   cure: "Raise the pool's limit or get it ready; or change the pod or the pool so that they match.",
   stages: ['unscheduled'],
   find,

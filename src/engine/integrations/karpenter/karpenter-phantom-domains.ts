@@ -1,5 +1,5 @@
 import { requireOfNodes } from '../../../model/node-affinity.js';
-import { agree, join, kinded, list, plain, say } from '../../../model/text.js';
+import { agree, kinded, list, plain, say } from '../../../model/text.js';
 import type { CauseDefinition } from '../../causes/cause.js';
 import { whyNewNode } from '../../facts/new-node.js';
 import type { CauseContext } from '../../pipeline/context.js';
@@ -38,14 +38,14 @@ function narrowDomains(spreads: readonly PhantomSpread[]): Proposal {
 
 async function find(context: CauseContext): Promise<Finding | undefined> {
   const karpenter = await assessKarpenter(context);
-  const spread = karpenter?.spreads[0];
-  if (!karpenter || !spread) return undefined;
+  if (karpenter?.state.type !== 'skewed') return undefined;
+  const { spreads } = karpenter.state;
 
-  const { constraint, counts, phantoms, reachable, sources } = spread;
+  const { constraint, counts, phantoms, reachable, sources } = spreads[0];
   const key = constraint.topologyKey;
-  const tally = join(
-    [...counts].slice(0, 12).map(([domain, pods]) => `${domain}:${pods}`),
-    ' ',
+  const tally = list(
+    [...counts].map(([domain, pods]) => say`${domain} has ${pods}`),
+    6,
   );
   const pools = list(
     sources.map(({ pool }) => pool.ref.name),
@@ -61,13 +61,13 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
     summary: say`Karpenter adds no node: its spread over ${key} also counts the ${agree(phantoms.length, 'domain', 'domains')} ${list(phantoms)}, from ${agree(sources.length, 'a pool', 'pools')} that the pod cannot use (${pools}), so the skew can never even out.`,
     chain: [
       whyNewNode(context),
-      say`Karpenter counts the domains of all pools, usable or not. By ${key} the pods stand at ${tally}.`,
+      say`Karpenter counts the domains of all pools, usable or not. Of the replicas, ${tally}.`,
       say`The pod can reach only ${list(reachable)}, and one more pod there exceeds ${'maxSkew'} ${plain(String(constraint.maxSkew))}.`,
       ...origins,
     ],
-    evidence: karpenter.evidence,
+    ...karpenter.reports,
     root: context.subject,
-    proposals: [narrowDomains(karpenter.spreads)],
+    proposals: [narrowDomains(spreads)],
     autoscalerRefused: true,
   };
 }

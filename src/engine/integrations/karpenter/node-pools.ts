@@ -1,10 +1,13 @@
 import { z } from 'zod';
-import type { ClusterEvent } from '../../../model/event.js';
 import { equalities, labelOf, type Requirement } from '../../../model/labels.js';
+import type { Node } from '../../../model/node.js';
 import { toAmount, tryParseQuantity } from '../../../model/quantity.js';
-import type { Taint } from '../../../model/raw.js';
+import { type Taint, timeOf } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import type { Resources } from '../../../model/requests.js';
+import type { Snapshot } from '../../../model/snapshot.js';
+import { kinded, say } from '../../../model/text.js';
+import { getOrCompute, memoize } from '../../../util/memo.js';
 import {
   type Condition,
   Conditions,
@@ -22,12 +25,18 @@ const API_VERSION = 'karpenter.sh/*';
 const POOL_LABELS = ['karpenter.sh/nodepool', 'karpenter.sh/provisioner-name'] as const;
 
 const LabelMap = orElse(z.record(z.string(), z.coerce.string()), {});
+const Taints = orElse(z.array(z.object({ key: z.string(), value: OptionalString, effect: z.string() })), []);
+const PoolRequirement = z.object({
+  key: z.string(),
+  operator: z.string(),
+  values: orElse(z.array(z.coerce.string()), []),
+  minValues: orElse(z.number(), 0),
+});
 const NodeShape = {
-  requirements: orElse(
-    z.array(z.object({ key: z.string(), operator: z.string(), values: orElse(z.array(z.coerce.string()), []) })),
-    [],
-  ),
-  taints: orElse(z.array(z.object({ key: z.string(), value: OptionalString, effect: z.string() })), []),
+  requirements: orElse(z.array(PoolRequirement), []),
+  taints: Taints,
+  startupTaints: Taints,
+  nodeClassRef: optionalObject({ name: OptionalString }),
 };
 const PoolStatus = optionalObject({ resources: Quantities, conditions: Conditions });
 
@@ -59,10 +68,16 @@ export interface Pool {
   readonly declared: readonly Requirement[];
   readonly requirements: Requirements;
   readonly taints: readonly Taint[];
+  /** Taints that its nodes start with, and that an agent on them is to lift. */
+  readonly startupTaints: readonly Taint[];
+  readonly minValues: readonly { readonly key: string; readonly minValues: number }[];
+  readonly nodeClass: string;
   readonly limits: Resources;
   /** The capacity of its nodes, which counts against the limits. */
   readonly used: Resources;
   readonly conditions: readonly Condition[];
+  /** When it was created, or last edited. */
+  readonly changedAt: number;
   readonly deleting: boolean;
   /** It keeps a fixed number of nodes, and adds none for a pod. */
   readonly fixedSize: boolean;
@@ -78,20 +93,28 @@ export function amountsOf(quantities: Record<string, string | number>): Resource
 
 function poolOf(
   { ref, metadata, status }: Custom<{ status: z.infer<typeof PoolStatus> }>,
-  shape: { requirements: Requirement[]; taints: Taint[]; labels: Record<string, string> },
+  shape: z.infer<z.ZodObject<typeof NodeShape>> & { labels: Record<string, string> },
   limits: Record<string, string | number>,
   fixedSize = false,
 ): Pool {
   const ownLabel = POOL_LABELS[ref.kind === 'NodePool' ? 0 : 1];
   const declared = [...equalities({ ...shape.labels, [ownLabel]: ref.name }), ...shape.requirements];
+  // Saved files have no managedFields, but every edit also makes Karpenter work out `Ready` anew.
+  const edits = metadata.managedFields?.filter(({ fieldsV1 }) => fieldsV1 && 'f:spec' in fieldsV1) ?? [];
+  const ready = status.conditions.find(({ type }) => type === 'Ready');
+  const times = [metadata.creationTimestamp, ...edits.map(({ time }) => time), ready?.lastTransitionTime];
   return {
     ref,
     declared,
     requirements: combine(declared),
     taints: shape.taints,
+    startupTaints: shape.startupTaints,
+    minValues: shape.requirements.filter(({ minValues }) => minValues > 0),
+    nodeClass: shape.nodeClassRef.name,
     limits: amountsOf(limits),
     used: amountsOf(status.resources),
     conditions: status.conditions,
+    changedAt: Math.max(...times.map((time) => (time && timeOf(time)) || 0)),
     deleting: Boolean(metadata.deletionTimestamp),
     fixedSize,
   };
@@ -112,28 +135,31 @@ export async function readPools(context: CauseContext): Promise<{ pools: Pool[];
   return { pools: pools.sort((a, b) => a.ref.name.localeCompare(b.ref.name)), complete: current.complete };
 }
 
-export async function readNodeClaims(context: CauseContext): Promise<NodeClaim[]> {
-  return (await listCustom(context, { apiVersion: API_VERSION, kind: 'NodeClaim' }, NodeClaim)).items;
+export function readNodeClaims(context: CauseContext) {
+  return listCustom(context, { apiVersion: API_VERSION, kind: 'NodeClaim' }, NodeClaim);
 }
 
-export function poolNameOf({ metadata }: NodeClaim): string | undefined {
-  return (
-    labelOf(metadata.labels, POOL_LABELS[0]) ??
-    metadata.ownerReferences?.[0]?.name ??
-    metadata.name.replace(/-\w{5}$/, '')
-  );
+/** A NodeClaim is named after its pool. */
+export const poolInName = (claimName: string) => claimName.replace(/-\w{5}$/, '');
+
+export function poolNameOf({ metadata }: NodeClaim): string {
+  return labelOf(metadata.labels, POOL_LABELS[0]) ?? metadata.ownerReferences?.[0]?.name ?? poolInName(metadata.name);
 }
 
-/** Karpenter repeats itself every five minutes, so an event much older than that is no longer its view. */
-const EVENT_LIFE = 20 * 60_000;
+const nodesByPool = memoize((nodes: readonly Node[]) => {
+  const byPool = new Map<string | undefined, Node[]>();
+  for (const node of nodes) {
+    const pool = labelOf(node.labels, POOL_LABELS[0]) ?? labelOf(node.labels, POOL_LABELS[1]);
+    getOrCompute(byPool, pool, (): Node[] => []).push(node);
+  }
+  return byPool;
+});
 
-/** Karpenter's latest word on the pod. It shares the reason `FailedScheduling` with the scheduler. */
-export function karpenterSays({ events, now }: CauseContext): { refusal?: ClusterEvent; nomination?: ClusterEvent } {
-  const latest = events.find(
-    ({ source, message }) =>
-      /karpenter|eks-auto-mode/.test(source) || /^(Failed to schedule pod|Pod should schedule on)/.test(message),
-  );
-  if (!latest || now - latest.lastAt > EVENT_LIFE) return {};
-  if (latest.reason === 'Nominated') return { nomination: latest };
-  return latest.reason === 'FailedScheduling' ? { refusal: latest } : {};
+export function nodesOf({ ref }: Pool, { nodes }: Snapshot): readonly Node[] {
+  return nodesByPool(nodes).get(ref.name) ?? [];
+}
+
+/** For a proposal that works by letting the pool launch a node. */
+export function awaitingNodeFrom({ ref }: Pool) {
+  return { assumption: say`Karpenter then launches a node from ${kinded(ref)}.`, awaitsNodes: true };
 }

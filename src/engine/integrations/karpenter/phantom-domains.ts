@@ -5,15 +5,11 @@ import { isActive } from '../../../model/pod.js';
 import type { SpreadConstraint } from '../../../model/raw.js';
 import { untolerated } from '../../../model/taints.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { karpenterSays, type Pool } from './node-pools.js';
+import { karpenterSays } from './events.js';
+import type { Pool } from './node-pools.js';
 import { alternativesOf, conflictsOf, isWellKnown } from './pod-requirements.js';
-import type { Objection } from './pool-fit.js';
+import type { JudgedPool } from './pool-fit.js';
 import { ANY_VALUE, combine, contains, standardKey } from './value-set.js';
-
-export interface JudgedPool {
-  readonly pool: Pool;
-  readonly objections: readonly Objection[];
-}
 
 /** A spread constraint that Karpenter can never meet, because it counts domains that the pod cannot reach. */
 export interface PhantomSpread {
@@ -80,7 +76,7 @@ function examine(
       : [];
   };
   const isUsable = ({ objections }: JudgedPool) =>
-    !objections.some(({ type }) => type === 'requirement' || type === 'taint');
+    !objections.some(({ type }) => ['requirement', 'volume', 'taint'].includes(type));
   const reaches = ({ requirements }: Pool, domain: string) =>
     alternatives.some(
       (wanted) => conflictsOf(requirements, [...wanted, { key, operator: 'In', values: [domain] }]).length === 0,

@@ -18,7 +18,7 @@ export function isWellKnown(key: string): boolean {
   return WELL_KNOWN.test(key);
 }
 
-function volumeRequirements({ snapshot, record }: CauseContext): Requirement[] {
+export function volumeRequirements({ snapshot, record }: CauseContext): Requirement[] {
   return record.claims.flatMap(({ name }) => {
     const claim = snapshot.claim(record.namespace, name)?.spec;
     const bound = snapshot.tables.volumes.get(claim?.volumeName ?? '')?.spec?.nodeAffinity?.required?.nodeSelectorTerms;

@@ -104,7 +104,7 @@ describe('an extended resource that a class serves', () => {
   const isProven = ({ fixes }) => fixes.some(({ proof }) => proof === 'simulated');
 
   test('needs no device plugin, and a fix for another shortage is simulated', async () => {
-    const diagnosis = await on136(gpuNode(), slice('a', 1), trainer([null], { cpu: '8' }));
+    const diagnosis = await on136(gpuNode(), slice('a', 1), trainer([null], { cpu: '4500m' }));
     expect(codesOf(diagnosis)).toEqual(['too-big-for-any-node']);
     expect(isProven(diagnosis)).toBe(true);
   });

@@ -1,54 +1,90 @@
 import { describe, expect, test } from 'vitest';
 import { codesOf, wordsOf } from '../../../support/explain.js';
-import { event, node, object, waiting } from '../../../support/objects.js';
+import { deployment, event, node, object, waiting, withPods } from '../../../support/objects.js';
 import { admittedWith, api, ask, busy, buttonsOf } from './scene.js';
 
 const oneCoreFree = [node('a'), busy('a', { cpu: '3' })];
 const sized = (name, cpu) => ({ name, image: 'example.test/other:1', resources: { requests: { cpu } } });
 
 describe('lowering a request', () => {
+  const titlesOf = ({ fixes }) => fixes.map(({ title }) => title.replaceAll('`', ''));
+
   test.each([
+    ['a container', api({ requests: { cpu: '1200m' } }), 'the CPU request of `main` from 1200m to 1000m (17% less)'],
+    ['the pod', api({ resources: { requests: { cpu: '1200m' } } }), 'the CPU request of the pod from 1200m to 1000m'],
     [
-      'goes to what fits',
-      api({ requests: { cpu: '1200m' } }),
-      'the CPU request of `main` from 1200m to 1000m (17% less)',
+      'each resource, only as far as it must',
+      api({ requests: { cpu: '1100m', memory: '17Gi' } }),
+      'from 1100m to 1000m (9% less) and the memory request of `main` from 17Gi to 16Gi',
     ],
-    [
-      'makes room for every stuck replica',
-      api({ requests: { cpu: '1200m' } }, [null, null, null]),
-      'from 1200m to 330m',
-    ],
-    [
-      'takes from the largest container',
-      api({ containers: [sized('main', '1500m'), sized('logs', '100m')] }),
-      '`main` from 1500m to 900m (40% less)',
-    ],
-    [
-      'cuts each resource only as far as it must',
-      api({ requests: { cpu: '2', memory: '20Gi' } }),
-      'from 2 to 1 (50% less) and the memory request of `main` from 20Gi to 16Gi',
-    ],
-    [
-      'lowers a pod-level request',
-      api({ resources: { requests: { cpu: '1200m' } } }),
-      'the CPU request of the pod from 1200m to 1000m',
-    ],
-  ])('%s', async (_, workload, title) => {
+  ])('comes first when it is slight, for %s', async (_, workload, title) => {
     const [fix] = (await ask([oneCoreFree, workload])).fixes;
     expect(fix).toMatchObject({ proof: 'simulated', title: expect.stringContaining(title) });
   });
 
-  test('leaves room for the surge pod that the rollout needs', async () => {
-    const [fix] = (await ask([node('a'), api({ requests: { cpu: '1500m' } }, ['a', 'a', null])])).fixes;
-    expect(fix).toMatchObject({ proof: 'simulated', title: expect.stringContaining('to 500m') });
+  test('follows a new node when it is more than slight, and takes from the largest container', async () => {
+    const { fixes } = await ask([oneCoreFree, api({ containers: [sized('main', '1500m'), sized('logs', '100m')] })]);
+    expect(fixes.slice(0, 2)).toMatchObject([
+      { title: expect.stringMatching(/^Add a node like/) },
+      { proof: 'simulated', title: expect.stringContaining('`main` from 1500m to 900m (40% less)') },
+    ]);
   });
 
-  test('warns of a deep cut, and keeps the limit', async () => {
-    const cut = async (cpu) => (await ask([oneCoreFree, api({ requests: { cpu }, limits: { cpu } })])).fixes[0];
-    const [deep, slight] = [await cut('3'), await cut('1100m')];
-    expect(deep.sideEffects.join()).toMatch(/deep cut.*Burstable/);
-    expect(slight.sideEffects.join()).not.toContain('deep cut');
-    expect(JSON.stringify(deep.steps)).not.toContain('limits');
+  test('is only a question when it is deep, after the number of nodes that all the replicas need', async () => {
+    const diagnosis = await ask([oneCoreFree, api({ requests: { cpu: '2' } }, [null, null, null])]);
+    expect(titlesOf(diagnosis)).toEqual([
+      'Add 2 nodes like a, or free 2 CPU for each of the 3 waiting pods',
+      'Lower the CPU request of main to a value of your own',
+    ]);
+    expect(diagnosis.fixes[1].question.initial).toBe('330m');
+    expect(buttonsOf(diagnosis)).toEqual([]);
+  });
+
+  test('leaves room for the surge pod that the rollout needs', async () => {
+    const { fixes } = await ask([node('a'), api({ requests: { cpu: '1500m' } }, ['a', 'a', null])]);
+    expect(fixes.at(-1).question.initial).toBe('500m');
+  });
+
+  test('shows what running replicas use, where the metrics API answers', async () => {
+    const objects = api({ requests: { cpu: '1500m' } }, ['a', 'a', null]);
+    const metrics = objects.slice(-3, -1).map(({ metadata }, index) =>
+      object('metrics.k8s.io/v1beta1', 'PodMetrics', `shop/${metadata.name}`, {
+        containers: [{ name: 'main', usage: { cpu: `${(index + 1) * 60_000_000}n` } }],
+      }),
+    );
+    const hintOf = async (...more) => (await ask([node('a'), objects, more])).fixes.at(-1).question.hint;
+    expect(await hintOf(metrics)).toBe(
+      'It is 1500m now; 500m would fit. 2 running replicas use up to 120m each at the moment.',
+    );
+    expect(await hintOf()).toBe('It is 1500m now; 500m would fit.');
+  });
+
+  test('warns of a deep cut that a person enters, and keeps the limit', async () => {
+    const objects = [oneCoreFree, api({ requests: { cpu: '3' }, limits: { cpu: '3' } })];
+    const [fix] = (await ask(objects, { entered: { id: 'request/cpu/main', value: '1' } })).fixes;
+    expect(fix.sideEffects.join()).toMatch(/deep cut.*Burstable/);
+    expect(JSON.stringify(fix.steps)).not.toContain('limits');
+  });
+
+  test('gives a container with only a limit a modest request, not a whole node', async () => {
+    const admitted = admittedWith({ requests: { cpu: '8' }, limits: { cpu: '8' } });
+    const [fix] = (await ask([node('a'), api({ limits: { cpu: '8' } }, [admitted])])).fixes;
+    expect(fix).toMatchObject({ proof: 'simulated', diff: expect.stringMatching(/\+ +cpu: "?1"?$/m) });
+  });
+
+  test('follows a priority that would make room', async () => {
+    const batch = withPods(deployment('batch/crunch', { requests: { cpu: '3' } }), ['a']);
+    const urgent = object('scheduling.k8s.io/v1', 'PriorityClass', 'urgent', { value: 100 });
+    const titles = titlesOf(await ask([node('a'), batch, urgent, api({ requests: { cpu: '2' } })]));
+    expect(titles[1]).toMatch(/priority class urgent.*Deployment batch\/crunch/);
+    expect(titles[2]).toMatch(/^Lower/);
+  });
+
+  test('follows preemption, where only the pod’s policy rules that out', async () => {
+    const spare = withPods(deployment('ops/spare', { requests: { cpu: '3' }, priority: -1 }), ['a']);
+    const diagnosis = await ask([node('a'), spare, api({ requests: { cpu: '2' }, preemptionPolicy: 'Never' })]);
+    expect(wordsOf(diagnosis)).toMatch(/ops\/spare has a lower priority.*preemptionPolicy: Never/);
+    expect(titlesOf(diagnosis)[0]).toContain('a priority class that may preempt');
   });
 
   test.each([
@@ -88,10 +124,10 @@ describe('lowering a request', () => {
 
 describe('where the size comes from', () => {
   const limitRange = object('v1', 'LimitRange', 'shop/defaults', {
-    spec: { limits: [{ type: 'Container', defaultRequest: { cpu: '2' } }] },
+    spec: { limits: [{ type: 'Container', defaultRequest: { cpu: '1500m' } }] },
   });
   const defaulted = {
-    ...admittedWith({ requests: { cpu: '2' } }),
+    ...admittedWith({ requests: { cpu: '1500m' } }),
     annotations: { 'kubernetes.io/limit-ranger': 'LimitRanger plugin set: cpu, memory request for container main' },
   };
   const kata = object('node.k8s.io/v1', 'RuntimeClass', 'kata', { overhead: { podFixed: { cpu: '250m' } } });
@@ -100,20 +136,20 @@ describe('where the size comes from', () => {
     [
       'request-from-limit-range',
       [limitRange, api({}, [defaulted])],
-      'LimitRange shop/defaults gives container main a default CPU request of 2',
-      'from `2` to `1` in LimitRange',
+      'LimitRange shop/defaults gives container main a default CPU request of 1500m',
+      'from `1500m` to `1` in LimitRange',
     ],
     [
       'request-copied-from-limit',
       api({ limits: { cpu: '2' } }, [admittedWith({ requests: { cpu: '2' }, limits: { cpu: '2' } })]),
       'copied the limit (2) into the request',
-      '`main` from 2 to 1',
+      '`main` to 1,',
     ],
     [
       'request-set-by-init-container',
-      api({ ...own, initContainers: [sized('migrate', '2')] }),
+      api({ ...own, initContainers: [sized('migrate', '1500m')] }),
       'Init container migrate sets the size',
-      '`migrate` from 2 to 1',
+      '`migrate` from 1500m to 1000m',
     ],
     [
       'request-added-by-sidecar',

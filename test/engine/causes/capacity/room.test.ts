@@ -29,7 +29,7 @@ test.each([
     'free-room-scattered',
     { memory: '6Gi' },
     [two, busy('a', { memory: '12Gi' }), busy('b', { memory: '11Gi' })],
-    /9Gi unrequested in total.*b is 1Gi short of memory/,
+    /9Gi of memory unrequested between them.*b is 1Gi short of memory/,
     true,
   ],
   [
