@@ -8,10 +8,17 @@ import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const outdir = resolve(process.argv[2] ?? join(root, 'dist/commands/cli'));
-const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+const manifestIn = (folder) => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+const { dependencies } = manifestIn(root);
 
 /** What every `explain` loads. The other packages are loaded from node_modules, when a verb needs them. */
 const BUNDLED = ['@kubernetes/client-node', 'commander', 'diff', 'fastest-levenshtein', 'js-yaml', 'yaml', 'zod'];
+
+/** Such a package is bundled too: required from the bundle, it would give its whole namespace as its default export. */
+function isEsmOnly(name) {
+  const { type, exports } = manifestIn(join(root, 'node_modules', name));
+  return type === 'module' && !JSON.stringify(exports ?? '').includes('"require"');
+}
 
 /** Imports that take time to load and are never used, by the package that has them. */
 const UNUSED = {
@@ -41,7 +48,7 @@ await build({
   entryPoints: { 'program.bundle': 'commands/cli/program.ts' },
   format: 'cjs',
   mainFields: ['module', 'main'],
-  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name) && !isEsmOnly(name)),
   plugins: [withoutUnusedImports],
   supported: { 'dynamic-import': false },
   define: { 'import.meta.url': 'programUrl' },
