@@ -36,17 +36,21 @@ export function readPath(typed: string, flagged: string | undefined): Intent {
   if (path.length === 2 && ['ns', 'namespace'].includes(path[0] ?? '')) {
     return badNamespace(path[1]) ?? { verb: 'list', namespace: path[1] };
   }
-  const target = parseTarget(text);
-  if (!target) return garbled(`${quoted(text)} does not name a pod or a workload.`);
-  const { kind, name, namespace = flagged } = target;
+  const name = path.pop();
+  if (!name || path.length > 2 || path.includes(''))
+    return garbled(`${quoted(text)} does not name a pod or a workload.`);
+  // Beside `-n`, or with a dot in it, a first word that is no built-in kind is that of a custom resource.
+  const [first = ''] = path;
+  const hasKind = path.length === 2 || kindNamed(first) || first.includes('.') || (flagged && first !== flagged);
+  const kindWord = hasKind ? path.pop() : undefined;
+  const [namespace = flagged] = path;
   if (flagged && namespace !== flagged) {
     return garbled(`That names two namespaces, ${quoted(namespace ?? '')} and ${quoted(flagged)}.`);
   }
   if (!NAME.test(name)) return garbled(`${quoted(name)} is not a Kubernetes name.`);
-  const kindWord = path.length > (target.namespace ? 2 : 1) ? path.at(-2) : undefined;
-  return (
-    badNamespace(namespace) ?? { verb: 'explain', query: { name, namespace, ...(kindWord && { kind, kindWord }) } }
-  );
+  if (kindWord && !NAME.test(kindWord)) return garbled(`${quoted(kindWord)} is not the name of a kind.`);
+  const query = { name, namespace, ...(kindWord && { kind: kindNamed(kindWord), kindWord }) };
+  return badNamespace(namespace) ?? { verb: 'explain', query };
 }
 
 function intentOf(lines: readonly Line[], words: readonly string[], { namespace, allNamespaces, help }: Flags): Intent {

@@ -36,19 +36,26 @@ function isTroubled(object: Named, { snapshot }: View): boolean {
   return pods.some((pod) => isActive(pod) && !pod.ready) || stuckIn(object, snapshot) !== undefined;
 }
 
-/** Of objects with one name, those of the kind and in the namespaces that the text speaks of are preferred. */
+/** An object has the name, or its custom resource has, or a pod of it had. Of several, those of the kind and in the namespaces that the text speaks of are preferred. */
 async function matchesOf(names: readonly TextName[], namespaces: readonly string[], view: View): Promise<Match[]> {
   const wanted = new Set(names.map(({ name }) => name));
-  const named = searchNames({}, view, ({ name }) => wanted.has(name));
+  const named = searchNames(
+    {},
+    view,
+    ({ name, owner }) => wanted.has(name) || (owner !== undefined && wanted.has(owner.name)),
+  );
   const matches: Match[] = [];
   for (const name of names) {
     await yieldIfBusy();
-    const exact = named.filter(
-      (object) => object.name === name.name && object.namespace === (name.namespace ?? object.namespace),
-    );
-    const indirect = () =>
-      name.claim ? claimUsers(name, view) : name.name.includes('-') ? formerOwners(name, view) : [];
-    const all = exact.length > 0 && !name.claim ? exact : indirect();
+    const inPlace = named.filter(({ namespace }) => namespace === (name.namespace ?? namespace));
+    const ways = [
+      () => inPlace.filter((object) => object.name === name.name),
+      () => inPlace.filter(({ owner }) => owner?.name === name.name && owner.kind !== 'Node'),
+      () => (name.name.includes('-') ? formerOwners(name, view) : []),
+    ];
+    const all = name.claim
+      ? claimUsers(name, view)
+      : ways.reduce((found: Named[], way) => (found.length > 0 ? found : way()), []);
     const ofKind = preferring(all, (object) => targetFor(object).kind === name.kind);
     for (const object of preferring(ofKind, ({ namespace }) => namespaces.includes(namespace)))
       matches.push({ object, name });

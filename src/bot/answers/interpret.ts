@@ -1,5 +1,5 @@
 import type { Target } from '../../engine/index.js';
-import { findStuck, stuckIn } from '../../engine/index.js';
+import { findCustomWorkloads, findStuck, stuckIn } from '../../engine/index.js';
 import type { Lookup } from '../../model/lookup.js';
 import { nearMisses } from '../../model/near-miss.js';
 import { podRef } from '../../model/reference.js';
@@ -82,9 +82,12 @@ export function noSuchNamespace(namespace: string, view: View): string {
   return `There is no namespace \`${namespace}\`${view.inCluster}.${nearNamespaces(namespace, view)}`;
 }
 
-function absenceOf({ kind, claim, namespace, name }: Query, view: View): string {
+function absenceOf({ kind, kindWord, claim, namespace, name }: Query, view: View): string {
+  if (!kind && kindWord && namespace && isNamespace(kindWord, view)) {
+    return `That names two namespaces, \`${kindWord}\` and \`${namespace}\`.`;
+  }
   const anything = namespace ? 'pod or workload' : 'pod, workload or namespace';
-  const noun = claim ? 'pod that mounts a claim' : kind === 'Pod' ? 'pod' : (kind ?? anything);
+  const noun = claim ? 'pod that mounts a claim' : kind === 'Pod' ? 'pod' : (kind ?? kindWord ?? anything);
   const thing = `${noun} \`${name}\`${namespace ? ` in \`${namespace}\`` : ''}`;
   if (gapsIn(view, namespace).length > 0) return cannotTell(`there is a ${thing}`, view);
   if (namespace && !isNamespace(namespace, view)) return noSuchNamespace(namespace, view);
@@ -117,10 +120,37 @@ function claimUser(query: Query, view: View): Meaning | undefined {
   return oneOf(oneEach, query, view, () => `This pod mounts the claim \`${query.name}\`.`);
 }
 
+/** A custom resource stands for the pod or built-in workload of it that is longest stuck. */
+async function customResource(
+  { kindWord, namespace, name }: Query,
+  view: View,
+  lookup: Lookup,
+): Promise<Meaning | undefined> {
+  const found = await findCustomWorkloads({ kind: kindWord, namespace, name }, { snapshot: view.snapshot, lookup });
+  const visible = found.filter(({ owner }) => view.viewer.canSee(owner.namespace));
+  const [only] = visible;
+  if (!only) return undefined;
+  const choices = visible.flatMap(({ target }) => (target ? [{ target }] : [])).slice(0, MAX_CHOICES);
+  if (visible.length > 1)
+    return {
+      is: 'ambiguous',
+      sentence: `\`${name}\` names ${visible.length} custom resources. Their pods are:`,
+      choices,
+    };
+  const subject = `${only.owner.kind} \`${only.owner.namespace}/${name}\``;
+  if (only.target) return { is: 'target', target: only.target, remark: `This belongs to the ${subject}.` };
+  return {
+    is: 'ambiguous',
+    sentence: `The ${subject} has no pod and no workload. Its operator's status and log may say why.`,
+    choices,
+  };
+}
+
 /** The query's namespace, if it has one, must be visible. */
 export async function interpret(query: Query, view: View, lookup: Lookup): Promise<Meaning> {
   const { kind, kindWord, namespace, name } = query;
   if (query.claim) return claimUser(query, view) ?? notFound(query, view);
+  if (kindWord && !kind) return (await customResource(query, view, lookup)) ?? notFound(query, view);
   const exact = exactMatches(query, view);
   if (meansNamespace(query, exact, view)) return { is: 'namespace', namespace: name };
   const certain = oneOf(exact, query, view);
@@ -131,6 +161,10 @@ export async function interpret(query: Query, view: View, lookup: Lookup): Promi
   }
   if (kindWord && !namespace && isNamespace(kindWord, view))
     return interpret({ name, namespace: kindWord }, view, lookup);
+  // In `rollout/api`, the first word is a kind if it is no namespace.
+  const asCustom = namespace && !isNamespace(namespace, view) ? { kindWord: namespace, name } : query;
+  const custom = kind ? undefined : await customResource(asCustom, view, lookup);
+  if (custom) return custom;
   const gone = (owner: Target) => `There is no pod \`${name}\` now, so this is about its ${owner.kind}.`;
   const owner = () => {
     const meaning = oneOf(formerOwners(query, view), query, view, gone);

@@ -9,7 +9,7 @@ const Query = z.object({
   name: z.string(),
   namespace: z.string().optional(),
   kind: TargetRecord.shape.kind.optional(),
-  /** How the kind was spelled, since `jobs/x` may mean the namespace. */
+  /** How the kind was spelled, since `jobs/x` may mean the namespace. Without `kind`, it is a custom resource's. */
   kindWord: z.string().optional(),
   /** It is said to be a PersistentVolumeClaim's. */
   claim: z.boolean().optional(),

@@ -187,3 +187,32 @@ test.each([
   );
   expect(textOf((await after(() => slack.developer.click(offer, 'pick')))[0])).toContain(expected);
 });
+
+test('a custom resource can be named, where it may be seen', async () => {
+  const kafka = (id) => object('kafka.example.test/v1', 'Kafka', id);
+  const stuck = { nodeSelector: { pool: 'none' } };
+  const objects = [
+    [kafka('shop/events'), pod('shop/broker-0', { owner: kafka('shop/events'), ...stuck })],
+    [kafka('billing/ledger'), pod('billing/broker-1', { owner: kafka('billing/ledger'), ...stuck })],
+  ];
+  const access = { rules: [{ channels: [CHANNELS.team], namespaces: ['shop'] }] };
+  const { ask } = await startRig({
+    clusters: { default: [SHOP, objects] },
+    config: { access, alerts: { channel: CHANNELS.alerts } },
+  });
+  const said = async (text, channel?) => textOf((await ask(`${text} --private`, channel))[0]);
+  for (const text of [
+    'ledger',
+    'billing/ledger',
+    'kafka/ledger',
+    'kafkas.kafka.example.test/ledger',
+    'billing/kafka/ledger',
+    'kafka/ledger -n billing',
+    'kubectl get kafka ledger -n billing',
+  ]) {
+    expect(await said(text), text).toContain('This belongs to the Kafka `billing/ledger`.');
+  }
+  expect(await said('shop/rollout/events')).toContain('There is no rollout `events` in `shop`.');
+  expect(await said('shop/checkout -n billing')).toContain('That names two namespaces, `shop` and `billing`.');
+  expect(await said('ledger', CHANNELS.team)).not.toContain('billing');
+});

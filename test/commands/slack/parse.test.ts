@@ -195,7 +195,7 @@ test.each([
   ['kubectl get pods -l app=api', '`-l` is not an option.'],
   ['api -n', '`-n` needs a value.'],
   ['shop/api --cluster --private', '`--cluster` needs a value.'],
-  ['shop/api -n web', 'That names two namespaces, `shop` and `web`.'],
+  ['shop/deploy/api -n web', 'That names two namespaces, `shop` and `web`.'],
   ['a/b/c/d', '`a/b/c/d` does not name a pod or a workload.'],
   ['shop/äpi', '`äpi` is not a Kubernetes name.'],
   ['sh%p/api', "`sh%p` is not a namespace's name."],
