@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { authorise, denyClick, type FixClick } from '../../src/bot/fixes/authorise.js';
 import { CONFIRM_VIEW, ENTRY, noticeModal, QUESTION_VIEW, questionModal } from '../../src/bot/fixes/messages/modals.js';
-import { UNDO_ACTION } from '../../src/bot/fixes/messages/reports.js';
 import { type FixRequest, keepPlace, Place, submit } from '../../src/bot/fixes/request.js';
-import { APPLY_ACTION, QUESTION_ACTION } from '../../src/slack/offer.js';
+import { APPLY_ACTION, QUESTION_ACTION, UNDO_ACTION } from '../../src/slack/offer.js';
 import { type Click, onClick, onSubmission, parseCarried, type Submission } from './gate.js';
 
 type Action = FixRequest['action'];
@@ -62,8 +61,4 @@ export const enterValue = onSubmission(
   ...forOperators('simulate', submitEntry),
 );
 
-export const confirmEntry = onSubmission(
-  CONFIRM_VIEW,
-  noticeModal('The fix is being checked again and applied. The result appears with the message that you clicked.'),
-  ...forOperators('apply'),
-);
+export const confirmEntry = onSubmission(CONFIRM_VIEW, undefined, ...forOperators('apply'));

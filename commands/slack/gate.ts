@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { App, BlockAction, ViewOutput, ViewSubmitAction } from '@slack/bolt';
 import { z } from 'zod';
 import { Refusal } from '../../src/bot/core/refusal.js';
@@ -34,6 +35,9 @@ export interface Submission extends Interaction {
 type Act<T> = (interaction: T) => Promise<unknown>;
 /** Takes the place of the plain private reply to a refusal or an error. */
 type Deny<T> = (interaction: T, error: unknown) => Promise<void>;
+
+/** An update that reaches Slack before the acknowledgement has been applied is overwritten by it. */
+const ACK_SETTLES_MS = 1500;
 
 /** Counts a command or click against the person's rate. Throws a `Refusal` beyond it. */
 export async function limitRate({ config, records }: Services, user: string): Promise<void> {
@@ -92,17 +96,18 @@ export function onClick(actionId: string, act: Act<Click>, deny?: Deny<Click>): 
     });
 }
 
-/** The modal stays open and shows `meanwhile`, since a refusal may have no other place to go. */
+/** With `meanwhile`, the modal stays open and shows that until the reply comes. Without, it closes. */
 export function onSubmission(
   callbackId: string,
-  meanwhile: Modal,
+  meanwhile: Modal | undefined,
   act: Act<Submission>,
   deny?: Deny<Submission>,
 ): Handler {
   return (app, services) =>
     app.view<ViewSubmitAction>(callbackId, async ({ ack, body: { user }, view }) => {
-      await ack({ response_action: 'update', view: meanwhile });
-      const modal = { viewId: view.id, viewTitle: meanwhile.title.text };
+      await (meanwhile ? ack({ response_action: 'update', view: meanwhile }) : ack());
+      if (meanwhile) await sleep(ACK_SETTLES_MS);
+      const modal = meanwhile && { viewId: view.id, viewTitle: meanwhile.title.text };
       const origin = {
         id: randomUUID(),
         at: services.clock.now(),

@@ -1,4 +1,4 @@
-import { claim, snooze, unsnooze } from './alert-buttons.js';
+import { claim, release, snooze, unsnooze } from './alert-buttons.js';
 import { allNodes } from './all-nodes.js';
 import { apply, askQuestion, confirmEntry, enterValue, undo } from './fixes.js';
 import type { Handler } from './gate.js';
@@ -20,6 +20,7 @@ export const HANDLERS: readonly Handler[] = [
   recheck,
   allNodes,
   claim,
+  release,
   snooze,
   unsnooze,
   apply,

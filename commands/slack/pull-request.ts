@@ -1,7 +1,6 @@
 import {
   PULL_REQUEST_QUESTION_VIEW,
   PULL_REQUEST_VIEW,
-  pullRequestNotice,
   pullRequestQuestion,
   SEARCHING,
 } from '../../src/bot/fixes/messages/pull-request.js';
@@ -27,8 +26,4 @@ export const enterValueForEdit = onSubmission(
   ...forOperators<Submission>('preview', submitEntry),
 );
 
-export const confirmEdit = onSubmission(
-  PULL_REQUEST_VIEW,
-  pullRequestNotice('The edit is being proven again and pushed. The link appears with the message that you clicked.'),
-  ...forOperators('propose'),
-);
+export const confirmEdit = onSubmission(PULL_REQUEST_VIEW, undefined, ...forOperators('propose'));

@@ -90,7 +90,7 @@ export const VERBS: readonly Verb[] = [
     run: report(async (request, audience) => {
       const { services, args } = request;
       const attempts = await latestAttempts(services, scopesOf(request, audience, args[0]));
-      return auditList(attempts, services.config.clusters.length > 1);
+      return auditList(services, attempts);
     }),
   },
 ];

@@ -27,6 +27,15 @@ export function groupsFor(
   return [...new Set(theirs.flatMap(({ kubernetesGroups }) => kubernetesGroups))];
 }
 
+/** The people and user groups that may change objects in all of these namespaces. */
+export function whoMayChange(operators: Operators, cluster: string, namespaces: readonly (string | null)[]): string[] {
+  const named = (entries: Operators) =>
+    entries.flatMap(({ slackGroups, slackUsers }) => [...slackGroups, ...slackUsers]);
+  const mayChangeAll = (id: string) =>
+    namespaces.every((name) => named(operatorsOf(operators, cluster, name)).includes(id));
+  return [...new Set(named(operators))].filter(mayChangeAll);
+}
+
 /** Why a person may not change objects in all of these namespaces, as a sentence; undefined if they may. */
 export function whyNotOperator(
   { enabled, operators }: RemediationConfig,
@@ -37,5 +46,5 @@ export function whyNotOperator(
   const barred = namespaces.find((namespace) => groupsFor(operators, person, cluster, namespace).length === 0);
   if (barred === undefined) return undefined;
   const where = barred === null ? 'objects outside namespaces, such as nodes' : `the namespace \`${barred}\``;
-  return `You are not an operator for ${where}: only people listed under \`remediation.operators\` may apply or undo fixes there.`;
+  return `You are not an operator for ${where}.`;
 }

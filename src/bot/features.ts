@@ -3,20 +3,32 @@ import { recheck, reconcile } from './alerts/reconcile.js';
 import { watchAndSweep } from './alerts/sweep.js';
 import { findThread, noteFix, readThread, threadAt } from './alerts/threads.js';
 import { answer } from './answers/answer.js';
+import { refresh, refreshAnswers } from './answers/refresh.js';
 import type { Features } from './core/services.js';
 import type { Duties } from './core/worker.js';
+import { appliedFixOf } from './fixes/applied.js';
+import { applyFix, followFix, undoFix } from './fixes/jobs.js';
 import { offerFixes } from './fixes/offer.js';
 import { followPullRequest } from './fixes/pull-request/follow.js';
 import { proposeFix } from './fixes/pull-request/open.js';
 import { previewPullRequest } from './fixes/pull-request/preview.js';
-import { applyFix, followFix, undoFix } from './fixes/run.js';
 import { simulateEntry } from './fixes/simulate.js';
 import { noteEpisode } from './history/record.js';
 import { recall } from './history/report.js';
 
 /* The one file in src that knows all the features. */
 
-export const FEATURES: Features = { threadAt, findThread, readThread, noteFix, offerFixes, noteEpisode, recall };
+export const FEATURES: Features = {
+  threadAt,
+  findThread,
+  readThread,
+  noteFix,
+  refreshAnswers,
+  appliedFixOf,
+  offerFixes,
+  noteEpisode,
+  recall,
+};
 
 export const DUTIES: Duties = {
   jobs: [
@@ -25,6 +37,7 @@ export const DUTIES: Duties = {
     publish,
     recheck,
     answer,
+    refresh,
     applyFix,
     undoFix,
     simulateEntry,

@@ -2,6 +2,7 @@ export type { OriginSettings } from './facts/management.js';
 export { objectsUnder, topOwnerOf } from './facts/owners/top-owner.js';
 export type { Blocker, Plugin, Verdict } from './filters/blocker.js';
 export { evaluate } from './filters/index.js';
+export { shellWord } from './fixes/commands.js';
 export { MANAGER_NAMES } from './fixes/managers.js';
 export { originDeclaredBy, originOf } from './fixes/origin.js';
 export { EDITABLE_ANNOTATIONS } from './integrations/index.js';
@@ -12,6 +13,7 @@ export { type CustomWorkload, findCustomWorkloads } from './pipeline/custom-targ
 export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';
 export { describeGaps } from './pipeline/gaps.js';
+export { meaningOf } from './pipeline/rank.js';
 export { type Report, type ReportedFix, renderForViewer } from './pipeline/render-for-viewer.js';
 export { findStuck, investigateAll, type Stuck, stuckIn, suspectsIn } from './pipeline/stuck.js';
 export { kindNamed, parseTarget, type Target, TargetError } from './pipeline/target.js';

@@ -14,6 +14,7 @@ export interface Message {
 }
 
 export const MAX_SECTION = 3000;
+export const MAX_CONFIRMATION = 300;
 const MAX_BLOCKS = 50;
 /** Slack refuses messages from about 11,000 characters, though it documents no such limit. */
 const MAX_JSON = 9600;
@@ -28,8 +29,9 @@ function formatted(mrkdwn: string): types.MrkdwnElement {
   return { type: 'mrkdwn', text: clip(mrkdwn, MAX_SECTION).trim() || '…', verbatim: true };
 }
 
+/** Without `expand`, Slack folds all but the first few lines away behind "Show more". */
 export function section(mrkdwn: string, accessory?: types.SectionBlockAccessory): Block {
-  return { type: 'section', text: formatted(mrkdwn), ...(accessory ? { accessory } : {}) };
+  return { type: 'section', text: formatted(mrkdwn), expand: true, ...(accessory ? { accessory } : {}) };
 }
 
 /** Small grey print. */
@@ -64,7 +66,7 @@ export function button(
     ...(confirm && {
       confirm: {
         title: plainText(confirm.title, 100),
-        text: plainText(confirm.text, 300),
+        text: plainText(confirm.text, MAX_CONFIRMATION),
         confirm: plainText(confirm.yes, 30),
         deny: plainText('Cancel', 30),
       },

@@ -6,6 +6,7 @@ export const ACTIONS = {
   allNodes: 'all_nodes',
   pick: 'pick',
   claim: 'claim',
+  release: 'release',
   snooze: 'snooze',
   unsnooze: 'unsnooze',
 } as const;
@@ -32,8 +33,8 @@ function subjectButton(label: string, actionId: string, { cluster, target, threa
 
 export const recheckButton = (subject: ButtonSubject) => subjectButton('Re-check', ACTIONS.recheck, subject);
 
-/** An option's value is too short for a thread's id, so that follows this prefix in the id of the menu's block. */
-export const THREAD_BLOCK = 'thread:';
+/** An option's value is too short for a thread's id, so that is in the id of the menu's block. */
+export const threadOfBlock = (blockId: string) => blockId.replace(/^thread:|#\d+$/g, '');
 
 const SNOOZE_MENU: Control = {
   type: 'static_select',
@@ -42,15 +43,29 @@ const SNOOZE_MENU: Control = {
   options: [...SNOOZES].map(([value, { label }]) => ({ value, text: plainText(label, 75) })),
 };
 
-/** Re-check; on an alert also "I'm on it" and Snooze; and All nodes where there are verdicts to show. */
-export function controls(subject: ButtonSubject, { nodes = false, claimed = false } = {}): Block {
+function nodeButtons(subject: ButtonSubject, nodes: boolean): Control[] {
+  return nodes && subject.target ? [subjectButton('All nodes', ACTIONS.allNodes, subject)] : [];
+}
+
+/** Re-check, and All nodes where there are verdicts to show. */
+export function controls(subject: ButtonSubject, { nodes = false } = {}): Block {
+  return actions([recheckButton(subject), ...nodeButtons(subject, nodes)]);
+}
+
+/** The same on an alert, with its claim and its snooze. */
+export function alertControls(
+  subject: ButtonSubject & { thread: string },
+  { nodes, claimed, snoozed, revision }: { nodes: boolean; claimed: boolean; snoozed: boolean; revision: number },
+): Block {
   return actions(
     [
       recheckButton(subject),
-      ...(subject.thread && !claimed ? [subjectButton("I'm on it", ACTIONS.claim, subject)] : []),
-      ...(subject.thread ? [SNOOZE_MENU] : []),
-      ...(nodes && subject.target ? [subjectButton('All nodes', ACTIONS.allNodes, subject)] : []),
+      subjectButton(claimed ? 'Take over' : "I'm on it", ACTIONS.claim, subject),
+      ...(claimed ? [subjectButton('Release', ACTIONS.release, subject)] : []),
+      snoozed ? button('Lift snooze', ACTIONS.unsnooze, subject.thread) : SNOOZE_MENU,
+      ...nodeButtons(subject, nodes),
     ],
-    subject.thread && THREAD_BLOCK + subject.thread,
+    // Slack goes on showing a menu's last choice until its block has a new id.
+    `thread:${subject.thread}#${revision}`,
   );
 }

@@ -6,9 +6,16 @@ export const plural = (amount: number, one: string, many?: string) => render(cou
 
 export const timeSpan = (milliseconds: number) => render(duration(milliseconds));
 
-/** "14:02 UTC". */
-export function clockTime(time: string | number): string {
+/** "14:02 UTC", for a notification, which shows no markup. */
+export function utcTime(time: string | number): string {
   return `${new Date(time).toISOString().slice(11, 16)} UTC`;
+}
+
+/** Mrkdwn that Slack shows in the reader's own zone, as "today at 3:02 PM". */
+export function clockTime(time: string | number): string {
+  const date = new Date(time);
+  const fallback = `${date.toISOString().slice(0, 10)} ${utcTime(time)}`;
+  return `<!date^${Math.floor(date.getTime() / 1000)}^{date_short_pretty} at {time}|${fallback}>`;
 }
 
 /** "a, b, c and 4 more", where `total` counts the items that were left out before they got here too. */
@@ -20,4 +27,13 @@ export function some(items: readonly string[], most: number, total = items.lengt
 
 export function bullets(lines: readonly string[]): string {
   return lines.map((line) => `• ${line}`).join('\n');
+}
+
+/** For a dialog that cannot hold everything: no sentence is cut, and the reader is told that there is more. */
+export function wholeSentences(sentences: readonly string[], most: number): string {
+  if (sentences.join(' ').length <= most) return sentences.join(' ');
+  const rest = 'Read the rest in the message first.';
+  const kept: string[] = [];
+  for (const sentence of sentences) if ([...kept, sentence, rest].join(' ').length <= most) kept.push(sentence);
+  return [...kept, rest].join(' ');
 }

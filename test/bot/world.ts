@@ -14,6 +14,13 @@ export const TEAM = 'C0TEAM';
 /** The one node has `pool=high-mem`. */
 export const mistyped = (id, options = {}) => deployment(id, { nodeSelector: { pool: 'highmem' }, ...options });
 
+export async function alerted(options = {}, workload = mistyped('shop/api')) {
+  const world = botWorld(options);
+  world.put(workload);
+  await world.pass(15 * SECOND);
+  return { world, alert: world.alertOn('shop/api') };
+}
+
 export const actionsOf = (message) => controlsOf(message).map(({ action_id }) => action_id);
 
 function patched(object, operations) {
@@ -109,6 +116,7 @@ function people({ services, messages }) {
     return user;
   };
   Object.assign(services.slack, {
+    channel: async (id) => ({ shared: false, direct: id.startsWith('D') }),
     identity: async () => ({ teamId: 'T0HOME' }),
     person: async (id) => ({ id, name: id.slice(2).toLowerCase() }),
     permalink: async ({ ts }) => `https://slack.example.test/${ts}`,
@@ -125,6 +133,12 @@ function people({ services, messages }) {
   const ack = async () => {};
   return {
     modals,
+    /** Submits the person's modal, with `value` in its one field. */
+    submit(user, value?) {
+      const view = { ...modals.get(user), state: { values: { entry: { value: { value } } } } };
+      const follow = async (response) => (response ? show(user, response.view) : modals.delete(user));
+      return listeners.get(view.callback_id)({ ack: follow, body: { user: who(user) }, view });
+    },
     command(user, text, channel = TEAM) {
       const command = { text, user_id: user, user_name: who(user).username, channel_id: channel };
       return listeners.get('command')({ ack, command: { ...command, response_url: `${channel}/${user}` } });
@@ -171,7 +185,7 @@ export function botWorld({ startMs = 0, alerts = {}, ...config } = {}) {
     return base.messages.slice(before);
   }
 
-  const { command, click, modals } = people(base);
+  const { command, click, submit, modals } = people(base);
   return {
     ...base,
     api,
@@ -183,6 +197,14 @@ export function botWorld({ startMs = 0, alerts = {}, ...config } = {}) {
     send: { command, click },
     ask: (user, text, channel?) => after(() => command(user, text, channel)),
     click: (user, message, control, choice?) => after(() => click(user, message, control, choice)),
+    submit: (user, value?) => after(() => submit(user, value)),
+    /** As after a restart: only the jobs of commands and fixes are kept. */
+    restart() {
+      const kept = base.queue.filter(({ name }) => /fix|answer/.test(name));
+      base.restart();
+      base.queue.push(...kept);
+    },
+    pendingPods: () => base.services.cluster.pin().snapshot.pendingPods,
     poolOf: (name) => workloads.get(name).object.spec.template.spec.nodeSelector?.pool,
     /** The newest message that matches. */
     find: (pattern) => base.messages.findLast((message) => pattern.test(textOf(message))),

@@ -68,6 +68,7 @@ test('a double click and two people at once apply a fix once, and its button giv
   expect(await rig.events(stuck)).toHaveLength(1);
   expect(textOf(answer)).toMatch(/<@U\w+> applied: /);
   expect(actionIds(answer)).not.toContain('apply_fix');
+  await expect.poll(() => textOf(answer)).toContain('is not stuck');
 });
 
 test('an operator outside their namespace is refused by Kubernetes itself, and the button goes on working', async () => {
@@ -82,9 +83,10 @@ test('an operator outside their namespace is refused by Kubernetes itself, and t
 
 test('a fix that is no longer the one that was confirmed is refused, and Re-check gives the new one', async () => {
   const { stuck, answer } = await offered('shop/moved');
+  const old = structuredClone(answer);
   await setPool(stuck, 'high_mem');
   await cluster.admin.waitFor(stuck, ({ status }) => status.observedGeneration === 2);
-  const refusal = await rig.refused(slack.operator, answer);
+  const refusal = await rig.refused(slack.operator, old);
   expect(textOf(refusal)).toContain('The cluster has changed');
   expect(poolOf(await live(stuck))).toBe('high_mem');
   await slack.operator.click(refusal, 'recheck');
@@ -110,11 +112,12 @@ test('Undo restores the changed field and keeps what others changed; it works on
   await expect.poll(() => actionIds(applied)).toEqual([]);
   expect((await rig.events(stuck)).map(({ reason }) => reason).sort()).toEqual(['FixApplied', 'FixUndone']);
   expect(textOf(await rig.refused(colleague, withUndo, 'undo'))).toContain('already undone');
-  expect(textOf(await rig.refused(slack.operator, old))).toContain('already applied');
 
-  const again = await rig.ask(stuck);
-  await slack.operator.click(again, 'apply');
-  const reapplied = await rig.reply(again, /applied a fix/);
+  const reapplied = await rig.after(
+    () => slack.operator.click(old, 'apply'),
+    /applied a fix/,
+    ({ text }) => text.includes('undone'),
+  );
   await setPool(stuck, 'other');
   expect(textOf(await rig.refused(slack.operator, reapplied, 'undo'))).toContain('changed by someone else');
   expect(poolOf(await live(stuck))).toBe('other');
@@ -191,8 +194,9 @@ test('a modal refuses a bad entry, shows the diff of a good one, and authorises 
 
   const confirmation = structuredClone(slack.operator.modal);
   await slack.developer.submit({}, slack.operator.modal);
-  await expect.poll(() => slack.workspace.modals.map(textOf).join()).toContain('not an operator');
+  await expect.poll(() => textOf(slack.developer.ephemerals.at(-1))).toMatch(/not an operator[\s\S]*kubectl/);
   await slack.operator.submit({}, confirmation);
+  expect(slack.operator.modal).toBeUndefined();
   await rig.reply(answer, /scheduled and ready/);
   expect((await live(stuck)).spec.template.spec.containers[0].resources).toEqual({ requests: { cpu: '1' } });
 

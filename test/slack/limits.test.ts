@@ -4,9 +4,9 @@ import { usageMessage } from '../../src/bot/answers/messages/help.js';
 import { listMessage } from '../../src/bot/answers/messages/list.js';
 import { pickerMessage } from '../../src/bot/answers/messages/picker.js';
 import { modal, notice } from '../../src/slack/blocks.js';
+import { diffText } from '../../src/slack/diagnosis/diff.js';
 import { briefMessage, detailMessage, wholeMessage } from '../../src/slack/diagnosis/messages.js';
 import { nodesMessage } from '../../src/slack/diagnosis/nodes.js';
-import { codeBlock } from '../../src/slack/mrkdwn.js';
 import { controlsOf, messageProblems, modalProblems, textOf } from '../support/slack/stand-in.js';
 import * as any from './arbitraries.js';
 
@@ -21,7 +21,7 @@ function expectSafe(message) {
     .filter(({ type }) => type === 'mrkdwn');
   for (const { text, verbatim } of formatted) {
     expect(verbatim).toBe(true);
-    expect(text).not.toMatch(/[<>]|&(?!amp;|lt;|gt;)/);
+    expect(text.replace(/<!date\^\d+\^[^<>]*>/g, '')).not.toMatch(/[<>]|&(?!amp;|lt;|gt;)/);
     const outsideCode = text.replace(/```\n[\s\S]*?\n```/g, ' ').replace(/`[^`\n]+`/g, ' ');
     expect(outsideCode).not.toMatch(/[`~]/);
     // Our own bold opens a line; no other asterisk is left.
@@ -34,11 +34,11 @@ test('any diagnosis fits, pings no one and keeps its formatting', () => {
     const offers = diagnosis.fixes.map(({ id }) => ({ fixId: id, kind: 'apply', id }));
     const shown = { offers, subject: { cluster: pick.cluster, target }, namesCluster: true };
     const [brief, whole] = [briefMessage(diagnosis, shown), wholeMessage(diagnosis, shown)];
-    const messages = [brief, whole, detailMessage(diagnosis, offers, shown.subject)].filter(Boolean);
+    const messages = [brief, whole, detailMessage(diagnosis, shown)].filter(Boolean);
     for (const message of [...messages, nodesMessage(diagnosis)]) expectSafe(message);
     expect(modalProblems(modal('All nodes', nodesMessage(diagnosis).blocks))).toEqual([]);
     for (const message of [brief, whole]) {
-      expect(textOf(message)).toContain('Observed 12:00 UTC');
+      expect(textOf(message)).toMatch(/Observed <!date.*12:00 UTC>/);
       expect(controlsOf(message).map(({ label }) => label)).toContain('Re-check');
     }
     for (const message of messages) {
@@ -46,7 +46,7 @@ test('any diagnosis fits, pings no one and keeps its formatting', () => {
       // A button is only ever shown with the whole of its diff.
       for (const { value } of controlsOf(message).filter(({ action_id }) => action_id.startsWith('apply'))) {
         const { diff } = diagnosis.fixes.find(({ id }) => id === value);
-        expect(textOf(message)).toContain(diff && codeBlock(diff));
+        expect(textOf(message)).toContain(diff && diffText(diff));
       }
     }
   });

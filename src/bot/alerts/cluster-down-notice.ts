@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type Message, message, section } from '../../slack/blocks.js';
 import { SlackFailure } from '../../slack/failure.js';
 import { words } from '../../slack/mrkdwn.js';
-import { clockTime, timeSpan } from '../../slack/phrases.js';
+import { clockTime, timeSpan, utcTime } from '../../slack/phrases.js';
 import { defineCollection } from '../../state/collection.js';
 import { LockBusyError } from '../../state/errors.js';
 import { sharingOf } from '../core/audience.js';
@@ -12,22 +12,22 @@ import { postOnce } from '../core/post-once.js';
 import type { Services } from '../core/services.js';
 import { Intent, PostedMessage } from './rules/thread.js';
 
-function announcement(icon: string, headline: string, ...details: string[]): Message {
-  const text = [`${icon} *${words(headline)}*`, ...details.map(words)].join('\n');
-  return message([headline, ...details].join(' '), [section(text)]);
-}
-
 function clusterDownMessage({ name, state, reason }: ClusterStatus, since: number): Message {
   const fact =
     state === 'silent'
       ? `No worker for the cluster \`${name}\` has been heard from`
       : `The cluster \`${name}\` has been unreadable`;
-  const consequence = 'Until it is back, no alert opens or resolves and no fix is applied there.';
-  return announcement(':warning:', `${fact} since ${clockTime(since)}.`, ...(reason ? [reason] : []), consequence);
+  const details = [
+    ...(reason ? [reason] : []),
+    'Until it is back, no alert opens or resolves and no fix is applied there.',
+  ];
+  const text = [`:warning: *${words(fact)} since ${clockTime(since)}.*`, ...details.map(words)].join('\n');
+  return message([`${fact} since ${utcTime(since)}.`, ...details].join(' '), [section(text)]);
 }
 
 function clusterBackMessage(name: string, goneForMs: number): Message {
-  return announcement(':white_check_mark:', `The cluster \`${name}\` is watched again, after ${timeSpan(goneForMs)}.`);
+  const sentence = `The cluster \`${name}\` is watched again, after ${timeSpan(goneForMs)}.`;
+  return message(sentence, [section(`:white_check_mark: *${words(sentence)}*`)]);
 }
 
 const Notice = Intent.extend({ since: z.number(), message: PostedMessage.optional() });

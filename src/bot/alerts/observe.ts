@@ -13,7 +13,7 @@ import { type Incident, stuckOf } from './rules/incident.js';
 import { isController } from './rules/subject.js';
 import type { WorkloadState } from './rules/workload-state.js';
 
-/** A diagnosis that a live read confirms; undefined if the target is gone, unreadable or not stuck after all. */
+/** Undefined if a live read shows the target gone, or not stuck after all. Throws a `Refusal` if it cannot be read. */
 export async function diagnoseStuck(
   services: WorkerServices,
   { target, counts }: { target: Target; counts: Incident['counts'] },
@@ -23,9 +23,11 @@ export async function diagnoseStuck(
   // A diagnosis without fixes is stored, and containers' log lines must not be.
   const report = await unlessRefused(
     diagnoseTarget(services, snapshot, target, fixes ? {} : { fixes, lookup, logs: false }),
+    'gone',
   );
-  const stages = ['unscheduled', 'starting', ...(counts.uncreated > 0 ? ['not-created', 'unhealthy'] : [])];
-  return report && stages.includes(report.stage) && report.causes.length > 0 ? report : undefined;
+  if (!report || report.causes.length === 0) return undefined;
+  // A workload that lacks pods is explained through whichever pod shows why: a rejected or Terminating one, too.
+  return report.stage === 'unscheduled' || report.stage === 'starting' || counts.uncreated > 0 ? report : undefined;
 }
 
 /** Whether the API server agrees that nothing is stuck. This replica's cache may be behind the one that saw it stuck. */

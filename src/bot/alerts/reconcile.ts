@@ -8,11 +8,12 @@ import { podRef } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { withSnapshot } from '../core/diagnose.js';
 import { defineJob, enqueue } from '../core/job.js';
+import { unlessRefused } from '../core/refusal.js';
 import type { WorkerServices } from '../core/services.js';
 import { recordEpisode } from './episode.js';
 import { confirmsClear, diagnoseStuck } from './observe.js';
 import { incidentsOf, RECHECK, RECONCILE, requestPublish } from './records.js';
-import { byImpact, channelOf, type Incident, isOpen } from './rules/incident.js';
+import { byImpact, channelOf, diagnosisGistOf, type Incident, isOpen } from './rules/incident.js';
 import { policyFor } from './rules/routing.js';
 import { clear } from './rules/when-clear.js';
 import { assess, type Observation, SWEEP_EVERY_MS, track } from './rules/while-stuck.js';
@@ -47,15 +48,24 @@ async function stepWhileStuck(
   const { cluster, config } = services;
   const { state, now } = look;
   const tracked = (current: Incident | undefined) => track(current, look, target, firstSeenAt);
-  if (!force && tracked(previous).checkAt > now) return tracked;
+  const applied = await services.features.appliedFixOf(services, target, EVERYTHING);
+  // While a fix's pods start, a diagnosis would only describe the old ones.
+  if (applied?.state === 'starting') return (current) => ({ ...tracked(current), checkAt: now + SWEEP_EVERY_MS });
+  // Whoever undoes a fix is watching, so the alert does not wait to come back.
+  const isJustUndone =
+    applied?.undone && now - applied.undone.at < look.policy.pendingFor && !(previous && isOpen(previous));
+  if (!force && !isJustUndone && tracked(previous).checkAt > now) return tracked;
 
   const diagnosed = async (lookup: Lookup): Promise<Step> => {
-    const report = await diagnoseStuck(services, { target, counts: state.counts }, snapshot, { fixes: false, lookup });
+    const report = await unlessRefused(
+      diagnoseStuck(services, { target, counts: state.counts }, snapshot, { fixes: false, lookup }),
+    );
     const pod = report?.pod ? found(await lookup.get(podRef(report.pod))) : undefined;
     const policy = policyFor(config, cluster.name, state, snapshot, pod?.metadata.annotations);
     const viewer = viewerOf(config.access.rules.length > 0 ? [target.namespace] : EVERYTHING, snapshot);
     const finding = report && { causes: report.causes, summary: renderForViewer(report, viewer).summary };
-    return (current) => assess(tracked(current), { ...look, policy }, finding);
+    return (current) =>
+      assess(tracked(current), { ...look, policy: isJustUndone ? { ...policy, pendingFor: 0 } : policy }, finding);
   };
   // A workload that has not changed is checked on shared reads. Those may be old, so any news needs live ones.
   if (!force && cluster.sharedLookup && previous?.cause && tracked(previous).checkAt === previous.checkAt) {
@@ -107,6 +117,10 @@ async function advance(services: WorkerServices, request: Request, snapshot: Sna
     const changed = step(current);
     return isDeepStrictEqual(asStored(changed), current) ? current : changed;
   });
+  const gistOf = (incident?: Incident) =>
+    incident?.shortfall && [incident.shortfall.lull?.why, diagnosisGistOf(incident)].join();
+  const target = (next ?? previous)?.target;
+  if (target && gistOf(next) !== gistOf(previous)) await services.features.refreshAnswers(services, target);
   if (!next) return;
   if (isOpen(next) !== (previous !== undefined && isOpen(previous))) {
     const fields = { cluster: cluster.name, key, cause: next.lastingCause?.code, how: next.episode?.ended?.how };

@@ -8,12 +8,12 @@ import type { PostIntent } from '../core/post-once.js';
 import { postOnce, withPlainFallback } from '../core/post-once.js';
 import type { WorkerServices } from '../core/services.js';
 import { type AlertView, firstMessage } from './messages/first-message.js';
-import { replyFor } from './messages/replies.js';
+import { detailOf, digestOfDetail, replyFor } from './messages/replies.js';
 import { titleOf } from './messages/wording.js';
 import { threadsOf } from './records.js';
 import { type Incident, isOpen } from './rules/incident.js';
 import type { PublishContext } from './rules/news.js';
-import { isBehind, nextStep } from './rules/news.js';
+import { isBehind, isOutdated, nextStep } from './rules/news.js';
 import { digestOfDisplay } from './rules/overview.js';
 import type { Thread } from './rules/thread.js';
 import { viewOf } from './view.js';
@@ -106,10 +106,14 @@ export class ThreadWriter {
     const step = nextStep(this.thread, this.members, gapMs, now);
     if (!step) return;
     const { news, changes } = step;
-    const content = news && replyFor(news, await this.#viewIn(channel));
+    const view = news && (await this.#viewIn(channel));
+    const content = news && view && replyFor(news, view);
+    const detail = news?.kind === 'opened' && view ? digestOfDetail(view) : undefined;
     const broadcast = news?.kind === 'reopened' && news.broadcast;
-    const replies = content ? [{ ...content, marker: randomUUID(), at: now, broadcast }] : [];
-    const { revision, outbox } = this.thread;
+    const replies = content ? [{ ...content, marker: randomUUID(), at: now, broadcast, detail }] : [];
+    const { revision } = this.thread;
+    // Replies that an outage of Slack has held back are no longer true once it is over.
+    const outbox = changes.resolved ? [] : this.thread.outbox;
     // Someone may have snoozed it meanwhile, which brings another pass.
     await this.#save((current) =>
       current.revision === revision ? { ...changes, outbox: [...outbox, ...replies] } : {},
@@ -117,24 +121,43 @@ export class ThreadWriter {
   }
 
   async #edit(message: MessageRef): Promise<void> {
-    if (this.thread.shown === digestOfDisplay(this.thread, this.members, this.context.stale, this.context.now)) return;
+    if (!isOutdated(this.thread, this.members, this.context)) return;
     const { content, changes } = await this.#render(message.channel);
-    const update = (content: Message) => this.services.slack.update(message, content, { priority: 'alert' });
+    await this.#update(message, content);
+    await this.#editDetail(message.channel);
+    await this.#save(changes);
+  }
+
+  async #editDetail(channel: string): Promise<void> {
+    const { detail } = this.thread;
+    const view = await this.#viewIn(channel);
+    const shown = digestOfDetail(view);
+    if (!detail || view.stale || detail.shown === shown) return;
+    await this.#update({ channel, ts: detail.ts }, detailOf(view)).catch((error: unknown) => {
+      if (!failedWith(error, 'parent-gone')) throw error;
+    });
+    await this.#save({ detail: { ...detail, shown } });
+  }
+
+  async #update(message: MessageRef, content: Message): Promise<void> {
+    const update = (sent: Message) => this.services.slack.update(message, sent, { priority: 'alert' });
     await withPlainFallback(this.services, content, update).catch((error: unknown) => {
       // Where the workspace limits edits, the replies still tell of each change.
       if (!failedWith(error, 'uneditable')) throw error;
     });
-    await this.#save(changes);
   }
 
   async #sendReplies({ channel, ts: threadTs }: MessageRef, doubtful: ReadonlySet<string>): Promise<void> {
-    for (const { marker, at: since, text, blocks, broadcast } of this.thread.outbox) {
+    for (const { marker, at: since, text, blocks, broadcast, detail } of this.thread.outbox) {
       const options = { threadTs, broadcast, marker, since, inDoubt: doubtful.has(marker) };
-      await this.#post(channel, { text, blocks: blocks as Block[] }, options).catch((error: unknown) => {
+      const posted = await this.#post(channel, { text, blocks: blocks as Block[] }, options).catch((error: unknown) => {
         if (!failedWith(error, 'rejected')) throw error;
         this.services.log.error({ err: error, channel }, 'Slack refused a reply to an alert.');
       });
-      await this.#save(({ outbox }) => ({ outbox: outbox.filter((reply) => reply.marker !== marker) }));
+      await this.#save(({ outbox }) => ({
+        outbox: outbox.filter((reply) => reply.marker !== marker),
+        ...(detail && posted && { detail: { ts: posted.ts, shown: detail } }),
+      }));
     }
   }
 
@@ -146,7 +169,14 @@ export class ThreadWriter {
   /** The first message is out of reach. While anything is stuck, a new one takes its place. */
   async #abandon(): Promise<void> {
     const resolved = !this.members.some(isOpen);
-    await this.#save({ message: undefined, shown: undefined, told: undefined, outbox: [], resolved });
+    await this.#save({
+      message: undefined,
+      detail: undefined,
+      shown: undefined,
+      told: undefined,
+      outbox: [],
+      resolved,
+    });
   }
 
   async #viewIn(channel: string): Promise<AlertView> {
@@ -162,7 +192,13 @@ export class ThreadWriter {
     const rows = [...view.overview.open, ...view.overview.ended];
     const changes: Partial<Thread> = {
       // The revision from before the diagnosis, so that a click since then brings another edit.
-      shown: digestOfDisplay({ ...this.thread, revision: diagnosed.revision }, this.members, view.stale, view.now),
+      shown: digestOfDisplay(
+        { ...this.thread, revision: diagnosed.revision },
+        this.members,
+        this.context.stale,
+        view.now,
+      ),
+      edit: { at: view.now, revision: diagnosed.revision, unread: view.stale },
       title: titleOf(view.overview),
       namespaces: [...new Set(rows.map(({ subject }) => subject.namespace))],
       target: rows[0]?.target ?? this.thread.target,

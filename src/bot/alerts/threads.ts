@@ -5,9 +5,9 @@ import type { Audience } from '../core/audience.js';
 import { withSnapshot } from '../core/diagnose.js';
 import { enqueue } from '../core/job.js';
 import { clusterOfThread, type Services, type WorkerServices } from '../core/services.js';
+import { lookUpTarget } from '../core/target.js';
 import { snoozesMessage } from './messages/snoozes.js';
 import { incidentsOf, RECHECK, requestPublish, threadsOf } from './records.js';
-import { isOpen } from './rules/incident.js';
 import { incidentKeyOf } from './rules/subject.js';
 import { isSnoozed, type Thread } from './rules/thread.js';
 
@@ -28,11 +28,11 @@ export async function threadAt(services: Services, channel: string, ts: string):
 export async function findThread(services: WorkerServices, target: Target): Promise<Thread | undefined> {
   const { cluster, config } = services;
   const key = await withSnapshot(services, (snapshot) => {
-    const object = target.kind === 'Pod' ? snapshot.pod(target.namespace, target.name) : snapshot.workload(target);
+    const object = lookUpTarget(target, snapshot);
     return object && incidentKeyOf(snapshot.workloadOf(object) ?? object, snapshot, config.alerts.groupJobsBy);
   });
   const incident = key ? await incidentsOf(services, cluster.name).get(key) : undefined;
-  const thread = incident?.thread && isOpen(incident) ? await readThread(services, incident.thread.id) : undefined;
+  const thread = incident?.thread && (await readThread(services, incident.thread.id));
   return thread?.message && thread;
 }
 
@@ -47,7 +47,7 @@ export async function changeThread(services: Services, id: string, changes: Part
   return thread;
 }
 
-export const noteFix = (services: Services, id: string, fix: Thread['fix']) => changeThread(services, id, { fix });
+export const noteFix = (services: Services, id: string, fixed: Target) => changeThread(services, id, { fixed });
 
 /** A length of null lasts until the thread is resolved. */
 export function snoozeThread(services: Services, id: string, by: string, ms: number | null) {
@@ -76,8 +76,5 @@ export async function snoozeReport(services: Services, audience: Audience, chann
     .filter((thread) => isSnoozed(thread, now))
     .sort((a, b) => end(a) - end(b));
   const visible = await Promise.all(threads.map((thread) => maySeeThread(audience, channel, thread)));
-  return snoozesMessage(
-    threads.filter((_, index) => visible[index]),
-    now,
-  );
+  return snoozesMessage(threads.filter((_, index) => visible[index]));
 }

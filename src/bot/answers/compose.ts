@@ -66,12 +66,14 @@ async function threadLink({ services, origin }: AnswerJob, target: Target): Prom
 async function explain(job: PinnedJob, target: Target, remark: string | undefined): Promise<Composed> {
   const { services } = job;
   const diagnosis = await diagnosisOf(job, target, true);
-  const [offers, links] = await Promise.all([
+  const [applied, offers, links] = await Promise.all([
+    services.features.appliedFixOf(services, target, job.scope),
     services.features.offerFixes(services, target, diagnosis),
     threadLink(job, target),
   ]);
   const subject = { cluster: services.cluster.name, target };
   const shown = (more?: string) => ({
+    applied,
     offers,
     subject,
     docsUrl: services.config.diagnosis.docsUrl,
@@ -80,8 +82,9 @@ async function explain(job: PinnedJob, target: Target, remark: string | undefine
   });
   const answer: Answer = {
     target,
+    cause: diagnosis.causes.length > 0 && applied?.state !== 'starting' ? diagnosis.summary : undefined,
     whole: (more) => wholeMessage(diagnosis, shown(more)),
-    split: () => ({ brief: briefMessage(diagnosis, shown()), detail: detailMessage(diagnosis, offers, subject) }),
+    split: () => ({ brief: briefMessage(diagnosis, shown()), detail: detailMessage(diagnosis, shown()) }),
   };
   return { answer };
 }

@@ -1,17 +1,22 @@
 import type { Target } from '../../engine/index.js';
+import { identityOf } from '../../model/reference.js';
 import type { Message } from '../../slack/blocks.js';
+import { outdatedDetailMessage } from '../../slack/diagnosis/messages.js';
 import { failedWith, SlackFailure } from '../../slack/failure.js';
 import type { Audience } from '../core/audience.js';
+import { workloadOf } from '../core/diagnose.js';
 import { postOnce } from '../core/post-once.js';
 import type { ReplyTarget } from '../core/reply.js';
 import { replyPrivately } from '../core/reply.js';
 import type { WorkerServices } from '../core/services.js';
-import { ANSWERS, type AnswerProgress, type ClusterSearch } from './request.js';
+import { ANSWERS, ANSWERS_BY_WORKLOAD, type AnswerProgress, type ClusterSearch } from './request.js';
 
 /** An answer in each of the shapes that its destination may call for. */
 export interface Answer {
   /** What it is about, if Re-check can bring it up to date. */
   readonly target?: Target;
+  /** Why it is stuck, if it is. */
+  readonly cause?: string;
   /** Everything in one message, with a further sentence in its small print. */
   whole(remark?: string): Message;
   /** For a channel; without it, `whole` goes there too. */
@@ -31,6 +36,8 @@ export interface AnswerJob {
 
 const INVITATION =
   'The bot is not in this channel. For short answers with the detail in a thread: `/invite @why-pending`.';
+/** Slack allows 50 edits a minute, so only a workload's latest answers follow it. */
+const MOST_FOLLOWED = 5;
 const PERSON = { priority: 'person' } as const;
 
 async function post({ services, origin, earlier }: AnswerJob, message: Message, part: string, threadTs?: string) {
@@ -54,7 +61,7 @@ async function postDetail(job: AnswerJob, answer: Answer, detail: Message, ts: s
 }
 
 /** Edits the answer whose Re-check was clicked, and says whether there was one to edit. */
-async function editInPlace(job: AnswerJob, answer: Answer, clicked: string): Promise<boolean> {
+export async function editInPlace(job: AnswerJob, answer: Answer, clicked: string): Promise<boolean> {
   const {
     services,
     origin: { channel, threadTs },
@@ -67,8 +74,10 @@ async function editInPlace(job: AnswerJob, answer: Answer, clicked: string): Pro
   const { brief, detail } = (!known.whole && answer.split?.()) || { brief: answer.whole(), detail: undefined };
   try {
     await services.slack.update({ channel, ts }, brief, PERSON);
-    if (detail && known.detail) await services.slack.update({ channel, ts: known.detail }, detail, PERSON);
-    else if (detail) await answers.put(`${channel}/${ts}`, { ...known, detail: await post(job, detail, 'detail', ts) });
+    if (known.detail)
+      await services.slack.update({ channel, ts: known.detail }, detail ?? outdatedDetailMessage(known.cause), PERSON);
+    const detailTs = known.detail ?? (detail && (await post(job, detail, 'detail', ts)));
+    await answers.put(`${channel}/${ts}`, { ...known, detail: detailTs, cause: answer.cause ?? known.cause });
     return true;
   } catch (error) {
     if (failedWith(error, 'parent-gone', 'uneditable', 'not-in-channel')) return false;
@@ -110,6 +119,13 @@ export async function deliverAnswer(job: AnswerJob, answer: Answer): Promise<voi
     target: answer.target,
     whole: !split || (split.detail !== undefined && !detail),
     detail,
+    cause: answer.cause,
   };
   await services.records.of(ANSWERS).put(`${channel}/${ts}`, record);
+  const place = { user: origin.user, channel, threadTs, direct: origin.direct, ts };
+  await services.records
+    .of(ANSWERS_BY_WORKLOAD, services.cluster.name)
+    .update(identityOf(await workloadOf(services, answer.target)), (places = []) =>
+      [place, ...places].slice(0, MOST_FOLLOWED),
+    );
 }

@@ -69,6 +69,23 @@ export const PROGRESS = defineCollection({ name: 'requests', version: 1, schema:
 export const ANSWERS = defineCollection({
   name: 'answers',
   version: 1,
-  schema: z.object({ cluster: z.string(), target: TargetRecord, whole: z.boolean(), detail: z.string().optional() }),
+  schema: z.object({
+    cluster: z.string(),
+    target: TargetRecord,
+    whole: z.boolean(),
+    detail: z.string().optional(),
+    /** The last cause that it showed. */
+    cause: z.string().optional(),
+  }),
+  ttlMs: 7 * 86_400_000,
+});
+
+/** By workload, where the latest answers about it are, so that they can follow it. */
+export const ANSWERS_BY_WORKLOAD = defineCollection({
+  name: 'workload-answers',
+  version: 1,
+  schema: z.array(
+    ReplyTarget.pick({ user: true, channel: true, threadTs: true, direct: true }).extend({ ts: z.string() }),
+  ),
   ttlMs: 7 * 86_400_000,
 });

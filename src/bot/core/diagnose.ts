@@ -1,7 +1,15 @@
 import { connect } from '../../cluster/api/client.js';
 import { LiveLookup } from '../../cluster/live/lookup.js';
-import type { OriginSettings } from '../../engine/index.js';
-import { type DiagnoseOptions, investigate, type Report, type Target, TargetError } from '../../engine/index.js';
+import type { Config } from '../../config/schema/config.js';
+import {
+  type DiagnoseOptions,
+  investigate,
+  type OriginSettings,
+  type Report,
+  shellWord,
+  type Target,
+  TargetError,
+} from '../../engine/index.js';
 import { originSettingsOf } from '../../gitops/origin-settings.js';
 import type { Lookup } from '../../model/lookup.js';
 import type { Snapshot } from '../../model/snapshot.js';
@@ -9,6 +17,7 @@ import { getOrCompute } from '../../util/memo.js';
 import { yieldIfBusy } from '../../util/yield.js';
 import { Refusal } from './refusal.js';
 import type { WorkerServices } from './services.js';
+import { lookUpTarget } from './target.js';
 
 /** The only place that pins the cache. A pin that is never released keeps a copy of every object that changes. */
 export async function withSnapshot<T>(
@@ -39,6 +48,28 @@ export function originsOf({ cluster, config, env, log }: WorkerServices): Origin
   );
 }
 
+/** The topmost built-in workload above a pod or workload; the target itself if it has none, or is gone. */
+export function workloadOf(services: WorkerServices, target: Target): Promise<Target> {
+  return withSnapshot(services, (snapshot) => {
+    const object = lookUpTarget(target, snapshot);
+    const { kind, namespace, name } = (object && snapshot.workloadOf(object)) ?? target;
+    return { kind, namespace, name };
+  });
+}
+
+/** A command that is copied from Slack must not run on whichever cluster its reader last used. */
+function withContext(report: Report, { clusters }: Config, cluster: string): Report {
+  const context = clusters.find(({ name }) => name === cluster)?.context ?? (cluster === 'default' ? '' : cluster);
+  const aimed = (command: string) =>
+    command.replace(
+      /^kubectl |(?<=\| )kubectl (?=create -f -[^']*$)/,
+      () => `kubectl ${shellWord(`--context=${context}`)} `,
+    );
+  return context
+    ? { ...report, fixes: report.fixes.map((fix) => ({ ...fix, commands: fix.commands.map(aimed) })) }
+    : report;
+}
+
 /** Every diagnosis that the bot makes. Throws a `Refusal` if the target cannot be read, or is `gone`. */
 export async function diagnoseTarget(
   services: WorkerServices,
@@ -54,11 +85,12 @@ export async function diagnoseTarget(
   const sources = { snapshot, lookup, now: clock.now(), giveWay: yieldIfBusy, onCauseError };
   const stopTimer = metrics.diagnosisSeconds.startTimer({ cluster: cluster.name });
   try {
-    return await investigate(target, sources, {
+    const report = await investigate(target, sources, {
       logs: config.diagnosis.logLines,
       origins: originsOf(services),
       ...options,
     });
+    return withContext(report, config, cluster.name);
   } catch (error) {
     if (!(error instanceof TargetError)) throw error;
     if (error.problem === 'not-found') throw new Refusal(error.message, 'gone');

@@ -1,7 +1,7 @@
 import { render, type Text } from '../../model/text.js';
 
 /** `gone`: the object does not exist. `changed`: someone else has changed it. `lost`: a button's record has expired. */
-type RefusalKind = 'gone' | 'changed' | 'lost' | 'over-rate';
+type RefusalKind = 'gone' | 'changed' | 'lost' | 'over-rate' | 'not-operator';
 
 /** A request that is turned down, which no retry will change. The message is fit to show; backticks mark names. */
 export class Refusal extends Error {

@@ -41,17 +41,23 @@ export async function replyPrivately({ slack }: Services, to: ReplyTarget, messa
   if (viewId) return slack.updateModal(viewId, modal(viewTitle, message.blocks));
   const threadTs = to.threadTs === to.ts ? undefined : to.threadTs;
   if (to.direct && !responseUrl) return void (await slack.post(channel, message, { priority: 'person', threadTs }));
-  const viaChannel = () => slack.ephemeral(channel, user, message, { threadTs });
-  if (!responseUrl) return viaChannel();
-  // A response URL works where the bot is no member, but its private messages land outside the thread.
-  const viaUrl = () => slack.respond(responseUrl, message, { replace });
-  const [first, second] = threadTs && !replace ? [viaChannel, viaUrl] : [viaUrl, viaChannel];
-  try {
-    await first();
-  } catch (error) {
-    if (!(error instanceof SlackFailure)) throw error;
-    await second().catch((later: unknown) => Promise.reject(error.passing ? error : later));
+  const viaChannel = channel && (() => slack.ephemeral(channel, user, message, { threadTs }));
+  const viaUrl = responseUrl && (() => slack.respond(responseUrl, message, { replace }));
+  const direct = () => slack.post(user, message, { priority: 'person' });
+  // A response URL works where the bot is no member, but lands outside the thread, and expires after half an hour.
+  const ways = [...(threadTs && !replace ? [viaChannel, viaUrl] : [viaUrl, viaChannel]), direct].filter((way) => !!way);
+  let failure: SlackFailure | undefined;
+  for (const way of ways) {
+    // What failed only for now is tried again later, in its proper place.
+    if (way === direct && failure?.passing) break;
+    try {
+      return void (await way());
+    } catch (error) {
+      if (!(error instanceof SlackFailure)) throw error;
+      if (!failure?.passing) failure = error;
+    }
   }
+  throw failure;
 }
 
 /** For the gateway, where no queue would try again. A private message that comes twice does no harm. */

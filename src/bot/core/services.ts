@@ -4,7 +4,7 @@ import type { Config } from '../../config/schema/config.js';
 import type { Environment } from '../../config/schema/environment.js';
 import type { Diagnosis, Target } from '../../engine/index.js';
 import type { Message } from '../../slack/blocks.js';
-import type { Offer } from '../../slack/offer.js';
+import type { AppliedFix, Offer } from '../../slack/offer.js';
 import type { MessageRef, SlackSender } from '../../slack/sender.js';
 import type { Jobs } from '../../state/jobs.js';
 import type { Records } from '../../state/records.js';
@@ -29,11 +29,15 @@ export const clusterOfThread = (id: string) => id.slice(0, Math.max(0, id.indexO
 export interface Features {
   /** The thread whose first message this is. */
   threadAt(services: Services, channel: string, ts: string): Promise<AlertThread | undefined>;
-  /** The posted thread of the open incident that covers a pod or workload. */
+  /** The posted thread of the incident that covers a pod or workload, open or lately resolved. */
   findThread(services: WorkerServices, target: Target): Promise<AlertThread | undefined>;
   readThread(services: Services, id: string): Promise<AlertThread | undefined>;
-  /** Shows in a thread's first message who has applied or undone a fix. */
-  noteFix(services: Services, id: string, fix: { by: string; title: string; undone: boolean }): Promise<unknown>;
+  /** Has a thread's first message show the present state of this workload's fix. */
+  noteFix(services: Services, id: string, workload: Target): Promise<unknown>;
+  /** Has the typed answers about a workload edited to show the present. */
+  refreshAnswers(services: WorkerServices, workload: Target): Promise<void>;
+  /** The one state of a pod's or workload's fix, as a reader with this scope may see it. */
+  appliedFixOf(services: WorkerServices, target: Target, scope: Scope): Promise<AppliedFix | undefined>;
   /** Adds to the history. It may be called at every look at an incident. */
   noteEpisode(services: WorkerServices, episode: Episode): Promise<void>;
   /** What the history has on a pod or workload that is gone: as a remark, and as an answer with these lines of small print. */
@@ -42,7 +46,7 @@ export interface Features {
     wanted: { namespace?: string; name: string },
     scope: Scope,
   ): Promise<{ sentence: string; message(remarks: readonly string[]): Message } | undefined>;
-  /** What to show beside each fix of a diagnosis of `target`: a button, who has applied it, or why there is no button. */
+  /** What to show beside each fix of a diagnosis of `target`: a button, or why there is none. */
   offerFixes(services: WorkerServices, target: Target, diagnosis: Diagnosis): Promise<Offer[]>;
 }
 

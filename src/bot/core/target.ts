@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { kindNamed, type Target } from '../../engine/index.js';
 import type { ObjectRef } from '../../model/reference.js';
+import type { Snapshot } from '../../model/snapshot.js';
 
 /** A `Target` as records, jobs and buttons hold it. */
 export const TargetRecord = z.object({
@@ -15,3 +16,7 @@ export function targetRef(target: Target): ObjectRef {
 }
 
 export const describeTarget = ({ kind, namespace, name }: Target) => `${kind} \`${namespace}/${name}\``;
+
+export function lookUpTarget(target: Target, snapshot: Snapshot) {
+  return target.kind === 'Pod' ? snapshot.pod(target.namespace, target.name) : snapshot.workload(target);
+}

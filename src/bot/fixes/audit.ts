@@ -3,7 +3,9 @@ import { covers, isEverything, type Scope } from '../../access/scope.js';
 import { defineCollection } from '../../state/collection.js';
 import type { Services } from '../core/services.js';
 import { describeTarget } from '../core/target.js';
+import { readRun } from './journal.js';
 import type { StoredOffer } from './stored-offer.js';
+import { readOffer } from './stored-offer.js';
 
 /** One attempt to apply or undo a fix, or to open a pull request for it. It is filed under the request's id. */
 const AuditRecord = z.object({
@@ -18,6 +20,8 @@ const AuditRecord = z.object({
   fix: z
     .object({ cluster: z.string(), subject: z.string(), title: z.string(), namespaces: z.array(z.string()) })
     .optional(),
+  /** On a fix that was applied: what Undo needs. */
+  offer: z.string().optional(),
   /** What became of the pods. */
   result: z.string().optional(),
 });
@@ -48,7 +52,16 @@ export async function audit(services: Services, attempt: Attempt, outcome: Audit
     title: offer.title,
     namespaces: offer.namespaces.filter((namespace) => namespace !== null),
   };
-  const record = { at: services.clock.now(), user: person.id, channel: place.channel, action, outcome, reason, fix };
+  const record = {
+    at: services.clock.now(),
+    user: person.id,
+    channel: place.channel,
+    action,
+    outcome,
+    reason,
+    fix,
+    offer: offer?.id,
+  };
   let isNew = true;
   try {
     isNew = await services.records.of(AUDIT).create(id, record);
@@ -81,4 +94,14 @@ export async function latestAttempts(
     if (isVisible(record) && visible.push(record) === MOST_LISTED) break;
   }
   return visible.sort((a, b) => b.at - a.at);
+}
+
+/** The offer of an attempt, if that applied a fix which can still be undone. */
+export async function undoableOffer(services: Services, { action, outcome, offer }: AuditRecord) {
+  if (!offer || action !== 'apply' || (outcome !== 'applied' && outcome !== 'half-done')) return undefined;
+  const [run, undo] = await Promise.all([
+    readRun(services, { offer, action }),
+    readRun(services, { offer, action: 'undo' }),
+  ]);
+  return run?.reversible && run.done > 0 && !undo ? readOffer(services, offer) : undefined;
 }

@@ -26,7 +26,7 @@ async function dryRunStep(step: Step, earlier: readonly PlannedStep[], operator:
     if (needsDeleting(step, live)) await writer.delete(target, { uid: step.uid, dryRun: true });
     return step;
   }
-  if (!live || !testsHold(step.body, live)) throw changedSince(target);
+  if (!live || !testsHold(step.body, live)) throw changedSince(target, live);
   const result = await writer.patch(target, step.body, DRY_RUN);
   return { ...step, landed: tracesOf(step.body, result), inverse: step.inverse && expecting(step.inverse, result) };
 }

@@ -1,5 +1,5 @@
 import type { RemediationConfig } from '../../config/schema/remediation.js';
-import { type Fix, MANAGER_NAMES } from '../../engine/index.js';
+import { type Fix, MANAGER_NAMES, type Target } from '../../engine/index.js';
 import { list, render, say } from '../../model/text.js';
 import { offLimitsIn } from './fields.js';
 
@@ -29,4 +29,24 @@ export function whyNotClickable(fix: Fix, config: RemediationConfig): string | u
     return `${MANAGER_NAMES[fix.managedBy.tool]} would revert it, so make the change at its source`;
   }
   return undefined;
+}
+
+/** The fields beyond a click that a question may ask for, by the start of the question's id. */
+const ASKED_FIELDS = new Map([
+  ['image', 'image'],
+  ['user', 'securityContext.runAsUser'],
+]);
+
+/** Why no answer to a question could get a button, as a clause, so that this is known before the form is filled in. */
+export function whyAnswerIsByHand(
+  question: string,
+  subject: Target,
+  { platform }: RemediationConfig,
+): string | undefined {
+  const [topic = ''] = question.split('/');
+  const field = ASKED_FIELDS.get(topic);
+  if (field) return `\`${field}\` is beyond what a click may change`;
+  if (topic === 'limit')
+    return platform.includes('nodePools') ? undefined : '`remediation.platform` does not list `nodePools`';
+  return subject.kind === 'Job' && topic !== 'class' ? "a Job's template cannot be changed" : undefined;
 }

@@ -46,7 +46,11 @@ const Run = z.object({
   progress: z.object({ mark: z.string(), since: z.number() }).optional(),
   /** Each thing that has to happen once after the writes. */
   reports: z.record(z.string(), z.enum(['begun', 'made'])),
+  /** The message that says who did it. */
+  reply: z.object({ channel: z.string(), ts: z.string() }).optional(),
   over: z.boolean(),
+  /** It ended with the pods ready. */
+  worked: z.boolean().optional(),
 });
 export type Run = z.output<typeof Run>;
 

@@ -10,7 +10,7 @@ import type { Run } from './journal.js';
 import { endingSentence, scheduledSentence, setbackMessage } from './messages/reports.js';
 import { Operator } from './operator.js';
 import { diagnoseFor } from './plan.js';
-import { type FixProgress, progressOf } from './progress.js';
+import { type FixProgress, nextStepFor, progressOf } from './progress.js';
 import type { RunReport } from './report.js';
 import { threadReport } from './report.js';
 import { patchStateOf } from './write.js';
@@ -65,6 +65,7 @@ interface News {
   readonly reports: readonly RunReport[];
   /** How it ended, once there is nothing more to follow. */
   readonly result?: string;
+  readonly worked?: boolean;
   readonly progress?: Run['progress'];
 }
 
@@ -91,11 +92,10 @@ export async function observe(services: WorkerServices, run: Run): Promise<News>
   if (reverted) return end(reverted);
   const pods = await look(services, run);
   if (pods.state !== 'ready' && run.steps.some(({ target }) => target.kind === 'CronJob')) {
-    return endWell(
-      'The next Job will have the fix. A Job that exists keeps its old template, and stays stuck until it is deleted.',
-    );
+    const nextStep = await withSnapshot(services, (snapshot) => nextStepFor(run, snapshot));
+    return endWell(`The next Job will have the fix. ${nextStep ?? ''}`.trim());
   }
-  if (pods.state !== 'waiting') return endWell(endingSentence(subject, pods));
+  if (pods.state !== 'waiting') return { ...endWell(endingSentence(subject, pods)), worked: pods.state === 'ready' };
   if (isLast)
     return end(
       `${await blocker(services, run, pods, false)} After ${timeSpan(followFor)}, the bot stops following it.`,

@@ -2,32 +2,25 @@ import { operatorsOf } from '../../access/operators.js';
 import type { Diagnosis, Fix, Target } from '../../engine/index.js';
 import type { Offer } from '../../slack/offer.js';
 import type { WorkerServices } from '../core/services.js';
-import { whyNotClickable } from './eligibility.js';
-import { readRun } from './journal.js';
+import { whyAnswerIsByHand, whyNotClickable } from './eligibility.js';
 import { mayOfferPullRequest } from './pull-request/offer.js';
-import { draftOffer, type OfferDraft, storeOffer } from './stored-offer.js';
+import { draftOffer, type OfferDraft, offerIdFor } from './stored-offer.js';
 
-/** Why nobody could apply the fix from Slack at present, as a clause. */
-export function whyNoButton({ config, cluster }: WorkerServices, fix: Fix, draft: OfferDraft): string | undefined {
+/** Why nobody could click on any fix of this workload at present, as a clause. */
+function whyNobody({ config, cluster }: WorkerServices, draft: OfferDraft): string | undefined {
   const { operators, enabled } = config.remediation;
   if (!cluster.api) return 'this cluster is a saved copy, which cannot be changed';
-  if (enabled && operators.length === 0) return 'no operators are configured (`remediation.operators`)';
-  const objection = whyNotClickable(fix, config.remediation);
-  if (objection) return objection;
+  if (!enabled) return 'applying fixes is switched off';
+  if (operators.length === 0) return 'no operators are configured (`remediation.operators`)';
   if (draft.namespaces.some((namespace) => operatorsOf(operators, cluster.name, namespace).length === 0)) {
     return 'no operator is configured for what this changes (`remediation.operators`)';
   }
   return cluster.health().stale ? 'the view of the cluster is stale' : undefined;
 }
 
-/** Stores the offer. A fix that is found again after it was applied has been reverted, and so is a new offer. */
-export async function keepOffer(services: WorkerServices, draft: OfferDraft, { observedAt }: Diagnosis) {
-  const runOf = (offer: string) => readRun(services, { offer, action: 'apply' });
-  const offer = await storeOffer(services, draft, async (id) => {
-    const run = await runOf(id);
-    return run !== undefined && run.state !== 'writing' && run.at < Date.parse(observedAt);
-  });
-  return { id: offer.id, appliedBy: (await runOf(offer.id))?.request.person.id };
+/** Why this fix cannot be applied from Slack at present, as a clause. */
+export function whyNoButton(services: WorkerServices, fix: Fix, draft: OfferDraft): string | undefined {
+  return whyNobody(services, draft) ?? whyNotClickable(fix, services.config.remediation);
 }
 
 /** The same fix keeps its id from one call to the next. */
@@ -36,16 +29,19 @@ export function offerFixes(services: WorkerServices, target: Target, diagnosis: 
     if (fix.steps.length === 0 && !fix.question) return { fixId: fix.id, kind: 'none' };
     const draft = draftOffer(services.cluster.name, target, diagnosis, fix);
     const obstacle = whyNoButton(services, fix, draft);
+    if (draft.question && !whyNobody(services, draft)) {
+      const byHand = obstacle ?? whyAnswerIsByHand(draft.question.id, draft.subject, services.config.remediation);
+      const id = await offerIdFor(services, { ...draft, question: { ...draft.question, byHand } });
+      return { fixId: fix.id, kind: 'question', id, byHand };
+    }
     if (obstacle) return { fixId: fix.id, kind: 'none', reason: `No button: ${obstacle}.` };
-    const { id, appliedBy } = await keepOffer(services, draft, diagnosis);
-    if (appliedBy) return { fixId: fix.id, kind: 'applied', by: appliedBy };
-    return { fixId: fix.id, kind: draft.question ? 'question' : 'apply', id };
+    return { fixId: fix.id, kind: 'apply', id: await offerIdFor(services, draft) };
   };
   const withPullRequest = async (fix: Fix): Promise<Offer> => {
     const offer = await offerFor(fix);
     const draft = draftOffer(services.cluster.name, target, diagnosis, fix);
     if (!mayOfferPullRequest(services, fix, draft)) return offer;
-    return { ...offer, pullRequest: (await keepOffer(services, draft, diagnosis)).id };
+    return { ...offer, pullRequest: await offerIdFor(services, draft) };
   };
   return Promise.all(diagnosis.fixes.map(withPullRequest));
 }

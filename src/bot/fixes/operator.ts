@@ -10,8 +10,11 @@ import type { WorkerServices } from '../core/services.js';
 
 export const FIELD_MANAGER = 'why-pending';
 
-export const changedSince = (target: ObjectRef) =>
-  new Refusal(say`${kinded(target)} has been changed by someone else.`, 'changed');
+/** `live` is the object as it is now, if there is one. */
+export function changedSince(target: ObjectRef, live: RawObject | undefined): Refusal {
+  if (!live) return new Refusal(say`${kinded(target)} no longer exists.`, 'changed');
+  return new Refusal(say`${kinded(target)} has been changed by someone else.`, 'changed');
+}
 
 /** The server's message may print the whole object, environment included, so it is cut before that. */
 export function refusedByServer(target: ObjectRef, error: ApiError): Refusal {

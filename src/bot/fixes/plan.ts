@@ -1,4 +1,5 @@
 import { whyNotOperator } from '../../access/operators.js';
+import type { Scope } from '../../access/scope.js';
 import { channelScope } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
 import { type DiagnoseOptions, type Fix, renderForViewer, type Step, type Target } from '../../engine/index.js';
@@ -7,6 +8,8 @@ import type { Snapshot } from '../../model/snapshot.js';
 import { diagnoseTarget, withSnapshot } from '../core/diagnose.js';
 import { Refusal, unlessRefused } from '../core/refusal.js';
 import type { WorkerServices } from '../core/services.js';
+import { describeTarget } from '../core/target.js';
+import { appliedFixOf } from './applied.js';
 import { dryRun } from './dry-run.js';
 import { whyNotClickable } from './eligibility.js';
 import { type PlannedStep, type Run, readRun } from './journal.js';
@@ -22,10 +25,13 @@ export function requireFreshCache({ cluster }: WorkerServices): void {
   if (stale) throw new Refusal(`The view of the cluster is stale, and no fix is applied until it is fresh. ${reason}`);
 }
 
-/** Sees what the place of the click may, and what the offer is about. */
-export function viewerFor({ cluster, config }: WorkerServices, { offer, place }: FixRequest, snapshot: Snapshot) {
-  const own = offer.namespaces.filter((name) => name !== null);
-  return viewerOf([...channelScope(config, cluster.name, place.channel), ...own], snapshot);
+/** What the place of the click may see, and what the offer is about. */
+function scopeOf({ config, cluster }: WorkerServices, { offer, place }: FixRequest): Scope {
+  return [...channelScope(config, cluster.name, place.channel), ...offer.namespaces.filter((name) => name !== null)];
+}
+
+export function viewerFor(services: WorkerServices, request: FixRequest, snapshot: Snapshot) {
+  return viewerOf(scopeOf(services, request), snapshot);
 }
 
 /** A fresh diagnosis, worded for the place of the click; undefined if the target no longer exists. */
@@ -39,10 +45,11 @@ export function diagnoseFor(services: WorkerServices, request: FixRequest, targe
 /** The fix as the engine gives it now, which has to be the one that was confirmed. */
 async function recompute(services: WorkerServices, request: FixRequest): Promise<Change> {
   const { target, subject, digest, entered } = request.offer;
-  let stillStuck = false;
+  let [exists, stillStuck] = [false, false];
   // The pod that was asked about may have been replaced by another that is just as stuck.
   for (const candidate of identityOf(target) === identityOf(subject) ? [target] : [target, subject]) {
     const diagnosis = await diagnoseFor(services, request, candidate, { entered });
+    exists = diagnosis !== undefined;
     stillStuck = Boolean(diagnosis?.causes.length);
     const fix = diagnosis?.fixes.find((fresh) => fresh.steps.length > 0 && digestOfFix(fresh) === digest);
     if (!fix) continue;
@@ -50,6 +57,12 @@ async function recompute(services: WorkerServices, request: FixRequest): Promise
     if (objection) throw new Refusal(`It can no longer be applied from here: ${objection}.`);
     return fix;
   }
+  const applied = await appliedFixOf(services, subject, scopeOf(services, request));
+  if (applied && applied.state !== 'undone' && applied.state !== 'changed') {
+    const { name } = await services.slack.person(applied.by).catch(() => ({ name: 'Someone' }));
+    throw new Refusal(`${name} has already applied a fix to ${describeTarget(subject)}: ${applied.title}.`);
+  }
+  if (!exists) throw new Refusal(`${describeTarget(subject)} no longer exists.`);
   throw new Refusal(
     stillStuck
       ? 'The cluster has changed, and the fix that you confirmed is no longer the one to make. Re-check gives a fresh diagnosis.'

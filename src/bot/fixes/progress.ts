@@ -2,6 +2,8 @@ import type { Target } from '../../engine/index.js';
 import { isActive, isFinished, type Pod } from '../../model/pod.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { RawWorkload } from '../../model/workload.js';
+import { some } from '../../slack/phrases.js';
+import type { Run } from './journal.js';
 
 export interface FixProgress {
   /** `idle`: it wants no pod any more, which is not a recovery. */
@@ -65,4 +67,17 @@ export function progressOf(
   if (desired === 0 && active.length === 0) return { ...facts, state: 'idle' };
   const isReady = ready === active.length && ready >= desired && (!live || hasRolledOut(live));
   return { ...facts, state: isReady ? 'ready' : 'waiting' };
+}
+
+/** A CronJob's Jobs keep the template that they were made from, so a fix leaves those that are stuck to a person. */
+export function nextStepFor({ request: { offer }, steps, podsBefore }: Run, snapshot: Snapshot): string | undefined {
+  if (!steps.some(({ target }) => target.kind === 'CronJob')) return undefined;
+  const stuck = podsOf(offer.subject, snapshot).filter(
+    (pod) => isActive(pod) && !pod.ready && shortUid(pod) in podsBefore,
+  );
+  const jobs = [
+    ...new Set(stuck.flatMap(({ owner }) => (owner ? `\`${offer.subject.namespace}/${owner.name}\`` : []))),
+  ];
+  if (jobs.length === 0) return undefined;
+  return `Delete Job ${some(jobs, 3)}. It keeps the old template, and under \`concurrencyPolicy: Forbid\` no new Job starts while it exists.`;
 }

@@ -2,7 +2,9 @@ import { ApiError } from '../../cluster/api/error.js';
 import type { Message } from '../../slack/blocks.js';
 import { recheckButton } from '../../slack/controls.js';
 import { failedWith, SlackFailure } from '../../slack/failure.js';
+import type { MessageRef } from '../../slack/sender.js';
 import { sharingOf } from '../core/audience.js';
+import { workloadOf } from '../core/diagnose.js';
 import { type PostIntent, postOnce } from '../core/post-once.js';
 import { Refusal } from '../core/refusal.js';
 import { replyPrivately } from '../core/reply.js';
@@ -10,6 +12,7 @@ import type { Services, WorkerServices } from '../core/services.js';
 import { audit } from './audit.js';
 import { leaveEvents } from './event.js';
 import type { Run } from './journal.js';
+import { readRun } from './journal.js';
 import { elsewhereMessage, refusalMessage, withoutButtons, writtenMessage } from './messages/reports.js';
 import { Operator } from './operator.js';
 import { type FixRequest, type Place, replyTargetOf } from './request.js';
@@ -17,7 +20,8 @@ import { type FixRequest, type Place, replyTargetOf } from './request.js';
 /** Something to say once about a run. The journal keeps its name. */
 export interface RunReport {
   readonly name: string;
-  send(intent: PostIntent): Promise<unknown>;
+  /** Resolves to the message, if it posted one that can be edited. */
+  send(intent: PostIntent): Promise<MessageRef | undefined>;
 }
 
 /** Notes the intent, sends the report, and notes that it is made. What Slack will never take is given up. */
@@ -44,12 +48,15 @@ export function threadReport(services: Services, request: FixRequest, name: stri
   const { channel, ts, threadTs = ts, responseUrl } = request.place;
   async function send(intent: PostIntent) {
     if (request.place.private || (await sharingOf(services, channel)) === 'refused') {
-      return replyPrivately(services, replyTargetOf(request), message);
+      return void (await replyPrivately(services, replyTargetOf(request), message));
     }
-    await postOnce(services, channel, message, { ...intent, priority: 'person', threadTs }).catch((error: unknown) => {
-      if (!failedWith(error, 'not-in-channel', 'parent-gone', 'rejected')) throw error;
-      return services.slack.respond(responseUrl, message, { inChannel: true });
-    });
+    return postOnce(services, channel, message, { ...intent, priority: 'person', threadTs }).catch(
+      async (error: unknown) => {
+        if (!failedWith(error, 'not-in-channel', 'parent-gone', 'rejected')) throw error;
+        const privately = () => replyPrivately(services, replyTargetOf(request), message);
+        return void (await services.slack.respond(responseUrl, message, { inChannel: true }).catch(privately));
+      },
+    );
   }
   return { name, send };
 }
@@ -62,13 +69,27 @@ async function replaceClicked({ slack }: Services, place: Place, message: Messag
   });
 }
 
+/** Has the workload's alert and the typed answers about it show the fix's present state. */
+export async function showEverywhere(
+  services: WorkerServices,
+  { request: { offer, place }, thread }: Run,
+): Promise<void> {
+  const { features } = services;
+  const workload = await workloadOf(services, offer.subject);
+  const own = await features.threadAt(services, place.channel, place.threadTs ?? place.ts);
+  const present = await features.findThread(services, workload);
+  for (const id of new Set([own?.id, thread, present?.id])) if (id) await features.noteFix(services, id, workload);
+  await features.refreshAnswers(services, workload);
+}
+
 /** All that says what a run wrote: in the audit records, on the objects, at the click, and in the workload's alert. */
 export async function announcementsOf(services: WorkerServices, run: Run): Promise<RunReport[]> {
   const { features, log } = services;
   const { request, state, problem } = run;
   const { id, person, place, offer, action } = request;
   const reports: RunReport[] = [];
-  const add = (name: string, send: RunReport['send']) => reports.push({ name, send });
+  const add = (name: string, act: (intent: PostIntent) => Promise<unknown>) =>
+    reports.push({ name, send: async (intent) => void (await act(intent)) });
 
   await audit(services, request, state === 'half-done' ? state : action === 'undo' ? 'undone' : 'applied', problem);
   add('events', () =>
@@ -87,16 +108,20 @@ export async function announcementsOf(services: WorkerServices, run: Run): Promi
   const clicked = own?.message?.ts === place.ts ? undefined : (place.message as Message | undefined);
   if (clicked) add('buttons', () => replaceClicked(services, place, withoutButtons(clicked, run)));
 
-  const thread = own ?? (run.thread ? await features.readThread(services, run.thread) : undefined);
-  if (!thread?.message) return reports;
+  const applied = action === 'undo' ? await readRun(services, { offer: offer.id, action: 'apply' }) : undefined;
+  const { reply } = applied ?? {};
+  if (applied && reply)
+    add('undone', () => services.slack.update(reply, writtenMessage(applied, run), { priority: 'person' }));
+  add('noted', () => showEverywhere(services, run));
+
+  const thread = run.thread ? await features.readThread(services, run.thread) : undefined;
+  if (!thread?.message || (thread.id === own?.id && !place.private)) return reports;
   const { channel, ts: threadTs } = thread.message;
-  const sameReaders = own !== undefined && !place.private;
-  const withTitle = sameReaders || offer.namespaces.every((name) => name === null || thread.namespaces.includes(name));
-  const title = `${withTitle ? offer.title : 'A change in another namespace'}${state === 'half-done' ? ' (half done)' : ''}`;
-  add('noted', () => features.noteFix(services, thread.id, { by: person.id, title, undone: action === 'undo' }));
-  const note = elsewhereMessage(run, withTitle);
-  if (!sameReaders)
-    add('alert', (intent) => postOnce(services, channel, note, { ...intent, priority: 'person', threadTs }));
+  const note = elsewhereMessage(
+    run,
+    offer.namespaces.every((name) => name === null || thread.namespaces.includes(name)),
+  );
+  add('alert', (intent) => postOnce(services, channel, note, { ...intent, priority: 'person', threadTs }));
   return reports;
 }
 

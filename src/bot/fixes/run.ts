@@ -1,19 +1,21 @@
 import { ApiError } from '../../cluster/api/error.js';
+import { identityOf } from '../../model/reference.js';
 import { notice } from '../../slack/blocks.js';
-import { SlackFailure } from '../../slack/failure.js';
-import { RetryAfter, StateUnavailableError } from '../../state/errors.js';
+import { RetryAfter } from '../../state/errors.js';
 import type { Lock } from '../../state/records.js';
-import { defineJob, enqueue, withLocks } from '../core/job.js';
 import { Refusal } from '../core/refusal.js';
-import { explainFailure } from '../core/reply.js';
 import type { WorkerServices } from '../core/services.js';
+import { noteLatest, withCurrentOffer } from './applied.js';
 import { auditResult, readAudit } from './audit.js';
-import { journalOf, keyOfRun, type Run, RunKey, readRun } from './journal.js';
+import type { PlannedStep } from './journal.js';
+import { journalOf, keyOfRun, type Run, readRun } from './journal.js';
+import { alreadyDoneSentence } from './messages/reports.js';
 import { observe } from './observe.js';
 import { Operator } from './operator.js';
 import { planRun } from './plan.js';
-import { announcementsOf, type RunReport, reportOnce, threadReport, turnDown } from './report.js';
-import { type FixRequest, REQUEST_JOBS, REQUEST_LIFE_MS, verified } from './request.js';
+import { announcementsOf, type RunReport, reportOnce, showEverywhere, threadReport, turnDown } from './report.js';
+import { type FixRequest, REQUEST_LIFE_MS } from './request.js';
+import { putOffer } from './stored-offer.js';
 import { carryOut, NotYet } from './write.js';
 
 /*
@@ -25,38 +27,38 @@ import { carryOut, NotYet } from './write.js';
  *     └─────────┴──────► turned down: nothing was changed, and the button works again
  */
 
-/** It needs no signature: it only carries on with a run that is in the sealed journal. */
-const FOLLOW = { name: 'follow-fix', lane: 'fixes', payload: RunKey } as const;
-
-const FIRST_LOOK_MS = 500;
-const OUTAGE_RETRY_MS = 2000;
 const SLOW_WRITE_MS = 20_000;
-const GIVE_UP_MS = 86_400_000;
 
-const locksOf = ({ offer }: FixRequest) => offer.objects.map((name) => `fix/${offer.cluster}/${name}`);
-
-function alreadyDone({ request: { person, action }, state }: Run, { person: clicker }: FixRequest): Refusal {
-  const who = person.id === clicker.id ? 'You have' : `${person.name} has`;
-  const deed = action === 'undo' ? ['started to undo', 'undone'] : ['started to apply', 'applied'];
-  return new Refusal(`${who} already ${deed[state === 'written' ? 1 : 0]} this fix.`);
+/** Stores a run with all that leads to it. False if the journal has it already. */
+export async function recordRun(services: WorkerServices, run: Run): Promise<boolean> {
+  await putOffer(services, run.request.offer);
+  await noteLatest(services, run.request);
+  return journalOf(services, run).open();
 }
 
 /** Plans the run and journals it, unless an earlier delivery of this request has. Throws a `Refusal`. */
-async function open(services: WorkerServices, request: FixRequest, lock: Lock) {
+export async function openRun(services: WorkerServices, clicked: FixRequest, lock: Lock) {
+  const request = await withCurrentOffer(services, clicked);
   const known = await readRun(services, keyOfRun(request));
-  if (known && known.request.id !== request.id) throw alreadyDone(known, request);
+  if (known && known.request.id !== request.id) throw new Refusal(alreadyDoneSentence(known, request));
   if (known) return { run: known, isNew: false };
   // A request that was turned down stays so when its job is delivered again.
   const earlier = await readAudit(services, request.id);
   if (earlier) throw new Refusal(earlier.reason ?? 'This click has been dealt with already.');
   const run = await planRun(services, request);
   await lock.confirm();
-  if (!(await journalOf(services, run).open())) throw new RetryAfter(FIRST_LOOK_MS);
+  if (!(await recordRun(services, run))) throw new RetryAfter(500);
   return { run, isNew: true };
 }
 
-const tell = (services: WorkerServices, run: Run, report: RunReport) =>
-  reportOnce(services, run, journalOf(services, run).save, report);
+function tell(services: WorkerServices, run: Run, { name, send }: RunReport): Promise<void> {
+  const sendAndKeep: RunReport['send'] = async (intent) => {
+    const posted = await send(intent);
+    if (name === 'written') run.reply = posted;
+    return posted;
+  };
+  return reportOnce(services, run, journalOf(services, run).save, { name, send: sendAndKeep });
+}
 
 /** Does the steps that remain. The run stays `writing` while one waits for a controller or for the API server. */
 async function write(services: WorkerServices, run: Run, lock: Lock, isNew: boolean): Promise<void> {
@@ -64,15 +66,32 @@ async function write(services: WorkerServices, run: Run, lock: Lock, isNew: bool
   const { request, steps } = run;
   const journal = journalOf(services, run);
   const isLate = () => clock.now() - request.issuedAt > REQUEST_LIFE_MS;
-  const mayWrite = async () => {
+  // The store may fail just as a write lands, so the log has each one both before and after.
+  const logStep = (step: PlannedStep, stage: string) => {
+    const { id, action, person, offer } = request;
+    const fields = {
+      id,
+      action,
+      user: person.id,
+      cluster: offer.cluster,
+      title: offer.title,
+      verb: step.verb,
+      object: identityOf(step.target),
+      stage,
+    };
+    log.info({ audit: fields }, `A step of a fix is ${stage}.`);
+  };
+  const mayWrite = async (step: PlannedStep) => {
     if (isLate()) throw new Refusal('It was interrupted, and the click is now too old to act on.');
     // Once begun, a fix is better finished: each step rests on a live read.
     if (run.done === 0 && cluster.health().stale) throw new NotYet('The view of the cluster is stale.');
     await lock.confirm();
+    logStep(step, 'about to be written');
   };
   try {
     for (const step of steps.slice(run.done)) {
-      await carryOut(step, steps.slice(0, run.done), new Operator(services, request.person), mayWrite);
+      await carryOut(step, steps.slice(0, run.done), new Operator(services, request.person), () => mayWrite(step));
+      logStep(step, 'done');
       await journal.save({ done: run.done + 1 });
     }
     await journal.save({ state: 'written', at: clock.now() });
@@ -102,14 +121,15 @@ async function follow(services: WorkerServices, run: Run): Promise<void> {
   const journal = journalOf(services, run);
   const isUndone = action === 'undo' || (await readRun(services, { offer: offer.id, action: 'undo' }));
   if (isUndone || run.state === 'half-done') return journal.save({ over: true });
-  const { reports, result, progress = run.progress } = await observe(services, run);
+  const { reports, result, worked, progress = run.progress } = await observe(services, run);
   if (result) await auditResult(services, id, result);
   for (const report of reports) await tell(services, run, report);
-  await journal.save({ progress, over: result !== undefined });
+  await journal.save({ progress, worked, over: result !== undefined });
+  if (reports.some(({ name }) => name !== 'scheduled')) await showEverywhere(services, run);
 }
 
 /** Takes a run from wherever it stands to as far as it can go now. */
-async function advance(services: WorkerServices, run: Run, lock: Lock, isNew = false): Promise<void> {
+export async function advanceRun(services: WorkerServices, run: Run, lock: Lock, isNew = false): Promise<void> {
   if (run.state === 'writing') await write(services, run, lock, isNew);
   if (run.state === 'writing') return;
   if (run.reports.announced !== 'made') {
@@ -117,60 +137,3 @@ async function advance(services: WorkerServices, run: Run, lock: Lock, isNew = f
     await journalOf(services, run).save({ reports: { ...run.reports, announced: 'made' } });
   } else if (!run.over) await follow(services, run);
 }
-
-/** The job that a click starts. */
-const clickJob = (action: 'apply' | 'undo') =>
-  defineJob({
-    ...REQUEST_JOBS[action],
-    async run(payload, services, { isLastAttempt }) {
-      const request = verified(services, action, payload);
-      const key = keyOfRun(request);
-      let isOpen = false;
-      try {
-        await withLocks(services, locksOf(request), async (lock) => {
-          const { run, isNew } = await open(services, request, lock);
-          isOpen = true;
-          // Before the first write, so that another replica finishes the run if this one dies.
-          const dedupeKey = `${key.offer}/${key.action}`;
-          await enqueue(services, FOLLOW, services.cluster.name, key, { delayMs: FIRST_LOOK_MS, dedupeKey });
-          await advance(services, run, lock, isNew);
-        });
-      } catch (error) {
-        // The journal may hold the run by now, so this job must outlast the outage.
-        if (error instanceof StateUnavailableError) throw new RetryAfter(OUTAGE_RETRY_MS);
-        if (isOpen || error instanceof RetryAfter) throw error;
-        if (error instanceof Refusal) return turnDown(services, request, 'refused', error.message);
-        if (error instanceof ApiError) return turnDown(services, request, 'failed', error.message);
-        if (isLastAttempt) await turnDown(services, request, 'failed', explainFailure(services, request.id, error));
-        throw error;
-      }
-    },
-  });
-
-export const applyFix = clickJob('apply');
-export const undoFix = clickJob('undo');
-
-/** Advances a run again and again, until it is over. */
-export const followFix = defineJob({
-  ...FOLLOW,
-  async run(key, services) {
-    const first = await readRun(services, key);
-    if (!first || first.over || first.request.offer.cluster !== services.cluster.name) return;
-    const age = services.clock.now() - first.request.issuedAt;
-    try {
-      const over = await withLocks(services, locksOf(first.request), async (lock) => {
-        const run = await readRun(services, key);
-        if (run && !run.over) await advance(services, run, lock);
-        return run?.over ?? true;
-      });
-      if (over) return;
-    } catch (error) {
-      const passing = [ApiError, Refusal, SlackFailure, StateUnavailableError].some((type) => error instanceof type);
-      if (!passing || age > GIVE_UP_MS) throw error;
-      services.log.warn({ err: error, request: first.request.id }, 'Following a fix is held up.');
-      if (error instanceof SlackFailure && error.retryAfterMs > 0) throw new RetryAfter(error.retryAfterMs);
-    }
-    // A tenth of the run's age: quick while someone is watching, and cheap later.
-    throw new RetryAfter(Math.round(Math.min(10_000, Math.max(FIRST_LOOK_MS, age / 10))));
-  },
-});

@@ -5,11 +5,11 @@ import { Refusal } from '../core/refusal.js';
 import { explainFailure } from '../core/reply.js';
 import type { WorkerServices } from '../core/services.js';
 import { noticeModal, questionModal, resultModal } from './messages/modals.js';
-import { keepOffer, whyNoButton } from './offer.js';
+import { whyNoButton } from './offer.js';
 import { diagnoseFor, requireFreshCache } from './plan.js';
 import type { FixRequest } from './request.js';
 import { REQUEST_JOBS, verified } from './request.js';
-import { draftOffer } from './stored-offer.js';
+import { draftOffer, offerIdFor } from './stored-offer.js';
 
 async function tryEntry(services: WorkerServices, request: FixRequest, value: string, place: string): Promise<Modal> {
   const { offer: asked, person } = request;
@@ -28,9 +28,9 @@ async function tryEntry(services: WorkerServices, request: FixRequest, value: st
   const draft = { ...draftOffer(services.cluster.name, asked.target, diagnosis, fix), entered };
   const obstacle = whyNoButton(services, fix, draft);
   const refusal = obstacle
-    ? `It cannot be applied from here: ${obstacle}.`
+    ? `Make this change by hand: ${obstacle}.`
     : whyNotOperator(services.config.remediation, person, draft);
-  return resultModal(fix, refusal ?? { offer: (await keepOffer(services, draft, diagnosis)).id, place });
+  return resultModal(fix, refusal ?? { offer: await offerIdFor(services, draft), place });
 }
 
 /** Simulates a person's answer to a fix's question, and shows the result in their modal. */

@@ -25,8 +25,16 @@ export const StoredOffer = z.object({
   namespaces: z.array(z.string().nullable()),
   /** What to lock. */
   objects: z.array(z.string()),
+  /** For someone who may not click. */
+  commands: z.array(z.string()).optional(),
   question: z
-    .object({ id: z.string(), label: z.string(), initial: z.string(), hint: z.string().optional() })
+    .object({
+      id: z.string(),
+      label: z.string(),
+      initial: z.string(),
+      hint: z.string().optional(),
+      byHand: z.string().optional(),
+    })
     .optional(),
   /** Set on a fix that came from an answer to the question of the offer `asked`. */
   entered: z.object({ id: z.string(), value: z.string(), asked: z.string() }).optional(),
@@ -63,6 +71,7 @@ export function draftOffer(cluster: string, asked: Target, diagnosis: Diagnosis,
     title: fix.title,
     namespaces: [...new Set([subject, ...touched].map(({ namespace }) => namespace ?? null))],
     objects: [...new Set([subject, ...kept].map(identityOf))].sort(),
+    commands: fix.commands,
     ...(fix.question && fix.steps.length === 0 ? { question: { id, label, initial, hint } } : {}),
   };
 }
@@ -73,16 +82,20 @@ export async function readOffer({ records, env }: Services, id: string): Promise
   return signed && signerFor(env).verify(`offer/${id}`, signed, StoredOffer);
 }
 
-/** The same draft gets the same offer, so that a message can be rendered again, until `isSpent` says otherwise. */
-export async function storeOffer(services: Services, draft: OfferDraft, isSpent: (id: string) => Promise<boolean>) {
-  const { records, env } = services;
-  const key = digestOf(draft);
-  const knownId = await records.of(OFFER_IDS).get(key);
+export function putOffer({ records, env }: Services, offer: StoredOffer): Promise<void> {
+  return records.of(OFFERS).put(offer.id, signerFor(env).sign(`offer/${offer.id}`, offer));
+}
+
+/** The same fix for the same workload is one offer, whichever of its pods was asked about and wherever it is shown. */
+export async function offerIdFor(services: Services, draft: OfferDraft): Promise<string> {
+  const keyOf = (offer: OfferDraft) => digestOf(StoredOffer.parse({ ...offer, id: '', target: offer.subject }));
+  const ids = services.records.of(OFFER_IDS);
+  const key = keyOf(draft);
+  const knownId = await ids.get(key);
   const known = knownId === undefined ? undefined : await readOffer(services, knownId);
-  const isSame = known && digestOf(known) === digestOf(StoredOffer.parse({ ...draft, id: known.id }));
-  if (isSame && !(await isSpent(known.id))) return known;
-  const offer = { ...draft, id: randomUUID() };
-  await records.of(OFFERS).put(offer.id, signerFor(env).sign(`offer/${offer.id}`, offer));
-  await records.of(OFFER_IDS).put(key, offer.id);
-  return offer;
+  if (known && keyOf(known) === key) return known.id;
+  const id = randomUUID();
+  await putOffer(services, { ...draft, id });
+  await ids.put(key, id);
+  return id;
 }

@@ -68,8 +68,9 @@ async function remaining(step: PlannedStep, earlier: readonly PlannedStep[], ope
   const { target } = step;
   const options = { fieldManager: FIELD_MANAGER };
   if (step.verb === 'patch') {
-    const state = patchStateOf(step, await operator.read(target));
-    if (state === 'changed') throw changedSince(target);
+    const live = await operator.read(target);
+    const state = patchStateOf(step, live);
+    if (state === 'changed') throw changedSince(target, live);
     return state === 'after' ? undefined : () => operator.writerOf(target).patch(target, step.body, options);
   }
   if (step.verb === 'delete') {
@@ -83,7 +84,7 @@ async function remaining(step: PlannedStep, earlier: readonly PlannedStep[], ope
   const isGone = async () => !deleted.includes((await operator.read(target))?.metadata.uid ?? '');
   await until(render(say`The old ${kinded(target)} has not gone away.`), isGone);
   const live = await operator.read(target);
-  if (live && !includes(live, step.body)) throw changedSince(target);
+  if (live && !includes(live, step.body)) throw changedSince(target, live);
   return live ? undefined : () => operator.writerOf(target).create(target, step.body, options);
 }
 

@@ -1,6 +1,6 @@
 import { type Block, context, type Message, message, section } from '../../slack/blocks.js';
 import { clipPlain, code, mention, words } from '../../slack/mrkdwn.js';
-import { bullets, plural, timeSpan } from '../../slack/phrases.js';
+import { bullets, clockTime, plural, timeSpan } from '../../slack/phrases.js';
 import type { Episode } from '../core/episode.js';
 import { REWRITE_EVERY_MS } from './record.js';
 
@@ -30,12 +30,6 @@ const isOngoing = ({ ended, seenAt }: Episode, now: number) => !ended && now - s
 export const endOf = (episode: Episode, now: number) =>
   episode.ended?.at ?? (isOngoing(episode, now) ? now : episode.seenAt);
 
-/** In the reader's time zone. */
-function dateTime(time: number): string {
-  const fallback = `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
-  return `<!date^${Math.floor(time / 1000)}^{date_short_pretty} {time}|${fallback}>`;
-}
-
 function outcomeOf(entry: PastEntry, now: number): string {
   const { ended, fix, showsFix } = entry;
   const applied = fix && `${mention(fix.by)} applied ${showsFix ? `“${words(fix.title)}”` : 'a fix'}`;
@@ -48,7 +42,7 @@ function row(entry: PastEntry, now: number): Block {
   const { target, cluster, since, most, cause } = entry;
   const name = `*${code(`${target.namespace}/${target.name}`)}*${cluster ? ` in ${code(cluster)}` : ''}`;
   const lines = [
-    `${name}: ${plural(Math.max(1, most), 'pod')} stuck for ${timeSpan(endOf(entry, now) - since)}, from ${dateTime(since)}`,
+    `${name}: ${plural(Math.max(1, most), 'pod')} stuck for ${timeSpan(endOf(entry, now) - since)}, from ${clockTime(since)}`,
     cause && words(clipPlain(cause.summary, 400)),
     outcomeOf(entry, now),
   ];

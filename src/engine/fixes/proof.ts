@@ -20,7 +20,9 @@ function placed(result: SimulationResult, context: CauseContext): Text {
   const whose = isAbout(result, context) ? NOTHING : say` of ${kinded(result.simulated.object)}`;
   if (wanted === 0) return say`The pods${whose} that have nodes are all that is needed; no new one has to be placed.`;
   const where =
-    nodes.length > 0 ? say`, on ${list([...new Set(nodes)].sort().map((name) => named(nodeRef(name))))}` : NOTHING;
+    nodes.length > 0
+      ? say`, for example on ${list([...new Set(nodes)].sort().map((name) => named(nodeRef(name))))}`
+      : NOTHING;
   if (nodes.length < wanted)
     return say`${nodes.length} of ${count(wanted, 'pod')}${whose} ${agree(nodes.length, 'fits', 'fit')}${where}.`;
   return wanted === 1

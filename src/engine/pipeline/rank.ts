@@ -67,3 +67,6 @@ export function rank(found: readonly Found[], { placement, subject }: CauseConte
   }
   return ranked;
 }
+
+/** What a cause's code stands for, in one sentence. */
+export const meaningOf = (code: string) => CAUSES.find((cause) => cause.code === code)?.meaning;

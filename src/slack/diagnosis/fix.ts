@@ -1,17 +1,25 @@
 import type { Fix } from '../../engine/index.js';
-import { actions, type Block, button, context, MAX_SECTION, section } from '../blocks.js';
-import { clipPlain, codeBlock, mention, survivesCodeBlock, unformatted, words } from '../mrkdwn.js';
-import { APPLY_ACTION, type Offer, offerBlockId, PULL_REQUEST_ACTION, QUESTION_ACTION } from '../offer.js';
-import { some } from '../phrases.js';
+import { keyOf } from '../../model/reference.js';
+import { actions, type Block, button, context, MAX_CONFIRMATION, MAX_SECTION, section } from '../blocks.js';
+import { codeBlock, survivesCodeBlock, unformatted, words } from '../mrkdwn.js';
+import { APPLY_ACTION, OFFER_BLOCK, type Offer, PULL_REQUEST_ACTION, QUESTION_ACTION } from '../offer.js';
+import { some, wholeSentences } from '../phrases.js';
+import { diffText } from './diff.js';
 
 interface FixOptions {
   /** False for all but the first. */
   readonly best?: boolean;
+  /** It has been undone before, so its button is not the obvious one to press. */
+  readonly undone?: boolean;
   /** Named in the confirmation. */
   readonly cluster?: string;
 }
 
-const PROOFS = { simulated: 'passed simulation', modelled: 'modelled', unproven: 'untested' };
+const PROOFS = {
+  simulated: 'passed simulation',
+  modelled: 'expected to work, but not simulated',
+  unproven: 'untested',
+};
 
 function labelOf(fix: Fix, noun: string): string {
   if (fix.steps.length > 0) return `${noun}, ${PROOFS[fix.proof]}`;
@@ -20,15 +28,23 @@ function labelOf(fix: Fix, noun: string): string {
 
 const withStop = (sentence: string) => (/[.!?…]”?$/.test(sentence) ? sentence : `${sentence}.`);
 
-/** The dialog covers the message on a phone, so it says what changes, and where. */
+function warningsOf({ sideEffects, steps, reversible }: Fix): string[] {
+  const isSaid = sideEffects.some((effect) => /(?<!that step) cannot be undone/.test(effect));
+  return [
+    ...new Set(sideEffects.map(withStop)),
+    ...(steps.length > 0 && !reversible && !isSaid ? ['It cannot be undone.'] : []),
+  ];
+}
+
+/** The dialog covers the message on a phone, so it says what changes, where, and at what cost. */
 function confirmation(fix: Fix, cluster: string | undefined): string {
-  const names = fix.steps.map(
-    ({ target }) => `${target.kind} ${[target.namespace, target.name].filter(Boolean).join('/')}`,
-  );
-  const place = `${some([...new Set(names)], 2)}${cluster ? ` in ${cluster}` : ''}`;
-  const warning = fix.reversible ? '' : ' This cannot be undone.';
-  const text = unformatted(`${place}: ${[fix.title, ...fix.sideEffects].map(withStop).join(' ')}`);
-  return clipPlain(text, 300 - warning.length) + warning;
+  const names = fix.steps.map(({ target }) => `${target.kind} ${keyOf(target.namespace, target.name)}`);
+  const place = `${some([...new Set(names)], 2)}${cluster ? ` in ${cluster}` : ''}: `;
+  const [title = '', ...warnings] = [withStop(fix.title), ...warningsOf(fix)].map(unformatted);
+  // Warnings matter more than the place, and the one about Undo most.
+  const fits = [place + title, ...warnings].join(' ').length <= MAX_CONFIRMATION;
+  const ranked = fits ? warnings : warnings.toSorted((a, b) => Number(/undone/.test(b)) - Number(/undone/.test(a)));
+  return wholeSentences([fits ? place + title : title, ...ranked], MAX_CONFIRMATION);
 }
 
 /** The button, or the reason for having none. Nobody is asked to confirm a change that they could not read in full. */
@@ -36,40 +52,38 @@ function offerBlocks(
   fix: Fix,
   offer: Offer | undefined,
   shownWhole: boolean,
-  { best = true, cluster }: FixOptions,
+  { best = true, undone, cluster }: FixOptions,
 ): Block[] {
   if (!offer) return [];
-  const style = best && offer.kind === 'none' ? 'primary' : undefined;
+  const isByHand = offer.kind === 'none' || (offer.kind === 'question' && offer.byHand !== undefined);
+  const style = best && isByHand ? 'primary' : undefined;
   const others = offer.pullRequest
     ? [button('Open pull request', PULL_REQUEST_ACTION, offer.pullRequest, { style })]
     : [];
-  if (offer.pullRequest && (offer.kind === 'none' || !shownWhole))
-    return [actions(others, offerBlockId(offer.pullRequest))];
-  if (offer.kind === 'applied') return [context(`Applied by ${mention(offer.by)}.`)];
+  if (offer.pullRequest && (isByHand || !shownWhole)) return [actions(others, OFFER_BLOCK + offer.pullRequest)];
   if (offer.kind === 'none') return offer.reason ? [context(words(offer.reason))] : [];
   if (offer.kind === 'apply' && !shownWhole) return [context('No button: the change is too long to review here.')];
   const control =
     offer.kind === 'question'
-      ? button('Enter a value…', QUESTION_ACTION, offer.id)
-      : button('Apply fix', APPLY_ACTION, offer.id, {
-          style: best ? 'primary' : undefined,
+      ? button(offer.byHand ? 'Work out the change…' : 'Enter a value…', QUESTION_ACTION, offer.id)
+      : button(undone ? 'Apply again' : 'Apply fix', APPLY_ACTION, offer.id, {
+          style: best && !undone ? 'primary' : undefined,
           confirm: { title: 'Apply this fix?', text: confirmation(fix, cluster), yes: 'Apply' },
         });
-  return [actions([control, ...others], offerBlockId(offer.id))];
+  const note =
+    offer.kind === 'question' && offer.byHand
+      ? [context(words(`This gives a change to make by hand: ${offer.byHand}.`))]
+      : [];
+  return [actions([control, ...others], OFFER_BLOCK + offer.id), ...note];
 }
 
 /** One fix: proof, title, outcome, diff, side effects, who manages the object, and what is offered. */
 export function fixBlocks(fix: Fix, offers: readonly Offer[], options: FixOptions = {}): Block[] {
   const heading = `*${labelOf(fix, options.best === false ? 'Another fix' : 'Fix')}:* ${words(withStop(fix.title))}`;
-  const consequences = [
-    ...fix.sideEffects,
-    ...(fix.steps.length > 0 && !fix.reversible ? ['It cannot be undone.'] : []),
-    ...(fix.managedBy ? [fix.managedBy.note] : []),
-  ];
   const texts = [
     [heading, words(fix.outcome)].filter(Boolean).join('\n'),
-    fix.diff && codeBlock(fix.diff),
-    [...new Set(consequences.map(withStop))].map(words).join(' '),
+    fix.diff && diffText(fix.diff),
+    [...warningsOf(fix), ...(fix.managedBy ? [withStop(fix.managedBy.note)] : [])].map(words).join(' '),
   ].filter(Boolean);
   const shownWhole = texts.every((text) => text.length <= MAX_SECTION);
   const offer = offers.find(({ fixId }) => fixId === fix.id);
@@ -77,10 +91,12 @@ export function fixBlocks(fix: Fix, offers: readonly Offer[], options: FixOption
 }
 
 /** The fix as commands to copy. They are shown exactly or not at all: a shortened command is a different one. */
-export function commandBlocks(fix: Fix, heading: string): Block[] {
-  if (fix.commands.length === 0) return [];
-  const script = fix.commands.join('\n');
-  const text = `${heading}\n${codeBlock(script)}`;
-  if (text.length <= MAX_SECTION && survivesCodeBlock(script)) return [section(text)];
+export function commandBlocks({ id, commands }: Pick<Fix, 'id' | 'commands'>, heading: string): Block[] {
+  if (commands.length === 0) return [];
+  const script = commands.join('\n');
+  const caveat = script.includes('--context=') ? '' : ' (it runs on your current kubectl context)';
+  const text = `${heading}${caveat}\n${codeBlock(script)}`;
+  if (text.length <= MAX_SECTION && survivesCodeBlock(script))
+    return [{ ...section(text), block_id: `${OFFER_BLOCK}command:${id}` }];
   return [context("Slack cannot show this fix's command exactly. `why-pending explain` prints it in a terminal.")];
 }

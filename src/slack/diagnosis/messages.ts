@@ -3,14 +3,17 @@ import { condense } from '../../engine/index.js';
 import { actions, type Block, context, DIVIDER, type Message, message, section } from '../blocks.js';
 import { type ButtonSubject, controls, recheckButton } from '../controls.js';
 import { clip, code, link, words } from '../mrkdwn.js';
-import type { Offer } from '../offer.js';
+import type { AppliedFix, Offer } from '../offer.js';
 import { clockTime, plural } from '../phrases.js';
+import { appliedBlocks, PODS_STARTING } from './applied.js';
 import { firstCauseBlocks, laterCauseBlock, listBlocks, nodeGroupBlocks, schedulerBlocks } from './evidence.js';
 import { commandBlocks, fixBlocks } from './fix.js';
 import { headline, notification, subjectName } from './headline.js';
+import { termBlocks } from './terms.js';
 
 export interface Presentation {
   readonly offers: readonly Offer[];
+  readonly applied?: AppliedFix;
   /** What Re-check and All nodes are about. */
   readonly subject: ButtonSubject;
   /** Whether to name the cluster, which says nothing where there is only one. */
@@ -31,7 +34,7 @@ function leadBlock(diagnosis: Diagnosis): Block {
     `*${clip(words(headline(diagnosis)), MAX_HEADLINE)}*`,
     words(summary),
     workload && words(impact.summary),
-    advice === 'wait' && 'Nothing to do yet: waiting is right.',
+    advice === 'wait' && !/waiting is right/i.test(summary) && 'Nothing to do yet: waiting is right.',
   ];
   return section(clip(lines.filter(Boolean).join('\n'), MAX_LEAD));
 }
@@ -60,8 +63,9 @@ export function smallPrint(
 }
 
 /** The best fix with its button, as one part for `message`; empty if there is none. */
-export function bestFixBlocks({ fixes: [best] }: Diagnosis, offers: readonly Offer[], cluster?: string): Block[] {
-  return best ? fixBlocks(best, offers, { cluster }) : [];
+export function bestFixBlocks({ fixes: [best] }: Diagnosis, { offers, subject, applied }: Presentation): Block[] {
+  const undone = applied?.state === 'undone' && applied.title === best?.title;
+  return best ? fixBlocks(best, offers, { cluster: subject.cluster, undone }) : [];
 }
 
 function footer(diagnosis: Diagnosis, presentation: Presentation): Block[] {
@@ -73,7 +77,8 @@ function footer(diagnosis: Diagnosis, presentation: Presentation): Block[] {
   ];
 }
 
-function detailParts(whole: Diagnosis, offers: readonly Offer[], cluster: string | undefined): Block[][] {
+function detailParts(whole: Diagnosis, { offers, applied, subject: { cluster } }: Presentation): Block[][] {
+  if (applied?.state === 'starting') return [];
   const diagnosis = condense(whole);
   const [first, ...later] = diagnosis.causes;
   const [best, ...others] = diagnosis.fixes;
@@ -85,11 +90,12 @@ function detailParts(whole: Diagnosis, offers: readonly Offer[], cluster: string
     schedulerBlocks(diagnosis),
     listBlocks('Worth knowing', diagnosis.notes),
     listBlocks('Not checked', diagnosis.notChecked.length > 2 ? diagnosis.notChecked : []),
+    termBlocks(diagnosis),
     best ? commandBlocks(best, '*The fix as a command*') : [],
     ...others.map((fix) => [
       DIVIDER,
       ...fixBlocks(fix, offers, { best: false, cluster }),
-      ...commandBlocks(fix, 'As a command:'),
+      ...commandBlocks(fix, 'As a command'),
     ]),
   ];
   return parts.filter((part) => part.length > 0);
@@ -102,11 +108,25 @@ function asAsked(diagnosis: Diagnosis, { target }: ButtonSubject): Diagnosis {
   return { ...diagnosis, pod: target, summary: `The ${target.kind} is not stuck: its pods are running and ready.` };
 }
 
-function compose(found: Diagnosis, presentation: Presentation, more: Block[][]): Message {
-  const diagnosis = asAsked(found, presentation.subject);
+function startingMessage({ impact, observedAt }: Diagnosis, presentation: Presentation, applied: AppliedFix): Message {
+  const { subject, namesCluster, remarks = [] } = presentation;
+  const lead = `\`${applied.workload.namespace}/${applied.workload.name}\`: ${PODS_STARTING}`;
+  const serving = `${Math.min(impact.serving, impact.desired)} of ${plural(impact.desired, 'pod')} ready.`;
+  const facts = `${namesCluster ? `Cluster ${code(subject.cluster)} · ` : ''}Observed ${clockTime(observedAt)}`;
   return message(
-    notification(diagnosis, presentation.namesCluster ? presentation.subject.cluster : undefined),
-    [leadBlock(diagnosis), bestFixBlocks(diagnosis, presentation.offers, presentation.subject.cluster), ...more],
+    `${lead}.`,
+    [section(`:hourglass_flowing_sand: *${words(lead)}*\n${serving}`), appliedBlocks(applied)],
+    [context(clip([facts, ...remarks].join('\n'), MAX_SMALL_PRINT)), controls(subject)],
+  );
+}
+
+function compose(found: Diagnosis, presentation: Presentation, more: Block[][]): Message {
+  const { subject, applied, namesCluster } = presentation;
+  if (applied?.state === 'starting') return startingMessage(found, presentation, applied);
+  const diagnosis = asAsked(found, subject);
+  return message(
+    notification(diagnosis, namesCluster ? subject.cluster : undefined),
+    [leadBlock(diagnosis), appliedBlocks(applied), bestFixBlocks(diagnosis, presentation), ...more],
     footer(diagnosis, presentation),
   );
 }
@@ -117,21 +137,23 @@ export function briefMessage(diagnosis: Diagnosis, presentation: Presentation): 
 }
 
 /** For the thread under a message that shows the best fix. Undefined when there is nothing to add. */
-export function detailMessage(
-  diagnosis: Diagnosis,
-  offers: readonly Offer[],
-  subject?: ButtonSubject,
-): Message | undefined {
-  const parts = detailParts(diagnosis, offers, subject?.cluster);
+export function detailMessage(diagnosis: Diagnosis, presentation: Presentation): Message | undefined {
+  const parts = detailParts(diagnosis, presentation);
   if (parts.length === 0) return undefined;
   // A fix's button that has gone out of date points to the Re-check beside it.
   const hasButton = parts.flat().some((block) => block.type === 'actions');
-  const recheck = subject && hasButton ? [actions([recheckButton(subject)])] : [];
+  const recheck = hasButton ? [actions([recheckButton(presentation.subject)])] : [];
   return message(`Detail for ${subjectName(diagnosis)}. ${diagnosis.summary}`, parts, recheck);
+}
+
+/** Takes the place of a detail whose commands and buttons no longer hold. */
+export function outdatedDetailMessage(cause: string | undefined): Message {
+  const sentence = `This detail no longer applies: see the first message.${cause ? ` The cause was: ${cause}` : ''}`;
+  return message(`Detail. ${sentence}`, [context(words(sentence))]);
 }
 
 /** Brief and detail in one, for where there is no thread to open. */
 export function wholeMessage(diagnosis: Diagnosis, presentation: Presentation): Message {
-  const parts = detailParts(diagnosis, presentation.offers, presentation.subject.cluster);
+  const parts = detailParts(diagnosis, presentation);
   return compose(diagnosis, presentation, parts.length > 0 ? [[DIVIDER], ...parts] : []);
 }

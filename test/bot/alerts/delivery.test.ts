@@ -3,7 +3,6 @@ import { ClusterDownNotice } from '../../../src/bot/alerts/cluster-down-notice.j
 import {
   changeThread,
   findThread,
-  noteFix,
   recheckThread,
   snoozeReport,
   snoozeThread,
@@ -157,13 +156,59 @@ describe('the digest', () => {
   });
 });
 
+test('waves of short incidents share one digest, which is resolved once', async () => {
+  const world = timeline({ pendingFor: '10s' });
+  for (let wave = 0; wave < 20; wave++) {
+    world.set([0, 1, 2, 3, 4].map((index) => pod(`ci/w${wave}-${index}`, { nodeSelector: { pool: 'none' } })));
+    await world.pass(20 * SECOND);
+    world.set();
+    await world.pass(10 * SECOND);
+  }
+  await world.pass(3 * MINUTE);
+  expect(world.top()).toHaveLength(5);
+  const replies = world.replies(world.top()[4]);
+  expect(replies.filter((text) => !text.startsWith('More is stuck'))).toEqual(matching(/^Resolved.*96 deleted/));
+  expect(replies.length).toBeLessThan(7);
+});
+
+test('a reply that an outage of Slack held back is dropped once the thread is resolved', async () => {
+  const world = await alerted({ remindEvery: '1m' }, [api()]);
+  world.channels[CHANNEL] = 'unreachable';
+  await world.pass(2 * MINUTE);
+  world.set();
+  await world.pass(10 * SECOND);
+  delete world.channels[CHANNEL];
+  await world.pass(10 * SECOND);
+  expect(world.replies()).toEqual(matching(/^Resolved/));
+});
+
+test.each([
+  [
+    'red',
+    "an operator's brokers",
+    [0, 1, 2].map((index) =>
+      pod(`data/kafka-${index}`, {
+        nodeSelector: { pool: 'none' },
+        owner: object('core.strimzi.io/v1beta2', 'StrimziPodSet', 'data/kafka'),
+      }),
+    ),
+  ],
+  [
+    'large_orange',
+    "a workflow's steps",
+    [pod('ci/step', { nodeSelector: { pool: 'none' }, owner: object('argoproj.io/v1alpha1', 'Workflow', 'ci/build') })],
+  ],
+  ['large_orange', 'placeholders', [api({ priority: -10 })]],
+])('the alert is %s for %s with no pod running', async (colour, _, objects) => {
+  expect((await alerted({}, objects)).text()).toMatch(new RegExp(`^:${colour}_circle:`));
+});
+
 describe('people', () => {
-  test('stop the reminders by taking a thread, and are named for a fix', async () => {
+  test('stop the reminders by taking a thread', async () => {
     const world = await alerted({}, [api()]);
     await changeThread(world.services, await threadOf(world), { claimedBy: 'U0ONCALL' });
-    await noteFix(world.services, await threadOf(world), { by: 'U0FIXER', title: 'Drop `pool`', undone: false });
     await world.pass(5 * HOUR);
-    expect(world.text()).toContain('<@U0ONCALL> is on it · <@U0FIXER> applied: Drop `pool`');
+    expect(world.text()).toContain('<@U0ONCALL> is on it');
     expect(world.replies()).toEqual([]);
   });
 
@@ -171,7 +216,7 @@ describe('people', () => {
     const world = await alerted({ reopenWithin: '1m' }, [api()]);
     await snoozeThread(world.services, await threadOf(world), 'U0ONCALL', HOUR);
     await world.pass(SECOND);
-    expect(world.text()).toContain('Snoozed by <@U0ONCALL> until 13:00 UTC');
+    expect(world.text()).toMatch(/Snoozed by <@U0ONCALL> until <!date.*13:00 UTC>/);
     world.set(service('shop/api', ['n1']));
     await world.pass(20 * MINUTE);
     world.set(api());

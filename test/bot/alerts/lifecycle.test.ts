@@ -1,6 +1,18 @@
 import { describe, expect, test } from 'vitest';
 import { incidentsOf, threadsOf } from '../../../src/bot/alerts/records.js';
-import { deployment, job, node, object, pod, podSpec, revision, waiting, withPods } from '../../support/objects.js';
+import {
+  deployment,
+  job,
+  minutesAgo,
+  node,
+  object,
+  pod,
+  podSpec,
+  revision,
+  statefulSet,
+  waiting,
+  withPods,
+} from '../../support/objects.js';
 import { HOUR, MINUTE, SECOND, service, timeline } from './timeline.js';
 
 const NOWHERE = { nodeSelector: { pool: 'none' } };
@@ -104,6 +116,44 @@ describe('one thread per workload', () => {
     const conditions = [{ type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate', message }];
     const world = await opened(api, revision(api, 1, [], { replicas: 2, status: { conditions } }));
     expect(world.top()[0].text).toMatch(/^shop\/api: 2 pods not created for/);
+  });
+});
+
+describe('a workload that lacks pods for other reasons', () => {
+  test('alerts while the kubelet rejects one pod after another', async () => {
+    const world = timeline();
+    const message =
+      "Pod was rejected: Node didn't have enough resource: cpu, requested: 500, used: 3900, capacity: 4000";
+    const rejected = { on: 'n1', status: { phase: 'Failed', reason: 'OutOfcpu', message, conditions: [] } };
+    const bound = { on: 'n1', status: { phase: 'Pending', conditions: [] } };
+    const api = deployment('shop/api', { nodeName: 'n1' });
+    for (let count = 1; count <= 40; count++) {
+      world.set(
+        api,
+        revision(api, 1, [...Array(count).fill(rejected), bound], { replicas: 1, status: { replicas: 1 } }),
+      );
+      await world.pass(10 * SECOND);
+    }
+    expect(world.top().map(({ text, after }) => [Math.round(after / MINUTE), text])).toEqual([
+      [5, expect.stringMatching(/reject/)],
+    ]);
+  });
+
+  test('alerts when its only pod stays Terminating on a dead node', async () => {
+    const metadata = { deletionTimestamp: minutesAgo(10), deletionGracePeriodSeconds: 30 };
+    const world = await opened(
+      node('dead', { conditions: { Ready: 'Unknown' } }),
+      withPods(statefulSet('data/db'), [{ on: 'dead', metadata }]),
+    );
+    expect(world.text()).toMatch(/^:red_circle: .*data\/db[\s\S]*`dead`/);
+  });
+
+  test('does not alert in a namespace that is being deleted', async () => {
+    const world = timeline();
+    const going = { metadata: { deletionTimestamp: minutesAgo(1) }, status: { phase: 'Terminating' } };
+    world.set(object('v1', 'Namespace', 'shop', going), service('shop/api', [null]));
+    await world.pass(10 * MINUTE);
+    expect(world.messages).toEqual([]);
   });
 });
 

@@ -69,7 +69,7 @@ test('every alert message fits Slack, keeps its buttons, and mentions only those
       for (const message of [first, ...news.map((one) => replyFor(one, view))]) {
         expect(messageProblems(message)).toEqual([]);
         const shown = JSON.stringify(message, (key, value) => (key === 'value' ? undefined : value));
-        expect(shown).not.toMatch(/<(?!@U0OWNER|#C0TEAM)/);
+        expect(shown).not.toMatch(/<(?!@U0OWNER|#C0TEAM|!date\^)/);
       }
       expect(controlsOf(first).length > 0).toBe(overview.open.length > 0);
     },

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { job, pod, withPods } from '../../support/objects.js';
+import { job, NOW, pod, withPods } from '../../support/objects.js';
 import { HOUR, MINUTE, SECOND, service, timeline } from './timeline.js';
 
 // The rules turn on a cause's traits, whichever cause has them.
@@ -108,4 +108,20 @@ test('workloads on one root object share a thread in each channel, and each new 
   world.set(service('shop/api', ['n1']), service('shop/late', [null]));
   await world.pass(10 * SECOND);
   expect(world.text()).toMatch(/`shop\/late`: 1 pod Pending[\s\S]*1 recovered, 1 deleted/);
+});
+
+test('a wait that passes its deadline alerts then, and tells a thread that is open already', async () => {
+  for (const [objects, minutes, replies] of [
+    [degraded(), 8, []],
+    [service('shop/api', [null]), 5, [expect.stringMatching(/^Waiting has not helped/)]],
+  ]) {
+    cause.traits = { waiting: 'scale-up', waitUntil: new Date(NOW + 8 * MINUTE).toISOString() };
+    const world = timeline();
+    world.set(objects);
+    await world.pass(8 * MINUTE - 5 * SECOND);
+    cause.traits = {};
+    await world.pass(20 * SECOND);
+    expect([minutesToAlert(world), world.replies()]).toEqual([minutes, replies]);
+    expect(world.text()).not.toContain('resolve by itself');
+  }
 });

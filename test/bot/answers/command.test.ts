@@ -11,7 +11,7 @@ test('the answer is a short message in the channel, with the detail in its threa
   const [brief, detail, ...rest] = await ask('shop/checkout-r1-0');
   expect(textOf(brief)).toContain(HEADLINE);
   expect(textOf(brief)).toMatch(/Fix, passed simulation[\s\S]*\+\s+pool: high-mem/);
-  expect(textOf(brief)).toContain('Observed 12:00 UTC · `node-selector-unmatched`');
+  expect(textOf(brief)).toContain('12:00 UTC> · `node-selector-unmatched`');
   expect(brief.text).toMatch(/^shop\/checkout: 3 pods Pending for 14 minutes\. .*pool=highmem/);
   expect(labels(brief)).toEqual(['Re-check', 'All nodes']);
   expect([brief.visibleTo, brief.thread_ts, detail.thread_ts, rest]).toEqual([undefined, undefined, brief.ts, []]);

@@ -104,7 +104,7 @@ test('the audit list shows an attempt only to those who may see every namespace 
   const attempt = { id: 'a', action: 'apply', person: { id: 'U0OPERATOR' }, place: { channel: 'C1' } };
   await audit(services, { ...attempt, offer: await readOffer(services, id) }, 'applied');
   expect(await latestAttempts(services, () => ['shop'])).toEqual([]);
-  expect(textOf(auditList(await latestAttempts(services, () => ['shop', 'bank']), false))).toContain(
+  expect(textOf(await auditList(services, await latestAttempts(services, () => ['shop', 'bank'])))).toContain(
     'applied a fix for Deployment `shop/api`',
   );
 });

@@ -2,16 +2,11 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { receive } from '../../../commands/slack/receive.js';
 import { AUDIT } from '../../../src/bot/fixes/audit.js';
 import { Collection } from '../../../src/state/collection.js';
+import { EmbeddedStorage } from '../../../src/state/embedded/storage.js';
+import { StateUnavailableError } from '../../../src/state/errors.js';
 import { textOf } from '../../support/slack/stand-in.js';
 import { MINUTE, SECOND } from '../alerts/timeline.js';
-import { ANN, botWorld, mistyped, VISITOR } from '../world.js';
-
-async function alerted(options = {}) {
-  const world = botWorld(options);
-  world.put(mistyped('shop/api'));
-  await world.pass(15 * SECOND);
-  return { world, alert: world.alertOn('shop/api') };
-}
+import { ANN, alerted, VISITOR } from '../world.js';
 
 test('a write whose answer is lost is reported as done and can be undone, however long the API server stays away', async () => {
   const { world, alert } = await alerted();
@@ -78,4 +73,34 @@ test('no sweep or command reads a whole collection, and a flood of commands read
   const mention = { id: 'm', at: 0, user: ANN, channel: 'C0TEAM', threadTs: '0' };
   await expect(receive(world.services, mention, 'shop/api')).rejects.toThrow('requests in a minute');
   expect(ids).not.toHaveBeenCalled();
+});
+
+test('a fix is in the log before it is written, and survives a store that fails as it lands and returns empty', async () => {
+  const { world, alert } = await alerted();
+  const logged = [];
+  world.services.log.info = ({ audit }) =>
+    audit?.stage && logged.push([audit.stage, audit.object, audit.user, world.poolOf('api')]);
+  const { storage } = world;
+  world.api.afterPatch = () => {
+    const empty = new EmbeddedStorage(undefined, () => {});
+    world.api.afterPatch = () => {};
+    world.queue.length = 0;
+    for (const method of ['get', 'ids', 'getMany']) storage[method] = empty[method].bind(empty);
+    storage.swap = async () => {
+      storage.swap = empty.swap.bind(empty);
+      throw new StateUnavailableError('Redis cannot be reached.');
+    };
+  };
+  await world.click(ANN, alert, 'apply');
+  await world.pass(5 * SECOND);
+  expect(logged).toEqual([
+    ['about to be written', 'Deployment/shop/api', ANN, 'highmem'],
+    ['done', 'Deployment/shop/api', ANN, 'high-mem'],
+  ]);
+  expect(world.replies(alert)).toEqual([
+    expect.stringContaining('applied a fix'),
+    expect.stringContaining('The fix worked'),
+  ]);
+  await world.click(ANN, world.find(/applied a fix/), 'undo');
+  expect(world.poolOf('api')).toBe('highmem');
 });

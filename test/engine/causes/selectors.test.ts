@@ -24,7 +24,9 @@ describe('a selector that no node matches', () => {
   ])('is corrected for %s', async (_, nodeSelector, labels) => {
     const diagnosis = await explain(API, [node('plain'), node('wanted', { labels }), api({ nodeSelector })]);
     expect(codesOf(diagnosis)).toEqual(['node-selector-unmatched']);
-    expect(applicable(diagnosis)).toMatchObject([{ proof: 'simulated', outcome: 'The pod fits, on `wanted`.' }]);
+    expect(applicable(diagnosis)).toMatchObject([
+      { proof: 'simulated', outcome: 'The pod fits, for example on `wanted`.' },
+    ]);
   });
 
   test.each([

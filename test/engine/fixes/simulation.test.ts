@@ -18,7 +18,7 @@ test('two blockers on one node are mended in one fix', async () => {
     {
       title: 'Select `pool=high-mem` instead of `pool=highmem`, and tolerate `load=memory:NoSchedule`',
       proof: 'simulated',
-      outcome: 'Both pods fit, on `big`.',
+      outcome: 'Both pods fit, for example on `big`.',
     },
   ]);
 });

@@ -1,5 +1,6 @@
+import { PODS_STARTING } from '../../../slack/diagnosis/applied.js';
 import { plural, timeSpan } from '../../../slack/phrases.js';
-import type { Counts, Ending, Lull } from '../rules/incident.js';
+import type { Counts, Ending } from '../rules/incident.js';
 import type { AlertRow, Overview } from '../rules/overview.js';
 
 /* Sentences in which backticks set off names. They are not yet escaped. */
@@ -20,7 +21,8 @@ function shortfallOf(rows: readonly AlertRow[], now: number): string {
   return `${plural(pending, 'pod')} Pending${uncreated > 0 ? ` and ${uncreated} not created` : ''} ${time}`;
 }
 
-const LULLS: Record<Lull, string> = {
+const LULLS: Record<NonNullable<AlertRow['lull']>, string> = {
+  fixing: PODS_STARTING,
   'between-runs': 'no run is waiting now, but the last one never started',
   replacing: 'its pods are being replaced',
   started: 'its pods have started, and are not ready yet',

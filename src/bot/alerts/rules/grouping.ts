@@ -26,9 +26,7 @@ export function assignThreads(
   const ordinary = threads.filter((thread) => !thread.digest);
   const threaded = byRoot(incidents.filter((incident) => isOpen(incident) && !lacksThread(incident, ordinary)));
   // A digest takes every new incident until none has come for a while.
-  const digest = threads.find(
-    (thread) => thread.digest && !thread.resolved && !isSnoozed(thread, now) && now - thread.joinedAt < within,
-  );
+  const digest = threads.find((thread) => thread.digest && !isSnoozed(thread, now) && now - thread.joinedAt < within);
   let room = digest ? 0 : after - ordinary.filter(({ createdAt }) => now - createdAt < within).length;
 
   const assignments: ThreadAssignment[] = [];

@@ -4,6 +4,8 @@ import { TargetRecord } from '../../core/target.js';
 const Counts = z.object({
   /** Meant to run all the time, unlike a Job or a bare pod. */
   service: z.boolean(),
+  /** Overrides `service` as to whether having no ready pod is an outage: see `isOutage`. */
+  vital: z.boolean().optional(),
   desired: z.number(),
   serving: z.number(),
   /** Pods that got past Pending. */
@@ -20,6 +22,9 @@ const IncidentCause = z.object({
   /** Worded so that any channel that may see the workload may see it. */
   summary: z.string(),
   waiting: z.boolean(),
+  /** Until when waiting is right; and whether that time has passed. */
+  waitUntil: z.number().optional(),
+  overdue: z.boolean().optional(),
 });
 export type IncidentCause = z.output<typeof IncidentCause>;
 
@@ -76,11 +81,24 @@ export const isOpen = ({ episode }: Incident) => episode !== undefined && episod
 
 export const stuckOf = ({ pending, uncreated }: Counts) => pending + uncreated;
 
-export const isOutage = ({ service, desired, serving }: Counts) => service && desired > 0 && serving === 0;
+/** An operator's long-running pods, such as Kafka's brokers, count as a service; placeholder pods do not. */
+export const isOutage = ({ service, vital = service, desired, serving }: Counts) =>
+  vital && desired > 0 && serving === 0;
 
 /** Equal for the same cause. Pods, Jobs and ReplicaSets are replaced all the time, so such a root is left out. */
-export function signatureOf({ code, root = '' }: IncidentCause): string {
-  return /^(Pod|Job|ReplicaSet)\//.test(root) ? code : `${code} ${root}`;
+export function signatureOf({ code, root = '', overdue }: IncidentCause): string {
+  return `${/^(Pod|Job|ReplicaSet)\//.test(root) ? code : `${code} ${root}`}${overdue ? ' overdue' : ''}`;
+}
+
+/** Changes when a diagnosis would read differently. Numbers are left out, since a summary may hold a ticking time. */
+export function diagnosisGistOf({ cause, shortfall, counts }: Incident): string {
+  const newest = counts.service ? shortfall?.witness?.youngest : undefined;
+  return JSON.stringify([
+    cause?.since,
+    cause?.summary.replace(/\d+ (second|minute|hour|day)s?|\d+/g, ''),
+    cause?.waiting,
+    newest,
+  ]);
 }
 
 /** The channel whose publish job handles it. */
@@ -88,6 +106,7 @@ export const channelOf = ({ thread, route }: Incident) => thread?.channel ?? rou
 
 function severityOf({ counts }: Incident): number {
   if (isOutage(counts)) return 3;
+  if (counts.vital === false) return 0;
   if (!counts.service) return 1;
   return counts.serving < counts.desired ? 2 : 0;
 }

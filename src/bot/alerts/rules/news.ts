@@ -52,7 +52,8 @@ export function nextStep(
 
   if (!told) return say(open.length > 0 ? { kind: 'opened' } : undefined);
   if (open.length === 0) {
-    if (told.open === 0) return undefined;
+    // In waves of short incidents a digest empties again and again, and is over only once no wave has come for a while.
+    if (told.open === 0 || (thread.digest && now - thread.joinedAt < gapMs)) return undefined;
     const staysQuiet = snoozed && snooze?.until !== null;
     return staysQuiet ? say(undefined) : say({ kind: 'resolved' }, { snooze: undefined });
   }
@@ -88,10 +89,27 @@ export interface PublishContext {
 /** Each thread's workloads, by the thread's id. */
 export const membersByThread = (incidents: readonly Incident[]) => groupBy(incidents, ({ thread }) => thread?.id);
 
+/** Pods that fail and are replaced many times a second must not use up Slack's edits. A click or the end never waits. */
+const LEAST_EDIT_GAP_MS = 3000;
+/** How soon a first message that was shown without its diagnosis is tried again. */
+const UNREAD_RETRY_MS = 15_000;
+
+export function isOutdated(thread: Thread, members: readonly Incident[], { now, stale }: PublishContext): boolean {
+  const { edit, revision, resolved, shown } = thread;
+  const isChurn = edit?.revision === revision && now - edit.at < LEAST_EDIT_GAP_MS && !resolved && members.some(isOpen);
+  if (shown && isChurn) return false;
+  const isRetryDue = !stale && edit?.unread && now - edit.at >= UNREAD_RETRY_MS;
+  return isRetryDue || shown !== digestOfDisplay(thread, members, stale, now);
+}
+
 /** Whether Slack lacks anything that the records hold for this thread. */
-export function isBehind(thread: Thread, members: readonly Incident[], { now, stale, gapMs }: PublishContext): boolean {
+export function isBehind(thread: Thread, members: readonly Incident[], context: PublishContext): boolean {
+  const { now, gapMs } = context;
   if (members.length === 0 || now < (thread.retryAt ?? 0)) return false;
   if (!thread.message) return !isSnoozed(thread, now) && (!thread.resolved || members.some(isOpen));
-  const isOutdated = thread.shown !== digestOfDisplay(thread, members, stale, now);
-  return isOutdated || thread.outbox.length > 0 || nextStep(thread, members, gapMs, now) !== undefined;
+  return (
+    isOutdated(thread, members, context) ||
+    thread.outbox.length > 0 ||
+    nextStep(thread, members, gapMs, now) !== undefined
+  );
 }

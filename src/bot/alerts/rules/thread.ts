@@ -23,7 +23,13 @@ export type Intent = z.output<typeof Intent>;
 
 export const PostedMessage = z.object({ channel: z.string(), ts: z.string() });
 
-const Reply = Intent.extend({ text: z.string(), blocks: z.array(z.unknown()), broadcast: z.boolean() });
+/** `detail` is set on the reply that holds the detail, to a digest of what it shows. */
+const Reply = Intent.extend({
+  text: z.string(),
+  blocks: z.array(z.unknown()),
+  broadcast: z.boolean(),
+  detail: z.string().optional(),
+});
 export type Reply = z.output<typeof Reply>;
 
 /** One top-level message and its replies: about one workload, several with one root object, or a digest. */
@@ -44,6 +50,10 @@ export const Thread = z.object({
   retryAt: z.number().optional(),
   /** A digest of what the first message shows. */
   shown: z.string().optional(),
+  /** When it was last written, at which revision, and whether the cluster could not be read for it. */
+  edit: z.object({ at: z.number(), revision: z.number(), unread: z.boolean() }).optional(),
+  /** The reply with the diagnosis's detail, and a digest of what that shows. */
+  detail: z.object({ ts: z.string(), shown: z.string() }).optional(),
   told: Told.optional(),
   outbox: z.array(Reply),
   /** What it is about, as one line in which backticks set off names. */
@@ -54,7 +64,9 @@ export const Thread = z.object({
   resolved: z.boolean(),
   claimedBy: z.string().optional(),
   snooze: Snooze.optional(),
-  /** The last fix that was applied or undone from it. */
+  /** The workload in it that a fix was last applied to or undone on. */
+  fixed: TargetRecord.optional(),
+  /** In place of `fixed`, in a record from before that. */
   fix: z.object({ by: z.string(), title: z.string(), undone: z.boolean() }).optional(),
   /** Raised to have the first message rendered again. */
   revision: z.number(),

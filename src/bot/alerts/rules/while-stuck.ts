@@ -1,4 +1,5 @@
 import type { Cause, Target } from '../../../engine/index.js';
+import type { Pod } from '../../../model/pod.js';
 import { identityOf } from '../../../model/reference.js';
 import { type Incident, type IncidentCause, isOpen, type StuckPeriod, signatureOf, stuckOf } from './incident.js';
 import type { AlertPolicy } from './routing.js';
@@ -31,9 +32,11 @@ function nextShortfall(previous: Incident | undefined, { state, now }: Observati
   const last = previous?.shortfall;
   if (!last) return { ...fresh, since: Math.min(born, Math.max(firstSeenAt, previous?.episode?.ended?.at ?? 0)) };
 
+  // A service's pod that failed, as when the kubelet rejects it, is no progress.
+  const gotGoing = (pod: Pod) => hasStarted(pod) && !(counts.service && pod.phase === 'Failed');
   // In a long rollout or a busy pipeline some pod is always new, though none waits for long.
   const hasTurnedOver =
-    born > (last.witness?.youngest ?? born) && pods.some((pod) => pod.uid === last.witness?.uid && hasStarted(pod));
+    born > (last.witness?.youngest ?? born) && pods.some((pod) => pod.uid === last.witness?.uid && gotGoing(pod));
   if (!isOpen(previous) && (hasTurnedOver || last.lull?.why === 'started')) return fresh;
 
   const before = stuckOf(previous.counts);
@@ -91,25 +94,38 @@ export function assess(
   finding: Assessment | undefined,
 ): Incident {
   const first = finding?.causes[0];
-  const routine = now + Math.max(SWEEP_EVERY_MS, Math.min(DIAGNOSE_EVERY_MS, policy.pendingFor));
-  if (!finding || !first) return { ...incident, checkAt: routine };
+  const usual = now + Math.max(SWEEP_EVERY_MS, Math.min(DIAGNOSE_EVERY_MS, policy.pendingFor));
+  if (!finding || !first) return { ...incident, checkAt: usual };
 
+  const known = incident.cause?.code === first.code ? incident.cause : undefined;
+  const overdue = !first.waiting && (known?.overdue || (known?.waitUntil ?? Number.POSITIVE_INFINITY) <= now);
+  const waitUntil = first.waitUntil ? Date.parse(first.waitUntil) : undefined;
+  // A wait is looked at again as it runs out.
+  const routine = waitUntil && waitUntil > now ? Math.min(usual, waitUntil) : usual;
   const present: IncidentCause = {
     code: first.code,
     root: first.root && identityOf(first.root),
     summary: finding.summary,
     waiting: first.waiting !== undefined,
+    waitUntil,
+    overdue: overdue || undefined,
   };
   const isKnown = incident.cause && signatureOf(incident.cause) === signatureOf(present);
   const cause = { ...present, since: (isKnown ? incident.cause?.since : undefined) ?? now };
-  const { rule, ...verdict } = whenToAlert(state, incident.shortfall, finding.causes, policy, now);
+  const { rule, ...verdict } = whenToAlert(
+    state,
+    { ...incident.shortfall, ...(overdue && { waitedAt: undefined }) },
+    finding.causes,
+    policy,
+    now,
+  );
   const dueAt = policy.route.channel ? verdict.dueAt : undefined;
   const next = { ...incident, cause, route: policy.route, checkAt: routine };
 
   if (isOpen(incident)) {
     const { since } = incident.shortfall;
     if (rule === 'ignored') return { ...next, episode: { since, ended: { how: 'ignored', at: now } } };
-    const hasLasted = !present.waiting && now - cause.since >= policy.causeLastsFor;
+    const hasLasted = overdue || (!present.waiting && now - cause.since >= policy.causeLastsFor);
     return hasLasted ? { ...next, lastingCause: present } : next;
   }
   if (dueAt !== undefined && dueAt <= now) {

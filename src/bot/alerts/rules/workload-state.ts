@@ -35,6 +35,16 @@ function desiredOf(object: TopObject, snapshot: Snapshot): number {
   return runs.reduce((sum, run) => sum + run.desired, 0);
 }
 
+/** Owners whose bare pods run once, by the kinds' customary names. A slim pod does not keep its `restartPolicy`. */
+const BATCH_KINDS = /(Job|Run|Runner|Workflow|Application|Build|Task|Backup|Restore|Node)$/;
+
+function vitalityOf(objects: readonly TopObject[], [pod]: readonly Pod[]): boolean | undefined {
+  if (pod && pod.footprint.priority < 0) return false;
+  return (
+    objects.some((object) => !isController(object) && object.owner && !BATCH_KINDS.test(object.owner.kind)) || undefined
+  );
+}
+
 export function workloadStateOf(
   key: string,
   objects: readonly TopObject[],
@@ -55,6 +65,7 @@ export function workloadStateOf(
     target: stuck.toSorted((a, b) => age(a) - age(b))[0]?.target,
     counts: {
       service,
+      vital: vitalityOf(objects, pending),
       desired: objects.reduce((sum, object) => sum + desiredOf(object, snapshot), 0),
       serving: present.filter((pod) => pod.ready && isActive(pod)).length,
       started: present.filter(hasStarted).length,

@@ -1,7 +1,8 @@
 import type { Fix } from '../../../engine/index.js';
 import { type Block, context, MAX_SECTION, type Modal, modal, plainText, section } from '../../../slack/blocks.js';
+import { diffText } from '../../../slack/diagnosis/diff.js';
 import { commandBlocks, fixBlocks } from '../../../slack/diagnosis/fix.js';
-import { codeBlock, words } from '../../../slack/mrkdwn.js';
+import { words } from '../../../slack/mrkdwn.js';
 import { describeTarget } from '../../core/target.js';
 import type { StoredOffer } from '../stored-offer.js';
 
@@ -24,7 +25,7 @@ export function noticeModal(sentence: string): Modal {
 
 /** `retry` is an entry that did not work, and why. */
 export function questionModal(offer: StoredOffer, carried: Carried, retry?: { value: string; problem: string }): Modal {
-  const { label = '', initial = '', hint } = offer.question ?? {};
+  const { label = '', initial = '', hint, byHand } = offer.question ?? {};
   const value = (retry?.value ?? initial).slice(0, MAX_ENTRY);
   const input: Block = {
     type: 'input',
@@ -42,7 +43,9 @@ export function questionModal(offer: StoredOffer, carried: Carried, retry?: { va
     section(words(`${describeTarget(offer.subject)}: ${offer.title}.`)),
     ...(retry ? [section(`*That value gives no fix.* ${words(retry.problem)}`)] : []),
     input,
-    context('Nothing changes yet: your value is simulated first, and you see the diff.'),
+    context(
+      `Nothing changes yet: your value is simulated first, and you see the diff.${byHand ? words(` You then make the change by hand, because ${byHand}.`) : ''}`,
+    ),
   ];
   return modal(VALUE_TITLE, blocks, {
     callbackId: QUESTION_VIEW,
@@ -55,8 +58,8 @@ export function questionModal(offer: StoredOffer, carried: Carried, retry?: { va
 export function resultModal(fix: Fix, next: Carried | string): Modal {
   const blocks = fixBlocks(fix, []);
   if (typeof next === 'string')
-    return modal(VALUE_TITLE, [...blocks, context(words(next)), ...commandBlocks(fix, 'As a command:')]);
-  if (codeBlock(fix.diff).length > MAX_SECTION) return resultModal(fix, 'The change is too long to review here.');
+    return modal(VALUE_TITLE, [...blocks, section(words(next)), ...commandBlocks(fix, 'As a command')]);
+  if (diffText(fix.diff).length > MAX_SECTION) return resultModal(fix, 'The change is too long to review here.');
   return modal('Apply this fix?', blocks, {
     callbackId: CONFIRM_VIEW,
     submit: 'Apply',

@@ -1,16 +1,17 @@
 import type { Target } from '../../../engine/index.js';
 import type { Control } from '../../../slack/blocks.js';
-import { actions, type Block, button, context, type Message, message, section } from '../../../slack/blocks.js';
+import { actions, type Block, context, type Message, message, section } from '../../../slack/blocks.js';
 import { ACTIONS, recheckButton } from '../../../slack/controls.js';
-import { codeBlock, mention, words } from '../../../slack/mrkdwn.js';
-import { offerBlockId } from '../../../slack/offer.js';
+import { undoButton } from '../../../slack/diagnosis/applied.js';
+import { diffText } from '../../../slack/diagnosis/diff.js';
+import { commandBlocks } from '../../../slack/diagnosis/fix.js';
+import { mention, words } from '../../../slack/mrkdwn.js';
+import { OFFER_BLOCK } from '../../../slack/offer.js';
 import { plural, some } from '../../../slack/phrases.js';
 import { describeTarget } from '../../core/target.js';
 import type { Run } from '../journal.js';
 import type { FixProgress } from '../progress.js';
 import type { FixRequest, Place } from '../request.js';
-
-export const UNDO_ACTION = 'undo_fix';
 
 export function deedOf({ request, state }: Run): string {
   return `${state === 'half-done' ? 'partly ' : ''}${request.action === 'undo' ? 'undid' : 'applied'}`;
@@ -19,9 +20,7 @@ export function deedOf({ request, state }: Run): string {
 function undoBlocks({ request: { action, offer }, reversible, done }: Run): Block[] {
   if (action === 'undo' || done === 0) return [];
   if (!reversible) return [context('This cannot be undone.')];
-  const text = 'It restores the fields that the fix changed, so the pods may be replaced and get stuck again.';
-  const confirm = { title: 'Undo this fix?', text, yes: 'Undo' };
-  return [actions([button('Undo', UNDO_ACTION, offer.id, { confirm })], offerBlockId(offer.id))];
+  return [actions([undoButton(offer.id, offer.subject, offer.title)], OFFER_BLOCK + offer.id)];
 }
 
 const recheck = ({ request: { offer } }: Run) =>
@@ -39,15 +38,15 @@ function halfDoneBlocks({ steps, done, problem = '' }: Run): Block[] {
 }
 
 /** Who did what. It shows the diff where the clicked message did not, or no longer does. */
-export function writtenMessage(run: Run): Message {
+export function writtenMessage(run: Run, undo?: Run): Message {
   const { person, offer, place, action } = run.request;
   const sentence = `${deedOf(run)} ${action === 'undo' ? 'the' : 'a'} fix for ${describeTarget(offer.subject)}: ${offer.title}.`;
   const showsDiff = run.diff && (offer.entered || place.private);
   return message(`${person.name} ${sentence}`, [
     section(`${mention(person.id)} ${words(sentence)}`),
-    showsDiff ? [section(codeBlock(run.diff))] : [],
-    run.state === 'half-done' ? [...halfDoneBlocks(run), recheck(run)] : [],
-    undoBlocks(run),
+    showsDiff ? [section(diffText(run.diff))] : [],
+    run.state === 'half-done' && !undo ? [...halfDoneBlocks(run), recheck(run)] : [],
+    undo ? [context(`${mention(undo.request.person.id)} has since undone it.`)] : undoBlocks(run),
   ]);
 }
 
@@ -58,16 +57,22 @@ export function elsewhereMessage(run: Run, withTitle: boolean): Message {
   return message(`${person.name} ${sentence}`, [section(`${mention(person.id)} ${words(sentence)}`)]);
 }
 
-/** The clicked message, with who did it in place of the button, and without the buttons of the other fixes. */
-export function withoutButtons(clicked: Message, run: Run): Message {
+/** The clicked message, with who did it in place of its fixes' buttons and commands. */
+export function withoutButtons({ text, blocks }: Message, run: Run): Message {
   const { person, offer } = run.request;
-  const own = [offer.id, offer.entered?.asked ?? offer.id].map(offerBlockId);
+  const isOffer = (block: Block) => block.block_id?.startsWith(OFFER_BLOCK);
   const line = context(`${mention(person.id)} ${deedOf(run)}: ${words(offer.title)}.`);
-  const blocks = clicked.blocks.flatMap((block) => {
-    if (!block.block_id?.startsWith(offerBlockId(''))) return [block];
-    return own.includes(block.block_id) ? [line] : [];
-  });
-  return { text: clicked.text, blocks };
+  const first = blocks.find(isOffer);
+  return { text, blocks: blocks.flatMap((block) => (block === first ? line : isOffer(block) ? [] : block)) };
+}
+
+export function alreadyDoneSentence(
+  { request: { person, action }, state }: Run,
+  { person: clicker }: FixRequest,
+): string {
+  const who = person.id === clicker.id ? 'You have' : `${person.name} has`;
+  const deed = action === 'undo' ? ['started to undo', 'undone'] : ['started to apply', 'applied'];
+  return `${who} already ${deed[state === 'written' ? 1 : 0]} this fix.`;
 }
 
 function nodesOf({ scheduled }: FixProgress): string {
@@ -97,9 +102,22 @@ export function setbackMessage(run: Run, sentence: string): Message {
 }
 
 /** For the person who clicked, alone. */
-export function refusalMessage(action: FixRequest['action'], reason: string, recheck?: Control): Message {
+export function refusalMessage(
+  action: FixRequest['action'],
+  reason: string,
+  recheck?: Control,
+  help: Block[] = [],
+): Message {
   const sentence = `Nothing was ${action === 'undo' ? 'undone' : 'changed'}. ${reason}`;
-  return message(sentence, [section(words(sentence))], recheck ? [actions([recheck])] : []);
+  return message(sentence, [section(words(sentence)), ...help], recheck ? [actions([recheck])] : []);
+}
+
+/** For someone who may not click: whom to ask, and the command. Only they see it, so its mentions notify no one. */
+export function helpBlocks(operators: readonly string[], commands: string[]): Block[] {
+  return [
+    ...(operators.length > 0 ? [section(`Ask ${some(operators.map(mention), 5).replace(/ and (?=<)/, ' or ')}.`)] : []),
+    ...commandBlocks({ id: 'denied', commands }, 'Or, if you have the rights yourself, run this'),
+  ];
 }
 
 /** The clicked message's own Re-check button, which names its subject and so works without our records. */

@@ -8,7 +8,7 @@ import type { WorkerServices } from '../../core/services.js';
 import { audit } from '../audit.js';
 import { existingModal, previewModal, pullRequestNotice, pullRequestQuestion } from '../messages/pull-request.js';
 import { type FixRequest, REQUEST_JOBS, verified } from '../request.js';
-import { draftOffer, storeOffer } from '../stored-offer.js';
+import { draftOffer, offerIdFor } from '../stored-offer.js';
 import { freshFix, withEdit } from './prepare.js';
 
 async function preview(services: WorkerServices, request: FixRequest, value: string, place: string): Promise<Modal> {
@@ -23,7 +23,7 @@ async function preview(services: WorkerServices, request: FixRequest, value: str
     const { known } = await existingRequest(edit, clone);
     if (known) return existingModal(known);
     const { question: _, ...draft } = draftOffer(services.cluster.name, offer.target, diagnosis, fix);
-    const { id } = await storeOffer(services, { ...draft, entered, edit: editId(edit, clone) }, async () => false);
+    const id = await offerIdFor(services, { ...draft, entered, edit: editId(edit, clone) });
     return previewModal(
       { fix, repository: clone.url, base, files: edit.files, lines: changedLines(edit), notes },
       { offer: id, place },
