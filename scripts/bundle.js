@@ -12,7 +12,16 @@ const manifestIn = (folder) => JSON.parse(readFileSync(join(folder, 'package.jso
 const { dependencies } = manifestIn(root);
 
 /** What every `explain` loads. The other packages are loaded from node_modules, when a verb needs them. */
-const BUNDLED = ['@kubernetes/client-node', 'commander', 'diff', 'fastest-levenshtein', 'js-yaml', 'yaml', 'zod'];
+const BUNDLED = [
+  '@kubernetes/client-node',
+  'commander',
+  'diff',
+  'fastest-levenshtein',
+  'js-yaml',
+  'universal-github-app-jwt',
+  'yaml',
+  'zod',
+];
 
 /** Such a package is bundled too: required from the bundle, it would give its whole namespace as its default export. */
 function isEsmOnly(name) {

@@ -2,13 +2,16 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { Config } from '../../src/config/schema/config.js';
+import { GitOpsError } from '../../src/gitops/error.js';
 import { LocalSession } from '../../src/gitops/local-session.js';
+import { changedLines } from '../../src/gitops/pull-request.js';
 import { Remotes } from '../../src/gitops/remotes.js';
 import { Checkout } from '../../src/gitops/workspace/checkout.js';
 import { render } from '../../src/model/text.js';
 import { binary } from '../support/binaries.js';
 import { sourcesOf } from '../support/explain.js';
 import { temporaryFolder } from '../support/processes.js';
+import { changed } from './shop.js';
 
 /** Puts helm and kustomize on this process's PATH, and gives that. */
 export async function useRenderers() {
@@ -53,5 +56,17 @@ export async function editFor(root, before, after, { objects = [], origins, gito
     return { ...edit, notes: edit.notes.map((note) => render(note)) };
   } finally {
     await session.close();
+  }
+}
+
+/** The changed lines of an edit, under their files' names, or the sentence that refuses it. */
+export async function outcomeOf(files, before, fix, objects = [], options = {}) {
+  const root = typeof files === 'string' ? files : folderWith(files);
+  try {
+    const edit = await editFor(root, before, changed(before, fix), { objects, ...options });
+    return [changedLines(edit), ...edit.notes].join('\n');
+  } catch (error) {
+    if (!(error instanceof GitOpsError)) throw error;
+    return `refused: ${error.message}`;
   }
 }

@@ -14,6 +14,8 @@ const USUAL_NAMES: Record<string, string[]> = {
   replicas: ['replicaCount'],
 };
 
+const PASS_THROUGH = /(^merge|spec|overrides?|template)$/;
+
 const nameOf = (key: Path) => String(key.at(-1)).toLowerCase();
 
 /** The keys that might reach a field. Nothing here is trusted: each is only a guess for an experiment. */
@@ -83,6 +85,13 @@ export class Candidates {
         )
         .map((name) => [...path, ...name]),
     );
+  }
+
+  /** Keys that a chart lays over a part of its output, whatever they hold. */
+  get passedThrough(): Path[] {
+    return this.known
+      .filter(({ path, value }) => PASS_THROUGH.test(nameOf(path)) && isRecord(value ?? {}))
+      .map(({ path }) => path);
   }
 
   /** All keys without a value, whatever they are called. */

@@ -60,12 +60,14 @@ export class Probes {
     yield { probes: this.#byValue() };
     for (const at of named) yield round(candidates.holding(valueAt(goal.rendered, at), at), at);
     for (const at of named) yield round(keysFor(at), at);
+    const parts = anchors.filter((at) => !named.includes(at) && !Array.isArray(this.#sample(at)));
+    for (const at of parts) yield round(candidates.passedThrough, at, true);
     for (const at of named.toReversed()) yield round(candidates.invented(String(at.at(-1))), at, true);
     for (const at of named) {
       const blank = keysFor(at).filter((key) => isBlank(valueAt(candidates.values, key)));
       if (isCollection(this.#sample(at))) yield round(blank, at, true, true);
     }
-    for (const at of [...named.toReversed(), ...anchors.filter((each) => !named.includes(each))]) {
+    for (const at of [...named.toReversed(), ...parts]) {
       const fitting = candidates.blank.filter(
         ({ value }) => !isCollection(value) || shapeOf(value) === shapeOf(this.#sample(at)),
       );
