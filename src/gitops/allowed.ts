@@ -24,9 +24,16 @@ export function listedChartSource({ chartSources }: GitOpsConfig, url: string, c
   const whole = `${chartUrlOf(url)}/${chart}`;
   return chartSources.find((source) => {
     const listed = `${chartUrlOf(source.url)}/`;
-    const below = whole.slice(listed.length).split('/');
+    const isInRegistry = whole.startsWith('oci://');
+    // In a registry a chart has an address of its own, which may be listed alone.
+    if (`${whole}/` === listed) return isInRegistry;
+    const isBelow = (isInRegistry ? whole : `${chartUrlOf(url)}/`).startsWith(listed);
     return (
-      `${whole}/`.startsWith(listed) && below.every((part) => whole.length < listed.length || PLAIN_NAME.test(part))
+      isBelow &&
+      whole
+        .slice(listed.length)
+        .split('/')
+        .every((part) => PLAIN_NAME.test(part))
     );
   });
 }

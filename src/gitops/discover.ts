@@ -20,6 +20,8 @@ import { documentsIn, isManifest, manifestsIn } from './yaml/read.js';
 const MAX_VALUES_FILES = 30;
 const GENERAL_FILE = /\b(base|common|defaults?|global|shared)\b|^values\.ya?ml$/;
 
+const HOW_TO_NAME = say`Name it in ${'gitops.sources'}, or for ${'edit'} with ${'--path'} or ${'--chart'}, and ${'--values'}.`;
+
 interface Match {
   readonly build: Build;
   readonly label: Text;
@@ -94,7 +96,12 @@ class Discovery {
     const { checkout, live } = this;
     const { charts, texts } = await inventoryOf(checkout);
     const matches: Match[] = [];
-    for (const chart of charts) {
+    // The label names the chart or a subchart of it, and spares a large repository most renders.
+    const label = labelOf(live.metadata.labels, 'helm.sh/chart') ?? labelOf(live.metadata.labels, 'chart');
+    const named = charts.filter(
+      (chart) => label && texts.get(join(chart, 'Chart.yaml'))?.includes(label.replace(/-v?\d.*/, '')),
+    );
+    for (const chart of named.length > 0 ? named : charts) {
       const keys = Object.keys(documentsIn(texts.get(join(chart, 'values.yaml')))[0] ?? {});
       const files = [...texts].flatMap(([file, text]) => {
         const [values] =
@@ -217,7 +224,7 @@ export async function discoverBuild(
   const [failure] = searches.flatMap(({ failures }) => failures);
   throw new GitOpsError(
     best
-      ? say`The cluster names no source for ${kinded(live)}, and ${list([best, ...others].map(({ label }) => label))} fit it equally well. Say which it is.`
-      : say`The cluster names no source for ${kinded(live)}, and nothing in the repository renders it.${failure ? say` ${failure.text}` : say``}`,
+      ? say`The cluster names no source for ${kinded(live)}, and ${list([best, ...others].map(({ label }) => label))} fit it equally well. ${HOW_TO_NAME}`
+      : say`The cluster names no source for ${kinded(live)}, and nothing in the repository renders it.${failure ? say` ${failure.text}` : say``} ${HOW_TO_NAME}`,
   );
 }

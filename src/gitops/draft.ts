@@ -2,6 +2,8 @@ import { type Path, valueAt } from '../model/difference.js';
 import type { RawObject } from '../model/raw.js';
 import { identityOf, refOf } from '../model/reference.js';
 import type { ObjectChange, ObjectField } from '../model/source.js';
+import { say } from '../model/text.js';
+import { GitOpsError } from './error.js';
 import { withValue } from './values.js';
 import type { Checkout } from './workspace/checkout.js';
 
@@ -27,6 +29,9 @@ export class Draft {
 
   withText(checkout: Checkout, file: string, text: string, keys: readonly string[]): Draft {
     if (text === this.textOf(checkout, file)) return this;
+    // Its checksum covers the keys that are in the clear too.
+    if (/^\s+"?mac"?: "?ENC\[/m.test(text))
+      throw new GitOpsError(say`${checkout.nameOf(file)} is encrypted with SOPS, and cannot be edited here.`);
     const allKeys = [...new Set([...(this.files.get(file)?.keys ?? []), ...keys])];
     return new Draft(new Map(this.files).set(file, { checkout, text, keys: allKeys }), this.objects);
   }

@@ -160,6 +160,9 @@ export async function findEdit(changes: readonly ObjectChange[], workspace: Work
   if (!checkout) throw new GitOpsError(plain('Git already has this change; the cluster has yet to be synced.'));
   if (other) throw new GitOpsError(plain('This fix would take edits to more than one repository or branch.'));
   const files = edited.map(([file, { text, keys }]) => ({ path: checkout.nameOf(file), text, keys }));
+  const generated = files.filter(({ text }) =>
+    /^# (Source: \S+\/templates\/|.*\bDO NOT EDIT)/m.test(text.slice(0, 500)),
+  );
   // One key may serve several objects of the fix.
   const meant = new Set(changes.slice(1).map(({ before }) => identityOf(refOf(before))));
   const sideChanges = proven.sideChanges.filter(({ object }) => !meant.has(identityOf(object)));
@@ -168,6 +171,10 @@ export async function findEdit(changes: readonly ObjectChange[], workspace: Work
     files,
     diff: files.map(({ path, text }) => diffOf(path, checkout.textOf(checkout.resolve(path)), text)).join(''),
     sideChanges,
-    notes: [...sideChanges.map(describe), ...proven.notes],
+    notes: [
+      ...sideChanges.map(describe),
+      ...proven.notes,
+      ...generated.map(({ path }) => say`${path} looks generated, so the edit may be overwritten.`),
+    ],
   };
 }

@@ -58,7 +58,7 @@ test('docs/configuration.md is what the schema says', async () => {
   await expect(`${page}\n`).toMatchFileSnapshot('../../docs/configuration.md');
 });
 
-test.each(['configuration', 'alerts', 'operations'])('the examples in docs/%s.md are valid', (page) => {
+test.each(['configuration', 'alerts', 'gitops', 'operations'])('the examples in docs/%s.md are valid', (page) => {
   const text =
     page === 'configuration' ? INTRODUCTION : readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8');
   const examples = [...text.matchAll(/```yaml\n([^`]*)```/g)];

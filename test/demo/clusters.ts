@@ -11,6 +11,7 @@ import { temporaryFolder } from '../support/processes.js';
 import { grantGroup, impersonationRules, kubeconfigWith, OPERATOR_RULES, READ_RULES } from '../support/rbac.js';
 import { startRedis } from '../support/redis.js';
 import { CHANNELS, GROUPS } from '../support/slack/stand-in.js';
+import { startGitOps } from './gitops.js';
 import {
   HEALTHY,
   INFRASTRUCTURE,
@@ -45,6 +46,9 @@ export async function liveCluster(): Promise<DemoCluster> {
     type === 'DELETED' ? pods.delete(pod.metadata.uid) : pods.set(pod.metadata.uid, pod),
   );
   await admin.apply(INFRASTRUCTURE, HEALTHY, UNSCHEDULABLE, STUCK_LATER);
+  const gitops = await startGitOps(admin).catch((error) =>
+    console.log(`The demo has no pull request: ${error.message.split('\n')[0]}`),
+  );
   await grantGroup(plane, OPERATOR_GROUP, OPERATOR_RULES);
   const operators = [{ slackGroups: [GROUPS.platform], kubernetesGroups: [OPERATOR_GROUP] }];
   return {
@@ -52,11 +56,13 @@ export async function liveCluster(): Promise<DemoCluster> {
     bot: {
       kubeconfig: await kubeconfigWith(plane, 'bot', [...READ_RULES, ...impersonationRules(OPERATOR_GROUP)]),
       redisUrl: redis.url,
-      config: { clusters: [{ name: 'demo' }], alerts: ALERTS, remediation: { operators } },
+      config: { clusters: [{ name: 'demo' }], alerts: ALERTS, remediation: { operators }, gitops: gitops?.config },
+      env: gitops?.env,
     },
     pods: () => [...pods.values()],
     suggestions: ['shop/checkout', 'deploy/trainer -n ml', 'all', 'status', 'help'],
-    stop() {
+    async stop() {
+      await gitops?.stop();
       stopWatching();
       kubelet.stop();
       return Promise.all([plane.stop(), redis.stop()]);

@@ -74,6 +74,13 @@ describe.skipIf(noBrowser)('the demo in a browser', () => {
       .first()
       .waitFor();
 
+    const managed = page.locator('#channel article', { hasText: 'payments/api' });
+    await managed.locator('.replies').click();
+    await page.locator('#thread').getByRole('button', { name: 'Open pull request' }).first().click();
+    await page.getByText('clusters/prod/values.yaml').first().waitFor();
+    await page.getByRole('button', { name: 'Open', exact: true }).click();
+    await page.locator('#thread').getByText('The fix worked').waitFor();
+
     const children = childrenOf(demo.pid);
     expect(children.length).toBeGreaterThan(5);
     expect(await demo.kill('SIGINT')).toBe(0);

@@ -11,7 +11,8 @@ import { poolOf, startWorkspace, useCluster } from './fix-rig.js';
 
 const remediation = { operators: [{ slackUsers: [USERS.operator], kubernetesGroups: ['why-pending:platform'] }] };
 const MISSING = 'example.test/app:1.5-rc';
-const status = (pod) => (pod.spec.containers[0].image === MISSING ? waitingStatus(pod, 'ErrImagePull', `${MISSING}: not found`) : undefined);
+const status = (pod) =>
+  pod.spec.containers[0].image === MISSING ? waitingStatus(pod, 'ErrImagePull', `${MISSING}: not found`) : undefined;
 const cluster = useCluster({ config: { remediation } }, { status });
 
 const TYPO = STUCK_VALUES.replace('genral', 'highmem');
@@ -39,7 +40,10 @@ afterAll(async () => {
 
 /** Deploys the chart to a namespace, with the values file of that name, and gives the alert. */
 async function deploy(name) {
-  const app = application({ repoURL: `${gitea.url}.git`, path: 'chart', helm: { valueFiles: [`/${name}.yaml`] } }, { name });
+  const app = application(
+    { repoURL: `${gitea.url}.git`, path: 'chart', helm: { valueFiles: [`/${name}.yaml`] } },
+    { name },
+  );
   app.spec.destination.namespace = name;
   stops.push(await startSync(cluster.admin, gitea.remote, app));
   return rig.slack.waitForControl('pull_request', `${name}/api`);
@@ -47,7 +51,9 @@ async function deploy(name) {
 
 const shown = (pattern) => {
   const { operator } = rig.slack;
-  return waitFor(`a modal with ${pattern}`, () => pattern.test(textOf(operator.modal)) && operator.modal, { detail: () => textOf(operator.modal) + bot.logs().slice(-2000) });
+  return waitFor(`a modal with ${pattern}`, () => pattern.test(textOf(operator.modal)) && operator.modal, {
+    detail: () => textOf(operator.modal) + bot.logs().slice(-2000),
+  });
 };
 
 async function preview(alert, pattern = /Proven by rendering/) {
@@ -62,7 +68,8 @@ test('a workload under Argo CD goes through alert, click, pull request and merge
   expect(textOf(await refused(slack.developer, alert, 'pull_request'))).toContain('not an operator');
 
   const first = textOf(await preview(alert));
-  for (const words of [gitea.url, '`main`', '`web.where.pool` in `shop.yaml`', '+    pool: high-mem # the cheap nodes']) expect(first).toContain(words);
+  for (const words of [gitea.url, '`main`', '`web.where.pool` in `shop.yaml`', '+    pool: high-mem # the cheap nodes'])
+    expect(first).toContain(words);
   await commitTo(gitea.remote, { 'shop.yaml': TYPO.replace('cheap', 'large') });
   expect(textOf(await after(() => slack.operator.submit(), /^Nothing was/))).toContain('`main` has moved');
   expect(await gitea.pulls()).toEqual([]);
@@ -74,8 +81,12 @@ test('a workload under Argo CD goes through alert, click, pull request and merge
   expect(textOf(opened)).toContain(`${gitea.url}/pulls/1`);
   await after(() => slack.operator.submit({}, modal), /open already/);
   await preview(alert, /open already/);
-  expect(await gitea.pulls()).toMatchObject([{ base: { ref: 'main' }, merged: false, body: expect.stringContaining('`high-mem`') }]);
-  expect(await gitea.api('GET', '/pulls/1/files')).toMatchObject([{ filename: 'shop.yaml', additions: 1, deletions: 1 }]);
+  expect(await gitea.pulls()).toMatchObject([
+    { base: { ref: 'main' }, merged: false, body: expect.stringContaining('`high-mem`') },
+  ]);
+  expect(await gitea.api('GET', '/pulls/1/files')).toMatchObject([
+    { filename: 'shop.yaml', additions: 1, deletions: 1 },
+  ]);
 
   // Another process takes the story up.
   expect(bot.logs()).not.toContain(gitea.token);
@@ -83,9 +94,21 @@ test('a workload under Argo CD goes through alert, click, pull request and merge
   bot = await startBot();
   await gitea.merge(1);
   await reply(alert, /The fix worked/);
-  expect(replies(alert, /request #1/).map((message) => /opened|was merged|has reached|is done/.exec(textOf(message))[0])).toEqual(['opened', 'was merged', 'has reached', 'is done']);
-  expect(poolOf(await cluster.admin.get({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { namespace: 'shop', name: 'api' } }))).toBe('high-mem');
-  expect(textOf(await after(() => slack.developer.command('audit'), /Newest first/))).toMatch(/opened a pull request with a fix for Deployment[\s\S]*was refused when trying to propose/);
+  expect(
+    replies(alert, /request #1/).map((message) => /opened|was merged|has reached|is done/.exec(textOf(message))[0]),
+  ).toEqual(['opened', 'was merged', 'has reached', 'is done']);
+  expect(
+    poolOf(
+      await cluster.admin.get({
+        apiVersion: 'apps/v1',
+        kind: 'Deployment',
+        metadata: { namespace: 'shop', name: 'api' },
+      }),
+    ),
+  ).toBe('high-mem');
+  expect(textOf(await after(() => slack.developer.command('audit'), /Newest first/))).toMatch(
+    /opened a pull request with a fix for Deployment[\s\S]*was refused when trying to propose/,
+  );
   expect(slack.transcript() + bot.logs()).not.toContain(gitea.token);
 });
 
@@ -99,7 +122,9 @@ test('an image, which a click may not change, can be proposed; the thread hears 
   };
   await gitea.api('POST', '/branch_protections', { rule_name: 'why-pending/*' });
   await enter();
-  expect(textOf(await after(() => slack.operator.submit(), /^Nothing was/))).toMatch(/A rule of .* protects the branch/);
+  expect(textOf(await after(() => slack.operator.submit(), /^Nothing was/))).toMatch(
+    /A rule of .* protects the branch/,
+  );
   await gitea.api('DELETE', `/branch_protections/${encodeURIComponent('why-pending/*')}`);
   await enter();
   await slack.operator.submit();

@@ -13,7 +13,14 @@ import { folderWith, useRenderers, writeFiles } from './repository.js';
 import { application, changed, FIXES, live, STUCK_POD, trackedBy, workload } from './shop.js';
 
 const STUCK = { 'k8s/api.yaml': workload('api', STUCK_POD) };
-const DESCRIPTION = { workload: 'Deployment shop/api', problem: 'No node has `pool=genral`.', fix: 'Change `pool`', outcome: '', notes: [], requestedBy: 'ann' };
+const DESCRIPTION = {
+  workload: 'Deployment shop/api',
+  problem: 'No node has `pool=genral`.',
+  fix: 'Change `pool`',
+  outcome: '',
+  notes: [],
+  requestedBy: 'ann',
+};
 
 async function hostWith(kind, { app = false } = {}) {
   const host = await startGitHost(kind);
@@ -37,7 +44,8 @@ async function hostWith(kind, { app = false } = {}) {
     }
   }
 
-  const client = async () => (await new Remotes(gitops, { WHY_PENDING_GIT_TOKEN: goodSecret }).repository(host.url)).host;
+  const client = async () =>
+    (await new Remotes(gitops, { WHY_PENDING_GIT_TOKEN: goodSecret }).repository(host.url)).host;
   return { host, propose, client, repositories };
 }
 
@@ -54,7 +62,9 @@ describe.each([
     host.failsToOpen = 'after';
     const pull = await propose();
     expect(await propose()).toEqual(pull);
-    expect(host.pulls).toMatchObject([{ base: 'main', branch: expect.stringMatching(/^why-pending\//), title: 'Unblock Deployment shop/api' }]);
+    expect(host.pulls).toMatchObject([
+      { base: 'main', branch: expect.stringMatching(/^why-pending\//), title: 'Unblock Deployment shop/api' },
+    ]);
     expect(await git(host.remote, 'diff', '--numstat', 'main', host.pulls[0].branch)).toBe('1\t1\tk8s/api.yaml');
     expect(await git(host.remote, 'rev-parse', 'main', `${host.pulls[0].branch}^`)).toBe(`${main}\n${main}`);
     for (const state of ['open', 'closed', 'merged']) {
@@ -65,7 +75,9 @@ describe.each([
 
   test('refused credentials get one sentence, which does not repeat them', async () => {
     const { propose } = await hostWith(kind, options);
-    await expect(propose({ secret: 'hunter2' })).rejects.toThrow(/^The (credentials|private key) (?!.*hunter2)[^\n]*\.$/);
+    await expect(propose({ secret: 'hunter2' })).rejects.toThrow(
+      /^The (credentials|private key) (?!.*hunter2)[^\n]*\.$/,
+    );
   });
 });
 
@@ -89,8 +101,13 @@ describe('on any host', () => {
     const { host, propose } = await hostWith('github');
     await git(host.remote, 'tag', 'v1', 'main');
     await expect(propose({ source: { targetRevision: 'v1' } })).rejects.toThrow('`v1` of');
-    await expect(propose({ source: { targetRevision: '--upload-pack=x' } })).rejects.toThrow('is no branch, tag or commit');
-    const hook = join(writeFiles(host.remote, { 'hooks/pre-receive': '#!/bin/sh\necho "protected branch" >&2\nexit 1\n' }), 'hooks/pre-receive');
+    await expect(propose({ source: { targetRevision: '--upload-pack=x' } })).rejects.toThrow(
+      'is no branch, tag or commit',
+    );
+    const hook = join(
+      writeFiles(host.remote, { 'hooks/pre-receive': '#!/bin/sh\necho "protected branch" >&2\nexit 1\n' }),
+      'hooks/pre-receive',
+    );
     chmodSync(hook, 0o755);
     await expect(propose()).rejects.toThrow(/^A rule of .* protects the branch/);
     chmodSync(hook, 0o644);
@@ -111,7 +128,11 @@ describe('on any host', () => {
 
   test('text from the cluster stays text', async () => {
     const { host, propose } = await hostWith('gitlab');
-    await propose({ description: { problem: 'It says “@all closes #1 [skip ci] <img src=x> ![a](https://example.test/a)”, about `@here`.' } });
+    await propose({
+      description: {
+        problem: 'It says “@all closes #1 [skip ci] <img src=x> ![a](https://example.test/a)”, about `@here`.',
+      },
+    });
     const [{ body, branch }] = host.pulls;
     const commit = await git(host.remote, 'log', '-1', '--format=%B', branch);
     for (const text of [body, commit]) expect(text).not.toMatch(/@all|#1|\[skip ci|https:\/\/|!\[/);
@@ -129,9 +150,19 @@ describe('doctor', () => {
   test('checks the tools and the credentials', async () => {
     const [github, gitlab] = [await hostWith('github', { app: true }), await hostWith('gitlab')];
     gitlab.host.mayPush = false;
-    const repositories = [{ ...github.repositories[0], tokenVariable: 'WHY_PENDING_GIT_APP_KEY' }, ...gitlab.repositories];
-    const folder = folderWith({ 'config.yaml': { clusters: [{ name: 'saved', files: ['cluster.yaml'] }], gitops: { repositories } }, 'cluster.yaml': live() });
-    const env = { WHY_PENDING_CONFIG: join(folder, 'config.yaml'), WHY_PENDING_GIT_APP_KEY: github.host.appKey, WHY_PENDING_GIT_TOKEN: TOKEN };
+    const repositories = [
+      { ...github.repositories[0], tokenVariable: 'WHY_PENDING_GIT_APP_KEY' },
+      ...gitlab.repositories,
+    ];
+    const folder = folderWith({
+      'config.yaml': { clusters: [{ name: 'saved', files: ['cluster.yaml'] }], gitops: { repositories } },
+      'cluster.yaml': live(),
+    });
+    const env = {
+      WHY_PENDING_CONFIG: join(folder, 'config.yaml'),
+      WHY_PENDING_GIT_APP_KEY: github.host.appKey,
+      WHY_PENDING_GIT_TOKEN: TOKEN,
+    };
     const { stdout } = await runCli(['doctor'], { env: { ...env, PATH } });
     expect(stdout).toMatch(/git \d.* runs[\s\S]*helm \d.* runs[\s\S]*kustomize .* runs/);
     expect(stdout).toContain(`${github.host.url} may push`);

@@ -9,7 +9,11 @@ const KEPT_OUTPUT = 2_000_000;
 export type Child = ReturnType<typeof startProcess>;
 
 /** Starts a program that cannot outlive this process, even if this one is killed with SIGKILL. */
-export function startProcess(program: string, args: string[], options: Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'> = {}) {
+export function startProcess(
+  program: string,
+  args: string[],
+  options: Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'> = {},
+) {
   const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const release = child.pid ? whenThisProcessEnds('kill -9 "$1"', String(child.pid)) : undefined;
   let output = '';

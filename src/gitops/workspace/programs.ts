@@ -8,6 +8,8 @@ export type Program = 'git' | 'helm' | 'kustomize' | 'kubectl';
 
 const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
 const MAX_MEMORY_KIB = 2 * 2 ** 20;
+/** Of 512 bytes. It bounds the pack of a clone. */
+const MAX_FILE_BLOCKS = 2 ** 20;
 const NETWORK_SETTINGS = /^((https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO)$/i;
 
 export function findProgram(program: Program): string | undefined {
@@ -63,7 +65,9 @@ export async function runProgram(
     ...invocation.env,
   };
   const [file, ...lead] =
-    process.platform === 'linux' ? ['/bin/sh', '-c', `ulimit -d ${MAX_MEMORY_KIB} 2>&-; exec "$0" "$@"`, path] : [path];
+    process.platform === 'linux'
+      ? ['/bin/sh', '-c', `ulimit -d ${MAX_MEMORY_KIB} 2>&-; ulimit -f ${MAX_FILE_BLOCKS} 2>&-; exec "$0" "$@"`, path]
+      : [path];
   const options = { cwd: home, env, timeout: timeoutMs, maxBuffer: MAX_OUTPUT_BYTES, killSignal: 'SIGKILL' } as const;
   return new Promise((resolve, reject) => {
     const stopped = (why: ReturnType<typeof say>) => reject(new LimitError(say`${program} was stopped: ${why}.`));

@@ -46,7 +46,7 @@ test('a dry run prints a diff that git applies, and the real run writes the same
 
 test('a fix that asks for a value takes it', async () => {
   const { edit, read } = clone();
-  const objects = withPods(live(trackedBy('api')), [
+  const objects = withPods(live(trackedBy('api'), { nodeSelector: undefined }), [
     { on: 'n', status: waiting('ErrImagePull', 'example.test/app:1.4: not found') },
   ]);
   expect(await edit([], [general, app, objects])).toMatchObject({
@@ -66,8 +66,9 @@ test("a StatefulSet's class is changed in its template, with what a person still
   const set = statefulSet('shop/db', { spec: { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec }] } });
   const claim = object('v1', 'PersistentVolumeClaim', 'shop/data-db-0', { spec, status: { phase: 'Pending' } });
   const fast = object('storage.k8s.io/v1', 'StorageClass', 'fast', { provisioner: 'disks.example.test' });
+  const other = object('v1', 'PersistentVolume', 'other', { spec: { capacity: { storage: '1Mi' } } });
   const { edit, read } = clone({ 'db.yaml': { ...set, metadata: { name: 'db' } } });
-  const { stderr } = await edit([], [general, withPods(set, [null]), claim, fast], 'shop/sts/db');
+  const { stderr } = await edit([], [general, withPods(set, [null]), claim, fast, other], 'shop/sts/db');
   expect(stderr).toContain('--cascade=orphan');
   expect(read('db.yaml')).toContain('storageClassName: fast\n');
 });

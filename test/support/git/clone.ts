@@ -3,7 +3,12 @@ import { promisify } from 'node:util';
 import { folderWith, writeFiles } from '../../gitops/repository.js';
 
 const IDENTITY = ['-c', 'user.name=test', '-c', 'user.email=test@example.test'];
-const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_TERMINAL_PROMPT: '0' };
+const env = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_TERMINAL_PROMPT: '0',
+};
 
 export async function git(cwd, ...args) {
   return (await promisify(execFile)('git', [...IDENTITY, ...args], { cwd, env })).stdout.trim();

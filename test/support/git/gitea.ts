@@ -58,8 +58,20 @@ export async function startGitea() {
   const child = startProcess(program, ['web', '--config', settings], options);
   const origin = `http://${LOOPBACK}:${port}`;
   await waitFor('Gitea', async () => (await fetch(`${origin}/api/healthz`)).ok, { giveUp: child.obituary });
-  const account = ['--username', OWNER, '--email', 'acme@example.test', '--password', randomBytes(12).toString('hex'), '--must-change-password=false'];
-  const { stdout } = await promisify(execFile)(program, ['admin', 'user', 'create', '--config', settings, ...account, '--access-token'], options);
+  const account = [
+    '--username',
+    OWNER,
+    '--email',
+    'acme@example.test',
+    '--password',
+    randomBytes(12).toString('hex'),
+    '--must-change-password=false',
+  ];
+  const { stdout } = await promisify(execFile)(
+    program,
+    ['admin', 'user', 'create', '--config', settings, ...account, '--access-token'],
+    options,
+  );
   const token = /[0-9a-f]{40}/.exec(stdout)[0];
 
   async function api(method, path, body?) {
@@ -80,7 +92,10 @@ export async function startGitea() {
     api: inRepository,
     pulls: (state = 'all') => inRepository('GET', `/pulls?state=${state}`),
     /** Gitea refuses until it has checked for conflicts. */
-    merge: (number) => waitFor('the merge', () => inRepository('POST', `/pulls/${number}/merge`, { Do: 'merge' }).then(() => true), { interval: 500 }),
+    merge: (number) =>
+      waitFor('the merge', () => inRepository('POST', `/pulls/${number}/merge`, { Do: 'merge' }).then(() => true), {
+        interval: 500,
+      }),
     async stop() {
       await child.kill();
       folder.remove();

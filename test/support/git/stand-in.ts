@@ -15,36 +15,71 @@ export const APP_ID = 4242;
 function githubRoutes(host) {
   const root = '/api/v3/repos/acme/gitops';
   // A list has no `merged`, only `merged_at`.
-  const shown = ({ number, state }) => ({ number, html_url: `${host.url}/pull/${number}`, state: state === 'open' ? state : 'closed', merged_at: state === 'merged' ? '2026-03-01T12:00:00Z' : null });
+  const shown = ({ number, state }) => ({
+    number,
+    html_url: `${host.url}/pull/${number}`,
+    state: state === 'open' ? state : 'closed',
+    merged_at: state === 'merged' ? '2026-03-01T12:00:00Z' : null,
+  });
   return {
     [`GET ${root}`]: () => [200, { permissions: { pull: true, push: host.mayPush } }],
     // A head without its owner is ignored, and the default is the open ones.
-    [`GET ${root}/pulls`]: ({ head = '', state = 'open' }) => [200, host.newestFirst().filter((pull) => (!head.includes(':') || head === `acme:${pull.branch}`) && ['all', shown(pull).state].includes(state)).map(shown)],
+    [`GET ${root}/pulls`]: ({ head = '', state = 'open' }) => [
+      200,
+      host
+        .newestFirst()
+        .filter(
+          (pull) =>
+            (!head.includes(':') || head === `acme:${pull.branch}`) && ['all', shown(pull).state].includes(state),
+        )
+        .map(shown),
+    ],
     [`GET ${root}/pulls/N`]: (_, pull) => [200, shown(pull)],
     async [`POST ${root}/pulls`]({ head, base, title, body }) {
       const pull = await host.open({ branch: head, base, title, body });
-      return pull ? [201, shown(pull)] : [422, { message: 'Validation Failed', errors: [{ resource: 'PullRequest', code: 'custom' }] }];
+      return pull
+        ? [201, shown(pull)]
+        : [422, { message: 'Validation Failed', errors: [{ resource: 'PullRequest', code: 'custom' }] }];
     },
   };
 }
 
 function gitlabRoutes(host) {
   const root = '/api/v4/projects/acme%2Fgitops';
-  const shown = ({ number, state }) => ({ id: 900 + number, iid: number, web_url: `${host.url}/-/merge_requests/${number}`, state: state === 'open' ? 'opened' : state, source_project_id: 7, target_project_id: 7 });
+  const shown = ({ number, state }) => ({
+    id: 900 + number,
+    iid: number,
+    web_url: `${host.url}/-/merge_requests/${number}`,
+    state: state === 'open' ? 'opened' : state,
+    source_project_id: 7,
+    target_project_id: 7,
+  });
   return {
-    [`GET ${root}`]: () => [200, { permissions: { project_access: null, group_access: { access_level: host.mayPush ? 30 : 20 } } }],
-    [`GET ${root}/merge_requests`]: ({ source_branch }) => [200, host.newestFirst().filter(({ branch }) => !source_branch || branch === source_branch).map(shown)],
+    [`GET ${root}`]: () => [
+      200,
+      { permissions: { project_access: null, group_access: { access_level: host.mayPush ? 30 : 20 } } },
+    ],
+    [`GET ${root}/merge_requests`]: ({ source_branch }) => [
+      200,
+      host
+        .newestFirst()
+        .filter(({ branch }) => !source_branch || branch === source_branch)
+        .map(shown),
+    ],
     [`GET ${root}/merge_requests/N`]: (_, pull) => [200, shown(pull)],
     async [`POST ${root}/merge_requests`]({ source_branch, target_branch, title, description }) {
       const pull = await host.open({ branch: source_branch, base: target_branch, title, body: description });
-      return pull ? [201, shown(pull)] : [409, { message: ['Another open merge request already exists for this source branch'] }];
+      return pull
+        ? [201, shown(pull)]
+        : [409, { message: ['Another open merge request already exists for this source branch'] }];
     },
   };
 }
 
 function isAppToken(jwt, publicKey) {
   const [header, payload = '', signature = ''] = jwt.split('.');
-  if (!createVerify('RSA-SHA256').update(`${header}.${payload}`).verify(publicKey, signature, 'base64url')) return false;
+  if (!createVerify('RSA-SHA256').update(`${header}.${payload}`).verify(publicKey, signature, 'base64url'))
+    return false;
   const { iss, exp } = JSON.parse(Buffer.from(payload, 'base64url').toString());
   return Number(iss) === APP_ID && exp * 1000 > Date.now() && exp * 1000 <= Date.now() + 600_000;
 }
@@ -66,7 +101,13 @@ async function serveGit(root, request, { pathname, search }, body, response) {
   backend.stdin.on('error', () => undefined).end(body);
   const output = await buffer(backend.stdout);
   const split = output.indexOf('\r\n\r\n');
-  const { Status = '200', ...headers } = Object.fromEntries(output.subarray(0, split).toString().split('\r\n').map((line) => line.split(': ')));
+  const { Status = '200', ...headers } = Object.fromEntries(
+    output
+      .subarray(0, split)
+      .toString()
+      .split('\r\n')
+      .map((line) => line.split(': ')),
+  );
   response.writeHead(Number.parseInt(Status, 10), headers).end(output.subarray(split + 4));
 }
 
@@ -92,7 +133,8 @@ export async function startGitHost(kind) {
     async open(pull) {
       const branches = await host.branches();
       const isTaken = host.pulls.some(({ branch, state }) => branch === pull.branch && state === 'open');
-      if (isTaken || !pull.title || ![pull.branch, pull.base].every((name) => branches.includes(name))) return undefined;
+      if (isTaken || !pull.title || ![pull.branch, pull.base].every((name) => branches.includes(name)))
+        return undefined;
       host.pulls.push({ ...pull, number: host.pulls.length + 1, state: 'open' });
       return host.pulls.at(-1);
     },
@@ -104,7 +146,8 @@ export async function startGitHost(kind) {
     const url = new URL(request.url, host.url);
     const body = await buffer(request);
     const [scheme = '', given = ''] = request.headers.authorization?.split(' ') ?? [];
-    const json = (status, content) => response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(content));
+    const json = (status, content) =>
+      response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(content));
     const route = `${request.method} ${url.pathname}`;
     host.requests.push(route);
     if (url.pathname.startsWith('/acme/gitops.git/')) {
@@ -115,7 +158,8 @@ export async function startGitHost(kind) {
     if (kind === 'github' && route.includes('installation')) {
       if (!isAppToken(given, keys.publicKey)) return json(401, { message: 'A JSON web token could not be decoded' });
       if (route === 'GET /api/v3/repos/acme/gitops/installation') return json(200, { id: 77 });
-      if (route !== 'POST /api/v3/app/installations/77/access_tokens' || String(fields.repositories) !== 'gitops') return json(404, {});
+      if (route !== 'POST /api/v3/app/installations/77/access_tokens' || String(fields.repositories) !== 'gitops')
+        return json(404, {});
       return json(201, { token: TOKEN, expires_at: new Date(Date.now() + 3_600_000).toISOString() });
     }
     if (given !== TOKEN) return json(401, { message: 'Bad credentials' });

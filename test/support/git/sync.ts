@@ -12,12 +12,20 @@ const APPLICATIONS = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition
     group: 'argoproj.io',
     scope: 'Namespaced',
     names: { kind: 'Application', plural: 'applications' },
-    versions: [{ name: 'v1alpha1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } } }],
+    versions: [
+      {
+        name: 'v1alpha1',
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+      },
+    ],
   },
 });
 
 export async function installApplications(admin) {
-  const isEstablished = ({ status }) => status?.conditions?.some(({ type, status }) => type === 'Established' && status === 'True');
+  const isEstablished = ({ status }) =>
+    status?.conditions?.some(({ type, status }) => type === 'Established' && status === 'True');
   await admin.waitFor(await admin.apply(APPLICATIONS), isEstablished);
 }
 
@@ -36,10 +44,17 @@ export async function startSync(admin, remote, application) {
     await git(folder, 'fetch', '-q', remote, 'main');
     await git(folder, 'checkout', '-qf', 'FETCH_HEAD');
     const values = spec.source.helm.valueFiles.map((file) => `--values=.${file}`);
-    const { stdout } = await promisify(execFile)(await binary('helm'), ['template', metadata.name, spec.source.path, ...values], { cwd: folder });
+    const { stdout } = await promisify(execFile)(
+      await binary('helm'),
+      ['template', metadata.name, spec.source.path, ...values],
+      { cwd: folder },
+    );
     for (const rendered of parseAllDocuments(stdout).map((document) => document.toJS())) {
       const id = `${metadata.name}:apps/${rendered.kind}:${namespace}/${rendered.metadata.name}`;
-      await admin.apply({ ...rendered, metadata: { ...rendered.metadata, namespace, annotations: { 'argocd.argoproj.io/tracking-id': id } } });
+      await admin.apply({
+        ...rendered,
+        metadata: { ...rendered.metadata, namespace, annotations: { 'argocd.argoproj.io/tracking-id': id } },
+      });
     }
     synced = head;
   }
