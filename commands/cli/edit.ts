@@ -44,10 +44,10 @@ function pick({ fixes, summary, advice }: Report, number: number): ReportedFix {
           : '';
     throw new Error(`${lack} ${render(summary)}`.trim());
   }
-  if (fix.atSource?.length || fix.question || fix.steps.length > 0) return fix;
+  if (fix.atSource?.length || fix.question) return fix;
   const other = fixes.findIndex(({ atSource }) => atSource?.length) + 1;
   throw new Error(
-    `Fix ${number} is advice, and edits nothing: ${render(fix.title)}.${other > 0 ? ` Fix ${other} does: pass --fix ${other}.` : ''}`,
+    `Fix ${number} changes no field of an existing object, so it has no edit: ${render(fix.title)}.${other > 0 ? ` Fix ${other} does: pass --fix ${other}.` : ''}`,
   );
 }
 
