@@ -82,7 +82,7 @@ test('a workload under Argo CD goes through alert, click, pull request and merge
   await after(() => slack.operator.submit({}, modal), /open already/);
   await preview(alert, /open already/);
   expect(await gitea.pulls()).toMatchObject([
-    { base: { ref: 'main' }, merged: false, body: expect.stringContaining('`high-mem`') },
+    { base: { ref: 'main' }, merged: false, body: expect.stringContaining('`pool=high-mem`') },
   ]);
   expect(await gitea.api('GET', '/pulls/1/files')).toMatchObject([
     { filename: 'shop.yaml', additions: 1, deletions: 1 },

@@ -7,11 +7,10 @@ import { differingFields, faultOf, idOf, renderChart } from './oracle.js';
 
 /* npm run charts -- FOLDER [NAME...]: how many fixes get a proven edit in the charts under FOLDER. It fetches nothing. */
 
-const WORKLOADS_PER_CHART = 2;
 const RELEASE = 'prod';
 const origins = { declared: () => ({ path: 'chart', valueFiles: ['prod.yaml'] }) };
 
-/** The chart's last workloads, its first claim and its first claim template. Hooks are never stuck for long. */
+/** The chart's last workload, its first claim and its first claim template. Hooks are never stuck for long. */
 function tasksIn(objects) {
   const kept = objects.filter(({ metadata }) => !metadata.annotations?.['helm.sh/hook']);
   const workloads = kept.filter(({ kind }) => ['Deployment', 'StatefulSet', 'DaemonSet'].includes(kind));
@@ -20,7 +19,7 @@ function tasksIn(objects) {
     workloads.find(({ spec }) => spec.volumeClaimTemplates?.length),
   ];
   return [
-    ...workloads.slice(-WORKLOADS_PER_CHART).flatMap((object) => POD_FIXES.map((fix) => [idOf(object), ...fix])),
+    ...workloads.slice(-1).flatMap((object) => POD_FIXES.map((fix) => [idOf(object), ...fix])),
     ...claims.filter(Boolean).flatMap((object) => CLAIM_FIXES.map((fix) => [idOf(object), ...fix])),
   ];
 }

@@ -69,7 +69,10 @@ test("a StatefulSet's class is changed in its template, with what a person still
   const other = object('v1', 'PersistentVolume', 'other', { spec: { capacity: { storage: '1Mi' } } });
   const { edit, read } = clone({ 'db.yaml': { ...set, metadata: { name: 'db' } } });
   const objects = [general, withPods(set, [null]), claim, fast, other];
-  expect(await edit([], objects, 'shop/sts/db')).toMatchObject({ code: 1, stderr: expect.stringContaining('pass --fix 2') });
+  expect(await edit([], objects, 'shop/sts/db')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('pass --fix 2'),
+  });
   const { stderr } = await edit(['--fix', '2'], objects, 'shop/sts/db');
   expect(stderr).toContain('--cascade=orphan');
   expect(read('db.yaml')).toContain('storageClassName: fast\n');
