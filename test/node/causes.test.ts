@@ -14,19 +14,20 @@ const cluster = useRealCluster(NODES);
 /** For each situation, the first answer that was right, or else the last one. */
 const answers = new Map();
 
-function create(namespace: string, { pod, node = 'main', objects = [] }: Partial<Situation>) {
+function create(namespace: string, { pod, node = 'main', objects = [], controller = deployment }: Partial<Situation>) {
   const shape = { image: BASE_IMAGE, terminationGracePeriodSeconds: 1, nodeSelector: { [HOSTNAME]: node }, ...pod };
   const others = objects.map((object) => ({ ...object, metadata: { ...object.metadata, namespace } }));
-  return cluster.admin.apply(others, deployment(`${namespace}/app`, shape));
+  return cluster.admin.apply(others, controller(`${namespace}/app`, shape));
 }
 
-/** The answer about the Deployment in each of these namespaces, from one read of the cluster. */
+/** The answer about the workload in each of these namespaces, from one read of the cluster. */
 async function explainAll(namespaces: string[]) {
   const client = connect({ kubeconfig: cluster.plane.kubeconfig });
   try {
     const sources = { ...(await loadCluster(client, { namespace: 'default' })), now: Date.now() };
     for (const namespace of namespaces) {
-      answers.set(namespace, await diagnose({ kind: 'Deployment', namespace, name: 'app' }, sources));
+      const [{ kind }] = sources.snapshot.tables.workloads.by('namespace', namespace).filter(({ owner }) => !owner);
+      answers.set(namespace, await diagnose({ kind, namespace, name: 'app' }, sources));
     }
   } finally {
     client.close();
@@ -68,7 +69,7 @@ beforeAll(async () => {
     }
     return open.size === 0;
   };
-  await waitFor('every situation', settle, { timeout: 180_000, interval: 5000 }).catch(console.error);
+  await waitFor('every situation', settle, { timeout: 300_000, interval: 5000 }).catch(console.error);
 });
 
 test.each(Object.entries(SITUATIONS))('%s', (name, situation) => check(answers.get(name), situation));

@@ -3,7 +3,7 @@ import { startWorkspace } from '../e2e/fix-rig.js';
 import { installChart } from '../support/chart.js';
 import { useRealCluster } from '../support/node/cluster.js';
 import { BASE_IMAGE } from '../support/node/registry.js';
-import { deployment } from '../support/objects.js';
+import { daemonSet, deployment } from '../support/objects.js';
 import { startRedis } from '../support/redis.js';
 import { CHANNELS, controlsOf, GROUPS, textOf } from '../support/slack/stand-in.js';
 import { waitFor } from '../support/wait.js';
@@ -86,6 +86,14 @@ describe.concurrent('with pods that take half a minute to start', () => {
       status.observedGeneration === 2 && status.replicas === 1 && status.updatedReplicas;
     await admin.waitFor(workload, isRolledOut, { timeout: 200_000 });
     expect(alertsAbout('shop/patient').map(textOf).join()).not.toMatch(/setup/);
+  });
+
+  test('pods that the kubelet rejects open a thread, which says why', async ({ expect }) => {
+    const securityContext = { sysctls: [{ name: 'net.core.somaxconn', value: '1024' }] };
+    // A DaemonSet backs off between pods, where a Deployment would make thousands.
+    await cluster.admin.apply(daemonSet('shop/tuner', { image: BASE_IMAGE, securityContext }));
+    const alert = await workspace.slack.waitForMessage(/shop\/tuner[\s\S]*rejects each new pod/);
+    expect(textOf(alert)).toContain('net.core.somaxconn');
   });
 
   test('a missing Secret is alerted, and recovers without a click once someone creates it', async ({ expect }) => {

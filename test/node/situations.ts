@@ -1,6 +1,7 @@
 import { BASE_IMAGE, REGISTRY, REGISTRY_HOST, REGISTRY_LOGIN } from '../support/node/registry.js';
+import { job } from '../support/objects.js';
 
-/* Ways in which a pod with a node gets stuck. Each becomes a Deployment `app` in a namespace named after it. */
+/* Ways in which a pod with a node gets stuck. Each becomes a workload `app` in a namespace named after it. */
 
 export interface Situation {
   /** The leading cause, and what its summary must say. */
@@ -12,6 +13,8 @@ export interface Situation {
   fix?: RegExp;
   /** Options of `deployment`. */
   pod: object;
+  /** In place of a Deployment, which replaces failed pods by the thousand. */
+  controller?: typeof job;
   node?: keyof typeof NODES;
   /** Made first, in the same namespace. */
   objects?: object[];
@@ -202,9 +205,19 @@ const mounts: Record<string, Situation> = {
   },
   'mount-in-read-only': {
     code: 'crash-looping',
-    says: /read-only/,
-    pod: mounting({ secret: { secretName: 'database' } }, { mountPath: '/var/run/secrets/kubernetes.io' }),
-    objects: [database],
+    says: /inside the read-only volume outer/,
+    pod: {
+      volumes: [
+        { name: 'outer', hostPath: { path: '/var/log' } },
+        { name: 'inner', emptyDir: {} },
+      ],
+      container: {
+        volumeMounts: [
+          { name: 'outer', mountPath: '/data', readOnly: true },
+          { name: 'inner', mountPath: '/data/cache' },
+        ],
+      },
+    },
   },
   'mount-hides-command': {
     code: 'crash-looping',
@@ -408,4 +421,19 @@ const sandboxes: Record<string, Situation> = {
   'kubelet-off': { code: 'kubelet-silent', says: /switched-off is NotReady/, pod: {}, node: 'switched-off' },
 };
 
-export const SITUATIONS = { ...images, ...references, ...mounts, ...containers, ...checks, ...sandboxes };
+const endings: Record<string, Situation> = {
+  rejected: {
+    code: 'pod-rejected',
+    says: /rejects each new pod \(OutOfmemory\)/,
+    pod: { nodeName: 'main', requests: { memory: '9Ti' } },
+    controller: job,
+  },
+  'sysctl-forbidden': {
+    code: 'pod-rejected',
+    says: /somaxconn/,
+    pod: { securityContext: { sysctls: [{ name: 'net.core.somaxconn', value: '1024' }] } },
+    controller: job,
+  },
+};
+
+export const SITUATIONS = { ...endings, ...images, ...references, ...mounts, ...containers, ...checks, ...sandboxes };
