@@ -27,7 +27,7 @@ let slack;
 
 const isReady = ({ status }) => status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
 const logOf = ({ metadata }) =>
-  cluster.admin.request('GET', `/api/v1/namespaces/${NAMESPACE}/pods/${metadata.name}/log`);
+  cluster.admin.request('GET', `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/log`);
 
 beforeAll(async () => {
   const { admin, plane, registry } = cluster;
@@ -49,20 +49,24 @@ beforeAll(async () => {
     pods = await admin.pods(NAMESPACE);
     return pods.filter(isReady).length === 3;
   };
-  await waitFor("the chart's pods", areReady, { timeout: 240_000, interval: 500 }).catch(async (error) => {
-    for (const pod of pods) console.error(JSON.stringify(pod.status), await logOf(pod).catch(String));
+  const giveUp = () => pods.find(({ status }) => status.containerStatuses?.[0].restartCount > 0) && 'one has crashed';
+  await waitFor("the chart's pods", areReady, { timeout: 240_000, interval: 500, giveUp }).catch(async (error) => {
+    for (const pod of pods) console.error(JSON.stringify(pod.status.containerStatuses), await logOf(pod).catch(String));
     throw error;
   });
 });
 
 afterAll(() => slack?.stop());
 
-test("the chart's pods start without a restart, though Redis starts beside them", async () => {
-  const pods = await cluster.admin.pods(NAMESPACE);
-  expect(pods.map(({ status }) => status.containerStatuses[0].restartCount)).toEqual([0, 0, 0]);
+test('the image has the programs that a pull request needs', async () => {
+  const command = ['sh', '-ec', 'git --version; helm version --short; kustomize version'];
+  const spec = { restartPolicy: 'Never', containers: [{ name: 'tools', image: `${REGISTRY}/bot:1`, command }] };
+  const pod = await cluster.admin.apply({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'tools' }, spec });
+  const { status } = await cluster.admin.waitFor(pod, ({ status }) => ['Succeeded', 'Failed'].includes(status.phase));
+  expect(status.phase, await logOf(pod)).toBe('Succeeded');
 });
 
-test('they alert once, and apply a fix with the rights that the chart gives', async () => {
+test("the chart's pods alert once, and apply a fix with the rights that the chart gives", async () => {
   const { admin } = cluster;
   const shape = { image: BASE_IMAGE, nodeSelector: { 'kubernetes.io/os': 'linx' } };
   const workload = await admin.apply(deployment('shop/checkout', shape));

@@ -11,6 +11,23 @@ const AUTHORITIES = '/etc/ssl/certs/ca-certificates.crt';
 /** By default buildah raises these limits above what a CI job may have. */
 const BUILD_FLAGS = ['--pull=never', '--network=host', '--ulimit=nofile=4096', '--ulimit=nproc=4096'];
 
+const DEBIAN = [
+  'FROM scratch',
+  'ADD root.tar /',
+  'COPY authorities.crt /etc/',
+  'ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin NODE_EXTRA_CA_CERTS=/etc/authorities.crt',
+  // conda-forge's OpenSSL would look for its config in the cache folder that it was installed in.
+  'ENV OPENSSL_CONF=/dev/null',
+];
+
+const PACKAGE_ON_DEBIAN = ['FROM debian', 'COPY --from=package bin /opt/bin', 'COPY --from=package lib /opt/lib'];
+
+/** Images from which the Dockerfile takes one program: its conda-forge package, and its path in the real image. */
+const SINGLE_PROGRAMS: Record<string, [spec: string, path: string]> = {
+  'alpine/helm': ['kubernetes-helm', '/usr/bin/helm'],
+  'registry.k8s.io/kustomize/kustomize': ['kustomize', '/app/kustomize'],
+};
+
 /** A minimal Debian with apt, as a tar file. */
 async function debianRoot(): Promise<string> {
   const tool = join(await debianPackage('mmdebstrap'), 'usr/bin/mmdebstrap');
@@ -56,28 +73,23 @@ export async function buildImages(folder: string): Promise<void> {
 
   mkdirSync(at('context'));
   copyFileSync(await debianRoot(), at('context/root.tar'));
-  // npm and apt have to trust whatever this machine trusts, such as a company's proxy.
+  // npm has to trust whatever this machine trusts, such as a company's proxy.
   writeFileSync(at('context/authorities.crt'), existsSync(AUTHORITIES) ? readFileSync(AUTHORITIES) : '');
-  const withLibraries = [
-    'FROM debian',
-    ...['bin', 'lib'].map((part) => `COPY --from=package ${part} /usr/local/${part}`),
-  ];
   try {
-    writeFileSync(at('Containerfile'), `FROM scratch\nADD root.tar /\nENV PATH=${PATH}`);
+    writeFileSync(at('Containerfile'), DEBIAN.join('\n'));
     await build('debian', at('Containerfile'), at('context'));
     const dockerfile = join(ROOT, 'deploy/Dockerfile');
     for (const image of imagesNamedIn(readFileSync(dockerfile, 'utf8'))) {
       const [name, tag] = image.split(/[:@]/);
       if (name === 'node') {
-        const trust = ['COPY authorities.crt /etc/', 'ENV NODE_EXTRA_CA_CERTS=/etc/authorities.crt'];
-        await make(image, `nodejs=${Number.parseInt(tag, 10)}`, ...withLibraries, ...trust);
+        await make(image, `nodejs=${Number.parseInt(tag, 10)}`, ...PACKAGE_ON_DEBIAN);
       } else {
         const [spec, path] = SINGLE_PROGRAMS[name] ?? [];
         if (!spec) throw new Error(`deploy/Dockerfile uses ${image}, and the tests have no stand-in for that image.`);
         await make(image, spec, 'FROM scratch', `COPY --from=package bin/${path.split('/').at(-1)} ${path}`);
       }
     }
-    await make('redis', 'redis-server', ...withLibraries);
+    await make('redis', 'redis-server', ...PACKAGE_ON_DEBIAN);
     await build('bot', dockerfile, ROOT);
     for (const image of ['bot', 'redis'])
       await buildah('push', policy, '--disable-compression', image, `dir:${at(image)}`);
@@ -86,14 +98,6 @@ export async function buildImages(folder: string): Promise<void> {
     await buildah('rmi', '--all', '--force');
   }
 }
-
-const PATH = '/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-
-/** Images from which the Dockerfile takes one program: its conda-forge package, and its path in the real image. */
-const SINGLE_PROGRAMS: Record<string, [spec: string, path: string]> = {
-  'alpine/helm': ['kubernetes-helm', '/usr/bin/helm'],
-  'registry.k8s.io/kustomize/kustomize': ['kustomize', '/app/kustomize'],
-};
 
 /** A stage's name has no tag, and an image's has. */
 function imagesNamedIn(dockerfile: string): Set<string> {

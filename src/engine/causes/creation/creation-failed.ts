@@ -3,6 +3,7 @@ import { creationFailureOf, lastFailure } from '../../facts/creation-failure.js'
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { unwrapped } from './refusal.js';
+import { tooLong } from './too-long.js';
 
 export const creationFailed: CauseDefinition = {
   code: 'creation-failed',
@@ -23,6 +24,7 @@ export const creationFailed: CauseDefinition = {
         : say`The API server refuses to create the pod: ${reason}.`,
       chain: [say`${kinded(refusal?.creator ?? subject)} has tried, and failed.`, say`The API server says ${reason}.`],
       proposals: reserved ? [advise(say`Add a ResourceQuota for that priority class, or use another class`)] : [],
+      ...tooLong(context, message),
     };
   },
 };

@@ -37,7 +37,7 @@ export const namespaceTerminating: CauseDefinition = {
       lingering && holder ? [say`The deletion waits for ${kinded(podRef(lingering))}.`, holder.summary] : [];
     const mend = isHeld ? (holder.proposals ?? []).filter(({ changes }) => changes.length === 0) : [];
     return {
-      summary: say`${kinded(root)} is being deleted, so no pod can be created in it and everything in it will go. The workload itself needs no mending.`,
+      summary: say`${kinded(root)} is being deleted, so no pod can be created in it and everything in it will go. Nothing is wrong with the workload itself.`,
       chain: [
         ...(deletedAt === undefined ? [] : [say`It was deleted ${duration(now - deletedAt)} ago.`]),
         ...(obstacle?.message ? [say`Kubernetes reports ${quote(obstacle.message)}.`] : []),

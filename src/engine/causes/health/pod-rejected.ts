@@ -1,9 +1,9 @@
-import { formatTogether } from '../../../model/quantity.js';
 import { count, kinded, NOTHING, plain, quotationsIn, say, Text } from '../../../model/text.js';
 import type { Rejection } from '../../facts/kubelet/ending.js';
 import { failedSiblings, rejectionAhead } from '../../facts/kubelet/ending.js';
 import { gist } from '../../facts/kubelet/words.js';
 import { authoredTemplate } from '../../facts/template.js';
+import { amountOf, resourceWords } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Proposal } from '../../proposals/proposal.js';
 import { editTemplate } from '../../proposals/proposal.js';
@@ -19,24 +19,34 @@ const unpin: Proposal = {
   assumption: say`Assumes that the pod does not need that very node.`,
 };
 
-function lackOfRoom({ message, nodeName }: Rejection): Explanation | undefined {
-  const [, resource, ...figures] =
+function shortageIn(message: string) {
+  const [, resource, ...amounts] =
     /resource: (\S+), requested: (\d+), used: (\d+), capacity: (\d+)/.exec(message) ?? [];
-  if (!resource) return undefined;
-  const [requested = 0n, used = 0n, capacity = 0n] = figures.map(BigInt);
+  const [requested = 0n, used = 0n, capacity = 0n] = amounts.map(BigInt);
+  return resource ? { resource, requested, capacity, free: capacity > used ? capacity - used : 0n } : undefined;
+}
+
+function lackOfRoom({ message, nodeName }: Rejection): Explanation | undefined {
+  const shortage = shortageIn(message);
+  if (!shortage) return undefined;
+  const { resource, requested, capacity, free } = shortage;
   if (resource === 'pods') {
     return explanation(
       say`the node already has the ${count(capacity, 'pod')} that it allows`,
       say`Move other pods off node ${nodeName}`,
     );
   }
-  const free = capacity > used ? capacity - used : 0n;
-  const [needs, left, whole] = formatTogether(resource, [requested, free, capacity]);
-  const has = requested > capacity ? say`only ${plain(whole)} in all` : say`${plain(left)} unrequested`;
+  const has =
+    requested > capacity ? say`${amountOf(resource, capacity)} in all` : say`${amountOf(resource, free)} unrequested`;
   return explanation(
-    say`it requests ${plain(needs)} of ${resource}, and the node has ${has}`,
-    say`Lower the pod's ${resource} request, or run it on a node with more`,
+    say`it requests ${amountOf(resource, requested)}, and the node has only ${has}`,
+    say`Lower the pod's ${resourceWords(resource)} request, or run it on a node with more`,
   );
+}
+
+function isTooBigForAll({ snapshot }: CauseContext, { message }: Rejection): boolean {
+  const { resource, requested = 0n } = shortageIn(message) ?? {};
+  return resource !== undefined && snapshot.nodes.every(({ allocatable }) => (allocatable[resource] ?? 0n) < requested);
 }
 
 function explain({ pod }: CauseContext, rejection: Rejection): Explanation {
@@ -47,6 +57,13 @@ function explain({ pod }: CauseContext, rejection: Rejection): Explanation {
     return explanation(
       say`it sets the sysctl ${sysctl}, which ${isUnsafe ? say`counts as unsafe and is not allowed there` : say`a pod that shares the node's network or IPC may not`}`,
       say`Remove ${sysctl} from ${'securityContext.sysctls'}${isUnsafe ? say`, or add it to the kubelet's ${'allowedUnsafeSysctls'}` : NOTHING}`,
+    );
+  }
+  const pressure = /node had condition: \[(\w+)/.exec(message)?.[1];
+  if (pressure) {
+    return explanation(
+      say`the node is under ${pressure}, and takes no new pods`,
+      say`Relieve node ${nodeName}, or run the pod on another`,
     );
   }
   const others: Record<string, Explanation> = {
@@ -107,7 +124,7 @@ export const podRejected: CauseDefinition = {
       dismisses: events.filter(
         (event) => event.reason === reason || /^(FailedDaemonPod|RecreatingFailedPod)$/.test(event.reason),
       ),
-      proposals: [...proposals, ...(isPinned ? [unpin] : [])],
+      proposals: [...proposals, ...(isPinned && !isTooBigForAll(context, rejection) ? [unpin] : [])],
     };
   },
 };

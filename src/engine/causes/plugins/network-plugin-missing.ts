@@ -137,7 +137,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   if (daemon) return unconfiguredBy(context, daemon, sign);
   if (!complete || snapshot.lacks('DaemonSet')) return undefined;
   return {
-    summary: say`${node.name} is NotReady for want of a network plugin (CNI), and no DaemonSet of a known one is installed.`,
+    summary: say`Node ${node.name} is NotReady because it has no network plugin (CNI), and no DaemonSet of a known one is installed.`,
     chain: [symptom, say`A node gives its pods a network through a plugin such as Calico, Cilium or Flannel.`],
     root: nodeRef(node.name),
     proposals: [advise(say`Install a network plugin`)],

@@ -1,5 +1,5 @@
 import { similarNames } from '../../../model/near-miss.js';
-import { kinded, list, NOTHING, say } from '../../../model/text.js';
+import { agree, kinded, list, NOTHING, say } from '../../../model/text.js';
 import { configMapKeys, type Reference, referencedObject, referencesTo } from '../../facts/config-references.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
@@ -48,7 +48,9 @@ export const configKeyMissing: CauseDefinition = {
     const keys = reference.kind === 'ConfigMap' ? await configMapKeys(context, reference.name) : undefined;
     const { likeliest } = similarNames(key, keys ?? []);
     const hint = likeliest ? say` It has the similar ${likeliest}.` : NOTHING;
-    const held = keys?.length ? [say`The keys of ${reference.name} are ${list(keys)}.`] : [];
+    const held = keys?.some((each) => each !== likeliest)
+      ? [say`${reference.name} has the ${agree(keys.length, 'key', 'keys')} ${list(keys)}.`]
+      : [];
     const { symptom, ...common } = unresolvedFinding(context, unresolved);
     return {
       ...common,

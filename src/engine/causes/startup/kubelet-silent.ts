@@ -34,6 +34,8 @@ export const kubeletSilent: CauseDefinition = {
       };
     }
     const silent = trouble.status === 'Unknown';
+    // A network plugin's own pod does without the network that it is there to provide.
+    if (!silent && pod.spec.hostNetwork && /network/i.test(trouble.message ?? '')) return undefined;
     if (stage === 'starting' && now < node.createdAt + NODE_WARM_UP) {
       return {
         root,
@@ -45,7 +47,7 @@ export const kubeletSilent: CauseDefinition = {
     }
     const since = trouble.since === undefined ? NOTHING : say` for ${duration(now - trouble.since)}`;
     const state = silent
-      ? say`its kubelet has stopped reporting`
+      ? say`its kubelet, the agent that runs pods there, has stopped reporting`
       : say`its kubelet reports ${gist(trouble.message ?? trouble.reason ?? 'NotReady')}`;
     const effect =
       { starting: say`cannot start`, terminating: say`cannot be confirmed as stopped` }[stage as string] ??
@@ -59,7 +61,13 @@ export const kubeletSilent: CauseDefinition = {
         say`The pod is assigned to ${nodeWords(pod)}, and only the kubelet there can act on it.`,
         say`That node has been NotReady${since}.`,
       ],
-      proposals: [advise(say`Bring ${nodeWords(pod)} back, or delete the Node once its machine is known to be off`)],
+      proposals: [
+        advise(
+          silent
+            ? say`Bring ${nodeWords(pod)} back, or delete the Node once its machine is known to be off`
+            : say`Fix what the kubelet on ${nodeWords(pod)} reports, or drain the node`,
+        ),
+      ],
     };
   },
 };

@@ -21,7 +21,7 @@ const READINGS: [RegExp, Text, Text][] = [
   ],
   [
     /helper program|unknown filesystem type|mount\.\w+: (command )?not found/,
-    say`the node lacks the mount helper for its file system`,
+    say`the node lacks the mount helper, the client program for that kind of file system`,
     say`Install the client on the nodes, such as ${'nfs-common'} or ${'cifs-utils'}`,
   ],
   [
@@ -60,9 +60,14 @@ const READINGS: [RegExp, Text, Text][] = [
     say`Free disk space on the node, or raise the volume's ${'sizeLimit'} or the pod's memory limit`,
   ],
   [
+    /failed to fetch token: serviceaccounts? "[^"]*" not found/,
+    say`it holds the token of the pod's ServiceAccount, which no longer exists`,
+    say`Create the ServiceAccount again, or name another in ${'serviceAccountName'}`,
+  ],
+  [
     /failed to sync \w+ cache|failed to fetch token/,
     say`the node cannot fetch its content from the API server`,
-    say`Check that the pod's ServiceAccount exists, and that the node reaches the API server`,
+    say`Check the connection from the node to the API server`,
   ],
   [
     /fsck|bad superblock|structure needs cleaning/i,

@@ -27,8 +27,13 @@ describe('a Deployment whose pods are rejected', () => {
   ])('is not waited for when it has %s', async (_, pods) => {
     const diagnosis = await ask([rejected(0.1), rejected(0.2), rejected(0.3), ...pods]);
     expect([codesOf(diagnosis), diagnosis.advice]).toEqual([['pod-rejected'], 'act']);
-    expect(wordsOf(diagnosis)).toMatch(/requests 6 of cpu, and the node has only 4.*3 failed pods/s);
+    expect(wordsOf(diagnosis)).toMatch(/requests 6 CPU, and the node has only 4 CPU.*3 failed pods/s);
     expect(writesOf(diagnosis)).toEqual({ '/spec/template/spec/nodeName': undefined });
+  });
+
+  it('is not sent to the scheduler when no node is big enough', async () => {
+    const { fixes } = await explain('shop/deploy/api', [node('n1'), withPods(pinned, [rejected(0.1), rejected(0.2)])]);
+    expect(fixes.map(({ title }) => title)).toEqual([expect.stringMatching(/^Lower the pod's CPU request/)]);
   });
 
   it.each([

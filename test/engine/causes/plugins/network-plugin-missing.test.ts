@@ -45,6 +45,11 @@ describe('network-plugin-missing', () => {
       expect(JSON.stringify(diagnosis)).not.toContain('kube-root-ca');
     });
 
+    it('does not advise deleting the node whose plugin crashes', async () => {
+      const { fixes } = await explain('shop/web', [unreadyNode(), web, events, calico([crashing('n1')])]);
+      expect(fixes.map(({ title }) => title)).toEqual([expect.stringContaining('kubectl logs -n calico-system')]);
+    });
+
     it('waits on a node that is seconds old, unless its plugin crashes', async () => {
       const fresh = unreadyNode();
       fresh.metadata.creationTimestamp = minutesAgo(0.3);
@@ -61,9 +66,7 @@ describe('network-plugin-missing', () => {
   });
 
   it('says when none is installed', async () => {
-    expect((await explain('shop/web', [unreadyNode(), pod('shop/web')])).summary).toContain(
-      'for want of a network plugin',
-    );
+    expect((await explain('shop/web', [unreadyNode(), pod('shop/web')])).summary).toContain('it has no network plugin');
   });
 
   it("follows Cilium's start-up taint to its crashing agent", async () => {
