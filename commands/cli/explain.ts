@@ -1,11 +1,11 @@
-import { dump } from 'js-yaml';
 import type { Client } from '../../src/cluster/api/client.js';
+import type { SavedSource } from '../../src/cluster/saved/assemble.js';
 import type { Diagnosis } from '../../src/engine/index.js';
 import { describeGaps, type Report, renderForViewer, type Sources } from '../../src/engine/index.js';
 import { render } from '../../src/model/text.js';
 import { formatDiagnosis, formatOverview } from '../../src/terminal/diagnosis.js';
 import { terminalOf } from '../../src/terminal/style.js';
-import { print } from './output.js';
+import { print, toYaml } from './output.js';
 import {
   answer,
   answerAssigned,
@@ -15,13 +15,12 @@ import {
   withLiveCluster,
   withSavedCluster,
 } from './question.js';
+import { withoutUnapplied } from './unapplied.js';
 
 interface ExplainFlags extends SourceFlags {
   readonly output: 'text' | 'json' | 'yaml';
   readonly logs?: boolean;
 }
-
-const toYaml = (value: unknown) => dump(value, { noRefs: true, lineWidth: -1, skipInvalid: true });
 
 /** One diagnosis at a time: thousands of pods, each with a verdict on thousands of nodes, fit in no one string. */
 async function printItems(reports: AsyncIterable<Report>, output: 'json' | 'yaml'): Promise<void> {
@@ -41,15 +40,22 @@ function formatOne(diagnosis: Diagnosis, output: ExplainFlags['output']): string
   return output === 'json' ? `${JSON.stringify(diagnosis, null, 2)}\n` : toYaml(diagnosis);
 }
 
-async function printAnswer(question: Question, sources: Sources, namespace: string, flags: ExplainFlags) {
+async function printAnswer(question: Question, sources: Sources | SavedSource, namespace: string, flags: ExplainFlags) {
   const { snapshot } = sources;
   const { target, everywhere } = question;
   const podGaps = snapshot.gaps.filter(({ kind }) => kind === 'Pod');
   const caveats = describeGaps(podGaps).map((text) => render(text));
-  if (!target && snapshot.tables.pods.all().length === 0 && podGaps.some(({ detail, name }) => !detail && !name)) {
+  const hasManifests = 'unapplied' in sources && sources.unapplied.length > 0;
+  if (
+    !target &&
+    !hasManifests &&
+    snapshot.tables.pods.all().length === 0 &&
+    podGaps.some(({ detail, name }) => !detail && !name)
+  ) {
     throw new Error(`It cannot be told what is stuck. Not checked: ${caveats.join(' ')}`);
   }
-  const reports = answer(question, sources, namespace, { logs: flags.logs });
+  const all = answer(question, sources, namespace, { logs: flags.logs });
+  const reports = 'unapplied' in sources ? withoutUnapplied(all, sources, Boolean(target)) : all;
   const diagnoses: Diagnosis[] = [];
   if (!target && flags.output !== 'text') await printItems(reports, flags.output);
   else for await (const report of reports) diagnoses.push(renderForViewer(report));

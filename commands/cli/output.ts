@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { dump } from 'js-yaml';
 
 /** A mistake in the command line, which exits with 2. */
 export class UsageError extends Error {}
@@ -7,3 +8,5 @@ export class UsageError extends Error {}
 export async function print(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
+
+export const toYaml = (value: unknown) => dump(value, { noRefs: true, lineWidth: -1, skipInvalid: true });

@@ -12,13 +12,30 @@ Examples:
   why-pending explain deploy/api -n shop -o json
   why-pending explain -A -f saved-cluster.yaml`;
 
-function withClusterOptions(command: Command): Command {
+const CHECK_EXAMPLES = `
+It changes nothing, and exits with 3 if a workload would be stuck or would
+block the drain.
+
+Examples:
+  helm template shop ./chart | why-pending check -n shop -f -
+  why-pending check --drain worker-3
+  why-pending check --lose topology.kubernetes.io/zone=eu-west-1a`;
+
+const outputOption = () =>
+  new Option('-o, --output <format>', 'how to print it').choices(['text', 'json', 'yaml']).default('text');
+
+function withConnectionOptions(command: Command): Command {
   return command
-    .argument('[target...]', 'a pod or workload')
     .option('-n, --namespace <name>', "the namespace (default: the context's)")
-    .option('-A, --all-namespaces', 'every namespace')
     .option('--context <name>', 'the kubeconfig context')
     .option('--kubeconfig <file>', 'the kubeconfig (default: KUBECONFIG, else ~/.kube/config)');
+}
+
+function withClusterOptions(command: Command): Command {
+  return withConnectionOptions(command.argument('[target...]', 'a pod or workload')).option(
+    '-A, --all-namespaces',
+    'every namespace',
+  );
 }
 
 /** Each verb imports its code when it runs: `explain` should not wait for Slack's and Redis's libraries. */
@@ -31,7 +48,7 @@ function programNamed(name: string, explainsByDefault: boolean): Command {
     .exitOverride();
   withClusterOptions(program.command('explain', { isDefault: explainsByDefault }))
     .description('say why a pod or workload is stuck')
-    .addOption(new Option('-o, --output <format>', 'how to print it').choices(['text', 'json', 'yaml']).default('text'))
+    .addOption(outputOption())
     .option('-f, --filename <path>', 'read a saved file or folder, or - for standard input (repeatable)', collect)
     .option('--logs', "quote the end of a crashing container's log")
     .addHelpText('after', EXAMPLES)
@@ -47,8 +64,17 @@ function programNamed(name: string, explainsByDefault: boolean): Command {
     .option('--chart <path>', 'a copy of a published chart: a folder or an archive (repeatable)', collect)
     .option('-f, --filename <path>', 'read a saved file or folder, or - for standard input (repeatable)', collect)
     .action(async (words, options) => (await import('./edit.js')).edit(words, options));
+  withConnectionOptions(program.command('check'))
+    .description('say whether a release would fit, or what a drain or a loss of nodes would do')
+    .option('-f, --filename <path>', 'the release: a file or folder, or - for standard input (repeatable)', collect)
+    .option('--drain <nodes>', "a node's name or a label selector (repeatable)", collect)
+    .option('--lose <nodes>', 'the same, for nodes that go without warning (repeatable)', collect)
+    .option('--against <path>', 'a saved cluster, in place of the live one (repeatable)', collect)
+    .addOption(outputOption())
+    .addHelpText('after', CHECK_EXAMPLES)
+    .action(async (options) => (await import('./check.js')).check(options));
   withClusterOptions(program.command('snapshot'))
-    .description('print what a diagnosis needs, without secrets, for `explain -f`')
+    .description('print what a diagnosis needs, without secrets, for `explain -f` and `check --against`')
     .action(async (words, options) => (await import('./snapshot.js')).snapshot(words, options));
   program
     .command('serve')
@@ -75,11 +101,11 @@ function splitShortFlags(args: readonly string[]): string[] {
   return args.flatMap((arg) => (/^-[nof]=/.test(arg) ? [arg.slice(0, 2), arg.slice(3)] : [arg]));
 }
 
-/** Exits with 0 for an answer, 1 when there is none, and 2 for wrong usage. */
+/** Exits with 0 for an answer, 1 when there is none, 2 for wrong usage, and 3 for a change that would get stuck. */
 export async function run(args: readonly string[], name: string, { explainsByDefault = false } = {}): Promise<void> {
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     // The reader has what it wanted, as with `| head`.
-    if (error.code === 'EPIPE') process.exit(0);
+    if (error.code === 'EPIPE') process.exit();
     process.stderr.write(`error: The output could not be written (${error.code}).\n`);
     process.exit(1);
   });

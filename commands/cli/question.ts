@@ -1,5 +1,6 @@
 import type { Client } from '../../src/cluster/api/client.js';
 import type { LoadOptions } from '../../src/cluster/live/load.js';
+import type { SavedSource } from '../../src/cluster/saved/assemble.js';
 import type { DiagnoseOptions } from '../../src/engine/index.js';
 import {
   investigate,
@@ -104,7 +105,7 @@ function namespaceInFiles({ target }: Question, { snapshot }: Sources): string {
 export async function withSavedCluster<T>(
   question: Question,
   flags: SourceFlags,
-  use: (sources: Sources, namespace: string) => Promise<T>,
+  use: (sources: SavedSource, namespace: string) => Promise<T>,
 ): Promise<T> {
   if (flags.context || flags.kubeconfig) {
     throw new UsageError('--filename reads saved files, so it cannot be combined with --context or --kubeconfig.');

@@ -1,4 +1,5 @@
 import { Recorder } from '../../src/cluster/snapshot-export/recorder.js';
+import { FORECAST_READS } from '../../src/engine/index.js';
 import type { RawObject } from '../../src/model/raw.js';
 import { print } from './output.js';
 import { answer, type ClusterFlags, parseQuestion, withLiveCluster } from './question.js';
@@ -11,6 +12,7 @@ export async function snapshot(words: string[], flags: ClusterFlags): Promise<vo
   const options = { wholePods: true, each: (object: RawObject) => recorder.add(object) };
   await withLiveCluster(question, flags, options, async (sources, namespace) => {
     const recording = { ...sources, lookup: recorder.recording(sources.lookup) };
+    await Promise.all(FORECAST_READS.map((query) => recording.lookup.list(query)));
     let diagnoses = 0;
     for await (const _ of answer(question, recording, namespace)) diagnoses++;
     for (const piece of recorder.file(sources.snapshot, sources.now)) await print(piece);

@@ -9,6 +9,7 @@ import { latestAttempts } from '../../src/bot/fixes/audit.js';
 import { auditList } from '../../src/bot/fixes/messages/audit.js';
 import { historyReport, periodOf } from '../../src/bot/history/report.js';
 import type { Message } from '../../src/slack/blocks.js';
+import { askForecast } from './forecast.js';
 import type { Flags } from './parser/flags.js';
 import { NAMESPACE } from './parser/names.js';
 import type { Command } from './parser/parse.js';
@@ -60,6 +61,18 @@ const alone: Verb['accepts'] = (args, { namespace }) => args.length === 0 && !na
 
 /** Where a command that starts with one of these also names a namespace or a workload, the bot offers that too. */
 export const VERBS: readonly Verb[] = [
+  {
+    name: 'drain',
+    usage: '`drain NODE`: what draining a node would do; nothing is changed',
+    accepts: (args, { namespace }) => args.length > 0 && !namespace,
+    run: askForecast('drain'),
+  },
+  {
+    name: 'lose',
+    usage: '`lose SELECTOR`: the same for losing a node, a zone or a pool',
+    accepts: (args, { namespace }) => args.length > 0 && !namespace,
+    run: askForecast('lose'),
+  },
   {
     name: 'history',
     usage: '`history [NAMESPACE] [7d]`: what was stuck, why, and what cured it',

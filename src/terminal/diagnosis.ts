@@ -42,18 +42,18 @@ function headline(diagnosis: Diagnosis, others: number, style: Style): string[] 
   ];
 }
 
-function bullets(sentences: readonly string[], style: Style): string[] {
+export function bullets(sentences: readonly string[], style: Style): string[] {
   return sentences.flatMap((sentence) => style.wrap(sentence, '  - '));
 }
 
-function causeLines({ chain, evidence }: Cause, style: Style): string[] {
+export function causeLines({ chain, evidence }: Cause, style: Style): string[] {
   return [
     ...chain.flatMap((link, index) => style.wrap(link, index === 0 ? '  ' : '  → ')),
     ...bullets(evidence, style),
   ];
 }
 
-function section(title: string, lines: readonly string[], style: Style): string[] {
+export function section(title: string, lines: readonly string[], style: Style): string[] {
   return lines.length > 0 ? [style.paint('bold', title), ...lines] : [];
 }
 
@@ -68,7 +68,7 @@ function footer({ observedAt, causes }: Diagnosis, style: Style): string[] {
   return style.wrap([observed, ...new Set(causes.map(({ code }) => code))].join(' · '), '', 'dim');
 }
 
-function joined(blocks: readonly string[][]): string {
+export function joined(blocks: readonly string[][]): string {
   const text = blocks.filter((lines) => lines.length > 0).map((lines) => lines.join('\n').trimEnd());
   return `${text.join('\n\n')}\n`;
 }

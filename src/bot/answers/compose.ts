@@ -1,18 +1,19 @@
 import { isEverything, type Scope } from '../../access/scope.js';
 import { viewerOf } from '../../access/viewer.js';
-import type { Diagnosis } from '../../engine/index.js';
-import { describeGaps, renderForViewer, type Target } from '../../engine/index.js';
+import type { Diagnosis, PlannedChange } from '../../engine/index.js';
+import { describeGaps, renderForecast, renderForViewer, type Target } from '../../engine/index.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { render } from '../../model/text.js';
 import type { Message } from '../../slack/blocks.js';
 import { briefMessage, detailMessage, wholeMessage } from '../../slack/diagnosis/messages.js';
 import { nodesMessage } from '../../slack/diagnosis/nodes.js';
 import { link, literal, words } from '../../slack/mrkdwn.js';
-import { diagnoseTarget } from '../core/diagnose.js';
+import { diagnoseTarget, forecastChange } from '../core/diagnose.js';
 import { Refusal } from '../core/refusal.js';
 import type { Answer, AnswerJob } from './delivery.js';
 import { findInText } from './find.js';
 import { cannotTell, choiceOf, interpret, MAX_CHOICES, noSuchNamespace, WHAT_ELSE } from './interpret.js';
+import { forecastMessage } from './messages/forecast.js';
 import { listMessage } from './messages/list.js';
 import { alsoMessage, type Choice, pickerMessage } from './messages/picker.js';
 import { isAway, searchRemark } from './other-clusters.js';
@@ -178,6 +179,15 @@ async function alsoNamed(job: PinnedJob, word: string, query: Query): Promise<Co
   return { aside: alsoMessage(word, choices, pickContext(job)) };
 }
 
+async function foretell(job: PinnedJob, change: PlannedChange): Promise<Composed> {
+  const { services, snapshot, viewer } = job;
+  requireVisible(job, undefined);
+  const explains = ({ namespace = '' }) => viewer.canSee(namespace);
+  const result = renderForecast(await forecastChange(services, snapshot, change, { explains }), viewer);
+  const cluster = namesCluster(job) ? services.cluster.name : undefined;
+  return { answer: { whole: (more) => forecastMessage(result, { cluster, remarks: remarksOf(job, more) }) } };
+}
+
 /** Works out the answer on a pinned snapshot; undefined if there is nothing to say. Throws a `Refusal`. */
 export async function compose(
   asked: AnswerJob,
@@ -191,6 +201,8 @@ export async function compose(
   switch (question.verb) {
     case 'list':
       return list(job, question.namespace);
+    case 'forecast':
+      return foretell(job, { [question.change]: question.nodes });
     case 'find':
       return aboutText(job, question.text, question.topic);
     case 'also':

@@ -13,12 +13,11 @@ import { ANSWER, type AnswerQuestion, type ClusterSearch } from './request.js';
 export const isAway = ({ search, services }: AnswerJob) =>
   search !== undefined && search.home !== services.cluster.name;
 
-const namespaceOf = (question: AnswerQuestion) =>
-  question.verb === 'find'
-    ? question.text.namespace
-    : question.verb === 'list'
-      ? question.namespace
-      : question.query.namespace;
+function namespaceOf(question: AnswerQuestion): string | undefined {
+  if (question.verb === 'find') return question.text.namespace;
+  if (question.verb === 'list') return question.namespace;
+  return 'query' in question ? question.query.namespace : undefined;
+}
 
 /** `nothing` is what this cluster found. Clusters that the reader may not see go unmentioned. */
 export async function passOn(

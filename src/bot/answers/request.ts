@@ -29,6 +29,7 @@ export type FreeText = z.output<typeof FreeText>;
 const AnswerQuestion = z.discriminatedUnion('verb', [
   z.object({ verb: z.literal(['explain', 'nodes']), query: Query }),
   z.object({ verb: z.literal('list'), namespace: z.string().optional() }),
+  z.object({ verb: z.literal('forecast'), change: z.enum(['drain', 'lose']), nodes: z.array(z.string()) }),
   /** `topic` is what the thread is about, for a text that turns out to name nothing. */
   z.object({ verb: z.literal('find'), text: FreeText, topic: FreeText.optional() }),
   /** `word` was taken for a verb. It is answered only if the command names something too. */

@@ -3,8 +3,12 @@ import { LiveLookup } from '../../cluster/live/lookup.js';
 import type { Config } from '../../config/schema/config.js';
 import {
   type DiagnoseOptions,
+  type ForecastOptions,
+  type ForecastReport,
+  forecast,
   investigate,
   type OriginSettings,
+  type PlannedChange,
   type Report,
   shellWord,
   type Target,
@@ -99,4 +103,17 @@ export async function diagnoseTarget(
   } finally {
     stopTimer();
   }
+}
+
+/** Throws a `Refusal` for nodes that cannot be found. */
+export async function forecastChange(
+  { cluster, clock }: WorkerServices,
+  snapshot: Snapshot,
+  change: PlannedChange,
+  options: ForecastOptions,
+): Promise<ForecastReport> {
+  const sources = { snapshot, lookup: cluster.lookup, now: clock.now(), giveWay: yieldIfBusy };
+  return forecast(change, sources, options).catch((error: unknown) => {
+    throw error instanceof TargetError ? new Refusal(error.message) : error;
+  });
 }

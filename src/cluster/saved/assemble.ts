@@ -1,4 +1,5 @@
 import { type RawNode, type RawObject, timeOf } from '../../model/raw.js';
+import type { ObjectRef } from '../../model/reference.js';
 import { identityOf, refOf } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
 import { locate } from '../../model/tables.js';
@@ -8,7 +9,7 @@ import { SNAPSHOT_KINDS } from '../kinds.js';
 import { type ObjectType, typeKey } from '../objects.js';
 import type { Contents } from './contents.js';
 import { complete, identify, isHandWritten } from './defaults.js';
-import { impliedObjects } from './implied.js';
+import { impliedObjects, unappliedAmong } from './implied.js';
 import { unpack } from './packed.js';
 import { PartialLookup } from './partial-lookup.js';
 import type { SnapshotHeader } from './snapshot-file.js';
@@ -17,6 +18,8 @@ import { type Source, sourceFromObjects } from './source.js';
 export interface SavedSource extends Source {
   /** When the cluster was as the files show it, as near as they tell. */
   readonly now: number;
+  /** The manifests among the files that have never been applied. */
+  readonly unapplied: readonly ObjectRef[];
 }
 
 const TAINT_RULES_SINCE = 37;
@@ -79,7 +82,7 @@ function versionOfNodes(objects: readonly RawObject[]): string | undefined {
     .at(-1);
 }
 
-function toObjects(contents: Contents, defaultNamespace: string): { objects: RawObject[]; gaps: Gap[] } {
+function toObjects(contents: Contents, defaultNamespace: string) {
   const all = new Map<string, RawObject>();
   const gaps: Gap[] = [];
   // Kinds outside the snapshot go by their group too, since a custom resource may share a built-in kind's name.
@@ -94,17 +97,18 @@ function toObjects(contents: Contents, defaultNamespace: string): { objects: Raw
       gaps.push({ kind, namespace, name, problem: 'unparsable' });
     }
   }
+  const unapplied = unappliedAmong([...all.values()]);
   if (!contents.header) {
     for (const object of impliedObjects(all)) if (!all.has(keyFor(object))) all.set(keyFor(object), object);
   }
   for (const object of all.values()) complete(object, all);
-  return { objects: [...all.values()], gaps };
+  return { objects: [...all.values()], gaps, unapplied };
 }
 
 /** Of two copies of an object, the later one counts. */
 export function assemble(contents: Contents, defaultNamespace: string): SavedSource {
   const { header, logs } = contents;
-  const { objects, gaps } = toObjects(contents, defaultNamespace);
+  const { objects, gaps, unapplied } = toObjects(contents, defaultNamespace);
   const saved = new Set([...contents.lists.keys(), ...objects.map(typeKey)]);
   const savedIn = new Set(objects.map((object) => `${typeKey(object)} ${object.metadata.namespace}`));
   const covers = ({ namespace, ...type }: ObjectType & { namespace?: string }) => {
@@ -120,6 +124,7 @@ export function assemble(contents: Contents, defaultNamespace: string): SavedSou
   });
   return {
     snapshot,
+    unapplied,
     lookup: new PartialLookup(lookup, covers, header?.reads),
     now: header
       ? Date.parse(header.savedAt)

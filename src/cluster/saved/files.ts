@@ -32,20 +32,28 @@ async function manifestsUnder(folder: string): Promise<string[]> {
   return paths;
 }
 
-/** Reads files, folders and standard input as one cluster. Rejects with an `InputError` that names the cause. */
-export async function readSavedCluster(paths: readonly string[], options: ReadOptions = {}): Promise<SavedSource> {
-  const { namespace = 'default', maxBytes = LIMITS.bytes } = options;
-  const contents = new Contents({ packs: true });
+export const describePaths = (paths: readonly string[]) =>
+  paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
+
+interface InputFile {
+  readonly path: string;
+  /** Begins a sentence about it. */
+  readonly label: string;
+  readonly bytes: Buffer;
+  /** It was found in a folder, and may have nothing to do with Kubernetes. */
+  readonly optional: boolean;
+}
+
+/** Hands over each file, the manifests in each folder, and standard input for `-`. */
+export async function readEach(
+  paths: readonly string[],
+  { stdin, maxBytes = LIMITS.bytes, tooLarge = overLimit(inMiB(maxBytes)) }: ReadOptions & { tooLarge?: InputError },
+  use: (file: InputFile) => void,
+): Promise<void> {
   let total = 0;
   const count = (bytes: number, soFar = total) => {
     if (soFar + bytes <= maxBytes) return soFar + bytes;
-    throw overLimit(inMiB(maxBytes));
-  };
-  const add = (label: string, bytes: Buffer, optional: boolean) => {
-    total = count(bytes.length);
-    for (const piece of piecesOf(label, bytes, options.uncutBytes)) {
-      contents.add(piece.label, decodeText(piece.bytes), optional, piece.continues);
-    }
+    throw tooLarge;
   };
   const readAll = async (stream: AsyncIterable<Buffer>) => {
     const chunks = [];
@@ -58,13 +66,17 @@ export async function readSavedCluster(paths: readonly string[], options: ReadOp
   };
   const addPath = async (path: string, optional: boolean) => {
     const label = path === '-' ? 'Standard input' : path;
+    const add = (bytes: Buffer) => {
+      total = count(bytes.length);
+      use({ path, label, bytes, optional });
+    };
     try {
-      if (path === '-') return add(label, await readAll(options.stdin ?? process.stdin), false);
+      if (path === '-') return add(await readAll(stdin ?? process.stdin));
       if (/^https?:\/\//.test(path)) throw new InputError(`${path} is a URL; download it and pass the file.`);
       const entry = await stat(path);
       if (!entry.isDirectory()) {
         count(entry.size);
-        return add(label, await (entry.isFile() ? readFile(path) : readAll(createReadStream(path))), optional);
+        return add(await (entry.isFile() ? readFile(path) : readAll(createReadStream(path))));
       }
       for (const file of await manifestsUnder(path)) await addPath(file, true);
     } catch (error) {
@@ -72,9 +84,17 @@ export async function readSavedCluster(paths: readonly string[], options: ReadOp
     }
   };
   for (const path of paths) await addPath(path, false);
-  if (contents.objects.length === 0) {
-    const where = paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
-    throw new InputError(`There are no Kubernetes objects in ${where}; save some with ${SAVE_COMMAND}.`);
-  }
-  return assemble(contents, namespace);
+}
+
+/** Reads files, folders and standard input as one cluster. Rejects with an `InputError` that names the cause. */
+export async function readSavedCluster(paths: readonly string[], options: ReadOptions = {}): Promise<SavedSource> {
+  const contents = new Contents({ packs: true });
+  await readEach(paths, options, ({ label, bytes, optional }) => {
+    for (const piece of piecesOf(label, bytes, options.uncutBytes)) {
+      contents.add(piece.label, decodeText(piece.bytes), optional, piece.continues);
+    }
+  });
+  if (contents.objects.length === 0)
+    throw new InputError(`There are no Kubernetes objects in ${describePaths(paths)}; save some with ${SAVE_COMMAND}.`);
+  return assemble(contents, options.namespace ?? 'default');
 }

@@ -1,6 +1,7 @@
 import { matcherOf } from '../../model/labels.js';
 import type { PodTemplate, RawDeployment, RawObject, RawPod, RawReplicaSet } from '../../model/raw.js';
-import { controllerOf, identityOf } from '../../model/reference.js';
+import type { ObjectRef } from '../../model/reference.js';
+import { controllerOf, identityOf, refOf } from '../../model/reference.js';
 import { locate } from '../../model/tables.js';
 import { type RawWorkload, slimWorkload, templateOf } from '../../model/workload.js';
 import { groupBy } from '../../util/group.js';
@@ -74,25 +75,45 @@ function missingReplicaSets(pods: readonly RawObject[], all: ReadonlyMap<string,
   return [...sets.values()];
 }
 
+const lacksStatus = (object: RawObject) =>
+  isHandWritten(object) && !('status' in object && Object.keys(object.status ?? {}).length > 0);
+const isWorkloadKind = (object: RawObject) => locate({ ...object, name: '' })?.table === 'workloads';
+
+function belongsTo(workload: RawWorkload): (pod: RawObject) => boolean {
+  const matches = matcherOf(workload.kind === 'CronJob' ? undefined : workload.spec?.selector);
+  return ({ metadata }) =>
+    metadata.ownerReferences?.some((owner) => owner.name === workload.metadata.name) || matches(metadata.labels);
+}
+
+/** The workloads and bare pods that are mere manifests. One that comes with hand-written pods describes a cluster. */
+export function unappliedAmong(objects: readonly RawObject[]): ObjectRef[] {
+  const pods = objects.filter((object) => object.kind === 'Pod' && isHandWritten(object));
+  const podsByNamespace = groupBy(pods, ({ metadata }) => metadata.namespace);
+  const isManifest = (object: RawObject) =>
+    object.kind === 'Pod'
+      ? !(object as RawPod).spec.nodeName
+      : isWorkloadKind(object) &&
+        !podsByNamespace.get(object.metadata.namespace)?.some(belongsTo(object as RawWorkload));
+  return objects
+    .filter((object) => lacksStatus(object) && !object.metadata.ownerReferences && isManifest(object))
+    .map(refOf);
+}
+
 /** The objects that saved ones stand for: the pods of a workload that was never applied, and unsaved ReplicaSets. */
 export function impliedObjects(all: ReadonlyMap<string, RawObject>): RawObject[] {
   const objects = [...all.values()];
   const pods = objects.filter(({ kind }) => kind === 'Pod');
-  const unapplied = objects.filter(
-    (object) =>
-      isHandWritten(object) &&
-      !('status' in object && Object.keys(object.status ?? {}).length > 0) &&
-      locate({ ...object, name: '' })?.table === 'workloads',
-  ) as RawWorkload[];
+  const unapplied = objects.filter((object) => lacksStatus(object) && isWorkloadKind(object)) as RawWorkload[];
   const podsByNamespace = groupBy(pods, ({ metadata }) => metadata.namespace);
   const implied = { pods: 0, bytes: 0 };
   const created = unapplied.flatMap((workload) => {
     const template = templateOf(workload);
-    const { namespace, name } = workload.metadata;
-    const matches = matcherOf(workload.kind === 'CronJob' ? undefined : workload.spec?.selector);
-    const isOwn = ({ metadata }: RawObject) =>
-      metadata.ownerReferences?.some((owner) => owner.name === name) || matches(metadata.labels);
-    if (!template || controllerOf(workload) || podsByNamespace.get(namespace)?.some(isOwn)) return [];
+    if (
+      !template ||
+      controllerOf(workload) ||
+      podsByNamespace.get(workload.metadata.namespace)?.some(belongsTo(workload))
+    )
+      return [];
     const replicas = Math.min(slimWorkload(workload).desired, LIMITS.podsOfWorkload);
     implied.pods += Math.max(0, replicas);
     implied.bytes += Math.max(0, replicas) * JSON.stringify(workload.spec).length;

@@ -19,6 +19,9 @@ export const LIMITS = {
   podsOfWorkload: 5000,
   impliedPods: 10_000,
   impliedBytes: 16 * MIB,
+  /** The manifests that `check` is to lay over a cluster. */
+  releaseBytes: 32 * MIB,
+  releaseObjects: 10_000,
 };
 
 export const inMiB = (bytes: number) => `${bytes / MIB} MiB`;

@@ -24,13 +24,14 @@ export class PartialLookup implements Lookup {
     const recorded = this.reads[readKey('get', ref)];
     if (recorded && recorded.status !== 'found') return recorded;
     const read = await this.saved.get<T>(ref);
-    return read.status !== 'missing' || this.covers(ref) ? read : notSaved(ref.kind);
+    return read.status !== 'missing' || this.covers(ref) ? read : (this.#listedWhole(ref, read) ?? notSaved(ref.kind));
   }
 
   async list<T extends RawObject>(query: ListQuery): Promise<Read<T[]>> {
     const recorded = this.reads[readKey('list', query)];
     if (recorded && recorded.status !== 'found') return recorded;
-    return recorded || this.covers(query) ? this.saved.list<T>(query) : notSaved(query.kind);
+    const read = await this.saved.list<T>(query);
+    return recorded || this.covers(query) ? read : (this.#listedWhole(query, read) ?? notSaved(query.kind));
   }
 
   async events(query: EventQuery): Promise<Read<ClusterEvent[]>> {
@@ -54,5 +55,11 @@ export class PartialLookup implements Lookup {
 
   async resources(group?: string): Promise<ApiResource[]> {
     return (await this.saved.resources?.(group)) ?? [];
+  }
+
+  /** A snapshot lists some kinds across the cluster, which answers for each namespace too. */
+  #listedWhole<T>({ apiVersion, kind }: ObjectType, read: Read<T>): Read<T> | undefined {
+    const whole = this.reads[readKey('list', { apiVersion, kind })];
+    return whole?.status === 'found' ? read : whole;
   }
 }

@@ -1,6 +1,6 @@
 import type { Node } from '../../model/node.js';
 import { type Pod, slimPod } from '../../model/pod.js';
-import type { RawObject, RawPod } from '../../model/raw.js';
+import type { PodSpec, RawObject, RawPod } from '../../model/raw.js';
 import { keyOf, namespaceOf } from '../../model/reference.js';
 import { Snapshot } from '../../model/snapshot.js';
 import { OverlayTable } from '../../model/table.js';
@@ -56,6 +56,8 @@ export class Sandbox {
 
   readonly #tables;
   readonly #removed = new Set<string>();
+  /** Replicas share their spec: where one has found no node, the next need not look. */
+  readonly #failures = new WeakMap<PodSpec, { pod: RawPod; clock: number }>();
   #suffixes = 0;
   #departures = 0;
   #arrivals = 0;
@@ -117,6 +119,8 @@ export class Sandbox {
   /** `only` saves the search for a pod that is tied to one node. */
   place(pod: RawPod, only?: Node): Pod | undefined {
     const { snapshot } = this;
+    const failure = this.#failures.get(pod.spec);
+    if (failure?.clock === this.clockFor(pod) && failure.pod.metadata.labels === pod.metadata.labels) return undefined;
     const last = this.#last?.clock === this.#arrivals + this.#departures ? this.#last : undefined;
     const twin = last?.pod.spec === pod.spec && last.pod.metadata.labels === pod.metadata.labels ? last : undefined;
     const filters = twin?.filters ?? prepareFilters(pod, snapshot);
@@ -124,6 +128,7 @@ export class Sandbox {
     const node = chooseNode(pod, only, filters, snapshot, this.options) ?? this.#preempt(pod, only, filters);
     if (!node) {
       this.unplaced = pod;
+      this.#failures.set(pod.spec, { pod, clock: this.clockFor(pod) });
       return undefined;
     }
     const { name, uid = '' } = pod.metadata;

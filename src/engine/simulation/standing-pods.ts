@@ -6,23 +6,17 @@ import type { Sandbox } from './sandbox.js';
 
 interface Standing extends Pick<Controller, 'pods'> {
   /** The pod that takes a lost one's place, where something makes one. */
-  readonly replace?: (pod: Pod) => RawPod;
-  /** Each pod waits until the one before it runs, as in a StatefulSet. */
-  readonly isOrdered?: boolean;
+  readonly replace?: (pod: Pod) => RawPod | undefined;
 }
 
 /** Places pods that no controller rolls: a bare pod, a Job's, a ReplicaSet's or an operator's. */
-export function placeStandingPods(
-  { pods, replace, isOrdered }: Standing,
-  successors: readonly RawPod[],
-  sandbox: Sandbox,
-): Run {
+export function placeStandingPods({ pods, replace }: Standing, successors: readonly RawPod[], sandbox: Sandbox): Run {
   const names = new Set(successors.map(({ metadata }) => metadata.name));
   for (const pod of pods) if (names.has(pod.name)) sandbox.remove(pod);
   const kept = new Set(pods.filter((pod) => pod.nodeName && !names.has(pod.name)).map(({ uid }) => uid));
   const desired = kept.size + successors.length;
   const replicas = new Set<Replica>();
-  const queue = new ReplicaQueue(isOrdered ? 1 : undefined);
+  const queue = new ReplicaQueue();
   const add = (pod: RawPod) => {
     const replica = new Replica({ ...pod, metadata: { ...pod.metadata } }, sandbox);
     replicas.add(replica);
@@ -35,7 +29,8 @@ export function placeStandingPods(
     lose(pod) {
       const replica = kept.delete(pod.uid) ? undefined : [...replicas].find(({ record }) => record?.uid === pod.uid);
       if (replica && replicas.delete(replica)) queue.delete(replica);
-      if (replace) add(replace(pod));
+      const successor = replace?.(pod);
+      if (successor) add(successor);
     },
     outcome() {
       const nodes = nodesOf([...replicas]);

@@ -8,7 +8,7 @@ const quota = object('v1', 'ResourceQuota', 'shop/budget', {
   spec: { hard: { pods: '2' } },
   status: { used: { pods: '2' } },
 });
-const vast = node('vast', { pods: 2 * BILLION });
+const vast = [node('vast'), ...Array.from({ length: 50 }, (_, index) => node(`n${index}`))];
 
 test.each([
   ['deploy', deployment],

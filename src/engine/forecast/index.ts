@@ -1,0 +1,150 @@
+import type { Pod } from '../../model/pod.js';
+import { identityOf, type ObjectRef } from '../../model/reference.js';
+import type { Gap } from '../../model/snapshot.js';
+import { count, say, type Text } from '../../model/text.js';
+import { readingOnce, reportingGaps } from '../pipeline/cached-lookup.js';
+import type { Sources } from '../pipeline/context.js';
+import { describeGaps } from '../pipeline/gaps.js';
+import { TargetError } from '../pipeline/target.js';
+import { FIRST_SCORING_VARIANT } from '../simulation/node-order.js';
+import { LOST_NODES_NOTE, serviceOutages } from './disruption/effects.js';
+import { FORECAST_VERDICTS, type PlannedChange } from './forecast.js';
+import { asAdvice, diagnoseLeftOver, fieldBlamed } from './left-over.js';
+import type { Participant } from './participant.js';
+import type { ForecastReport } from './render.js';
+import { Scene } from './scene.js';
+import { ForecastTrial } from './trial.js';
+import { type Judgement, judge, operated, rejected } from './verdict.js';
+
+export interface ForecastOptions {
+  /** Which workloads are worth a diagnosis; by default all. */
+  readonly explains?: (workload: ObjectRef) => boolean;
+}
+
+/** The two plain orders come first, since a large change gets no others. */
+const VARIANTS = [0, 1, ...Array.from({ length: 46 }, (_, index) => FIRST_SCORING_VARIANT + index)];
+/** Further orders are tried until this many pods have been made, with each ten nodes counted as one. */
+const WORK_FOR_TRIALS = 12_000;
+/** Diagnoses times nodes. */
+const WORK_FOR_DIAGNOSES = 25_000;
+const MIN_DIAGNOSES = 5;
+const MAX_DIAGNOSES = 100;
+const MAX_SECONDS = 300;
+
+async function trialsOf(scene: Scene): Promise<ForecastTrial[]> {
+  const trials: ForecastTrial[] = [];
+  let work = 0;
+  for (const variant of VARIANTS) {
+    if (trials.length >= 2 && work >= WORK_FOR_TRIALS) break;
+    const trial = await new ForecastTrial(scene, variant).play();
+    trials.push(trial);
+    work += trial.sandbox.created.size + scene.snapshot.nodes.length / 10;
+  }
+  return trials;
+}
+
+/** Those that the release writes, and those that lose a pod or keep one from leaving. Others only stood by. */
+async function judgeAll(scene: Scene, trials: readonly ForecastTrial[]) {
+  const { workloads, untouchedPods } = scene.release;
+  const released = new Set([
+    ...workloads.map(({ ref }) => identityOf(ref)),
+    ...untouchedPods.map((pod) => scene.keyOf(pod)),
+  ]);
+  const judged: (Judgement & { participant?: Participant })[] = scene.release.operated.map(operated);
+  for (const [key, participant] of scene.participants) {
+    const [first, ...rest] = trials
+      .flatMap(({ results }) => results.get(participant) ?? [])
+      .filter(({ displaced, held }) => released.has(key) || displaced.length + held.length > 0);
+    if (participant.rejection) judged.push(rejected(participant, scene));
+    else if (first) judged.push({ ...(await judge(participant, [first, ...rest], trials.length, scene)), participant });
+    await scene.giveWay?.();
+  }
+  const rank = ({ report }: Judgement) => FORECAST_VERDICTS.indexOf(report.verdict);
+  return judged.sort((a, b) => rank(a) - rank(b));
+}
+
+/** Adds a diagnosis to each that has a pod left over, as far as time allows. Says how many went without. */
+async function explainAll(
+  judged: Awaited<ReturnType<typeof judgeAll>>,
+  scene: Scene,
+  { explains }: ForecastOptions,
+): Promise<Text[]> {
+  const due = judged.filter(
+    ({ worst, report }) =>
+      (worst?.rollout.leftOver[0] ?? worst?.rollout.waitsFor) && (explains?.(report.workload) ?? true),
+  );
+  const most = Math.min(
+    MAX_DIAGNOSES,
+    Math.max(MIN_DIAGNOSES, Math.floor(WORK_FOR_DIAGNOSES / scene.snapshot.nodes.length)),
+  );
+  for (const [index, { participant, worst, report }] of due.entries()) {
+    if (!participant || !worst) continue;
+    const diagnosing = index < most ? diagnoseLeftOver(participant, worst, scene) : undefined;
+    const diagnosis = await diagnosing?.catch((error) =>
+      error instanceof TargetError ? undefined : Promise.reject(error),
+    );
+    if (diagnosis) {
+      report.diagnosis = asAdvice(diagnosis);
+      report.field =
+        participant.creator || report.workload.kind === 'Pod'
+          ? fieldBlamed(diagnosis, report.workload, worst.rollout.leftOver[0]?.pod)
+          : undefined;
+    } else if (worst.rollout.leftOver[0]?.stage === 'unscheduled') {
+      report.reasons.push(say`No node would take ${count(worst.rollout.leftOver.length, 'pod')} of it.`);
+    }
+  }
+  return due.length > most
+    ? [say`The causes for ${count(due.length - most, 'more workload')}: only the first ${most} were diagnosed.`]
+    : [];
+}
+
+function outagesIn(scene: Scene, trial: ForecastTrial) {
+  const displaced = [...trial.results.values()].flatMap((result) => result.displaced);
+  const lost = new Set(scene.lost.map(({ name }) => name));
+  const gone = new Set(displaced);
+  const isCutOff = (pod: Pod) =>
+    lost.has(pod.nodeName ?? '') ||
+    (gone.has(pod) && !(scene.isDrained(pod.nodeName) && scene.budgets.keepsOneOf(pod)));
+  return serviceOutages(
+    [...new Set(displaced.map(({ namespace }) => namespace))],
+    isCutOff,
+    scene,
+    trial.sandbox.snapshot,
+  );
+}
+
+/** What a release, a drain or a loss of nodes would do. Throws a TargetError for nodes that cannot be found. */
+export async function forecast(
+  change: PlannedChange,
+  sources: Sources,
+  options: ForecastOptions = {},
+): Promise<ForecastReport> {
+  const gaps: Gap[] = [];
+  const lookup = reportingGaps(readingOnce(sources.lookup), (gap) => gaps.push(gap));
+  const deadline = performance.now() + MAX_SECONDS * 1000;
+  const giveWay = () => {
+    if (performance.now() < deadline) return sources.giveWay?.();
+    throw new TargetError(
+      `The forecast was stopped, because it takes more than ${MAX_SECONDS} seconds.`,
+      'over-budget',
+    );
+  };
+  const scene = await Scene.of(change, { ...sources, lookup, giveWay });
+  const trials = await trialsOf(scene);
+  const judged = await judgeAll(scene, trials);
+  const telling = judged.find(({ worst }) => worst)?.worst?.trial ?? trials[0];
+  const services = telling ? await outagesIn(scene, telling) : [];
+  const unread = describeGaps([...sources.snapshot.gaps.filter(({ kind }) => /^(Pod|Node)$/.test(kind)), ...gaps]);
+  const undiagnosed = await explainAll(judged, scene, options);
+  const failing = new Set(judged.flatMap(({ stuckIn }) => stuckIn));
+  return {
+    isAnyStuck: trials.every((trial) => failing.has(trial)),
+    observedAt: new Date(sources.now).toISOString(),
+    drained: scene.drained.map(({ name }) => name),
+    lost: scene.lost.map(({ name }) => name),
+    workloads: judged.map(({ report }) => report),
+    services,
+    notes: [...scene.release.notes, ...(scene.lost.length > 0 ? [LOST_NODES_NOTE] : [])],
+    notChecked: [...unread, ...scene.release.notChecked, ...scene.notChecked, ...undiagnosed],
+  };
+}

@@ -1,0 +1,144 @@
+import { found } from '../../model/lookup.js';
+import { isActive, type Pod } from '../../model/pod.js';
+import type { RawPod } from '../../model/raw.js';
+import { type ObjectRef, podRef } from '../../model/reference.js';
+import { locate } from '../../model/tables.js';
+import { kinded, say } from '../../model/text.js';
+import { type RawWorkload, templateOf } from '../../model/workload.js';
+import { groupBy } from '../../util/group.js';
+import { identityOfPod } from '../admission/identity.js';
+import { admissionIn } from '../admission/pod-from-template.js';
+import type { Sources } from '../pipeline/context.js';
+import { precedentIn } from '../simulation/controller.js';
+import { PodMaker } from '../simulation/next-pod.js';
+import type { Run } from '../simulation/rollout.js';
+import type { Sandbox } from '../simulation/sandbox.js';
+import { revisionKey } from '../simulation/simulate.js';
+import { placeStandingPods } from '../simulation/standing-pods.js';
+import type { NewPod } from './obstacles.js';
+import { type Doubt, ownedBy, type Participant } from './participant.js';
+import type { Specimens } from './specimens.js';
+
+type Successor = (pod: Pod, name: string) => RawPod;
+
+/** Copies of a live pod, each with the labels and claims of the one that it stands for. */
+function copiesOf(live: RawPod): Successor {
+  const { namespace, annotations, ownerReferences } = live.metadata;
+  const shared = { ...live.spec, nodeName: undefined };
+  return (pod, name) => {
+    const claims = pod.claims.filter(({ ephemeral }) => !ephemeral).map((claim) => ({ claimName: claim.name }));
+    const withOwnClaims = () =>
+      shared.volumes?.map((volume) =>
+        volume.persistentVolumeClaim ? { ...volume, persistentVolumeClaim: claims.shift() } : volume,
+      );
+    const spec = claims.length > 0 ? { ...shared, volumes: withOwnClaims() } : shared;
+    const metadata = { namespace, name, labels: pod.labels, annotations, ownerReferences };
+    return { apiVersion: 'v1', kind: 'Pod', metadata, spec, status: { phase: 'Pending' } };
+  };
+}
+
+/** From the template of the pod's own controller, which may have moved on since the pod was made. */
+async function successorFromTemplate(sample: Pod, sources: Sources): Promise<Successor | undefined> {
+  const ref = sample.owner && { ...sample.owner, namespace: sample.namespace };
+  const owner = ref && locate(ref) ? found(await sources.lookup.get<RawWorkload>(ref)) : undefined;
+  const latest = owner && templateOf(owner);
+  if (!owner || !latest) return undefined;
+  const admission = await admissionIn(sample.namespace, latest, sources.snapshot, sources.lookup);
+  const precedent = await precedentIn(sample, owner, admission, sources);
+  if (!precedent) return undefined;
+  const isPinned = owner.kind === 'StatefulSet' && owner.spec?.updateStrategy?.rollingUpdate?.partition;
+  const maker = new PodMaker(isPinned ? precedent.template : latest, admission, precedent);
+  const copy = copiesOf(precedent.live);
+  return (pod, name) => {
+    const identity = identityOfPod(copy(pod, name), owner);
+    const daemonNode = owner.kind === 'DaemonSet' ? (pod.nodeName ?? identity.daemonNode) : undefined;
+    return ownedBy(maker.make({ ...identity, daemonNode }), precedent.live.metadata.ownerReferences);
+  };
+}
+
+interface Reading extends Sources {
+  readonly specimens: Specimens;
+  /** Reading templates too takes several times as many requests as copying pods. */
+  readonly readsTemplates: boolean;
+  /** Told of each kind of pod that may be created. */
+  expect(participant: Participant, pod: NewPod): Promise<void>;
+}
+
+/** A workload that the change does not write. It replaces the pods that it loses, and those that wait go on waiting. */
+export class Replacements implements Participant {
+  readonly doubts: Doubt[] = [];
+  readonly notes = [];
+  readonly #successors = new Map<string, Successor | undefined>();
+  readonly #pods: readonly Pod[];
+  #waiting: RawPod[] = [];
+
+  constructor(
+    readonly ref: ObjectRef,
+    member: Pod,
+    private readonly reading: Reading,
+  ) {
+    const { snapshot } = reading;
+    const owner = snapshot.workload(ref) ?? member.owner;
+    this.#pods = (owner ? snapshot.podsOf(owner) : [member]).filter(isActive);
+    if (member.owner && !locate({ ...member.owner }))
+      this.doubts.push({
+        reason: say`Its pods are made by the operator of ${kinded(ref)}, which is not modelled.`,
+        about: 'both',
+      });
+  }
+
+  /** Reads the pods that the scheduler has refused, so that they can take room that comes free. */
+  async readWaiting(): Promise<void> {
+    const refused = this.#pods.filter((pod) => !pod.nodeName && pod.waitingReason === 'Unschedulable');
+    const alike = groupBy(refused, (pod) => (pod.owner?.kind === 'DaemonSet' ? pod.uid : revisionKey(pod)));
+    const copies = [...alike.values()].map(async (pods) => {
+      const [live] = await Promise.all([
+        this.reading.lookup.get<RawPod>(podRef(pods[0])),
+        this.reading.specimens.read(pods),
+      ]);
+      const copy = live.status === 'found' ? copiesOf(live.value) : undefined;
+      return copy ? pods.map((pod) => copy(pod, pod.name)) : [];
+    });
+    this.#waiting = (await Promise.all(copies)).flat();
+  }
+
+  async expectToLose(pods: readonly Pod[]): Promise<void> {
+    const { specimens, readsTemplates } = this.reading;
+    for (const [key, [sample]] of groupBy(pods, revisionKey)) {
+      if (this.#successors.has(key)) continue;
+      this.#successors.set(key, undefined);
+      await specimens.read([sample]);
+      const live = specimens.of(sample);
+      if (!sample.owner) continue;
+      const fromTemplate = readsTemplates || sample.owner.kind === 'DaemonSet';
+      const successor =
+        (fromTemplate && (await successorFromTemplate(sample, this.reading))) || (live && copiesOf(live));
+      this.#successors.set(key, successor);
+      if (!successor) this.doubts.push({ reason: say`Its pods could not be read.`, about: 'both' });
+      else
+        await this.reading.expect(this, {
+          specimen: successor(sample, sample.name),
+          precedent: live,
+          isWritten: false,
+        });
+    }
+  }
+
+  start(sandbox: Sandbox): Run {
+    const { snapshot } = this.reading;
+    const replace = (pod: Pod) => {
+      const name = pod.owner?.kind === 'StatefulSet' ? pod.name : `${pod.owner?.name}-${sandbox.nextSuffix()}`;
+      return this.#successors.get(revisionKey(pod))?.(pod, name);
+    };
+    const run = placeStandingPods({ pods: this.#pods, replace }, this.#waiting, sandbox);
+    // During a rollout it has more pods than it wants.
+    const most = (this.ref.kind === 'Deployment' && snapshot.workload(this.ref)?.desired) || Number.POSITIVE_INFINITY;
+    return {
+      ...run,
+      outcome() {
+        const rollout = run.outcome();
+        return { ...rollout, desired: Math.min(rollout.desired, most), placed: Math.min(rollout.placed, most) };
+      },
+    };
+  }
+}

@@ -1,0 +1,199 @@
+import { found, type Lookup } from '../../model/lookup.js';
+import type { Node } from '../../model/node.js';
+import { isActive, type Pod } from '../../model/pod.js';
+import type { DisruptionBudget, RawPod } from '../../model/raw.js';
+import { controllerOf, identityOf, namespaceOf, type ObjectRef, refOf } from '../../model/reference.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import { count, say, type Text } from '../../model/text.js';
+import { groupBy } from '../../util/group.js';
+import { getOrCompute } from '../../util/memo.js';
+import type { Sources } from '../pipeline/context.js';
+import { Budgets } from './disruption/budgets.js';
+import { belongsToNode, nodesMatching, withNodesOut } from './disruption/nodes.js';
+import { admissionDoubts, schedulingDoubts } from './doubts.js';
+import type { PlannedChange } from './forecast.js';
+import { type NewPod, type Obstacles, obstaclesTo } from './obstacles.js';
+import type { Doubt } from './participant.js';
+import { doubtsOver, type Participant, participantRefOf } from './participant.js';
+import { type Policies, policiesIn } from './policies.js';
+import { type Release, readRelease } from './release/index.js';
+import { Replacements } from './replacements.js';
+import { Specimens } from './specimens.js';
+
+/** Past this many workloads, a displaced pod's successor is a copy of it, and what it refers to is not looked up. */
+const MAX_READ_IN_FULL = 200;
+const MAX_WAITING_WORKLOADS = 50;
+const READS_AT_ONCE = 32;
+
+async function inBatches<T>(items: readonly T[], act: (item: T) => Promise<unknown>): Promise<void> {
+  const left = items.toReversed();
+  const work = async () => {
+    for (let item = left.pop(); item !== undefined; item = left.pop()) await act(item);
+  };
+  await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
+}
+
+/** Pods of one controller, or one bare pod, meet the same obstacles. */
+const obstacleKey = (pod: RawPod) => controllerOf(pod)?.uid ?? identityOf(refOf(pod));
+
+/** The cluster as a change finds it, with everything read that trying the change needs. */
+export class Scene implements Sources {
+  /** With the release applied, the drained nodes cordoned and the lost ones gone; no pod has moved yet. */
+  readonly snapshot: Snapshot;
+  readonly lookup: Lookup;
+  readonly now: number;
+  readonly giveWay: Sources['giveWay'];
+  readonly specimens: Specimens;
+  readonly participants = new Map<string, Participant>();
+  readonly policies = new Map<string, Policies>();
+  readonly notChecked: Text[] = [];
+  readonly toEvict: readonly Pod[];
+  readonly readsTemplates: boolean;
+  budgets: Budgets;
+  readonly #obstacles = new Map<string, Obstacles>();
+  readonly #policyReads = new Map<string, Promise<Policies>>();
+  readonly #drainedNames: ReadonlySet<string>;
+  readonly #displaced: [Pod, ...Pod[]][];
+
+  private constructor(
+    readonly before: Sources,
+    readonly release: Release,
+    readonly drained: readonly Node[],
+    readonly lost: readonly Node[],
+  ) {
+    this.snapshot = withNodesOut(release.snapshot, drained, lost);
+    ({ now: this.now, giveWay: this.giveWay } = before);
+    this.lookup = release.lookup;
+    this.specimens = new Specimens(this.lookup);
+    this.budgets = new Budgets([], this.snapshot);
+    const movable = (nodes: readonly Node[]) =>
+      nodes.flatMap(({ name }) => this.snapshot.podsOn(name)).filter((pod) => isActive(pod) && !belongsToNode(pod));
+    this.#drainedNames = new Set(drained.map(({ name }) => name));
+    this.toEvict = movable(drained);
+    this.#displaced = [...groupBy([...this.toEvict, ...movable(lost)], (pod) => pod.owner?.uid ?? pod.uid).values()];
+    this.readsTemplates = this.#displaced.length <= MAX_READ_IN_FULL;
+  }
+
+  /** Throws a TargetError for nodes that cannot be found. */
+  static async of({ release = [], drain = [], lose = [] }: PlannedChange, sources: Sources): Promise<Scene> {
+    const select = (texts: readonly string[]) =>
+      new Set(texts.flatMap((text) => nodesMatching(text, sources.snapshot)));
+    const lost = select(lose);
+    const drained = [...select(drain)].filter((node) => !lost.has(node));
+    const scene = new Scene(sources, await readRelease(release, sources), drained, [...lost]);
+    await scene.#read();
+    return scene;
+  }
+
+  isDrained(nodeName: string | undefined): boolean {
+    return this.#drainedNames.has(nodeName ?? '');
+  }
+
+  keyOf(pod: Pick<Pod, 'namespace' | 'name' | 'owner'>): string {
+    return identityOf(participantRefOf(pod, this.snapshot));
+  }
+
+  obstaclesTo(pod: RawPod): Obstacles | undefined {
+    return this.#obstacles.get(obstacleKey(pod));
+  }
+
+  /** The participant that these pods belong to, ready to lose them. */
+  async expectToLose(pods: readonly [Pod, ...Pod[]]): Promise<Participant> {
+    const participant = await this.#participantOf(pods[0]);
+    await participant.expectToLose?.(pods);
+    return participant;
+  }
+
+  /** Reads what could stand in the way of one kind of new pod. */
+  async expect(participant: Participant, pod: NewPod): Promise<void> {
+    const { specimen } = pod;
+    const aboutPods = (doubts: readonly Doubt[]) =>
+      participant.doubts.push(...doubts.map((doubt) => ({ ...doubt, ofNewPods: true })));
+    aboutPods([
+      ...schedulingDoubts(specimen, this.snapshot),
+      ...(await this.#policiesIn(namespaceOf(specimen))).doubts,
+    ]);
+    if (!this.readsTemplates && !pod.isWritten) return;
+    const [obstacles, doubts] = await Promise.all([
+      obstaclesTo(pod, this, this.release),
+      admissionDoubts(pod, participant.ref, this),
+    ]);
+    this.#obstacles.set(obstacleKey(specimen), obstacles);
+    aboutPods([...obstacles.doubts, ...doubts]);
+  }
+
+  async #read(): Promise<void> {
+    const { snapshot, release } = this;
+    for (const workload of release.workloads) this.participants.set(identityOf(workload.ref), workload);
+    await inBatches(release.workloads, async (workload) => {
+      await this.expect(workload, workload.newPod);
+      const pods = snapshot.podsOf({ uid: snapshot.workload(workload.ref)?.uid ?? 'none' });
+      const isCounted = this.policies.get(workload.ref.namespace ?? '')?.hasQuotas;
+      await this.specimens.read(isCounted ? pods : pods.filter(({ nodeName }) => !nodeName));
+    });
+    await inBatches(release.untouchedPods, (pod) => this.#participantOf(pod));
+    await inBatches(this.#displaced, (pods) => this.expectToLose(pods).then(this.giveWay));
+    await this.#readWaiting();
+    await this.#readBudgets();
+    const leaving = snapshot.terminatingPods.filter(({ namespace }) => this.policies.get(namespace)?.hasQuotas);
+    await this.specimens.read(leaving);
+    if (!this.readsTemplates)
+      this.notChecked.push(
+        say`With ${count(this.#displaced.length, 'workload')} to move, each pod's successor was taken to be a copy of it.`,
+      );
+  }
+
+  async #readWaiting(): Promise<void> {
+    const refused = this.snapshot.pendingPods.filter((pod) => !pod.nodeName && pod.waitingReason === 'Unschedulable');
+    const others = [...groupBy(refused, (pod) => this.keyOf(pod))]
+      .filter(([key]) => !this.participants.has(key))
+      .map(([, [pod]]) => pod)
+      .sort((a, b) => b.footprint.priority - a.footprint.priority);
+    await inBatches(others.slice(0, MAX_WAITING_WORKLOADS), (pod) => this.#participantOf(pod));
+    if (others.length > MAX_WAITING_WORKLOADS)
+      this.notChecked.push(
+        say`The Pending pods of ${count(others.length - MAX_WAITING_WORKLOADS, 'more workload')}, which may take room that comes free.`,
+      );
+  }
+
+  async #readBudgets(): Promise<void> {
+    const budgets: DisruptionBudget[] = [];
+    await inBatches([...groupBy(this.toEvict, (pod) => pod.namespace)], async ([namespace, pods]) => {
+      const read = await this.lookup.list<DisruptionBudget>({
+        apiVersion: 'policy/v1',
+        kind: 'PodDisruptionBudget',
+        namespace,
+      });
+      budgets.push(...(found(read) ?? []));
+      const doubts = doubtsOver(read, "The namespace's disruption budgets");
+      for (const pod of doubts.length > 0 ? pods : []) this.participants.get(this.keyOf(pod))?.doubts.push(...doubts);
+    });
+    this.budgets = new Budgets(budgets, this.snapshot);
+    for (const pod of this.toEvict.filter((each) => !each.ready && this.budgets.covering(each).length > 0)) {
+      const reason = say`One of its pods is not ready. If its replacement is not ready either, the budget may hold up the drain.`;
+      this.participants.get(this.keyOf(pod))?.doubts.push({ reason, about: 'fits' });
+    }
+  }
+
+  async #participantOf(pod: Pod): Promise<Participant> {
+    const ref: ObjectRef = participantRefOf(pod, this.snapshot);
+    const known = this.participants.get(identityOf(ref));
+    if (known) return known;
+    const replacements = new Replacements(ref, pod, this);
+    this.participants.set(identityOf(ref), replacements);
+    await replacements.readWaiting();
+    return replacements;
+  }
+
+  #policiesIn(namespace: string): Promise<Policies> {
+    return getOrCompute(this.#policyReads, namespace, async () => {
+      const policies = await policiesIn(
+        namespace,
+        { lookup: this.lookup, snapshot: this.before.snapshot },
+        this.specimens,
+      );
+      this.policies.set(namespace, policies);
+      return policies;
+    });
+  }
+}

@@ -1,0 +1,181 @@
+import type { Pod } from '../../model/pod.js';
+import type { RawObject, RawPod } from '../../model/raw.js';
+import type { ObjectRef } from '../../model/reference.js';
+import { controllerOf, identityOf, namespaceOf, refOf } from '../../model/reference.js';
+import { groupBy } from '../../util/group.js';
+import { getOrCompute } from '../../util/memo.js';
+import type { QuotaShortfall } from '../admission/quota.js';
+import { Ordering } from '../simulation/node-order.js';
+import { playOut } from '../simulation/play-out.js';
+import type { QuotaUsage } from '../simulation/quota-usage.js';
+import type { Rollout, Run } from '../simulation/rollout.js';
+import { Sandbox } from '../simulation/sandbox.js';
+import type { Hold } from './disruption/budgets.js';
+import { Drain } from './disruption/drain.js';
+import { belongsToNode } from './disruption/nodes.js';
+import { FORECAST_MARK, type Participant } from './participant.js';
+import type { Scene } from './scene.js';
+
+/** How one participant fared in one trial. */
+export interface Result {
+  readonly trial: ForecastTrial;
+  readonly rollout: Rollout;
+  readonly displaced: readonly Pod[];
+  /** Its pods that the drain cannot evict. */
+  readonly held: readonly { readonly pod: Pod; readonly hold: Hold }[];
+}
+
+/** The change played through once, under one ordering. */
+export class ForecastTrial {
+  readonly sandbox: Sandbox;
+  readonly results = new Map<Participant, Result>();
+  /** The release's new objects that a quota refuses, by identity. */
+  readonly refused = new Map<string, { object: RawObject; shortfall: QuotaShortfall }>();
+  readonly #usage = new Map<string, QuotaUsage>();
+  readonly #runs = new Map<Participant, Run>();
+  readonly #turns: Pick<Run, 'step'>[] = [];
+  readonly #displaced = new Map<Participant, Pod[]>();
+  #preemptionsSeen = 0;
+  #firstPlaced: Map<string, string> | undefined;
+  #victims: Map<string, Sandbox['preemptions']> | undefined;
+
+  constructor(
+    private readonly scene: Scene,
+    variant: number,
+  ) {
+    const ordering = new Ordering(scene.snapshot.nodes, variant);
+    this.sandbox = new Sandbox(scene.snapshot, {
+      ordering,
+      mark: FORECAST_MARK,
+      preempts: true,
+      oldPodsGoFirst: ordering.flip(),
+      oldPodsLeaveAtOnce: ordering.flip(),
+      followsVolumes: ordering.flip(),
+      quotasIn: (namespace) => this.usageIn(namespace),
+      specimenOf: (pod) => scene.specimens.of(pod),
+      refusalOf: (pod) => scene.obstaclesTo(pod)?.refusal?.words,
+      canStart: (pod) => !scene.obstaclesTo(pod)?.unresolved,
+    });
+  }
+
+  usageIn(namespace: string): QuotaUsage | undefined {
+    const policies = this.scene.policies.get(namespace);
+    return policies && getOrCompute(this.#usage, namespace, policies.usage);
+  }
+
+  /** The first of the workload's new pods that got a node, as it was before that. */
+  firstPlacedOf(ref: ObjectRef): RawPod | undefined {
+    if (!this.#firstPlaced) {
+      const byOwner = groupBy(
+        this.sandbox.placed,
+        ({ metadata }) => metadata.ownerReferences?.[0]?.uid ?? metadata.uid,
+      );
+      this.#firstPlaced = new Map([...byOwner.values()].map(([pod]) => [this.#keyOf(pod), pod.metadata.uid ?? '']));
+    }
+    return this.sandbox.created.get(this.#firstPlaced.get(identityOf(ref)) ?? '');
+  }
+
+  victimsOf(ref: ObjectRef): Pod[] {
+    this.#victims ??= groupBy(this.sandbox.preemptions, ({ by }) => this.#keyOf(by));
+    return this.#victims.get(identityOf(ref))?.map(({ victim }) => victim) ?? [];
+  }
+
+  async play(): Promise<this> {
+    const { scene, sandbox } = this;
+    const participants = [...scene.participants.values()].filter(({ rejection }) => !rejection);
+    this.#createObjects();
+    for (const pod of scene.snapshot.terminatingPods)
+      if (scene.snapshot.node(pod.nodeName ?? '')?.ready) sandbox.remove(pod);
+    await this.#loseNodes();
+    for (const participant of participants.filter(({ alone }) => alone === 'before')) await this.#runAlone(participant);
+    for (const participant of participants.filter(({ alone }) => !alone)) {
+      this.#runOf(participant);
+      await scene.giveWay?.();
+    }
+    const drain = new Drain(scene.toEvict, scene.budgets, sandbox, (pod) => this.#displace(pod));
+    this.#turns.push(drain);
+    await playOut(this.#turns, sandbox, this.#afterStep);
+    for (const participant of participants.filter(({ alone }) => alone === 'after')) await this.#runAlone(participant);
+    const held = groupBy(drain.held, ({ pod }) => this.#ownerOf(pod));
+    for (const [participant, run] of this.#runs) {
+      this.results.set(participant, {
+        trial: this,
+        rollout: run.outcome(),
+        displaced: this.#displaced.get(participant) ?? [],
+        held: held.get(participant) ?? [],
+      });
+    }
+    return this;
+  }
+
+  #createObjects(): void {
+    for (const object of this.scene.release.created) {
+      const usage = this.usageIn(object.metadata.namespace ?? '');
+      const [shortfall] = usage?.shortfallsOf([object]) ?? [];
+      if (shortfall) this.refused.set(identityOf(refOf(object)), { object, shortfall });
+      else usage?.bookObjects([object]);
+    }
+  }
+
+  async #loseNodes(): Promise<void> {
+    for (const { name } of this.scene.lost) {
+      for (const pod of this.scene.snapshot.podsOn(name)) {
+        if (belongsToNode(pod) || pod.terminating) this.sandbox.remove(pod);
+        else this.#displace(pod);
+      }
+      await this.scene.giveWay?.();
+    }
+  }
+
+  async #runAlone(participant: Participant): Promise<void> {
+    const { sandbox } = this;
+    const placedBefore = sandbox.placed.length;
+    const run = participant.start(sandbox);
+    await playOut([run], sandbox, this.#afterStep);
+    const rollout = run.outcome();
+    this.results.set(participant, { trial: this, rollout, displaced: [], held: [] });
+    // One that is stuck stays, for its diagnosis to see.
+    for (const { metadata } of rollout.complete ? sandbox.placed.slice(placedBefore) : []) {
+      const pod = sandbox.snapshot.pod(metadata.namespace ?? '', metadata.name);
+      if (pod) sandbox.remove(pod);
+    }
+  }
+
+  /** A CronJob's next run takes part under the CronJob. */
+  #keyOf(pod: RawPod): string {
+    const member = { namespace: namespaceOf(pod), name: pod.metadata.name, owner: controllerOf(pod) };
+    const key = this.scene.keyOf(member);
+    return this.scene.participants.has(key) ? key : identityOf(this.scene.snapshot.workloadOf(member) ?? refOf(pod));
+  }
+
+  #ownerOf(pod: Pod): Participant | undefined {
+    return this.scene.participants.get(this.scene.keyOf(pod));
+  }
+
+  #runOf(participant: Participant): Run {
+    return getOrCompute(this.#runs, participant, () => {
+      const run = participant.start(this.sandbox);
+      this.#turns.push(run);
+      return run;
+    });
+  }
+
+  #displace(pod: Pod): void {
+    const participant = this.#ownerOf(pod);
+    const run = participant && !participant.alone && !participant.rejection ? this.#runOf(participant) : undefined;
+    this.sandbox.remove(pod);
+    run?.lose(pod);
+    if (participant) getOrCompute(this.#displaced, participant, (): Pod[] => []).push(pod);
+  }
+
+  /** The controllers of preempted pods replace them, and so join in. */
+  readonly #afterStep = (): Promise<void> | undefined => {
+    const { preemptions } = this.sandbox;
+    if (preemptions.length === this.#preemptionsSeen) return this.scene.giveWay?.();
+    const victims = preemptions.slice(this.#preemptionsSeen).map(({ victim }) => victim);
+    this.#preemptionsSeen = preemptions.length;
+    return Promise.all(victims.map((victim) => this.scene.expectToLose([victim]))).then(() => {
+      for (const victim of victims) this.#displace(victim);
+    });
+  };
+}

@@ -1,0 +1,114 @@
+import { describe, expect, test } from 'vitest';
+import { daemonSet, deployment, HOSTNAME, job, node, object, pod, withPods, ZONE } from '../../support/objects.js';
+import { ask, codeOf, nodes, onePerNode } from './ask.js';
+
+const api = (pods, options = {}) => withPods(deployment('shop/api', { replicas: pods.length, ...options }), pods);
+const budget = (rule, name = 'api') =>
+  object('policy/v1', 'PodDisruptionBudget', `shop/${name}`, {
+    spec: { selector: { matchLabels: { app: 'api' } }, ...rule },
+  });
+const service = object('v1', 'Service', 'shop/api', { spec: { selector: { app: 'api' } } });
+const drain = (...objects) => ask({ drain: ['n1'] }, objects);
+
+test('a drain lists only what it moves', async () => {
+  const others = [withPods(daemonSet('shop/agent'), ['n1', 'n2']), withPods(deployment('shop/web'), ['n2'])];
+  expect(await drain(nodes(2), api(['n1', 'n2']), others)).toMatchObject({
+    verdict: 'fits',
+    drained: ['n1'],
+    workloads: [{ workload: { name: 'api' }, desired: 2, placed: 2, displaced: 1 }],
+  });
+});
+
+test('a pod with nowhere to go is told why, and not to uncordon the node', async () => {
+  const result = (await drain(nodes(2), api(['n1', 'n2'], onePerNode('api')))).of('api');
+  expect([result.verdict, result.placed, codeOf(result)]).toEqual(['stuck', 1, 'anti-affinity-exhausted']);
+});
+
+describe('a budget', () => {
+  const room = { requests: { cpu: '2' } };
+
+  test.each([
+    [{ minAvailable: 1 }, 'fits'],
+    [{ maxUnavailable: '10%' }, 'fits'],
+    [{ minAvailable: 2 }, 'stuck'],
+    [{ minAvailable: '51%' }, 'stuck'],
+    [{ maxUnavailable: 0 }, 'stuck'],
+  ])('of %o over two pods on the node: %s', async (rule, verdict) => {
+    const result = (await drain(nodes(2), api(['n1', 'n1']), budget(rule))).of('api');
+    expect([result.verdict, result.blockedBy.length]).toEqual([verdict, Number(verdict === 'stuck')]);
+  });
+
+  test('blocks halfway, once a replacement finds no room', async () => {
+    const cluster = [node('n1', { cpu: 8 }), node('n2', { cpu: 2 }), api(['n1', 'n1', 'n1'], room)];
+    const result = (await drain(cluster, budget({ maxUnavailable: 1 }))).of('api');
+    expect(result).toMatchObject({ verdict: 'stuck', displaced: 2, placed: 1, blockedBy: [{ name: 'api' }] });
+  });
+
+  test('that shares a pod with another blocks, however loose', async () => {
+    const result = await drain(
+      nodes(2),
+      api(['n1', 'n2']),
+      budget({ minAvailable: 0 }),
+      budget({ minAvailable: 0 }, 'other'),
+    );
+    expect(result.of('api').reasons).toEqual([expect.stringContaining('cover the same pod')]);
+  });
+
+  test('does not hold back a loss', async () => {
+    const result = await ask({ lose: ['n1'] }, [nodes(2), api(['n1']), budget({ maxUnavailable: 0 })]);
+    expect(result.verdict).toBe('fits');
+  });
+});
+
+test('a pod without a controller is gone, with its local data', async () => {
+  const volumes = [
+    { name: 'scratch', emptyDir: {} },
+    { name: 'settings', configMap: { name: 'x' } },
+  ];
+  const result = await drain(nodes(2), pod('shop/bare', { on: 'n1', volumes }));
+  expect(result.of('bare')).toMatchObject({ verdict: 'stuck', placed: 0, unmanaged: true, localData: ['scratch'] });
+});
+
+test('a Job that may not retry fails', async () => {
+  const once = withPods(job('shop/import', { spec: { backoffLimit: 0 } }), ['n1']);
+  expect((await drain(nodes(2), once)).of('import').reasons).toEqual([expect.stringContaining('backoffLimit')]);
+});
+
+test.each([
+  ['for a while', [api(['n1', 'n1'])], [{ service: { name: 'api' }, recovers: true }]],
+  ['for good', [api(['n1'], { nodeSelector: { [HOSTNAME]: 'n1' } })], [{ recovers: false }]],
+  ['never under a budget', [api(['n1', 'n1']), budget({ minAvailable: 1 })], []],
+  ['never with a replica elsewhere', [api(['n1', 'n2'])], []],
+])('a Service is left with no replica %s', async (_, objects, services) => {
+  expect((await drain(nodes(2), service, objects)).services).toMatchObject(services);
+});
+
+describe('the loss of a zone', () => {
+  const zoned = [node('a1', { zone: 'a' }), node('a2', { zone: 'a' }), node('b1', { zone: 'b' })];
+
+  test('strands a pod whose volume is there', async () => {
+    const nodeSelectorTerms = [{ matchExpressions: [{ key: ZONE, operator: 'In', values: ['a'] }] }];
+    const storage = [
+      object('v1', 'PersistentVolume', 'disk', { spec: { nodeAffinity: { required: { nodeSelectorTerms } } } }),
+      object('v1', 'PersistentVolumeClaim', 'shop/data', {
+        annotations: { 'pv.kubernetes.io/bind-completed': 'yes' },
+        spec: { volumeName: 'disk' },
+        status: { phase: 'Bound' },
+      }),
+    ];
+    const db = withPods(
+      deployment('shop/db', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] }),
+      ['a1'],
+    );
+    const result = await ask({ lose: [`${ZONE}=a`] }, [zoned, storage, db, api(['a1', 'a2'])]);
+    expect(result.lost).toEqual(['a1', 'a2']);
+    expect([codeOf(result.of('db')), result.of('api').verdict]).toEqual(['volume-has-no-node', 'fits']);
+  });
+
+  test('is refused where the selector matches nothing', async () => {
+    await expect(ask({ lose: ['zone=a'] }, zoned)).rejects.toThrow(
+      `No node matches \`zone=a\`. Did you mean \`${ZONE}=a\`?`,
+    );
+    await expect(ask({ drain: ['a3'] }, zoned)).rejects.toThrow('There is no node `a3`.');
+  });
+});
