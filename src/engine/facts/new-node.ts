@@ -4,11 +4,13 @@ import { requiredTermsOf } from '../../model/node-affinity.js';
 import { conditionOf } from '../../model/pod.js';
 import { purposeOf, reservesNode } from '../../model/taints.js';
 import { count, say, type Text } from '../../model/text.js';
-import type { Blocker, Verdict } from '../filters/blocker.js';
+import type { Blocker } from '../filters/blocker.js';
 import { describeBlocker } from '../node-report/index.js';
+import { amountOf } from '../node-report/room.js';
 import type { CauseContext } from '../pipeline/context.js';
 import type { Variant } from '../pipeline/finding.js';
 import { hasNeverServed, joiningNodes } from './joining.js';
+import { shortageOf } from './shortfall.js';
 import { blockersOn } from './unfit-nodes.js';
 import { oversizedByTypo } from './unit-typos.js';
 import { unmatchedSelector } from './unmatched-selector.js';
@@ -51,8 +53,8 @@ const isAboutRoom = ({ plugin, reason }: Blocker) =>
   ['skew', 'anti-affinity', 'existing-anti-affinity'].includes(reason);
 
 /** Whether the want of a node is the whole story: the pod's nodes are full, or there are none of its kind. */
-export function lacksOnlyNodes({ placement }: CauseContext): boolean {
-  return placement.intended.length === 0 || placement.nearest.some(({ blockers }) => blockers.every(isAboutRoom));
+export function lacksOnlyNodes(context: CauseContext): boolean {
+  return hasNoOwnNode(context) || context.placement.nearest.some(({ blockers }) => blockers.every(isAboutRoom));
 }
 
 /** The control plane's nodes, and those kept for its add-ons. */
@@ -60,10 +62,10 @@ const isForSystem = (blocker: Blocker) =>
   blocker.reason === 'untolerated' &&
   blocker.taints.some((taint) => ['control-plane', 'system-pool'].includes(purposeOf(taint)));
 
-/** The nodes that the pod was meant for, less those that only stand in because there are no others. */
-function ownNodes({ placement: { intended } }: CauseContext): Verdict[] {
+/** Whether no node is of the pod's kind: those that its selector allows, if any, are the system's or out of reach. */
+export function hasNoOwnNode({ placement: { intended } }: CauseContext): boolean {
   const isForeign = (blocker: Blocker) => isForSystem(blocker) || blocker.reason === 'volume-elsewhere';
-  return intended.filter(({ blockers }) => !blockers.some(isForeign));
+  return intended.every(({ blockers }) => blockers.some(isForeign));
 }
 
 /** Whether the pod's spread and affinity, if it has any, would let it onto a new node beside one of these. */
@@ -103,6 +105,10 @@ export function whyNewNode(context: CauseContext, starting?: Node): Text {
   const closest = serving.find(({ blockers }) => !blockers.some(isForSystem));
   const blocker = closest?.blockers[0];
   if (!closest || !blocker) return say`No node that is in service can take the pod.`;
+  if (blocker.reason === 'insufficient' && serving.every((verdict) => shortageOf(verdict, blocker.resource))) {
+    const request = blocker.resource === 'pods' ? say`a pod slot` : amountOf(blocker.resource, blocker.needed);
+    return say`The pod needs ${request}, and no node in service for it has that much left.`;
+  }
   const example = say`${closest.node.name} ${describeBlocker(blocker)}`;
   return intended.length === 1
     ? say`The pod may use one node, and ${example}.`
@@ -116,7 +122,7 @@ export const hasUnitTypo = (context: CauseContext) => oversizedByTypo(context).l
 /** How an autoscaler's refusal bears on the pod. `hasPool` says that the pod is meant for a pool that really exists. */
 export function variantOfRefusal(context: CauseContext, hasPool: boolean): Variant | undefined {
   const { intended, nearest } = context.placement;
-  if (hasPool && (ownNodes(context).length === 0 || joiningNodes(context).length > 0)) return 'empty-pool';
+  if (hasPool && (hasNoOwnNode(context) || joiningNodes(context).length > 0)) return 'empty-pool';
   if (intended.length === 0) return hasSelectorTypo(context) ? 'incidental' : undefined;
   const isByDesign = (blocker: Blocker) =>
     isAboutRoom(blocker) || (blocker.reason === 'untolerated' && blocker.taints.every(reservesNode));

@@ -98,7 +98,7 @@ async function withNewNodes(
   const { answer, reason } = await wouldAddNode(leftOver, Math.max(1, rollout.wanted - rollout.nodes.length));
   if (answer !== 'yes' || (context.stage === 'unscheduled' && (await supplyToday(context)).answer === 'yes'))
     return proposals;
-  const assumption = say`${last.assumption ? say`${last.assumption} ` : NOTHING}It takes a new node. ${reason}`;
+  const assumption = say`${last.assumption ? say`${last.assumption} ` : NOTHING}A new node would take the pod then. ${reason}`;
   return [...proposals.slice(0, -1), { ...last, assumption, awaitsNodes: true }];
 }
 

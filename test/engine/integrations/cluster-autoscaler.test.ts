@@ -133,6 +133,12 @@ describe('autoscaler-scaling-up', () => {
     expect((await ask(app([null], 'analytics'), status)).advice).toBe('act');
   });
 
+  it('waits for the first scan where all groups are at zero, beside a system node', async () => {
+    const system = node('system', { taints: ['CriticalAddonsOnly=true:NoSchedule'] });
+    const objects = [system, withPods(deployment('shop/api'), [JUST_CREATED]), asYaml(['eks-web-1f2e', 0, 5])];
+    expect((await explain('shop/deployment/api', objects)).advice).toBe('wait');
+  });
+
   it('allows for the delay that the autoscaler gives a new pod', async () => {
     const diagnosis = await ask(full, controller('--new-pod-scale-up-delay=20m'), asYaml(['eks-web-spot-9a8b', 1, 4]));
     expect(diagnosis.causes[0]).toMatchObject({ waiting: 'scale-up', waitUntil: minutesAgo(-9) });

@@ -111,6 +111,15 @@ describe('a refusal for a limit', () => {
     expect((await ask(system, pods, refused, limited(12, 12, 1), nodeClaim('work', 0.5, BOOTING))).advice).toBe('wait');
   });
 
+  it('still holds when the limit is raised by less than a machine', async () => {
+    expect((await ask(system, pods, refused, limited('11500m', 8, 0.1))).summary).toContain('too little for a machine');
+  });
+
+  it('is no warning once the new node is ready', async () => {
+    const diagnosis = await ask(system, pods, refused, limited(12, 12, 1), joined('n1', 0.5, { labels }));
+    expect(diagnosis).toMatchObject({ advice: 'wait', causes: [{ code: 'fits-a-node' }] });
+  });
+
   it('holds beside a NodeClaim that Karpenter already knew of', async () => {
     const diagnosis = await ask(system, pods, refused, limited(8, 8), nodeClaim('work', 3, BOOTING));
     expect(codesOf(diagnosis)).toEqual(['karpenter-no-pool']);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { wordsOf } from '../../support/explain.js';
-import { daemonSet, event, node, withPods, ZONE } from '../../support/objects.js';
+import { daemonSet, deployment, event, node, withPods, ZONE } from '../../support/objects.js';
 import { oneOf } from '../causes/add-ons.js';
 import { api, ask, nodePool, refusal } from './karpenter-objects.js';
 
@@ -55,6 +55,7 @@ describe('what only Karpenter knows', () => {
   it.each([
     ['minValues requirement is not met for label(s)', {}, /at least 5 values of/, /Lower `minValues`/],
     ['no instance type met all requirements', { [TYPE]: 'm9.huge' }, /no instance type with .*m9.huge/, /^Change/],
+    ['no instance type met all requirements', { 'kubernetes.io/arch': 'arm64' }, /with .*arm64/, /^Change/],
     ['no instance type has the required offering', { [ZONE]: 'a' }, /none available with .*zone=a/, /^Allow more/],
   ])('is put plainly: %s', async (words, nodeSelector, summary, cure) => {
     const objects = api([null], { nodeSelector });
@@ -62,6 +63,16 @@ describe('what only Karpenter knows', () => {
     const diagnosis = await ask(system, objects, pool, refusal(objects, about('main', words)));
     expect(diagnosis.summary).toMatch(summary);
     expect(diagnosis.fixes[0].title).toMatch(cure);
+  });
+
+  it('leaves a rule between pods to its own cause', async () => {
+    const term = { labelSelector: { matchLabels: { app: 'api' } }, topologyKey: ZONE };
+    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+    const objects = api(['n1', null], { affinity, requests: { cpu: '1' } });
+    const refused = refusal(objects, `unsatisfiable topology constraint for pod anti-affinity, key=${ZONE}`);
+    const diagnosis = await ask(node('n1', { zone: 'a' }), objects, nodePool('main'), refused);
+    expect(diagnosis.causes[0].code).toBe('anti-affinity-exhausted');
+    expect(diagnosis.summary).toContain('Karpenter will add no node');
   });
 
   it('includes a pool without instance types, which the refusal leaves out', async () => {
@@ -76,6 +87,11 @@ describe('what only Karpenter knows', () => {
     );
     expect(diagnosis.summary).toMatch(/`main` has requirements that match no instance type.*m9.huge/);
   });
+});
+
+it('says so when Karpenter has no pool at all', async () => {
+  const karpenter = withPods(deployment('kube-system/karpenter'), ['system']);
+  expect((await ask(system, pods, karpenter)).fixes[0].title).toBe('Create a NodePool that suits the pod');
 });
 
 describe('a fix is sized for the node that Karpenter would add', () => {

@@ -89,7 +89,6 @@ function askFor(request: Cut, suggested: bigint | undefined, usage: Usage): Prop
     title: say`Lower ${requestName(request)} to a value of your own`,
     fidelity: 'relaxes',
     changes: [],
-    assumption: hint,
     question: {
       id: `${QUESTION}${resource}/${container ?? ''}`,
       label: say`New value for ${requestName(request)}`,

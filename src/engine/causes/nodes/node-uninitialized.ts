@@ -28,7 +28,7 @@ function lifterOf(key: string, { snapshot }: CauseContext): Workload | undefined
 
 async function stateOfLifter(lifter: Workload | undefined, { snapshot, follow }: CauseContext) {
   if (!lifter)
-    return { link: say`No workload here looks like it; unless it runs outside the cluster, it is not installed.` };
+    return { link: say`No such workload can be seen; unless it runs outside the cluster, it is not installed.` };
   const pods = snapshot.podsOf(lifter).filter(isActive);
   if (pods.length > 0 && pods.every((pod) => pod.ready)) {
     return { link: say`${kinded(lifter)} is running, but has not done so; its log will say why.` };

@@ -1,7 +1,8 @@
+import type { Node } from '../../../model/node.js';
 import { conditionOf } from '../../../model/pod.js';
 import { nodeRef } from '../../../model/reference.js';
 import { agree, count, list, named, plain, quote, say } from '../../../model/text.js';
-import { isJoining, NODE_WARM_UP } from '../../facts/joining.js';
+import { NODE_WARM_UP } from '../../facts/joining.js';
 import type { CauseDefinition } from '../cause.js';
 
 /** The scheduler retries a refused pod within ten seconds of a relevant change. */
@@ -12,7 +13,7 @@ export const fitsANode: CauseDefinition = {
   meaning: 'At least one node passes every default filter, yet the pod has not been placed.',
   cure: 'Wait if the pod or the room is new. Otherwise look for an extender or a custom scheduler profile.',
   stages: ['unscheduled'],
-  find({ placement: { fitting }, pod, record, now, snapshot }) {
+  find({ placement: { fitting }, pod, record, now, snapshot, events }) {
     if (fitting.length === 0) return undefined;
     const nodes = list(fitting.slice(0, 3).map(({ node }) => named(nodeRef(node.name))));
     const fit = say`${count(fitting.length, 'node')} ${agree(fitting.length, 'passes', 'pass')} every default filter (${nodes}${plain(fitting.length > 3 ? ', among others' : '')})`;
@@ -25,13 +26,20 @@ export const fitsANode: CauseDefinition = {
         chain: [],
       };
     }
-    const added = fitting.find(({ node }) => node.createdAt > record.createdAt && isJoining(node, now))?.node;
-    if (added) {
+    const openedAt = ({ createdAt, readySince = 0 }: Node) => Math.max(createdAt, readySince);
+    const opened = fitting.find(({ node }) => openedAt(node) > record.createdAt && now - openedAt(node) < NODE_WARM_UP);
+    const nominated = fitting.find(({ node }) => node.name === record.nominatedNodeName);
+    const { node } = opened ?? nominated ?? {};
+    if (node) {
+      const name = named(nodeRef(node.name));
       return {
-        waiting: 'scale-up',
-        deadline: added.createdAt + NODE_WARM_UP,
-        summary: say`The new node ${named(nodeRef(added.name))} has room for the pod, which is about to be placed.`,
+        waiting: opened ? 'scale-up' : 'preemption',
+        deadline: opened && openedAt(node) + NODE_WARM_UP,
+        summary: opened
+          ? say`${name} has just come into service and has room, so the pod is about to be placed.`
+          : say`The scheduler has made room on ${name}, and the pod is about to be placed there.`,
         chain: [],
+        dismisses: events.filter(({ reason }) => reason === 'FailedScheduling'),
       };
     }
     const doubt = snapshot.lacks('Pod')

@@ -1,9 +1,16 @@
 import type { Toleration } from '../../../model/raw.js';
 import { formatTaint, reservesNode } from '../../../model/taints.js';
-import { agree, count, list, quote, say } from '../../../model/text.js';
+import { count, list, quote, say } from '../../../model/text.js';
 import type { CauseDefinition } from '../../causes/cause.js';
 import { listNames } from '../../facts/addons/names.js';
-import { absentValues, hasSelectorTypo, lacksOnlyNodes, whyNewNode } from '../../facts/new-node.js';
+import {
+  absentValues,
+  hasNoOwnNode,
+  hasSelectorTypo,
+  lacksOnlyNodes,
+  variantOfRefusal,
+  whyNewNode,
+} from '../../facts/new-node.js';
 import { amountOf, resourceWords } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
@@ -13,10 +20,11 @@ import { refusalReasons } from './events.js';
 import { canGrow } from './node-groups.js';
 import { assessAutoscaler } from './state.js';
 
-function expendable(context: CauseContext, { priorityCutoff }: Autoscaler): Finding {
+function expendable(context: CauseContext, { priorityCutoff, suitable }: Autoscaler): Finding {
   const { priority } = context.record.footprint;
   return {
-    variant: context.placement.intended.length > 0 && lacksOnlyNodes(context) ? undefined : 'incidental',
+    variant:
+      suitable.length > 0 || lacksOnlyNodes(context) ? variantOfRefusal(context, suitable.length > 0) : 'incidental',
     summary: say`cluster-autoscaler adds no node for the pod: its priority of ${priority} is below the cut-off of ${priorityCutoff}, which marks it as expendable.`,
     aside: say`cluster-autoscaler adds no node for a priority below ${priorityCutoff}.`,
     chain: [whyNewNode(context)],
@@ -50,11 +58,11 @@ function tolerate(toleration: Toleration): Proposal {
   };
 }
 
-/** For a pod that selects no node of today's: what the refusal shows about a group at zero that it may be meant for. */
+/** For a pod that has no node of its kind: what the refusal shows about a group at zero that it may be meant for. */
 function ofEmptyGroup(context: CauseContext, autoscaler: Autoscaler): Finding | undefined {
   const { suitable, unknown, refusal, status } = autoscaler;
   const groups = (suitable.length > 0 ? suitable : unknown).filter(canGrow);
-  if (context.placement.intended.length > 0 || (status && groups.length === 0)) return undefined;
+  if (!hasNoOwnNode(context) || (status && groups.length === 0)) return undefined;
   if (suitable.length === 0 && hasSelectorTypo(context)) return undefined;
   const which = groups.length === 1 ? say`the node group ${listNames(groups)}` : say`a node group`;
   const base = { variant: 'empty-pool' as const, chain: [whyNewNode(context)] };
@@ -65,7 +73,7 @@ function ofEmptyGroup(context: CauseContext, autoscaler: Autoscaler): Finding | 
     const request = amountOf(resource, context.record.footprint.requests[resource] ?? 0n);
     return {
       ...base,
-      summary: say`The pod selects ${which}, which is at zero, and cluster-autoscaler adds no node: a new one would be too small for the pod's ${request} beside its DaemonSet pods.`,
+      summary: say`cluster-autoscaler adds no node: ${which} matches the pod and is at zero, but a new node of it would be too small for the pod's ${request} beside its DaemonSet pods.`,
       proposals: [advise(say`Use machines with more ${resourceWords(resource)} in ${which}, or lower the request`)],
     };
   }
@@ -96,15 +104,13 @@ function ofEmptyGroup(context: CauseContext, autoscaler: Autoscaler): Finding | 
 }
 
 function ofEveryGroup(context: CauseContext, { refusal }: Autoscaler): Finding {
-  const reasons = refusalReasons(refusal).map(({ groups, text }) => say`${quote(text)} for ${count(groups, 'group')}`);
+  const reasons = refusalReasons(refusal).map(({ groups, text }) => say`${quote(text)} (${count(groups, 'group')})`);
   return {
     variant: 'incidental',
     summary: say`cluster-autoscaler will add no node: a new node of any of its groups would not take the pod either.`,
     aside: say`cluster-autoscaler has no node group that would take it.`,
-    chain:
-      reasons.length > 0
-        ? [say`It gives as ${agree(reasons.length, 'its reason', 'its reasons')} ${list(reasons, 3)}.`]
-        : [whyNewNode(context)],
+    chain: [reasons.length > 0 ? say`It says ${list(reasons, 3)}.` : whyNewNode(context)],
+    evidence: [],
     proposals: [advise(say`Add a node group that suits the pod`)],
   };
 }

@@ -3,7 +3,7 @@ import { agree, count, duration, list, NOTHING, named, say, type Text } from '..
 import type { CauseDefinition } from '../../causes/cause.js';
 import { listNames } from '../../facts/addons/names.js';
 import { joiningNodes } from '../../facts/joining.js';
-import { lacksOnlyNodes, whyNewNode } from '../../facts/new-node.js';
+import { hasNoOwnNode, lacksOnlyNodes, whyNewNode } from '../../facts/new-node.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
@@ -73,8 +73,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
       const { name, target, maxSize } = state.group;
       return {
         ...base,
-        variant:
-          context.placement.intended.length === 0 ? 'empty-pool' : lacksOnlyNodes(context) ? 'overdue' : 'incidental',
+        variant: hasNoOwnNode(context) ? 'empty-pool' : lacksOnlyNodes(context) ? 'overdue' : 'incidental',
         summary: say`cluster-autoscaler seems able to add a node for the pod to ${name}, which has ${target} of at most ${count(maxSize, 'node')}, but has not done so and gives no reason.`,
         aside: say`cluster-autoscaler could add a node, but has not.`,
         proposals: [advise(say`Read cluster-autoscaler's log for this pod`)],

@@ -8,7 +8,7 @@ import type { CauseContext } from '../../pipeline/context.js';
 import { type Autoscaler, observeAutoscaler } from './cluster-autoscaler.js';
 import { CLUSTER_LIMIT, GROUP_LIMIT, statusEvents } from './events.js';
 import { type AutoscalerFailure, failureOf } from './failure.js';
-import { canGrow, isAtMaximum, type ScalingGroup } from './node-groups.js';
+import { canGrow, isAtMaximum, isBackingOff, type ScalingGroup } from './node-groups.js';
 
 /** It scans every ten seconds, and reports on every pod that it has looked at. */
 const FIRST_SCAN = 60_000;
@@ -72,11 +72,11 @@ function scaleUpDeadline(context: CauseContext, autoscaler: Autoscaler, groups: 
 }
 
 /** Releases before 1.33 report the limit on the number of nodes only on their status, and not on the pod. */
-async function clusterLimitOf(context: CauseContext, { refusal, maxNodesTotal, status }: Autoscaler) {
+async function clusterLimitOf(context: CauseContext, { refusal, outdated, maxNodesTotal, status }: Autoscaler) {
   const [message] = CLUSTER_LIMIT.exec(refusal?.message ?? '') ?? [];
   if (refusal && !message?.includes('total nodes')) return message ? { message, maxNodes: undefined } : undefined;
   const event = (await statusEvents(context, status)).find(({ reason }) => reason === 'MaxNodesTotalReached');
-  const isCurrent = event && (message || context.now - event.lastAt < 2 * EVENT_INTERVAL);
+  const isCurrent = event && !outdated && (message || context.now - event.lastAt < 2 * EVENT_INTERVAL);
   const maxNodes = maxNodesTotal ?? (isCurrent ? Number(/\d+/.exec(event.message)) || undefined : undefined);
   const isReached = message !== undefined || (maxNodes !== undefined && context.snapshot.nodes.length >= maxNodes);
   return isReached ? { message: 'max total nodes in cluster reached', maxNodes } : undefined;
@@ -106,9 +106,9 @@ async function stateOf(context: CauseContext, autoscaler: Autoscaler): Promise<A
   const [unfit, ...more] = unfitAmong(arrivalsOf(autoscaler), context, startupTaints);
   if (unfit) return { type: 'unfit', nodes: [unfit, ...more] };
 
-  const groups = trigger ? chosen : suitable;
-  const deadline =
-    refusal || (!trigger && groups.length === 0) ? undefined : scaleUpDeadline(context, autoscaler, groups);
+  const groups = (trigger ? chosen : suitable).filter((group) => !isBackingOff(group));
+  const isNamed = groups.length > 0 || (trigger !== undefined && chosen.length === 0);
+  const deadline = refusal || !isNamed ? undefined : scaleUpDeadline(context, autoscaler, groups);
   const failure = await failureOf(context, autoscaler, deadline !== undefined && context.now > deadline);
   if (failure) return { type: 'failing', ...failure };
   if (deadline !== undefined && context.now <= deadline) return { type: 'scaling-up', groups, deadline };
@@ -129,9 +129,9 @@ export const assessAutoscaler = memoize(async (context: CauseContext) => {
   const state = autoscaler && (await stateOf(context, autoscaler));
   if (!state) return undefined;
   const spoken = autoscaler.trigger ?? autoscaler.refusal;
-  const evidence = spoken
-    ? [say`${duration(context.now - spoken.lastAt)} ago, cluster-autoscaler said ${quote(spoken.message)}.`]
-    : [];
+  const age = context.now - (spoken?.lastAt ?? 0);
+  const says = age < FIRST_SCAN ? say`says` : say`said ${duration(age)} ago`;
+  const evidence = spoken ? [say`cluster-autoscaler ${says} ${quote(spoken.message)}.`] : [];
   const dismisses = context.events.filter(({ reason }) => reason === 'FailedScaleUp');
   return { ...autoscaler, state, reports: { evidence, dismisses } };
 });

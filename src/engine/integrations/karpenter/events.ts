@@ -61,6 +61,14 @@ export const karpenterSays = memoize(({ events, now }: CauseContext) => {
   };
 });
 
+/** A message without the lists that would crowd out its point. */
+export function gistOf({ message }: ClusterEvent): string {
+  return message.replace(
+    /^Failed to schedule pod, |daemonset overhead=\{.*?\}, |, requirements=.*?(?=, resources=)/g,
+    '',
+  );
+}
+
 /** The NodeClaim in `Pod should schedule on: nodeclaim/a, node/b`. Early releases say `machine`. */
 export function nominatedClaim({ message }: ClusterEvent): string | undefined {
   return /(?:nodeclaim|machine)\/([\w.-]+)/.exec(message)?.[1];

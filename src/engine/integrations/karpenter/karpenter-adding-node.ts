@@ -1,6 +1,6 @@
 import { kinded, NOTHING, say } from '../../../model/text.js';
 import type { CauseDefinition } from '../../causes/cause.js';
-import { absentValues, lacksOnlyNodes, whyNewNode } from '../../facts/new-node.js';
+import { absentValues, hasNoOwnNode, lacksOnlyNodes, whyNewNode } from '../../facts/new-node.js';
 import { replicasPerNode, replicasWaiting, shortOfNodes } from '../../facts/node-demand.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
@@ -29,7 +29,7 @@ function beyondLimit(context: CauseContext, { suitable, able }: JudgedPools, lau
 function silence(context: CauseContext, pool: Pool): Finding {
   const { intended } = context.placement;
   // A pool that does not restrict a zone or a machine type accepts a misspelt one too.
-  const isAtZero = intended.length === 0 && absentValues(context).every(({ key }) => pool.requirements.has(key));
+  const isAtZero = hasNoOwnNode(context) && absentValues(context).every(({ key }) => pool.requirements.has(key));
   return {
     variant: isAtZero ? 'empty-pool' : intended.length > 0 && lacksOnlyNodes(context) ? 'overdue' : 'incidental',
     aside: say`Karpenter has launched no node for it, and gives no reason.`,

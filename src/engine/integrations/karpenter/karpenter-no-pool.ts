@@ -5,14 +5,15 @@ import type { PodSpec } from '../../../model/raw.js';
 import { reservesNode } from '../../../model/taints.js';
 import { count, kinded, list, quote, say, type Text } from '../../../model/text.js';
 import type { CauseDefinition } from '../../causes/cause.js';
-import { absentValues, variantOfRefusal, whyNewNode } from '../../facts/new-node.js';
+import { absentValues, hasNoOwnNode, variantOfRefusal, whyNewNode } from '../../facts/new-node.js';
 import { replicasWaiting } from '../../facts/node-demand.js';
+import { lacksOnlyRoom } from '../../facts/shortfall.js';
 import { unmatchedSelector } from '../../facts/unmatched-selector.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { tolerateTaints } from '../../proposals/placement.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
-import { karpenterSays } from './events.js';
+import { gistOf, karpenterSays } from './events.js';
 import { assessKarpenter } from './karpenter.js';
 import { raiseLimit } from './limits.js';
 import { awaitingNodeFrom, type Pool } from './node-pools.js';
@@ -83,9 +84,10 @@ const reasonOf = ({ pool, objections }: JudgedPool) =>
 function summaryOf(context: CauseContext, [closest, ...others]: readonly JudgedPool[]): Text {
   const objection = closest?.objections[0];
   if (!closest || !objection) {
-    const message = karpenterSays(context).refusal?.message ?? '';
-    const reason = message.replace(/^Failed to schedule pod, |daemonset overhead=\{.*?\}, /g, '');
-    return say`Karpenter will add no node for the pod. It says ${quote(reason)}.`;
+    const { refusal } = karpenterSays(context);
+    return refusal
+      ? say`Karpenter will add no node for the pod. It says ${quote(gistOf(refusal))}.`
+      : say`Karpenter adds no node, because it has no NodePool to launch one from.`;
   }
   const name = kinded(closest.pool.ref);
   if (!isMismatch(objection) || others.length === 0) return say`Karpenter adds no node: ${name} ${objection.text}.`;
@@ -112,9 +114,15 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   // The summary has the closest pool's first objection.
   const listed = closest?.objections.length === 1 ? others : pools;
   const rest = listed.slice(MAX_POOLS_IN_CHAIN);
+  // With a pool that suits the pod, the refusal is for a rule that today's nodes show too, and that has its own cause.
+  const isRestated =
+    karpenter.able.length > 0 && !hasNoOwnNode(context) && !context.placement.nearest.some(lacksOnlyRoom);
+  const create = karpenter.complete ? [advise(say`Create a NodePool that suits the pod`)] : [];
   return {
     ...reports,
-    variant: variantOfRefusal(context, closest !== undefined && isMeantFor(context, closest)),
+    variant: isRestated
+      ? 'incidental'
+      : variantOfRefusal(context, closest !== undefined && isMeantFor(context, closest)),
     summary,
     aside: closest?.objections[0]?.type === 'no-type' ? summary : say`Karpenter will add no node for it.`,
     chain: [
@@ -124,7 +132,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
     ],
     evidence: [...reports.evidence, ...rest.slice(0, MAX_POOLS_IN_EVIDENCE).map(reasonOf)],
     root: isPoolsFault ? closest.pool.ref : undefined,
-    proposals: closest ? proposalsFor(context, closest, selects(context, closest)) : [],
+    proposals: closest ? proposalsFor(context, closest, selects(context, closest)) : create,
     autoscalerRefused: true,
   };
 }

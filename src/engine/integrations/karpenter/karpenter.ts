@@ -6,7 +6,7 @@ import { type ControllerFault, controllerFault } from '../../facts/addons/health
 import { REACTION_TIME, wantsNewNode } from '../../facts/new-node.js';
 import { type UnfitNode, unfitAmong } from '../../facts/unfit-nodes.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { karpenterSays, nominatedClaim } from './events.js';
+import { gistOf, karpenterSays, nominatedClaim } from './events.js';
 import { couldHold, isInitialized, type Launch, type LaunchFailure, launchOf, startupTaintsOf } from './launches.js';
 import { type NodeClaim, type Pool, poolNameOf, readNodeClaims, readPools } from './node-pools.js';
 import { pastFailure } from './past-launches.js';
@@ -38,7 +38,8 @@ export const judgePools = memoize(async (context: CauseContext) => {
   if (!wantsNewNode(context)) return undefined;
   const { pools, complete } = await readPools(context);
   const { refusal, nomination } = karpenterSays(context);
-  if (pools.length === 0 && !refusal && !nomination) return undefined;
+  const isIdle = complete && controllersIn(context).length > 0;
+  if (pools.length === 0 && !refusal && !nomination && !isIdle) return undefined;
   const judged = await Promise.all(pools.map((pool) => judgePool(context, pool)));
   return {
     judged,
@@ -139,7 +140,7 @@ async function stateOf(context: CauseContext, pools: JudgedPools): Promise<Karpe
   const isUnseen = nomination && !claims.items.some(({ ref }) => ref.name === nominatedClaim(nomination));
   if (isUnseen && (pool || judged.length === 0) && context.now - nomination.lastAt < NOMINATION_LIFE)
     return { type: 'about-to-launch', pool, deadline: nomination.lastAt + NOMINATION_LIFE };
-  if (!pool) return refusal || (complete && judged.length > 0) ? { type: 'no-pool' } : undefined;
+  if (!pool) return refusal || complete ? { type: 'no-pool' } : undefined;
   if (isUnexplained(context, pools)) return { type: 'no-pool' };
   const deadline = lastPrompt(context, able) + REACTION_TIME;
   return context.now < deadline ? { type: 'about-to-launch', pool, deadline } : { type: 'silent', pool };
@@ -155,6 +156,6 @@ export const assessKarpenter = memoize(async (context: CauseContext) => {
     ...pools,
     state,
     /** For the finding: Karpenter's latest word, if it still holds. Its earlier refusals have been overtaken. */
-    reports: { evidence: latest ? [say`Karpenter says ${quote(latest.message)}.`] : [], dismisses: warnings },
+    reports: { evidence: latest ? [say`Karpenter says ${quote(gistOf(latest))}.`] : [], dismisses: warnings },
   };
 });

@@ -1,8 +1,8 @@
 import { formatQuantity, tryParseQuantity } from '../../../model/quantity.js';
 import type { RawObject } from '../../../model/raw.js';
-import { kinded, plain, say, type Text } from '../../../model/text.js';
+import { kinded, NOTHING, plain, say, type Text } from '../../../model/text.js';
 import { demandWords, nodesFor } from '../../facts/node-demand.js';
-import { figures, resourceWords } from '../../node-report/room.js';
+import { amountOf, figures, resourceWords } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
 import { karpenterSays, type Reason } from './events.js';
@@ -41,7 +41,9 @@ export function bindingLimit(context: CauseContext, pool: Pool, reason?: Reason,
   });
   if (certain) return certain;
   if (replicas > 1) return below((resource) => (capacity[resource] ?? 0n) * BigInt(nodesFor(replicas, room, context)));
-  if (reason?.type === 'size') return below((resource) => capacity[resource] ?? 0n);
+  // A pool that was edited after a refusal may have had its limit raised by too little.
+  if (reason?.type === 'size' || (!reason && karpenterSays(context).refusal))
+    return below((resource) => capacity[resource] ?? 0n);
   if (reason?.type !== 'limit') return undefined;
   // Karpenter reserves the largest machine for each node of a batch, so a single refusal may be gone by its next pass.
   const isRepeated = (karpenterSays(context).refusal?.count ?? 0) > 1;
@@ -57,6 +59,16 @@ export function describeLimit(pool: Pool, resource: string): Text {
   return left > 0n
     ? say`has used ${used} of its ${resourceWords(resource)} limit of ${limit}, and the rest is too little for a machine that holds the pod`
     : say`is at its ${resourceWords(resource)} limit (${used} of ${limit} in use)`;
+}
+
+/** Few machines have more cores than this. */
+const LARGE_MACHINE = 64_000n;
+
+/** Where a limit may be what rules out the instance type that the pod selects. */
+export function limitCaveat(pool: Pool): Text {
+  const left = leftOf(pool, 'cpu');
+  if (pool.limits.cpu === undefined || left >= LARGE_MACHINE) return NOTHING;
+  return say`, or none within the ${amountOf('cpu', left)} that is left of its limit`;
 }
 
 /** Suggests a limit that leaves room for that many more pods. The value is a person's call, as it may be a budget. */
@@ -91,7 +103,7 @@ export function raiseLimit(context: CauseContext, pool: Pool, resource: string, 
     platform: 'nodePools',
     question: {
       id: `limit/${pool.ref.name}/${resource}`,
-      label: say`New ${resource} limit`,
+      label: say`New ${resourceWords(resource)} limit`,
       initial: suggested,
       answer,
     },

@@ -8,7 +8,7 @@ import { hasUnitTypo } from '../../facts/new-node.js';
 import { amountOf, figures, withResource } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { karpenterSays, type Reason } from './events.js';
-import { bindingLimit, describeLimit } from './limits.js';
+import { bindingLimit, describeLimit, limitCaveat } from './limits.js';
 import { COMPUTE, daemonOverhead, INSTANCE_TYPE, largestRoom, requirementsFor, sizeRange } from './machines.js';
 import type { Pool } from './node-pools.js';
 import { alternativesOf, conflictsOf, isWellKnown, volumeRequirements } from './pod-requirements.js';
@@ -106,11 +106,11 @@ function reportedSizeObjection(context: CauseContext, pool: Pool): Objection {
   };
 }
 
-/** The requirements that pick a machine, less the two that nearly every pool and pod has. */
+/** The requirements that pick a machine. Nearly every pool and pod names a platform, so that counts only on its own. */
 function machineChoices(requirements: readonly Requirement[]): string[] {
-  const picks = ({ key, operator }: Requirement) =>
-    isWellKnown(standardKey(key)) && operator !== 'Exists' && !/kubernetes\.io\/(os|arch)$/.test(key);
-  return requirements.filter(picks).map(formatRequirement);
+  const picks = requirements.filter(({ key, operator }) => isWellKnown(standardKey(key)) && operator !== 'Exists');
+  const telling = picks.filter(({ key }) => !/kubernetes\.io\/(os|arch)$/.test(key));
+  return (telling.length > 0 ? telling : picks).map(formatRequirement);
 }
 
 /** What only Karpenter can know, since it has the provider's list of instance types. */
@@ -129,7 +129,7 @@ function reportedObjection(context: CauseContext, pool: Pool, type: Reason['type
   if (type === 'no-type' && ofPod.length > 0) {
     return {
       type: 'no-type',
-      text: say`has no instance type with ${list(ofPod, 3)}, which the pod requires`,
+      text: say`has no instance type with ${list(ofPod, 3)}, which the pod requires${limitCaveat(pool)}`,
       cure: say`Change ${list(ofPod, 3, 'or')} in the pod to a value that ${name} can launch`,
     };
   }
@@ -195,7 +195,9 @@ export async function judgePool(context: CauseContext, pool: Pool): Promise<Judg
     ...mismatches,
     size,
     stateObjection(context, pool),
-    size || (resource && reason?.type === 'size') ? undefined : reportedObjection(context, pool, reason?.type),
+    size || (resource && ['size', 'no-type'].includes(reason?.type ?? ''))
+      ? undefined
+      : reportedObjection(context, pool, reason?.type),
     resource === undefined ? undefined : ({ type: 'limit', resource, text: describeLimit(pool, resource) } as const),
   ];
   return { pool, objections: objections.filter((objection) => objection !== undefined) };

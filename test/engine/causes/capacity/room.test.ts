@@ -161,6 +161,10 @@ describe('preemption under way', () => {
     expect(diagnosis.summary).toContain('within 30 seconds');
   });
 
+  test('is still waited for once the victims are gone', async () => {
+    expect((await ask([node('a'), waiter])).causes).toMatchObject([{ waiting: 'preemption' }]);
+  });
+
   test('needs a person once a victim is overdue', async () => {
     const diagnosis = await ask([node('a'), victim('3', 10, { finalizers: ['example.test/hold'] }), waiter]);
     expect(diagnosis.advice).toBe('act');
