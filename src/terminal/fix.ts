@@ -29,7 +29,7 @@ export function fixLines(fix: Fix, label: string, style: Style): string[] {
   return [
     `${style.paint('bold', label)} ${style.paint(look, `(${proof})`)}`,
     ...style.wrap(fix.title, '  ', 'bold'),
-    ...style.wrap(fix.outcome, '  '),
+    ...(fix.outcome ? style.wrap(fix.outcome, '  ') : []),
     ...(diff.length > 0 ? ['', ...diff, ''] : []),
     ...remarks.flatMap((remark) => style.wrap(remark, '  ! ')),
     ...(commands.length > 0 ? [style.paint('dim', '  To apply it:'), ...commands] : []),

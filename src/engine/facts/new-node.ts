@@ -119,10 +119,19 @@ export const hasSelectorTypo = (context: CauseContext) => Boolean(unmatchedSelec
 
 export const hasUnitTypo = (context: CauseContext) => oversizedByTypo(context).length > 0;
 
-/** How an autoscaler's refusal bears on the pod. `hasPool` says that the pod is meant for a pool that really exists. */
-export function variantOfRefusal(context: CauseContext, hasPool: boolean): Variant | undefined {
+/**
+ * How an autoscaler's refusal bears on the pod. `hasPool` says that the pod is meant for a pool that really exists. The
+ * autoscaler has allowed for the starting nodes that it `manages`, but any other may yet take the pod.
+ */
+export function variantOfRefusal(
+  context: CauseContext,
+  hasPool: boolean,
+  manages: (node: Node) => boolean,
+): Variant | undefined {
   const { intended, nearest } = context.placement;
-  if (hasPool && (hasNoOwnNode(context) || joiningNodes(context).length > 0)) return 'empty-pool';
+  const joining = joiningNodes(context);
+  if (joining.length > 0) return joining.every(manages) ? 'empty-pool' : 'incidental';
+  if (hasPool && hasNoOwnNode(context)) return 'empty-pool';
   if (intended.length === 0) return hasSelectorTypo(context) ? 'incidental' : undefined;
   const isByDesign = (blocker: Blocker) =>
     isAboutRoom(blocker) || (blocker.reason === 'untolerated' && blocker.taints.every(reservesNode));

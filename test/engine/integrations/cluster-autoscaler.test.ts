@@ -242,6 +242,7 @@ describe('autoscaler-no-group', () => {
   it.each([
     ['batch', '1 node(s) had untolerated taint {dedicated: batch}', 'Tolerate `dedicated=batch`', 'modelled'],
     ['nightly', '1 node(s) had untolerated taint {dedicated: batch}', 'if the pod is meant for that group', 'unproven'],
+    ['batch', '1 node(s) had untolerated taint(s)', 'Look up the taints of the node group `eks-batch-77`', 'unproven'],
     ['nightly', '1 Insufficient cpu', 'Use machines with more CPU in the node group `eks-batch-77`', 'unproven'],
   ])('consults a group at zero for the pool %s: %s', async (pool, reason, title, proof) => {
     const objects = app([null], pool);

@@ -120,6 +120,10 @@ describe('a refusal for a limit', () => {
     expect(diagnosis).toMatchObject({ advice: 'wait', causes: [{ code: 'fits-a-node' }] });
   });
 
+  it('gives way to a node that someone else has just added', async () => {
+    expect((await ask(system, pods, refused, limited(8, 8), unready('other', 0.2))).advice).toBe('wait');
+  });
+
   it('holds beside a NodeClaim that Karpenter already knew of', async () => {
     const diagnosis = await ask(system, pods, refused, limited(8, 8), nodeClaim('work', 3, BOOTING));
     expect(codesOf(diagnosis)).toEqual(['karpenter-no-pool']);

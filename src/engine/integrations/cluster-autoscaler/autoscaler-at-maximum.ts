@@ -21,9 +21,10 @@ function nodesLacking(context: CauseContext, autoscaler: Autoscaler, groups: rea
 }
 
 export function raiseMaximum(context: CauseContext, autoscaler: Autoscaler, groups: readonly ScalingGroup[]): Proposal {
+  if (groups.length === 0) return advise(say`Raise the maximum size of the node group`);
   const nodes = nodesLacking(context, autoscaler, groups);
   const [only] = groups.length === 1 ? groups : [];
-  const which = groups.length > 0 ? listNames(groups, 3, 'or') : say`the node group`;
+  const which = listNames(groups, 3, 'or');
   const sizes = only ? say` from ${only.maxSize} to ${only.target + nodes}` : NOTHING;
   return advise(say`Raise the maximum size of ${which}${sizes}${demandWords(replicasWaiting(context), nodes)}`);
 }
@@ -59,7 +60,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const { state, suitable, status, reports } = autoscaler;
   const base = {
     ...reports,
-    variant: variantOfRefusal(context, suitable.length > 0),
+    variant: variantOfRefusal(context, suitable.length > 0, autoscaler.manages),
     aside: say`cluster-autoscaler is at its maximum size, and adds no node.`,
     autoscalerRefused: true,
   };

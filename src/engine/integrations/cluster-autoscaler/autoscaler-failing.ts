@@ -35,7 +35,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const wouldSupply = hasTried || suitable.length > 0 || trigger !== undefined || refusal?.reason === 'FailedScaleUp';
   return {
     ...base,
-    variant: variantOfRefusal(context, wouldSupply) ?? (wouldSupply ? undefined : 'unconfirmed'),
+    variant: variantOfRefusal(context, wouldSupply, autoscaler.manages) ?? (wouldSupply ? undefined : 'unconfirmed'),
     summary,
     chain: [whyNewNode(context), ...chain],
     root,

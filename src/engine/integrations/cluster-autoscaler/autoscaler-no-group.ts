@@ -20,11 +20,13 @@ import { refusalReasons } from './events.js';
 import { canGrow } from './node-groups.js';
 import { assessAutoscaler } from './state.js';
 
-function expendable(context: CauseContext, { priorityCutoff, suitable }: Autoscaler): Finding {
+function expendable(context: CauseContext, { priorityCutoff, suitable, manages }: Autoscaler): Finding {
   const { priority } = context.record.footprint;
   return {
     variant:
-      suitable.length > 0 || lacksOnlyNodes(context) ? variantOfRefusal(context, suitable.length > 0) : 'incidental',
+      suitable.length > 0 || lacksOnlyNodes(context)
+        ? variantOfRefusal(context, suitable.length > 0, manages)
+        : 'incidental',
     summary: say`cluster-autoscaler adds no node for the pod: its priority of ${priority} is below the cut-off of ${priorityCutoff}, which marks it as expendable.`,
     aside: say`cluster-autoscaler adds no node for a priority below ${priorityCutoff}.`,
     chain: [whyNewNode(context)],
@@ -87,6 +89,14 @@ function ofEmptyGroup(context: CauseContext, autoscaler: Autoscaler): Finding | 
       ...base,
       summary: say`The pod selects ${which}, which is at zero, and cluster-autoscaler adds no node: the group has the taint ${formatTaint(meant)}, which the pod does not tolerate.`,
       proposals: [tolerate(meant)],
+    };
+  }
+  // Newer builds of the scheduler's filter name no taint.
+  if (suitable.length > 0 && refusal?.message.includes('untolerated taint(s)')) {
+    return {
+      ...base,
+      summary: say`The pod selects ${which}, which is at zero, and cluster-autoscaler adds no node: the group seems to have a taint that the pod does not tolerate.`,
+      proposals: [advise(say`Look up the taints of ${which} at the provider, and tolerate them`)],
     };
   }
   if (taints.length === 0) return undefined;

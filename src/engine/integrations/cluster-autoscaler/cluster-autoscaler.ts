@@ -125,6 +125,7 @@ export const observeAutoscaler = memoize(async (context: CauseContext) => {
     status,
     groups,
     nodesOf,
+    manages: (node: Node) => groups.length === 0 || nodesOf(groups).includes(node),
     suitable,
     unknown,
     latest,

@@ -2,6 +2,7 @@ import { nodeRef } from '../../../model/reference.js';
 import { duration, kinded, list, NOTHING, named, quote, say } from '../../../model/text.js';
 import { controllerFault } from '../../facts/addons/health.js';
 import { hasNeverServed } from '../../facts/joining.js';
+import { hasNoOwnNode } from '../../facts/new-node.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
@@ -69,8 +70,9 @@ async function backingOff(context: CauseContext, autoscaler: Autoscaler): Promis
   const { suitable, unknown, chosen, refusal, status } = autoscaler;
   const hasFailed = refusal?.reason === 'FailedScaleUp';
   const isReported = BACK_OFF.test(refusal?.message ?? '');
-  const candidates =
-    chosen.length > 0 ? chosen : suitable.length === 0 && (isReported || hasFailed) ? unknown : suitable;
+  const hasOnlyThose = !refusal && hasNoOwnNode(context) && !unknown.some(canGrow);
+  const likely = suitable.length === 0 && (isReported || hasFailed || hasOnlyThose) ? unknown : suitable;
+  const candidates = chosen.length > 0 ? chosen : likely;
   const failing = candidates.filter(isBackingOff);
   const holds =
     failing.length > 0 ? isReported || !suitable.some(canGrow) : hasFailed || (isReported && !status?.groups.length);

@@ -9,6 +9,7 @@ import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
 import { assessKarpenter } from './karpenter.js';
+import { isKarpenterNode } from './node-pools.js';
 
 function cureFor({ blocker }: UnfitNode, pool: Text): Text {
   if (blocker.reason === 'untolerated')
@@ -23,7 +24,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const { state, reports } = karpenter;
   const base = {
     ...reports,
-    variant: variantOfRefusal(context, true),
+    variant: variantOfRefusal(context, true, isKarpenterNode),
     aside: say`Karpenter fails to add a node for it.`,
     autoscalerRefused: true,
   };

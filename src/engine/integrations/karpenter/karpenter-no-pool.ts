@@ -16,7 +16,7 @@ import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js
 import { gistOf, karpenterSays } from './events.js';
 import { assessKarpenter } from './karpenter.js';
 import { raiseLimit } from './limits.js';
-import { awaitingNodeFrom, type Pool } from './node-pools.js';
+import { awaitingNodeFrom, isKarpenterNode, type Pool } from './node-pools.js';
 import { isMismatch, type JudgedPool, type Objection } from './pool-fit.js';
 
 const MAX_POOLS_IN_CHAIN = 6;
@@ -122,7 +122,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
     ...reports,
     variant: isRestated
       ? 'incidental'
-      : variantOfRefusal(context, closest !== undefined && isMeantFor(context, closest)),
+      : variantOfRefusal(context, closest !== undefined && isMeantFor(context, closest), isKarpenterNode),
     summary,
     aside: closest?.objections[0]?.type === 'no-type' ? summary : say`Karpenter will add no node for it.`,
     chain: [

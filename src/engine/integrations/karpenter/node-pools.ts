@@ -7,7 +7,8 @@ import type { ObjectRef } from '../../../model/reference.js';
 import type { Resources } from '../../../model/requests.js';
 import type { Snapshot } from '../../../model/snapshot.js';
 import { kinded, say } from '../../../model/text.js';
-import { getOrCompute, memoize } from '../../../util/memo.js';
+import { groupBy } from '../../../util/group.js';
+import { memoize } from '../../../util/memo.js';
 import {
   type Condition,
   Conditions,
@@ -146,14 +147,11 @@ export function poolNameOf({ metadata }: NodeClaim): string {
   return labelOf(metadata.labels, POOL_LABELS[0]) ?? metadata.ownerReferences?.[0]?.name ?? poolInName(metadata.name);
 }
 
-const nodesByPool = memoize((nodes: readonly Node[]) => {
-  const byPool = new Map<string | undefined, Node[]>();
-  for (const node of nodes) {
-    const pool = labelOf(node.labels, POOL_LABELS[0]) ?? labelOf(node.labels, POOL_LABELS[1]);
-    getOrCompute(byPool, pool, (): Node[] => []).push(node);
-  }
-  return byPool;
-});
+const poolOfNode = ({ labels }: Node) => labelOf(labels, POOL_LABELS[0]) ?? labelOf(labels, POOL_LABELS[1]);
+
+export const isKarpenterNode = (node: Node) => poolOfNode(node) !== undefined;
+
+const nodesByPool = memoize((nodes: readonly Node[]) => groupBy(nodes, poolOfNode));
 
 export function nodesOf({ ref }: Pool, { nodes }: Snapshot): readonly Node[] {
   return nodesByPool(nodes).get(ref.name) ?? [];

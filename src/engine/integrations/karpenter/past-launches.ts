@@ -63,7 +63,11 @@ export async function pastFailure(
     return { pool, text, cure: LAUNCH_CURE };
   }
 
-  const lost = claims ? [...lostClaims(context, pool, claims, events)] : [];
+  // Where claims cannot be read, the one that was nominated last is taken to be there still.
+  const [latest] = karpenterSays(context).nominations.map(nominatedClaim);
+  const lost = [...lostClaims(context, pool, claims ?? [], claims ? events : [])].filter(
+    ([name]) => claims || name !== latest,
+  );
   const timedOut = lost
     .filter(([, at]) => (replacedAt ?? now) - at > NODE_START_LIMIT - EVENT_DELAY)
     .map(([name]) => name)
