@@ -86,8 +86,9 @@ function programNamed(name: string, explainsByDefault: boolean): Command {
   program
     .command('doctor')
     .description("check the bot's tokens, permissions and config")
-    .action(async () => {
-      process.exitCode = await (await import('./doctor.js')).doctor();
+    .option('--messages', 'have Slack validate a sample of each kind of message')
+    .action(async (options) => {
+      process.exitCode = await (await import('./doctor.js')).doctor(options);
     });
   return program;
 }

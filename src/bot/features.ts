@@ -16,7 +16,7 @@ import { simulateEntry } from './fixes/simulate.js';
 import { noteEpisode } from './history/record.js';
 import { recall } from './history/report.js';
 
-/* The one file in src that knows all the features. */
+/* Only this file and samples.ts know all the features. */
 
 export const FEATURES: Features = {
   threadAt,

@@ -7,7 +7,10 @@ import { checkSlack } from './slack.js';
 import { checkState } from './state.js';
 
 /** One part that breaks in an unforeseen way must not hide what the others found. */
-async function group(title: string, check: () => CheckResult[] | Promise<CheckResult[]>): Promise<CheckGroup> {
+export async function runCheck(
+  title: string,
+  check: () => CheckResult[] | Promise<CheckResult[]>,
+): Promise<CheckGroup> {
   try {
     return { title, results: await check() };
   } catch (error) {
@@ -18,14 +21,14 @@ async function group(title: string, check: () => CheckResult[] | Promise<CheckRe
 /** Starts every check of what this process would use, and returns them in the order in which to show them. */
 export function runChecks(settings: Settings): Promise<CheckGroup>[] {
   return [
-    group('Config', () => checkConfig(settings)),
-    group('Slack', () => checkSlack(settings)),
-    group('State', () => checkState(settings.env)),
+    runCheck('Config', () => checkConfig(settings)),
+    runCheck('Slack', () => checkSlack(settings)),
+    runCheck('State', () => checkState(settings.env)),
     ...(settings.config.gitops.repositories.length > 0 && settings.env.WHY_PENDING_ROLE !== 'gateway'
-      ? [group('Pull requests', async () => (await import('./gitops.js')).checkGitOps(settings))]
+      ? [runCheck('Pull requests', async () => (await import('./gitops.js')).checkGitOps(settings))]
       : []),
     ...clustersServed(settings).map((cluster) =>
-      group(`Cluster ${cluster.name}`, () => checkCluster(cluster, settings)),
+      runCheck(`Cluster ${cluster.name}`, () => checkCluster(cluster, settings)),
     ),
   ];
 }

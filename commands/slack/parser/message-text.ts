@@ -2,7 +2,7 @@ import type { FreeText } from '../../../src/bot/answers/request.js';
 import { readFreeText } from './names.js';
 import { linesOf } from './tokens.js';
 
-const MOST_CHARACTERS = 20_000;
+const MOST_CHARACTERS = 10_000;
 const MOST_DEPTH = 12;
 const TEXTS = ['pretext', 'title', 'text', 'value', 'footer'];
 const PARTS = ['attachments', 'blocks', 'message_blocks', 'message', 'text', 'fields', 'elements', 'rows'];

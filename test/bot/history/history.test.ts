@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
 import { Episode } from '../../../src/bot/core/episode.js';
 import { MOST_KEPT, noteEpisode } from '../../../src/bot/history/record.js';
-import { NOW } from '../../support/objects.js';
+import { deployment, NOW } from '../../support/objects.js';
 import { CHANNELS, textOf, USERS } from '../../support/slack/stand-in.js';
 import { startRig } from '../answers/rig.js';
+import { ANN, botWorld } from '../world.js';
 
+const [SECOND, MINUTE] = [1000, 60_000];
 const HOUR = 3_600_000;
 
 function episode(id, hoursAgo, hours, more = {}) {
@@ -82,4 +84,20 @@ test('the record is bounded', async () => {
   const spec = { name: 'history', version: 1, schema: Episode, ttlMs: 1 };
   expect((await services.records.of(spec, 'default').list()).length).toBeLessThan(MOST_KEPT);
   expect(await reply('history')).toMatch(/1,000 times[\s\S]*Older ones were left out/);
+});
+
+test('an alert that is fixed with a click is one episode, with its cure', async () => {
+  const world = botWorld({ startMs: 5 * SECOND });
+  world.put(deployment('shop/api', { replicas: 2, nodeSelector: { pool: 'highmem' } }));
+  await world.pass(MINUTE);
+  const history = async () => textOf((await world.ask(ANN, 'history'))[0]);
+  expect(await history()).toMatch(/1 workload, 1 time[\s\S]*2 pods stuck[\s\S]*pool=highmem[\s\S]*still stuck/);
+  await world.click(ANN, world.messages[0], 'apply_fix');
+  await world.pass(MINUTE);
+  expect(await history()).toMatch(
+    new RegExp(`1 workload, 1 time[^]*pool=highmem[^]*recovered after <@${ANN}> applied`),
+  );
+  world.workloads.clear();
+  await world.pass(MINUTE);
+  expect(textOf((await world.ask(ANN, 'shop/api-r1-0'))[0])).toMatch(/`api-r1-0` is gone[\s\S]*pool=highmem/);
 });

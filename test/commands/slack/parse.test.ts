@@ -211,7 +211,7 @@ describe('whatever is typed', () => {
     { weight: 1, arbitrary: fc.string({ unit: 'binary', maxLength: 4 }) },
   );
   const typed = fc.array(piece, { maxLength: 30, size: 'max' }).map((pieces) => pieces.join(''));
-  const runs = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 2000) };
+  const runs = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 2000) };
   const namesOf = (holder) => [holder?.namespace, holder?.name].filter((name) => name !== undefined);
   const isInvalid = (name) => !/^[a-z\d][a-z\d.-]*$/.test(name);
 

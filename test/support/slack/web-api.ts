@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { messageProblems, modalProblems } from './blocks.js';
 import type { Json } from './content.js';
+import { displayProblems } from './display.js';
 import { type Call, type Fault, Faults } from './faults.js';
 import { botMethods } from './methods.js';
 import type { Responder } from './response-urls.js';
@@ -58,6 +59,7 @@ export class WebApi {
       answer = { ok: false, error: error.code, response_metadata, ...error.extra };
     }
     call.outcome = answer.error ?? 'ok';
+    if (answer.ok) this.violations.push(...displayProblems(args).map((problem) => `${call.method}: ${problem}`));
     const late = await this.faults.strike(call, true);
     if (late) return misbehave(call, late, response);
     const scopes = call.method === 'apps.connections.open' ? 'connections:write' : [...this.scopes].join(',');
