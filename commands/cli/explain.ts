@@ -1,20 +1,21 @@
 import type { Client } from '../../src/cluster/api/client.js';
+import { ApiError, InputError } from '../../src/cluster/api/error.js';
 import type { SavedSource } from '../../src/cluster/saved/assemble.js';
 import type { Diagnosis } from '../../src/engine/index.js';
 import { describeGaps, type Report, renderForViewer, type Sources } from '../../src/engine/index.js';
 import { render } from '../../src/model/text.js';
 import { formatDiagnosis, formatOverview } from '../../src/terminal/diagnosis.js';
 import { terminalOf } from '../../src/terminal/style.js';
-import { print, toYaml } from './output.js';
+import { print, toYaml, UsageError } from './output.js';
 import {
   answer,
   answerAssigned,
   parseQuestion,
-  type Question,
   type SourceFlags,
   withLiveCluster,
   withSavedCluster,
 } from './question.js';
+import type { Question } from './target.js';
 import { withoutUnapplied } from './unapplied.js';
 
 interface ExplainFlags extends SourceFlags {
@@ -42,7 +43,8 @@ function formatOne(diagnosis: Diagnosis, output: ExplainFlags['output']): string
 
 async function printAnswer(question: Question, sources: Sources | SavedSource, namespace: string, flags: ExplainFlags) {
   const { snapshot } = sources;
-  const { target, everywhere } = question;
+  const { everywhere } = question;
+  const target = question.target ?? question.custom;
   const podGaps = snapshot.gaps.filter(({ kind }) => kind === 'Pod');
   const caveats = describeGaps(podGaps).map((text) => render(text));
   const hasManifests = 'unapplied' in sources && sources.unapplied.length > 0;
@@ -79,8 +81,7 @@ function nothingStuck({ snapshot }: Sources, namespace: string | undefined): str
   return `No pod is stuck in namespace "${namespace}".${elsewhere}\n`;
 }
 
-export async function explain(words: string[], flags: ExplainFlags): Promise<void> {
-  const question = parseQuestion(words, flags);
+async function explainQuestion(question: Question, flags: ExplainFlags): Promise<void> {
   if (flags.filename) {
     const asked = { ...question, everywhere: question.everywhere || !question.namespace };
     return withSavedCluster(question, flags, (sources, namespace) => printAnswer(asked, sources, namespace, flags));
@@ -95,4 +96,16 @@ export async function explain(words: string[], flags: ExplainFlags): Promise<voi
   await withLiveCluster(question, flags, { shortcut }, (sources, namespace) =>
     printAnswer(question, sources, namespace, flags),
   );
+}
+
+export async function explain(words: string[], flags: ExplainFlags): Promise<void> {
+  const question = parseQuestion(words, flags);
+  await explainQuestion(question, flags).catch((error: unknown) => {
+    // Only the cluster can tell a custom resource's kind from a slip. Where it cannot be asked, both are worth saying.
+    const { misuse } = question.custom ?? {};
+    const isUnread = error instanceof InputError || error instanceof ApiError;
+    throw misuse && isUnread
+      ? new UsageError(`${misuse} It could not be looked up as a custom resource: ${error.message}`)
+      : error;
+  });
 }

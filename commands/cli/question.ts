@@ -15,6 +15,7 @@ import {
 import { podRef } from '../../src/model/reference.js';
 import { Progress } from '../../src/terminal/progress.js';
 import { UsageError } from './output.js';
+import { type Question, targetIn } from './target.js';
 
 export interface ClusterFlags {
   readonly namespace?: string;
@@ -27,33 +28,36 @@ export interface SourceFlags extends ClusterFlags {
   readonly filename?: string[];
 }
 
-/** What was asked on the command line. Without a target it is about everything that is stuck. */
-export interface Question {
-  readonly target: ReturnType<typeof parseTarget>;
-  readonly namespace: string | undefined;
-  readonly everywhere: boolean;
-}
-
 const NAMESPACE = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
 
 /** Also takes kubectl's two words, as in `deploy api`. */
 export function parseQuestion(words: readonly string[], flags: ClusterFlags): Question {
   if (words.length > (kindNamed(words[0] ?? '') ? 2 : 1)) throw new UsageError('Name one pod or workload at a time.');
   const text = words.join('/');
-  const target = parseTarget(text);
-  if (words.length > 0 && !target) {
-    throw new UsageError(`"${text}" is not a target; write pod, namespace/pod, kind/name or namespace/kind/name.`);
-  }
-  if (target && flags.allNamespaces) throw new UsageError('A target cannot be combined with --all-namespaces.');
-  if (target?.namespace && flags.namespace && target.namespace !== flags.namespace) {
-    throw new UsageError(
-      `The target is in namespace "${target.namespace}", but --namespace says "${flags.namespace}".`,
-    );
-  }
-  const namespace = target?.namespace ?? (flags.namespace || undefined);
+  const parsed = parseTarget(text);
+  const flagged = flags.namespace || undefined;
+  const [name = '', kind, first = flagged, ...extra] = text.split('/').reverse();
+  const named = parsed ? parsed.namespace : first;
+  const clash =
+    named && flagged && named !== flagged
+      ? `The target is in namespace "${named}", but --namespace says "${flagged}".`
+      : undefined;
+  const malformed =
+    words.length > 0 && !parsed
+      ? `"${text}" is not a target; write pod, namespace/pod, kind/name or namespace/kind/name.`
+      : undefined;
+  const misuse = clash ?? malformed;
+  const mayBeCustom =
+    extra.length === 0 && ![name, kind, first].includes('') && !kindNamed(kind ?? '') && first === (flagged ?? first);
+  if (misuse && !mayBeCustom) throw new UsageError(misuse);
+  if (words.length > 0 && flags.allNamespaces)
+    throw new UsageError('A target cannot be combined with --all-namespaces.');
+  const target = misuse ? undefined : parsed;
+  const custom = mayBeCustom ? { kind, namespace: first, name, misuse } : undefined;
+  const namespace = target?.namespace ?? first;
   if (namespace && !NAMESPACE.test(namespace))
     throw new UsageError(`"${namespace}" cannot be the name of a namespace.`);
-  return { target, namespace, everywhere: flags.allNamespaces === true };
+  return { target, custom, namespace, everywhere: flags.allNamespaces === true };
 }
 
 /** Reads the cluster that the flags name, unless `shortcut` says that it has answered. Closes the connection at the end. */
@@ -116,13 +120,14 @@ export async function withSavedCluster<T>(
 }
 
 export async function* answer(
-  { target, everywhere }: Question,
+  question: Question,
   sources: Sources,
   namespace: string,
   options?: DiagnoseOptions,
 ): AsyncGenerator<Report> {
-  if (target) yield await investigate({ ...target, namespace }, sources, options);
-  else yield* investigateAll(sources, everywhere ? undefined : namespace, options);
+  const target = await targetIn(question, sources, namespace);
+  if (target) yield await investigate(target, sources, options);
+  else yield* investigateAll(sources, question.everywhere ? undefined : namespace, options);
 }
 
 /** The report on a pod that has a node, from only as much of the cluster as its diagnosis looks at. */

@@ -12,7 +12,7 @@ export { EDITABLE_ANNOTATIONS } from './integrations/index.js';
 export { readingOnce } from './pipeline/cached-lookup.js';
 export { condense } from './pipeline/condense.js';
 export type { DiagnoseOptions, Sources } from './pipeline/context.js';
-export { type CustomWorkload, findCustomWorkloads } from './pipeline/custom-target.js';
+export { type CustomQuery, type CustomWorkload, findCustomWorkloads } from './pipeline/custom-target.js';
 export { diagnose, investigate } from './pipeline/diagnose.js';
 export * from './pipeline/diagnosis.js';
 export { describeGaps } from './pipeline/gaps.js';

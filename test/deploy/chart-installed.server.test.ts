@@ -11,6 +11,7 @@ import { refOf } from '../../src/model/reference.js';
 import { installChart, renderChart } from '../support/chart.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { object } from '../support/objects.js';
+import { waitFor } from '../support/wait.js';
 import { claim, OBJECTS, owned } from './guarded-objects.js';
 
 const values = {
@@ -22,6 +23,7 @@ const values = {
   podDisruptionBudget: { enabled: true },
   config: {
     remediation: {
+      customResources: ['databases.example.test'],
       platform: ['nodes', 'volumes', 'quotas', 'classes', 'meshOptOut'],
       operators: [
         { slackUsers: ['U0PLATFORM'], kubernetesGroups: ['why-pending:platform'] },
@@ -321,5 +323,67 @@ describe('the admission policy', () => {
   test('holds nobody but the operator', async () => {
     const image = [{ op: 'replace', path: `${MAIN}/image`, value: 'example.test/app:2' }];
     await expect(plane.admin.patch(stored.api, image)).resolves.toBeDefined();
+  });
+});
+
+describe('custom resources', () => {
+  const definition = (kind) => {
+    const plural = `${kind.toLowerCase()}s`;
+    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+    const versions = [{ name: 'v1', served: true, storage: true, schema }];
+    return object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.example.test`, {
+      spec: { group: 'example.test', scope: 'Namespaced', names: { kind, plural }, versions },
+    });
+  };
+  const container = { name: 'main', image: 'db:1', resources: { requests: { cpu: '2' } } };
+  const spec = {
+    image: 'db:1',
+    tls: {},
+    storage: { resources: { requests: { storage: '1Gi' } } },
+    groups: [{ name: 'hot', replicas: 3, template: { spec: { containers: [container] } } }],
+  };
+  const GROUP = '/spec/groups/0/template/spec';
+
+  beforeAll(async () => {
+    for (const kind of ['Database', 'Cache']) {
+      await plane.admin.apply(definition(kind));
+      stored[kind] = await plane.admin.apply(object('example.test/v1', kind, 'shop/main', { spec }));
+    }
+    await waitFor('the new kind to be admitted', () =>
+      patch('Database', '/spec/nodeSelector', { a: 'b' }).catch(() => false),
+    );
+  });
+
+  test.each([
+    [`${GROUP}/containers/0/resources/requests/cpu`, '1'],
+    [`${GROUP}/containers/0/resources/limits`, { memory: '1Gi' }],
+    [`${GROUP}/containers/0/resources`, undefined],
+    [`${GROUP}/tolerations`, [{ key: 'dedicated', operator: 'Exists' }]],
+    ['/spec/pod', { scheduling: { nodeSelector: { pool: 'general' } } }],
+  ])('a click may change %s of an enabled kind', async (path, value) => {
+    await patch('Database', path, value);
+    expect(await offLimits('Database', path, value)).toBeUndefined();
+  });
+
+  test.each([
+    ['/spec/image', 'evil:1'],
+    ['/spec/image', undefined],
+    ['/spec/tls', undefined],
+    ['/spec/backup', {}],
+    ['/spec/pod', { nodeSelector: {}, hostNetwork: true }],
+    ['/spec/storage/resources/requests/storage', '9Ti'],
+    ['/spec/groups/0/replicas', 0],
+    ['/spec/groups', []],
+    [`${GROUP}/containers/0/image`, 'evil:1'],
+    [`${GROUP}/containers/0/command`, ['sh']],
+    ['/status', { phase: 'Ready' }],
+  ])('but not %s', async (path, value) => {
+    await expect(patch('Database', path, value)).rejects.toThrow('but not its other settings');
+    if (path !== '/status') expect(await offLimits('Database', path, value)).toBeDefined();
+  });
+
+  test('the bot reads the enabled kind, and no click reaches another', async () => {
+    expect((await bot.get(refOf(stored.Database))).spec.image).toBe('db:1');
+    await expect(patch('Cache', '/spec/nodeSelector', { a: 'b' })).rejects.toMatchObject({ status: 403 });
   });
 });

@@ -41,6 +41,10 @@ clusterName: ""
 # A gateway receives from Slack, a worker watches its cluster and runs jobs, and all does both.
 role: all
 
+# More RBAC rules for the bot, for custom resources that own pods and that it does not read by default.
+# An answer about such a pod gives the rule to add.
+extraReadRules: []
+
 operatorRole:
   # Bind each operator's groups to a role that can apply fixes: in its namespaces, or cluster-wide if it names none.
   # Turn it off to bind the groups yourself.

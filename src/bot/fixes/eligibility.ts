@@ -1,7 +1,10 @@
 import type { RemediationConfig } from '../../config/schema/remediation.js';
 import { type Fix, MANAGER_NAMES, type Target } from '../../engine/index.js';
+import { usualPlural } from '../../model/api-resource.js';
+import type { ObjectRef } from '../../model/reference.js';
+import { groupOf } from '../../model/reference.js';
 import { list, render, say } from '../../model/text.js';
-import { offLimitsIn } from './fields.js';
+import { isCustomTarget, offLimitsIn } from './fields.js';
 
 /** An entry is `key`, `key=value`, `key:Effect` or `key=value:Effect`; what it leaves out matches anything. */
 function isListed(taint: string, entries: readonly string[]): boolean {
@@ -12,6 +15,12 @@ function isListed(taint: string, entries: readonly string[]): boolean {
   );
 }
 
+/** The config has plurals, as RBAC does, and a step has a kind. Where they are mismatched, the API server refuses. */
+function isEnabled({ apiVersion, kind }: ObjectRef, resources: readonly string[]): boolean {
+  const plurals = [usualPlural(kind), kind.toLowerCase(), `${kind.toLowerCase()}s`];
+  return plurals.some((plural) => resources.includes(`${plural}.${groupOf(apiVersion)}`));
+}
+
 /** What keeps a fix from being applied by a click, as a clause; undefined when nothing does. */
 export function whyNotClickable(fix: Fix, config: RemediationConfig): string | undefined {
   const { enabled, platform, tolerableTaints, underSelfHealing } = config;
@@ -19,6 +28,11 @@ export function whyNotClickable(fix: Fix, config: RemediationConfig): string | u
   if (fix.steps.length > 0 && fix.proof === 'unproven') return 'this fix has not been shown to work';
   const offLimits = fix.steps.map(offLimitsIn).find(Boolean);
   if (offLimits) return render(say`${offLimits} is beyond what a click may change, so use the command`);
+  const custom = fix.steps.find(({ target }) => isCustomTarget(target) && !isEnabled(target, config.customResources));
+  if (custom) {
+    const { kind, apiVersion } = custom.target;
+    return render(say`${'remediation.customResources'} does not list ${`${usualPlural(kind)}.${groupOf(apiVersion)}`}`);
+  }
   const disabled = fix.platform.filter((kind) => !platform.includes(kind));
   if (disabled.length > 0) {
     return render(say`this reaches beyond the workload, and ${'remediation.platform'} does not list ${list(disabled)}`);

@@ -1,6 +1,8 @@
 import type { Step } from '../../engine/index.js';
 import { EDITABLE_ANNOTATIONS } from '../../engine/index.js';
 import { differences, isRecord, keysOfEither } from '../../model/difference.js';
+import type { ObjectRef } from '../../model/reference.js';
+import { groupOf } from '../../model/reference.js';
 
 /* What a click may change. The chart's admission policy says the same to the API server, and a test holds both to it. */
 
@@ -34,6 +36,18 @@ const IN_OTHER_KINDS: Record<string, RegExp> = {
   NodePool: anyOf('/spec/limits'),
 };
 
+/** At any depth in the spec of a custom resource. */
+const IN_CUSTOM_RESOURCES =
+  /^\/spec\/([^/]+\/){0,10}(nodeSelector|affinity|tolerations|topologySpreadConstraints|priorityClassName|schedulerName|cpu|memory|ephemeral-storage|coreRequest|containerPolicies)(\/|$)/;
+
+const BUILT_IN_GROUP = /^([^.]*|(storage|scheduling|node|resource)\.k8s\.io)$/;
+
+/** Whether a click on this object needs its kind in `remediation.customResources`. */
+export function isCustomTarget({ apiVersion, kind }: ObjectRef): boolean {
+  const group = groupOf(apiVersion);
+  return !BUILT_IN_GROUP.test(group) && !(group === 'karpenter.sh' && kind === 'NodePool');
+}
+
 interface Leaf {
   readonly path: string;
   readonly before: unknown;
@@ -50,7 +64,9 @@ function leavesOf(path: string, before: unknown, after: unknown): Leaf[] {
   });
 }
 
-function isAllowed(kind: string, { path, before, after }: Leaf): boolean {
+function isAllowed(target: ObjectRef, { path, before, after }: Leaf): boolean {
+  if (isCustomTarget(target)) return IN_CUSTOM_RESOURCES.test(path);
+  const { kind } = target;
   const own = IN_OTHER_KINDS[kind];
   if (own) return own.test(path);
   if (!['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'CronJob'].includes(kind)) return false;
@@ -69,7 +85,7 @@ export function offLimitsIn(step: Step): string | undefined {
   const leaf = step.body
     .filter(({ op }) => op !== 'test')
     .flatMap(({ path, value }) => leavesOf(path, oldValues.get(path), value))
-    .find((change) => !isAllowed(kind, change));
+    .find((change) => !isAllowed(step.target, change));
   return leaf?.path
     .replace(new RegExp(`^(${CONTAINER}|${POD}(/spec)?)?/`), '')
     .replaceAll('/', '.')

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { defineCollection } from '../../state/collection.js';
 import type { Services } from '../core/services.js';
+import { Baseline } from './progress.js';
 import { FixRequest } from './request.js';
 import { signerFor } from './signer.js';
 import { OFFER_TTL_MS } from './stored-offer.js';
@@ -38,8 +39,7 @@ const Run = z.object({
   problem: z.string().optional(),
   /** When the state was last set. */
   at: z.number(),
-  /** The pods there were beforehand, by the start of their uid, and whether each had a node. */
-  podsBefore: z.record(z.string(), z.boolean()),
+  ...Baseline.shape,
   /** The subject's alert thread, looked up beforehand: the fix may resolve it before it is announced. */
   thread: z.string().optional(),
   /** The last progress seen, and since when it has not changed. */

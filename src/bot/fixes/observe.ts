@@ -37,13 +37,13 @@ async function reversion(services: WorkerServices, { request, steps }: Run): Pro
   return undefined;
 }
 
-async function look(services: WorkerServices, { request, podsBefore }: Run): Promise<FixProgress> {
+async function look(services: WorkerServices, { request, ...baseline }: Run): Promise<FixProgress> {
   const { subject } = request.offer;
   const live =
     subject.kind === 'Pod'
       ? undefined
       : await new Operator(services, request.person).read<RawWorkload>(targetRef(subject));
-  return withSnapshot(services, (snapshot) => progressOf(subject, live, snapshot, podsBefore));
+  return withSnapshot(services, (snapshot) => progressOf(subject, live, snapshot, baseline));
 }
 
 /** What blocks the pods now. With `unlessWaiting`, nothing is said while waiting is right. */

@@ -14,7 +14,7 @@ import { dryRun } from './dry-run.js';
 import { whyNotClickable } from './eligibility.js';
 import { type PlannedStep, type Run, readRun } from './journal.js';
 import { Operator } from './operator.js';
-import { podsBeforeFix } from './progress.js';
+import { baselineOf } from './progress.js';
 import { type FixRequest, REQUEST_LIFE_MS } from './request.js';
 import { digestOfFix } from './stored-offer.js';
 
@@ -103,7 +103,7 @@ export async function planRun(services: WorkerServices, request: FixRequest): Pr
   const thread = (await features.findThread(services, offer.subject))?.id;
   const planned = await dryRun(steps, new Operator(services, person));
   requireFreshCache(services);
-  const podsBefore = await withSnapshot(services, (snapshot) => podsBeforeFix(offer.subject, snapshot));
+  const baseline = await withSnapshot(services, (snapshot) => baselineOf(offer.subject, snapshot));
   const start = { state: 'writing', at: clock.now(), done: 0, reports: {}, over: false } as const;
-  return { request, steps: planned, diff, reversible, podsBefore, thread, ...start };
+  return { request, steps: planned, diff, reversible, ...baseline, thread, ...start };
 }

@@ -1,6 +1,9 @@
+import { z } from 'zod';
 import type { Target } from '../../engine/index.js';
+import { objectsUnder, topOwnerOf } from '../../engine/index.js';
 import { isActive, isFinished, type Pod } from '../../model/pod.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { locate } from '../../model/tables.js';
 import type { RawWorkload } from '../../model/workload.js';
 import { some } from '../../slack/phrases.js';
 import type { Run } from './journal.js';
@@ -18,14 +21,28 @@ export interface FixProgress {
 
 const shortUid = (pod: Pod) => pod.uid.slice(0, 8);
 
-function podsOf(subject: Target, snapshot: Snapshot): readonly Pod[] {
+/** How things stood when a fix was made. */
+export const Baseline = z.object({
+  /** Whether each pod had a node, by the start of its uid. */
+  podsBefore: z.record(z.string(), z.boolean()),
+  /** The custom resource above the subject. Its operator may replace the subject itself, so all its pods are followed. */
+  owner: z.object({ kind: z.string(), namespace: z.string(), name: z.string() }).optional(),
+});
+export type Baseline = z.output<typeof Baseline>;
+
+function podsOf(subject: Target, owner: Baseline['owner'], snapshot: Snapshot): readonly Pod[] {
+  if (owner) return objectsUnder([owner], snapshot).flatMap((part) => ('kind' in part ? snapshot.podsOf(part) : part));
   if (subject.kind === 'Pod') return [snapshot.pod(subject.namespace, subject.name) ?? []].flat();
   const workload = snapshot.workload(subject);
   return workload ? snapshot.podsOf(workload) : [];
 }
 
-export function podsBeforeFix(subject: Target, snapshot: Snapshot): Record<string, boolean> {
-  return Object.fromEntries(podsOf(subject, snapshot).map((pod) => [shortUid(pod), Boolean(pod.nodeName)]));
+export function baselineOf(subject: Target, snapshot: Snapshot): Baseline {
+  const record = subject.kind === 'Pod' ? snapshot.pod(subject.namespace, subject.name) : snapshot.workload(subject);
+  const top = record && topOwnerOf(record, snapshot);
+  const owner = top && !locate(top) ? { kind: top.kind, namespace: top.namespace, name: top.name } : undefined;
+  const pods = podsOf(subject, owner, snapshot).map((pod) => [shortUid(pod), Boolean(pod.nodeName)]);
+  return { podsBefore: Object.fromEntries(pods), ...(owner && { owner }) };
 }
 
 /** Old pods that still serve must not pass for the result of the fix. */
@@ -49,9 +66,9 @@ export function progressOf(
   subject: Target,
   live: RawWorkload | undefined,
   snapshot: Snapshot,
-  before: Readonly<Record<string, boolean>>,
+  { podsBefore: before, owner }: Baseline,
 ): FixProgress {
-  const pods = podsOf(subject, snapshot).toSorted((a, b) => a.createdAt - b.createdAt);
+  const pods = podsOf(subject, owner, snapshot).toSorted((a, b) => a.createdAt - b.createdAt);
   const active = pods.filter(isActive);
   const ready = active.filter((pod) => pod.ready).length;
   const scheduled = pods.filter((pod) => pod.nodeName && !pod.terminating && !before[shortUid(pod)]);
@@ -61,6 +78,10 @@ export function progressOf(
       : Math.max(snapshot.workload(subject)?.desired ?? 0, subject.kind === 'CronJob' ? active.length : 0);
   const straggler = active.find((pod) => !pod.ready && !(shortUid(pod) in before));
   const facts = { desired, ready, scheduled, straggler };
+  if (owner) {
+    const isDone = scheduled.length > 0 && ready === active.length;
+    return { ...facts, desired: active.length, state: isDone ? 'ready' : 'waiting' };
+  }
   if (subject.kind === 'Pod' ? pods.length === 0 : !live) return { ...facts, state: 'gone' };
   const ranToItsEnd = active.length === 0 && scheduled.some((pod) => isFinished(pod) && pod.phase === 'Succeeded');
   if (ranToItsEnd) return { ...facts, state: 'ready' };
@@ -72,7 +93,7 @@ export function progressOf(
 /** A CronJob's Jobs keep the template that they were made from, so a fix leaves those that are stuck to a person. */
 export function nextStepFor({ request: { offer }, steps, podsBefore }: Run, snapshot: Snapshot): string | undefined {
   if (!steps.some(({ target }) => target.kind === 'CronJob')) return undefined;
-  const stuck = podsOf(offer.subject, snapshot).filter(
+  const stuck = podsOf(offer.subject, undefined, snapshot).filter(
     (pod) => isActive(pod) && !pod.ready && shortUid(pod) in podsBefore,
   );
   const jobs = [

@@ -7,6 +7,10 @@ export const KEPT_ANNOTATIONS = new RegExp(
     'kubernetes\\.io/config\\.(source|mirror)$',
     'scheduler\\.alpha\\.kubernetes\\.io/',
     'cluster-autoscaler\\.kubernetes\\.io/',
+    'openshift\\.io/node-selector$',
+    'kubernetes\\.io/limit-ranger$',
+    'vpaUpdates$',
+    'autoscaling\\.keda\\.sh/',
     'karpenter\\.sh/',
     'kueue\\.x-k8s\\.io/',
     'scheduling\\.(k8s\\.io|volcano\\.sh)/',
@@ -72,6 +76,11 @@ export const CUSTOM_FIELDS: Readonly<Record<string, readonly string[]>> = {
   ],
   'PodMetrics.metrics.k8s.io': ['containers'],
   'kueue.x-k8s.io': WHOLE,
+  'VerticalPodAutoscaler.autoscaling.k8s.io': WHOLE,
+  'ScaledObject.keda.sh': ['scaleTargetRef', 'minReplicaCount', 'idleReplicaCount', 'triggers.type'].map(
+    (key) => `spec.${key}`,
+  ),
+  'Scheduler.config.openshift.io': ['spec.defaultNodeSelector'],
   'scheduling.volcano.sh': WHOLE,
   'StorageNode.core.libopenstorage.org': ['status'],
   'Application.argoproj.io': [
@@ -110,3 +119,7 @@ export const CUSTOM_FIELDS: Readonly<Record<string, readonly string[]>> = {
 
 export const BUILT_IN_GROUP =
   /^(|apps|batch|policy|autoscaling|(storage|scheduling|resource|node|coordination|discovery|admissionregistration)\.k8s\.io)$/;
+
+/** What is kept of the spec of any other custom resource, at any depth: it may own pods. */
+export const PLACEMENT_KEYS =
+  /^(nodeSelector|affinity|tolerations|topologySpreadConstraints|priorityClassName|schedulerName|requests|limits|cpu|memory|cores|coreRequest|replicas|name|groupName)$/;

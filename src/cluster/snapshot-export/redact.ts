@@ -1,4 +1,5 @@
 import { dump, load } from 'js-yaml';
+import { fieldOf } from '../../model/difference.js';
 import type { ConfigMap, RawObject } from '../../model/raw.js';
 import { groupOf } from '../../model/reference.js';
 import { getOrCompute } from '../../util/memo.js';
@@ -6,12 +7,12 @@ import { isSecret, metadataOf, typeKey } from '../objects.js';
 import {
   BUILT_IN_GROUP,
   CUSTOM_FIELDS,
-  DEPLOYING_GROUP,
   DROPPED_FIELDS,
   HIDDEN_SETTINGS,
   KEPT_ANNOTATIONS,
   KEPT_OPTIONS,
   OPEN_MAPS,
+  PLACEMENT_KEYS,
 } from './allowed.js';
 import { isKeptVariable, redactWords } from './command-line.js';
 
@@ -37,6 +38,15 @@ function pick(value: unknown, paths: readonly string[]): unknown {
   );
 }
 
+/** A list keeps all its items, so that a patch's positions stay true. */
+function placementIn(value: unknown): unknown {
+  if (!isFields(value)) return undefined;
+  const items = Array.isArray(value) ? value.map(placementIn) : undefined;
+  if (items) return items.some(Boolean) ? items.map((item) => item ?? {}) : undefined;
+  const kept = mapValues(value, (field, key) => (PLACEMENT_KEYS.test(key) ? field : placementIn(field)));
+  return Object.keys(kept).length > 0 ? kept : undefined;
+}
+
 const POLICY = /\b(KubeSchedulerConfiguration|DeschedulerPolicy)\b/;
 const RUNTIME_FAILURES = ['StartError', 'ContainerCannotRun'];
 
@@ -50,9 +60,10 @@ export class Redactor {
     const group = groupOf(object.apiVersion);
     if (typeKey(object) === 'ConfigMap') return this.#configMap(object);
     if (BUILT_IN_GROUP.test(group)) return this.#scrub(object) as RawObject;
-    const allowed = CUSTOM_FIELDS[typeKey(object)] ?? CUSTOM_FIELDS[group] ?? [];
-    const kept = pick(object, ['apiVersion', 'kind', 'metadata', 'status.conditions', ...allowed]);
-    return this.#scrub(DEPLOYING_GROUP.test(group) ? this.#withoutSettings(kept) : kept) as RawObject;
+    if (typeKey(object) === 'CustomResourceDefinition.apiextensions.k8s.io') return this.#definition(object);
+    const allowed = CUSTOM_FIELDS[typeKey(object)] ?? CUSTOM_FIELDS[group];
+    const kept = pick(object, ['apiVersion', 'kind', 'metadata', 'status.conditions', ...(allowed ?? [])]) as Fields;
+    return this.#scrub(allowed ? kept : { ...kept, spec: placementIn(fieldOf(object, 'spec')) }) as RawObject;
   }
 
   #withoutSettings(value: unknown): unknown {
@@ -109,6 +120,13 @@ export class Redactor {
   #variable({ name, value, valueFrom }: Fields): Fields {
     const kept = typeof value !== 'string' || isKeptVariable(name, value);
     return { name, value: kept ? value : this.#hide(value), valueFrom };
+  }
+
+  #definition(definition: RawObject): RawObject {
+    const spec = pick(fieldOf(definition, 'spec'), ['group', 'names', 'versions.name', 'versions.schema']);
+    const isProse = (key: string, value: unknown) => key === 'description' && typeof value === 'string';
+    const bare = JSON.parse(JSON.stringify({ spec }, (key, value) => (isProse(key, value) ? undefined : value)));
+    return { ...(this.#scrub(metadataOf(definition)) as RawObject), ...bare };
   }
 
   #configMap(configMap: ConfigMap): ConfigMap {

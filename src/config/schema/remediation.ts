@@ -23,6 +23,10 @@ export const Remediation = configSection({
     .array(z.enum(platformKinds))
     .default([])
     .describe('The kinds of change beyond the stuck workload that get a button.'),
+  customResources: z
+    .array(z.string().regex(/^[a-z\d]+(\.[a-z\d-]+){2,}$/, 'must be `plural.group`, as in rollouts.argoproj.io'))
+    .default([])
+    .describe('The custom resources whose placement and sizes a click may change, as `plural.group`.'),
   tolerableTaints: z
     .array(z.string().min(1))
     .optional()

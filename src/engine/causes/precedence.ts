@@ -15,6 +15,7 @@ import { karpenterPhantomDomains } from '../integrations/karpenter/karpenter-pha
 import { kueueCannotAdmit } from '../integrations/kueue/kueue-cannot-admit.js';
 import { kueueQueued } from '../integrations/kueue/kueue-queued.js';
 import { sccDenied } from '../integrations/openshift/scc-denied.js';
+import { driversStarveExecutors } from '../integrations/spark/drivers-starve-executors.js';
 import { storkEvicts } from '../integrations/stork/stork-evicts.js';
 import { storkLocalOnly } from '../integrations/stork/stork-local-only.js';
 import { storkStorageOffline } from '../integrations/stork/stork-storage-offline.js';
@@ -241,6 +242,7 @@ export const PRECEDENCE = {
         ...NODES_JOINING,
         volumeHasNoNode,
         volumeConfinesPod,
+        driversStarveExecutors,
         nodesOnDemand,
         fargateNoProfile,
       ],
@@ -255,7 +257,8 @@ export const PRECEDENCE = {
     { causes: [storkStorageOffline, storkLocalOnly], supersedes: [schedulerSilent, extenderBlocks] },
     { causes: [yunikornHolds], supersedes: [schedulerSilent] },
     { causes: [schedulerSilent, storkEvicts] },
-    { causes: [preemptionUnderWay], supersedes: ROOM, keepsTemplate },
+    { causes: [preemptionUnderWay], supersedes: [...ROOM, driversStarveExecutors], keepsTemplate },
+    { causes: [driversStarveExecutors], supersedes: ROOM },
     { causes: [kubeletSilent], when: 'outage' },
     {
       causes: AUTOSCALER_REFUSES,

@@ -16,6 +16,7 @@ import { vpaAuthors } from './vpa/author.js';
 export { runnerSetOf } from './actions-runner/runner-set.js';
 export { isHostedDriver, platformResource } from './eks/hosted.js';
 export { isHostedScheduler, mayHostSchedulers } from './hosted-schedulers/names.js';
+export { kedaAtZero } from './keda/scaled-object.js';
 export { isQueued, isQueueGate } from './kueue/kueue.js';
 export { meshSidecar } from './mesh/injected-proxy.js';
 export { roomOnNewNodes, wouldAddNode } from './node-supply.js';
@@ -23,6 +24,7 @@ export { policiesBehind } from './policy-engines/policies.js';
 export { producerOf } from './secret-operators/producer.js';
 export { sparkSizeWrites } from './spark/sizes.js';
 export { extenderRefused, storkRejection } from './stork/stork.js';
+export { affinityAssistant } from './tekton/affinity-assistant.js';
 
 /** Annotations of a pod template that a click may change. */
 export const EDITABLE_ANNOTATIONS = [LOCAL_ONLY];

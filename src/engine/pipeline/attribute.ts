@@ -1,9 +1,12 @@
-import { render, say, type Text } from '../../model/text.js';
+import { kinded, list, namesKind, render, say, type Text } from '../../model/text.js';
 import { type AdmittedField, admittedFields } from '../facts/authors/admitted.js';
 import { type Blame, blockingFields, byAuthor } from '../facts/authors/blame.js';
 import { describeAuthorship } from '../facts/authors/describe.js';
 import { amountIn, fieldId, fieldsOf, isSameValue } from '../facts/authors/pod-fields.js';
-import { intendedChanges, redirected, touchedBy } from '../proposals/at-author.js';
+import { familyOf } from '../facts/owners/family.js';
+import { isCustom } from '../facts/owners/top-owner.js';
+import { fieldsAtOwner } from '../fixes/owner/at-owner.js';
+import { intendedChanges, redirected, sampleOf, touchedBy } from '../proposals/at-author.js';
 import { advise, type Proposal } from '../proposals/proposal.js';
 import type { CauseContext } from './context.js';
 import type { RankedFinding } from './finding.js';
@@ -21,7 +24,10 @@ function makesUpFor({ author, fields }: Blame, proposal: Proposal, { pod, record
   if (author.yields || section !== 'requests' || touchedBy(proposal, fields, pod).length > 0) return false;
   const added = fields.reduce((sum, field) => sum + (field.key === key ? amountIn(field) : 0n), 0n);
   const isLarge = added * 100n >= (record.footprint.requests[key] ?? 0n) * MINOR_PERCENT;
-  return isLarge && intendedChanges(proposal, pod).some((change) => change.section === section && change.key === key);
+  return (
+    isLarge &&
+    intendedChanges(sampleOf(proposal), pod).some((change) => change.section === section && change.key === key)
+  );
 }
 
 function proposalsAfter(finding: RankedFinding, blames: readonly Blame[], context: CauseContext): Proposal[] {
@@ -59,20 +65,36 @@ function withAuthors(finding: RankedFinding, blames: readonly Blame[], context: 
   };
 }
 
+/** A pod's spec is no use to someone who edits a custom resource, so a finding that would change it names that. */
+async function withOwner(finding: RankedFinding, context: CauseContext): Promise<RankedFinding> {
+  const { proposals = [], chain } = finding;
+  const changesTemplate = ({ question, changes }: Proposal) =>
+    question !== undefined || changes.some((change) => change.type === 'template' && !change.of);
+  const { owner } = proposals.some(changesTemplate) ? await familyOf(context) : {};
+  if (!owner || !isCustom(owner)) return finding;
+  const inOwner = (proposal: Proposal) =>
+    proposal.question && !namesKind(proposal.title)
+      ? { ...proposal, title: say`${proposal.title}, in ${kinded(owner)}` }
+      : proposal;
+  const [first] = proposals.filter(changesTemplate).map(sampleOf);
+  const fields = first && context.options.fixes !== false ? await fieldsAtOwner(first, owner, context) : [];
+  const link =
+    fields.length > 0
+      ? say`The pod is generated from ${kinded(owner)}, which sets this in ${list(fields, 2)}.`
+      : say`The pod is generated from ${kinded(owner)}, so that is where its settings are changed.`;
+  return { ...finding, chain: [...chain, link], proposals: proposals.map(inOwner) };
+}
+
 /** In a simulation, the fields that the new pod still has as the live one did. */
 function stillIn({ pod }: CauseContext, fields: readonly AdmittedField[]): AdmittedField[] {
   const values = new Map(fieldsOf(pod.spec).map((field) => [fieldId(field), field.value]));
   return fields.filter((field) => isSameValue(field, values.get(fieldId(field))));
 }
 
-/**
- * Causes take the pod as they find it. Here, a finding about a field that was written at admission gets the name of its
- * author, and its proposals go to that author instead of the template. `origin` is the real pod behind a simulated one.
- */
-export async function attribute(
+async function withAdmission(
   findings: readonly RankedFinding[],
   context: CauseContext,
-  origin = context,
+  origin: CauseContext,
 ): Promise<RankedFinding[]> {
   const admitted = findings.length > 0 ? stillIn(context, await admittedFields(origin)) : [];
   if (admitted.length === 0) return [...findings];
@@ -90,4 +112,17 @@ export async function attribute(
       return fields.size > 0 ? withAuthors(finding, await byAuthor([...fields], origin), context) : finding;
     }),
   );
+}
+
+/**
+ * Causes take the pod as they find it. Here, a finding about a field that was written at admission gets the name of its
+ * author, and its proposals go to that author instead of the template. `origin` is the real pod behind a simulated one.
+ */
+export async function attribute(
+  findings: readonly RankedFinding[],
+  context: CauseContext,
+  origin: CauseContext,
+): Promise<RankedFinding[]> {
+  const attributed = await withAdmission(findings, context, origin);
+  return origin === context ? Promise.all(attributed.map((finding) => withOwner(finding, context))) : attributed;
 }

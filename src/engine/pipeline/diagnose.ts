@@ -97,7 +97,8 @@ export async function investigate(target: Target, sources: Sources, options: Dia
   const nodeGroups = unscheduled ? groupNodes(placement, snapshot) : [];
   await giveWay();
   const family = await familyOf(context);
-  const stuck = unscheduled || stage === 'starting' || (stage === 'not-created' && first !== undefined);
+  const stuck =
+    unscheduled || stage === 'starting' || (stage === 'not-created' && first !== undefined && !first.isIntended);
   const since = subject.creator ? (context.events.findLast((event) => event.warning)?.firstAt ?? 0) : record.createdAt;
   return {
     pod: stage === 'not-created' ? null : { namespace: record.namespace, name: record.name },
@@ -107,7 +108,7 @@ export async function investigate(target: Target, sources: Sources, options: Dia
     stuckSince: stuck && since > 0 ? new Date(since).toISOString() : null,
     summary: summaryOf(findings) ?? whatItIsDoing(context),
     causes: findings.slice(0, MAX_CAUSES).map(toCause),
-    advice: first ? (first.waiting ? 'wait' : 'act') : 'none',
+    advice: first && !first.isIntended ? (first.waiting ? 'wait' : 'act') : 'none',
     impact: impactOf(context, family),
     changes: first ? changes : [],
     verdicts: placement.all,

@@ -32,6 +32,8 @@ export type Variant =
 export interface Finding extends Omit<Cause<Text>, 'code' | 'evidence' | 'waitUntil'> {
   readonly variant?: Variant;
   readonly evidence?: Text[];
+  /** Things are as someone meant them to be: there is nothing to do, and nothing to wait for. */
+  readonly isIntended?: boolean;
   /** With `waiting`: when waiting stops being right, in milliseconds since the epoch. */
   readonly deadline?: number;
   /** Warnings that it does not quote, and knows to be stale or a side effect. */

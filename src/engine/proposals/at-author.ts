@@ -1,7 +1,7 @@
 import { isPending } from '../../model/pod.js';
 import type { PodTemplate } from '../../model/raw.js';
 import { podRef } from '../../model/reference.js';
-import { list, say, Text } from '../../model/text.js';
+import { say, Text } from '../../model/text.js';
 import type { AdmittedField } from '../facts/authors/admitted.js';
 import { type Blame, touches } from '../facts/authors/blame.js';
 import { type FieldChange, fieldChanges, fieldId, setField } from '../facts/authors/pod-fields.js';
@@ -17,8 +17,14 @@ export function intendedChanges({ changes }: Proposal, pod: PodTemplate): FieldC
   return fieldChanges(pod.spec, copy.spec);
 }
 
+/** A question stands for the proposal that its suggested answer would give. */
+export function sampleOf(proposal: Proposal): Proposal {
+  const answer = proposal.question?.answer(proposal.question.initial);
+  return answer === undefined || answer instanceof Text ? proposal : answer;
+}
+
 export function touchedBy(proposal: Proposal, fields: readonly AdmittedField[], pod: PodTemplate): AdmittedField[] {
-  const wanted = fields.length > 0 ? intendedChanges(proposal, pod) : [];
+  const wanted = fields.length > 0 ? intendedChanges(sampleOf(proposal), pod) : [];
   return fields.filter((field) => wanted.some((change) => touches(change, field, proposal.fidelity === 'corrects')));
 }
 
@@ -61,30 +67,46 @@ function atAuthor(proposal: Proposal, { author, fields }: Blame, context: CauseC
     changes: [...edit.changes, ...(others.length > 0 ? [inTemplate] : []), ...deletions],
     warnings: [...(edit.warnings ?? []), ...(proposal.warnings ?? []), ...(deletions.length > 0 ? [] : [stale])],
     settlesTo: proposal.settlesTo ?? [],
+    lastResort: false,
     admits({ spec }) {
       for (const change of wanted) setField(spec, change);
     },
   };
 }
 
+function blameFor(proposal: Proposal, blames: readonly Blame[], { pod }: CauseContext): Blame | undefined {
+  const touched = blames
+    .map(({ author, fields }) => ({ author, fields: touchedBy(proposal, fields, pod) }))
+    .filter(({ fields }) => fields.length > 0);
+  return touched.find(({ author }) => !author.yields) ?? touched[0];
+}
+
+function asking(
+  proposal: Proposal,
+  question: NonNullable<Proposal['question']>,
+  blames: readonly Blame[],
+  context: CauseContext,
+): Proposal[] {
+  const sample = sampleOf(proposal);
+  const blame = sample === proposal ? blames[0] : blameFor(sample, blames, context);
+  if (!blame) return [proposal];
+  // How far to cut a request is its author's call, but nobody chose this one for this pod.
+  const suggested = sample === proposal ? [] : [atAuthor(sample, blame, context)];
+  if (blame.author.yields) return [...suggested, proposal];
+  if (!blame.author.change || suggested[0]?.changes.length === 0) return suggested;
+  const answer = (value: string) => {
+    const given = question.answer(value);
+    const moved = given instanceof Text ? given : atAuthor(given, blame, context);
+    return moved instanceof Text || moved.changes.length > 0 ? moved : say`${moved.title}.`;
+  };
+  const title = say`${proposal.title}, in ${blame.author.name}`;
+  return [...suggested, { ...proposal, title, question: { ...question, answer } }];
+}
+
 /** The proposal, or what takes its place if it would change a field that one of these authors writes. */
 export function redirected(proposal: Proposal, blames: readonly Blame[], context: CauseContext): Proposal[] {
-  const { question } = proposal;
-  if (question) {
-    const answer = (value: string) => {
-      const given = question.answer(value);
-      const moved = given instanceof Text ? undefined : redirected(given, blames, context).at(-1);
-      return moved?.changes.length === 0 ? say`${moved.title}.` : (moved ?? given);
-    };
-    const overruling = blames.filter(({ author }) => !author.yields);
-    if (overruling.some(({ author }) => !author.change)) return [];
-    const where = overruling.length > 0 ? say`, in ${list(overruling.map(({ author }) => author.name))}` : say``;
-    return [{ ...proposal, title: say`${proposal.title}${where}`, question: { ...question, answer } }];
-  }
-  const touched = blames
-    .map(({ author, fields }) => ({ author, fields: touchedBy(proposal, fields, context.pod) }))
-    .filter(({ fields }) => fields.length > 0);
-  const blame = touched.find(({ author }) => !author.yields) ?? touched[0];
+  if (proposal.question) return asking(proposal, proposal.question, blames, context);
+  const blame = blameFor(proposal, blames, context);
   if (!blame) return [proposal];
   return [atAuthor(proposal, blame, context), ...(blame.author.yields ? [proposal] : [])];
 }

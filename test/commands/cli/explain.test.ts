@@ -4,14 +4,18 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { UsageError } from '../../../commands/cli/output.js';
 import { parseQuestion } from '../../../commands/cli/question.js';
-import { deployment, node, withPods } from '../../support/objects.js';
+import { deployment, node, object, revision, withPods } from '../../support/objects.js';
 import { runCli, startCli } from './cli.js';
 
 const items = [
   node('n1', { labels: { pool: 'high-mem' } }),
   ...withPods(deployment('shop/api', { replicas: 2, nodeSelector: { pool: 'highmem' } }), [null, null]),
 ];
-const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+const rollout = object('argoproj.io/v1alpha1', 'Rollout', 'shop/checkout', {
+  spec: deployment('shop/checkout', { nodeSelector: { pool: 'highmem' } }).spec,
+});
+const listOf = (items) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+const input = listOf([...items, rollout]);
 
 describe('explain', () => {
   test('works as a kubectl plugin without the verb, and finds a bare name in saved files', async () => {
@@ -32,10 +36,26 @@ describe('explain', () => {
     expect(parse(yaml.stdout)).toEqual(JSON.parse(json.stdout));
   });
 
+  test.each([['shop/rollout/checkout'], ['rollouts/checkout', '-n', 'shop'], ['shop/checkout'], ['checkout']])(
+    'finds a custom resource as %s',
+    async (...words) => {
+      const input = listOf([...items, rollout, ...revision(rollout, 1, [null])]);
+      const { stdout } = await runCli(['explain', ...words, '-o', 'json', '-f', '-'], { input });
+      expect(JSON.parse(stdout)).toMatchObject({ pod: { name: 'checkout-r1-0' }, workload: { kind: 'Rollout' } });
+    },
+  );
+
   test.each([
     [['explain', 'shop/api-r1-7', '-f', '-'], 1, /^error: There is no pod .* nearest .*api-r1-0.*\n$/],
     [['explain', 'shop/api'], 1, /^error: The kubeconfig \/nonexistent does not exist\.\n$/],
     [['explain', 'a/b/c/d'], 2, /^error: "a\/b\/c\/d" is not a target/],
+    [['explain', 'shop/api', '-n', 'bank', '-f', '-'], 2, /--namespace says "bank"\.\n$/],
+    [
+      ['explain', 'shop/widget/api'],
+      2,
+      /is not a target.* could not be looked up as a custom resource: The kubeconfig/,
+    ],
+    [['explain', 'shop/rollout/cart', '-f', '-'], 1, /^error: There is no rollout "cart" in the namespace "shop"/],
     [['explain', '-o', 'wide'], 2, /text, json, yaml/],
     [[], 2, /Usage/],
   ])('%j exits with %i', async (args, code, message) => {
@@ -53,7 +73,7 @@ describe('explain', () => {
 test.each([
   [['a', 'b'], {}],
   [[''], {}],
-  [['shop/api'], { namespace: 'bank' }],
+  [['shop/deploy/api'], { namespace: 'bank' }],
   [['api'], { allNamespaces: true }],
   [[], { namespace: '../x' }],
 ])('%j with %j is wrong usage', (words, flags) => {

@@ -33,6 +33,7 @@ const SUBJECTS = {
   kueue: 'Kueue',
   volcano: 'Volcano',
   yunikorn: 'YuniKorn',
+  spark: 'Spark',
   stork: 'Stork',
   descheduler: 'The descheduler',
   eks: 'Amazon EKS',

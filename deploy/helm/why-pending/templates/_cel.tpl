@@ -31,3 +31,18 @@ a longer list has to stay as it is.
 {{ include "cel.sameBut" (concat (list $new $old) $fields) }} && size({{ $new }}) == size({{ $old }})
 {{- range chunk 2 (rest .) }} && has({{ $new }}.{{ first . }}) == has({{ $old }}.{{ first . }}) && {{ include "cel.fieldSameBut" (concat (list $new $old (first .)) (splitList "," (last .))) }}{{ end -}}
 {{- end }}
+
+{{/*
+The pair `p` of a new and an old value is the same, but for the keys in variables.customFields, down to this many levels.
+A map that only one side has counts as its keys. CEL has no recursion, so each level is written out.
+*/}}
+{{- define "cel.sameButWithin" -}}
+p[0] == p[1]
+{{- if gt (int .) 0 }} || (type(p[0]) == map && type(p[1]) == map
+  ? (p[0].map(k, k) + p[1].filter(k, !(k in p[0]))).filter(k, !(k in variables.customFields)).map(k,
+    k in p[0] && k in p[1] ? [p[0][k], p[1][k]] : [k in p[0] ? p[0][k] : p[1][k]].map(v, v == {} ? [dyn(true), dyn(false)] : [v, dyn({})])[0])
+  : type(p[0]) == list && type(p[1]) == list && size(p[0]) == size(p[1]) && size(p[0]) <= size(variables.positions)
+    ? variables.positions.filter(i, i < size(p[0])).map(i, [p[0][i], p[1][i]])
+    : [[dyn(true), dyn(false)]]).all(p, {{ include "cel.sameButWithin" (sub . 1) }})
+{{- end -}}
+{{- end }}

@@ -5,6 +5,8 @@
 {{- $name := printf "%s-operator" (include "why-pending.globalName" .) }}
 {{- $platform := .Values.config.remediation.platform | default list }}
 {{- $mesh := ternary (list "sidecar.istio.io/inject" "istio.io/dataplane-mode" "linkerd.io/inject") list (has "meshOptOut" $platform) }}
+{{- $custom := list }}
+{{- range .Values.config.remediation.customResources }}{{ $custom = append $custom (print "UPDATE " .) }}{{ end }}
 {{- $meta := list "variables.new.metadata" "variables.old.metadata" }}
 {{- $template := list "variables.template" "variables.template0" }}
 {{- $pod := list "variables.template.spec" "variables.template0.spec" }}
@@ -37,6 +39,9 @@ spec:
     - name: template{{ $suffix }}
       expression: "has({{ $side }}.spec.jobTemplate) ? {{ $side }}.spec.jobTemplate.spec.template : {{ $side }}.spec.template"
     {{- end }}
+    {{- if $custom }}
+    - { name: customFields, expression: {{ list "nodeSelector" "affinity" "tolerations" "topologySpreadConstraints" "priorityClassName" "schedulerName" "cpu" "memory" "ephemeral-storage" "coreRequest" "containerPolicies" | toJson | quote }} }
+    {{- end }}
     # What may be updated, and which fields of its spec.
     - name: specFields
       expression: >-
@@ -58,7 +63,7 @@ spec:
   validations:
     - messageExpression: "'a fix may not ' + variables.action.lowerAscii()"
       expression: >-
-        variables.action in variables.specFields || variables.action in ['CREATE events',
+        variables.action in variables.specFields || variables.action in {{ toJson $custom }} || variables.action in ['CREATE events',
         'CREATE persistentvolumeclaims', 'DELETE persistentvolumeclaims', 'DELETE pods',
         'CREATE storageclasses.storage.k8s.io'] || request.resource.resource.startsWith('selfsubject')
     {{- $patterns := dict }}
@@ -83,6 +88,15 @@ spec:
         [variables.new.?spec.orValue({})].all(a, [variables.old.?spec.orValue({})].all(b,
         a.all(k, k in variables.specFields[variables.action] || k in b && a[k] == b[k]) &&
         b.all(k, k in variables.specFields[variables.action] || k in a)))
+
+    {{- if $custom }}
+    - message: a fix may change where a custom resource's pods run and what they request, but not its other settings
+      expression: >-
+        !(variables.action in {{ toJson $custom }}) || variables.action in variables.specFields ||
+        {{ include "cel.sameBut" (list "variables.new" "variables.old" "metadata" "spec" "status") }} &&
+        variables.new.?status == variables.old.?status &&
+        [[variables.new.?spec.orValue({}), variables.old.?spec.orValue({})]].all(p, {{ include "cel.sameButWithin" 11 | replace "\n" " " }})
+    {{- end }}
 
     - message: a fix may not change the labels, annotations, owners or finalizers of the object
       expression: >-

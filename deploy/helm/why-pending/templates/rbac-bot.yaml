@@ -12,6 +12,13 @@ metadata:
   {{- include "why-pending.globalMetadata" (list . "-read") | nindent 2 }}
 rules:
   {{- .Files.Get "files/read-rules.yaml" | trim | nindent 2 }}
+  {{- range ((.Values.config).remediation).customResources }}
+  {{- $name := splitn "." 2 . }}
+  - { apiGroups: [{{ quote $name._1 }}], resources: [{{ quote $name._0 }}], verbs: [get, list] }
+  {{- end }}
+  {{- with .Values.extraReadRules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
   {{- if ((.Values.config).diagnosis).logLines }}
   - { apiGroups: [""], resources: [pods/log], verbs: [get] }
   {{- end }}

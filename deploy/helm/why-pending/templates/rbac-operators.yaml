@@ -28,6 +28,10 @@ rules:
   {{- if has "nodePools" $platform }}
   - { apiGroups: [karpenter.sh], resources: [nodepools], verbs: [patch] }
   {{- end }}
+  {{- range .Values.config.remediation.customResources }}
+  {{- $name := splitn "." 2 . }}
+  - { apiGroups: [{{ quote $name._1 }}], resources: [{{ quote $name._0 }}], verbs: [patch] }
+  {{- end }}
 
 {{- /* From each namespace to its groups; * stands for the whole cluster. */}}
 {{- $subjects := dict }}

@@ -89,7 +89,7 @@ class Follower {
       subject.kind === 'Pod' ? undefined : await services.cluster.lookup.get<RawWorkload>(targetRef(subject));
     if (services.cluster.health().stale || read?.status === 'unknown') return;
     const pods = await withSnapshot(services, (snapshot) =>
-      progressOf(subject, read && found(read), snapshot, followed.podsBefore),
+      progressOf(subject, read && found(read), snapshot, followed),
     );
     const isLast = this.#age() > followFor;
     // A sync may delete an object before it makes it again.

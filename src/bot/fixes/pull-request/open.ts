@@ -11,7 +11,7 @@ import { explainFailure, replyPrivately } from '../../core/reply.js';
 import type { WorkerServices } from '../../core/services.js';
 import { audit, readAudit } from '../audit.js';
 import { existingMessage } from '../messages/pull-request.js';
-import { podsBeforeFix } from '../progress.js';
+import { baselineOf } from '../progress.js';
 import { turnDown } from '../report.js';
 import { type FixRequest, REQUEST_JOBS, REQUEST_LIFE_MS, replyTargetOf, verified } from '../request.js';
 import { digestOf } from '../signer.js';
@@ -57,7 +57,7 @@ async function open(services: WorkerServices, request: FixRequest, fresh: FreshF
       steps: stepsAfterSync(reported).map((step) => render(step, viewer)),
       state: 'open' as const,
       at: clock.now(),
-      podsBefore: await withSnapshot(services, (snapshot) => podsBeforeFix(subject, snapshot)),
+      ...(await withSnapshot(services, (snapshot) => baselineOf(subject, snapshot))),
       thread: (await features.findThread(services, subject))?.id,
       reports: {},
     };

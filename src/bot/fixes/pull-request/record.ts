@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { defineCollection } from '../../../state/collection.js';
 import type { Services } from '../../core/services.js';
+import { Baseline } from '../progress.js';
 import { FixRequest } from '../request.js';
 import { signerFor } from '../signer.js';
 
@@ -29,7 +30,7 @@ const Followed = z.object({
   state: z.enum(['open', 'merged', 'synced', 'over']),
   /** When the state was last set. */
   at: z.number(),
-  podsBefore: z.record(z.string(), z.boolean()),
+  ...Baseline.shape,
   /** The subject's alert thread. */
   thread: z.string().optional(),
   reports: z.record(z.string(), z.enum(['begun', 'made'])),

@@ -7,12 +7,17 @@ import { describeBlocker } from '../../node-report/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
+import { curesOnOneNode } from './confined-cures.js';
 
 /** A cordon brings a taint with it, which need not be said twice. */
 function obstacleWords({ blockers }: Verdict): Text {
   const isEcho = (blocker: Blocker) =>
     blocker.reason === 'untolerated' && blocker.taints.every((taint) => purposeOf(taint) === 'cordon');
-  const words = blockers.filter((blocker) => !isEcho(blocker) || blockers.length === 1).map(describeBlocker);
+  const isMutual = (blocker: Blocker) =>
+    blocker.reason === 'existing-anti-affinity' && blockers.some(({ reason }) => reason === 'anti-affinity');
+  const words = blockers
+    .filter((blocker) => (!isEcho(blocker) && !isMutual(blocker)) || blockers.length === 1)
+    .map(describeBlocker);
   return list(words, 2);
 }
 
@@ -67,6 +72,13 @@ export const volumeConfinesPod: CauseDefinition = {
       homes.length === 1
         ? say`node ${best.node.name}`
         : say`none of its ${count(homes.length, 'node')} can take the pod: the nearest, ${best.node.name},`;
+    const isOnOneNode =
+      confinement.blocker.reason === 'volume-elsewhere' &&
+      confinement.blocker.unmet.every(({ key }) => /(hostname|node|nodename|\.name)$/.test(key));
+    const cures =
+      isOnOneNode && homes.length === 1 && !isOutOfService(best)
+        ? curesOnOneNode(best, confinement.claim, context)
+        : undefined;
     return {
       variant: homes.every(isOutOfService) ? 'outage' : undefined,
       summary: say`${lead}, and ${which} ${obstacleWords(best)}.`,
@@ -74,10 +86,13 @@ export const volumeConfinesPod: CauseDefinition = {
         say`The pod's storage rules out ${count(placement.all.length - homes.length, 'node')}, of which ${otherwiseFit.length} would otherwise take it.`,
         say`${lead}.`,
         ...homes.slice(0, 3).map((home) => say`Node ${home.node.name} ${obstacleWords(home)}.`),
+        ...(cures?.links ?? []),
       ],
       proposals: [
         ...(selected ? [] : followVolume(context, best)),
-        advise(say`Have a usable node with room where the volume is: ${whereWords(confinement)}`),
+        ...(cures?.proposals ?? [
+          advise(say`Have a usable node with room where the volume is: ${whereWords(confinement)}`),
+        ]),
       ],
     };
   },

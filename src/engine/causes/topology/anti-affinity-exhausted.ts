@@ -1,8 +1,10 @@
 import { formatSelector } from '../../../model/labels.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../../model/node.js';
-import { agree, count, list, NOTHING, say, the } from '../../../model/text.js';
+import { agree, count, kinded, list, NOTHING, say, the } from '../../../model/text.js';
 import { nodeNames } from '../../facts/addons/names.js';
 import { valuesOf } from '../../facts/label-typos.js';
+import { replicasWaiting } from '../../facts/node-demand.js';
+import { isCustom } from '../../facts/owners/top-owner.js';
 import type { Blocker } from '../../filters/blocker.js';
 import { domainWord } from '../../node-report/describe-blocker.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
@@ -47,6 +49,15 @@ export const antiAffinityExhausted: CauseDefinition = {
       areReplicas && workload?.desired
         ? say` ${count(workload.desired, 'replica')} ${agree(workload.desired, 'is', 'are')} wanted.`
         : NOTHING;
+    const waiting = areReplicas ? replicasWaiting(context) : 1;
+    const more = waiting > 1 ? say`${count(waiting, 'node')}` : say`a node`;
+    const soften = softenTerm('podAntiAffinity', index, term);
+    // Its running pods keep the strict rule until their operator replaces them, so no simulation can show this to work.
+    const operator = areReplicas && !workload ? owners.find(isCustom) : undefined;
+    const softenInOperator = operator && {
+      ...advise(say`Make the anti-affinity a preference in ${kinded(operator)}, and have its running pods recreated`),
+      warnings: soften.warnings,
+    };
     const perNode: Proposal = {
       title: say`Keep the pods apart by node instead of by ${domainWord(key)}`,
       fidelity: 'relaxes',
@@ -66,9 +77,13 @@ export const antiAffinityExhausted: CauseDefinition = {
           : say`The pod can use no other node.`,
       ],
       proposals: [
-        advise(isPerNode ? say`Add a node` : say`Add a node in another ${domainWord(key)}`),
+        advise(
+          isPerNode
+            ? say`Add ${more}${waiting > 1 ? say`, one for each pod that is waiting` : NOTHING}`
+            : say`Add a node in another ${domainWord(key)}`,
+        ),
         ...(isPerNode ? [] : [perNode]),
-        softenTerm('podAntiAffinity', index, term),
+        softenInOperator ?? soften,
       ],
     };
   },

@@ -6,6 +6,7 @@ import { advise, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 import { affinityTarget } from './affinity-target.js';
 import { editTerm, softenTerm } from './affinity-terms.js';
+import { heldByHelper } from './helper-pod.js';
 import { nearestObstacle } from './nearest-obstacle.js';
 import { keyMeantBy } from './topology-key.js';
 
@@ -27,6 +28,8 @@ export const podAffinityTargetBlocked: CauseDefinition = {
     domains.delete(undefined);
     const beside = placement.all.filter(({ node }) => domains.has(labelOf(node.labels, key)));
     const obstacle = nearestObstacle(beside, 'InterPodAffinity');
+    const held = obstacle && heldByHelper(placed, beside, obstacle, context);
+    if (held) return held;
     const meant = obstacle ? undefined : keyMeantBy(key, snapshot);
     const why = obstacle ? say`it does not fit there: ${obstacle}` : say`their nodes have no label ${key}`;
     const mend: Proposal = meant

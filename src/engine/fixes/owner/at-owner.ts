@@ -1,13 +1,25 @@
 import { differences, fieldOf, isRecord, type Path } from '../../../model/difference.js';
 import { found } from '../../../model/lookup.js';
 import type { RawObject, RawPod } from '../../../model/raw.js';
+import type { ObjectRef } from '../../../model/reference.js';
 import { identityOf, podRef, refOf } from '../../../model/reference.js';
 import { kinded, list, NOTHING, named, say, type Text } from '../../../model/text.js';
 import { schemaOf } from '../../facts/owners/definition.js';
 import { type Ancestor, lineageFrom, parentOf } from '../../facts/owners/lineage.js';
 import { isCustom } from '../../facts/owners/top-owner.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { type Action, deletedPods, type Edit, editsOf, objectOf, type Plan, templateIn } from '../plan.js';
+import type { Proposal } from '../../proposals/proposal.js';
+import {
+  type Action,
+  deletedPods,
+  type Edit,
+  editOf,
+  editsOf,
+  objectOf,
+  type Plan,
+  planOf,
+  templateIn,
+} from '../plan.js';
 import { locateChanges, type Write } from './locate.js';
 import { placesIn } from './places.js';
 
@@ -89,4 +101,18 @@ export async function atOwner(plan: Plan, context: CauseContext): Promise<OwnerP
       ...(stuck.length > 0 ? [say`If ${list(stuck, 3)} stays Pending once the change has arrived, delete it.`] : []),
     ],
   };
+}
+
+/** The fields of an owner that hold the values which a proposal would change. */
+export async function fieldsAtOwner(proposal: Proposal, owner: ObjectRef, context: CauseContext): Promise<string[]> {
+  const plan = await planOf([proposal], context);
+  const edit = plan && editOf((await atOwner(plan, context)).plan, owner);
+  return differences(edit?.before, edit?.after)
+    .filter(({ before }) => before !== undefined)
+    .map(({ path }) =>
+      path
+        .map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`))
+        .join('')
+        .slice(1),
+    );
 }
