@@ -15,7 +15,7 @@ import {
 } from './resolve.js';
 
 /** What a text is about. A `guess` is its likeliest name, which nothing in the cluster bears out. */
-export type Found =
+export type TextSubject =
   | { readonly is: 'name'; readonly query: Query; readonly guess?: boolean }
   | { readonly is: 'namespace'; readonly namespace: string }
   | { readonly is: 'several'; readonly objects: readonly Named[]; readonly troubled: boolean };
@@ -64,7 +64,7 @@ async function matchesOf(names: readonly TextName[], namespaces: readonly string
 }
 
 /** What is in trouble, if anything is, and each workload once. */
-function choose(matches: readonly Match[], view: View): Found | undefined {
+function choose(matches: readonly Match[], view: View): TextSubject | undefined {
   const topOf = topsIn(view.snapshot);
   const likeliest = preferring(matches, ({ object }) => isTroubled(object, view));
   const [first, ...others] = new Map(likeliest.toReversed().map((match) => [topOf(match.object), match])).values();
@@ -82,7 +82,7 @@ function choose(matches: readonly Match[], view: View): Found | undefined {
 }
 
 /** Matches the words of a text against what the viewer may see. Undefined if none of them could be a name. */
-export async function findInText(text: FreeText, view: View): Promise<Found | undefined> {
+export async function findInText(text: FreeText, view: View): Promise<TextSubject | undefined> {
   const isBare = ({ kind, claim, namespace }: TextName) => !kind && !claim && !namespace;
   const unlikely = text.names.filter(({ certainty }) => certainty === 'unlikely');
   const words = text.names.filter((name) => !unlikely.includes(name));

@@ -6,8 +6,8 @@ import { z } from 'zod';
 import { StateUnavailableError } from '../errors.js';
 
 /** `shelf` is the stored name of the record's collection. */
-const Entry = z.object({ shelf: z.string(), id: z.string(), expiresAt: z.number(), text: z.string() });
-export type Entry = z.output<typeof Entry>;
+const StoredEntry = z.object({ shelf: z.string(), id: z.string(), expiresAt: z.number(), text: z.string() });
+export type StoredEntry = z.output<typeof StoredEntry>;
 
 const OUR_FILE = /^[0-9a-f]{32}\.json(\.new)?$/;
 const TOUCH_EVERY_MS = 1000;
@@ -53,7 +53,7 @@ export class Folder {
     this.#touching = setInterval(() => utimes(this.#owner, new Date(), new Date(), () => {}), TOUCH_EVERY_MS).unref();
   }
 
-  read(warn: (message: string) => void): Entry[] {
+  read(warn: (message: string) => void): StoredEntry[] {
     const names = this.#guarded(() => readdirSync(this.path)).filter((name) => OUR_FILE.test(name));
     return names.flatMap((name) => {
       const file = join(this.path, name);
@@ -63,7 +63,7 @@ export class Folder {
       }
       const text = this.#guarded(() => readFileSync(file, 'utf8'));
       try {
-        return [Entry.parse(JSON.parse(text))];
+        return [StoredEntry.parse(JSON.parse(text))];
       } catch {
         this.#guarded(() => renameSync(file, `${file}.damaged`));
         warn(`The record ${file} is damaged, and was set aside as ${name}.damaged.`);
@@ -72,7 +72,7 @@ export class Folder {
     });
   }
 
-  write(entry: Entry): void {
+  write(entry: StoredEntry): void {
     const file = this.#fileOf(entry);
     this.#guarded(() => {
       writeFileSync(`${file}.new`, JSON.stringify(entry), { mode: 0o600, flush: true });
@@ -80,7 +80,7 @@ export class Folder {
     });
   }
 
-  remove(entry: Entry): void {
+  remove(entry: StoredEntry): void {
     this.#guarded(() => rmSync(this.#fileOf(entry), { force: true }));
   }
 
@@ -89,7 +89,7 @@ export class Folder {
     this.#guarded(() => rmSync(this.#owner, { force: true }));
   }
 
-  #fileOf({ shelf, id }: Entry): string {
+  #fileOf({ shelf, id }: StoredEntry): string {
     return join(this.path, `${createHash('sha256').update(`${shelf}:${id}`).digest('hex').slice(0, 32)}.json`);
   }
 

@@ -1,5 +1,5 @@
 import type { Storage, WindowCount } from '../storage.js';
-import type { Entry, Folder } from './folder.js';
+import type { Folder, StoredEntry } from './folder.js';
 
 interface Expiring {
   readonly expiresAt: number;
@@ -9,7 +9,7 @@ const live = <T extends Expiring>(entry: T | undefined) => (entry && entry.expir
 
 /** Reads come from memory, and writes go to the folder too. No method awaits, which makes each one atomic. */
 export class EmbeddedStorage implements Storage {
-  readonly #collections = new Map<string, Map<string, Entry>>();
+  readonly #collections = new Map<string, Map<string, StoredEntry>>();
   readonly #leases = new Map<string, Expiring & { holder: string }>();
   readonly #counters = new Map<string, Expiring & { count: number }>();
 
@@ -80,11 +80,11 @@ export class EmbeddedStorage implements Storage {
       for (const entry of collection.values()) if (!live(entry)) this.#drop(entry);
   }
 
-  #keep(entry: Entry): void {
+  #keep(entry: StoredEntry): void {
     this.#collections.set(entry.shelf, (this.#collections.get(entry.shelf) ?? new Map()).set(entry.id, entry));
   }
 
-  #drop(entry: Entry): void {
+  #drop(entry: StoredEntry): void {
     this.folder?.remove(entry);
     const collection = this.#collections.get(entry.shelf);
     collection?.delete(entry.id);
