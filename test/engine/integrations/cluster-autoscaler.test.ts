@@ -141,7 +141,7 @@ describe('autoscaler-scaling-up', () => {
 
   it('allows for the delay that the autoscaler gives a new pod', async () => {
     const diagnosis = await ask(full, controller('--new-pod-scale-up-delay=20m'), asYaml(['eks-web-spot-9a8b', 1, 4]));
-    expect(diagnosis.causes[0]).toMatchObject({ waiting: 'scale-up', waitUntil: minutesAgo(-9) });
+    expect(diagnosis.causes[0]).toMatchObject({ waiting: 'scale-up', waitUntil: minutesAgo(-9), lacksRoom: true });
   });
 
   it.each([

@@ -4,7 +4,7 @@ import { count, list, NOTHING, plain, say, type Text } from '../../../model/text
 import { originOf } from '../../facts/request-origin.js';
 import { isCompute, type Shortfall } from '../../facts/shortfall.js';
 import { authoredOf } from '../../facts/template.js';
-import { usageOf } from '../../facts/usage.js';
+import { measuredUsage } from '../../facts/usage.js';
 import { figures, resourceWords } from '../../node-report/room.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
@@ -59,7 +59,7 @@ function proposalOf(cuts: readonly Cut[]): Proposal {
   };
 }
 
-type Usage = Awaited<ReturnType<typeof usageOf>>;
+type Usage = Awaited<ReturnType<typeof measuredUsage>>;
 
 function describeUsage(resource: string, usage: Usage): Text {
   if (!usage) return NOTHING;
@@ -150,7 +150,7 @@ export async function lowerRequests(shortfall: Shortfall, context: CauseContext)
     const byHand = advise(say`Lower ${list(cuts.map(describeCut), 2)}, if the pod can do with that`);
     return ready.length > 0 || isSliver ? offered : [byHand];
   }
-  const usage = cuts.every(isSlight) ? undefined : await usageOf(largest.resource, largest.container, context);
+  const usage = cuts.every(isSlight) ? undefined : await measuredUsage(largest.resource, largest.container, context);
   if (isSliver && !(usage && usage.most <= first.to)) return [];
   return [...offered, askFor(largest, cuts.length === 1 ? first.to : undefined, usage)];
 }

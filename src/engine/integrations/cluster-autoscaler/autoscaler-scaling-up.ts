@@ -4,6 +4,7 @@ import type { CauseDefinition } from '../../causes/cause.js';
 import { listNames } from '../../facts/addons/names.js';
 import { joiningNodes } from '../../facts/joining.js';
 import { hasNoOwnNode, lacksOnlyNodes, whyNewNode } from '../../facts/new-node.js';
+import { lacksOnlyRoom } from '../../facts/shortfall.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
@@ -53,7 +54,7 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const autoscaler = await assessAutoscaler(context);
   if (!autoscaler) return undefined;
   const { state, reports } = autoscaler;
-  const base = { ...reports, chain: [whyNewNode(context)] };
+  const base = { ...reports, chain: [whyNewNode(context)], lacksRoom: context.placement.nearest.some(lacksOnlyRoom) };
   switch (state.type) {
     case 'scaling-up':
       return {

@@ -2,6 +2,7 @@ import { kinded, NOTHING, say } from '../../../model/text.js';
 import type { CauseDefinition } from '../../causes/cause.js';
 import { absentValues, hasNoOwnNode, lacksOnlyNodes, whyNewNode } from '../../facts/new-node.js';
 import { replicasPerNode, replicasWaiting, shortOfNodes } from '../../facts/node-demand.js';
+import { lacksOnlyRoom } from '../../facts/shortfall.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';
@@ -50,7 +51,12 @@ async function find(context: CauseContext): Promise<Finding | undefined> {
   const { refusal, nomination } = karpenterSays(context);
   const overtaken = refusal ? [say`Karpenter refused the pod earlier; that no longer holds.`] : [];
   const chain = [whyNewNode(context, state.type === 'launching' ? state.launch.node : undefined), ...overtaken];
-  const wait = { ...reports, chain, waiting: 'scale-up' } as const;
+  const wait = {
+    ...reports,
+    chain,
+    waiting: 'scale-up',
+    lacksRoom: context.placement.nearest.some(lacksOnlyRoom),
+  } as const;
   switch (state.type) {
     case 'launching': {
       const { pool, progress, deadline } = state.launch;

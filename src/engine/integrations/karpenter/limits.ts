@@ -7,7 +7,7 @@ import type { CauseContext } from '../../pipeline/context.js';
 import { advise, editObject, type Proposal } from '../../proposals/proposal.js';
 import { karpenterSays, type Reason } from './events.js';
 import { machineFor, sizeRange } from './machines.js';
-import { awaitingNodeFrom, nodesOf, type Pool } from './node-pools.js';
+import { awaitingNodeFrom, nodesOfPool, type Pool } from './node-pools.js';
 
 type Limits = Record<string, string | number>;
 type RawPool = RawObject & { spec: { limits: Limits & { resources?: Limits } } };
@@ -16,7 +16,7 @@ const leftOf = ({ limits, used }: Pool, resource: string) => (limits[resource] ?
 
 /** What one more node is likely to count against a limit: as much as the pod needs, or as the pool's nodes do now. */
 function costOfNode(context: CauseContext, pool: Pool, resource: string): bigint {
-  const nodes = pool.used.nodes ?? BigInt(nodesOf(pool, context.snapshot).length);
+  const nodes = pool.used.nodes ?? BigInt(nodesOfPool(pool, context.snapshot).length);
   const average = nodes > 0n ? (pool.used[resource] ?? 0n) / nodes : 0n;
   const estimate = machineFor(context, pool).capacity[resource] ?? 0n;
   return average > estimate ? average : estimate;

@@ -5,7 +5,7 @@ import { getOrCompute, memoize } from '../../../util/memo.js';
 import { mostOnOffer } from '../../facts/shortfall.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { karpenterSays } from './events.js';
-import { nodesOf, type Pool } from './node-pools.js';
+import { nodesOfPool, type Pool } from './node-pools.js';
 import { alternativesOf } from './pod-requirements.js';
 import { combine } from './value-set.js';
 
@@ -61,7 +61,7 @@ export function daemonOverhead(context: CauseContext, pool: Pool): Resources {
   return getOrCompute(overheads(context), pool, () => {
     const { snapshot, record } = context;
     const total = karpenterSays(context).reasons.find((reason) => reason.pool === pool.ref.name)?.total;
-    const [node] = nodesOf(pool, snapshot);
+    const [node] = nodesOfPool(pool, snapshot);
     const overheadOf = (resource: Compute) => {
       if (total) return (total[resource] ?? 0n) - (record.footprint.requests[resource] ?? 0n);
       return node ? (node.allocatable[resource] ?? 0n) - mostOnOffer({ node }, resource, snapshot) : 0n;

@@ -153,7 +153,7 @@ export const isKarpenterNode = (node: Node) => poolOfNode(node) !== undefined;
 
 const nodesByPool = memoize((nodes: readonly Node[]) => groupBy(nodes, poolOfNode));
 
-export function nodesOf({ ref }: Pool, { nodes }: Snapshot): readonly Node[] {
+export function nodesOfPool({ ref }: Pool, { nodes }: Snapshot): readonly Node[] {
   return nodesByPool(nodes).get(ref.name) ?? [];
 }
 

@@ -5,7 +5,7 @@ import type { CauseContext } from '../../pipeline/context.js';
 import { assessKarpenter, judgePools } from './karpenter.js';
 import { bindingLimit } from './limits.js';
 import { largestRoom } from './machines.js';
-import { nodesOf } from './node-pools.js';
+import { nodesOfPool } from './node-pools.js';
 
 /** Whether Karpenter would add nodes for that many such pods; undefined where it has no say. */
 export async function karpenterSupply(context: CauseContext, replicas: number): Promise<NodeSupply | undefined> {
@@ -19,7 +19,7 @@ export async function karpenterSupply(context: CauseContext, replicas: number): 
   const limited = able.map((pool) => ({ pool, resource: bindingLimit(context, pool, undefined, replicas) }));
   const open = limited.find(({ resource }) => !resource)?.pool;
   if (open) {
-    const nodes = able.flatMap((pool) => nodesOf(pool, context.snapshot));
+    const nodes = able.flatMap((pool) => nodesOfPool(pool, context.snapshot));
     return wouldUseNodeLike(nodes, context)
       ? { answer: 'yes', reason: say`Karpenter can add nodes from ${kinded(open.ref)}.` }
       : {
