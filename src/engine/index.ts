@@ -3,6 +3,7 @@ export { objectsUnder, topOwnerOf } from './facts/owners/top-owner.js';
 export type { Blocker, Plugin, Verdict } from './filters/blocker.js';
 export { evaluate } from './filters/index.js';
 export { shellWord } from './fixes/commands.js';
+export { fixLabel, warningsOf } from './fixes/label.js';
 export { MANAGER_NAMES } from './fixes/managers.js';
 export { originDeclaredBy, originOf } from './fixes/origin.js';
 export * from './forecast/forecast.js';

@@ -178,7 +178,8 @@ export function render(text: Text, viewer: Viewer = SEES_EVERYTHING): string {
     if (withheld) return '(withheld)';
     return 'literal' in part ? code(part.literal) : `“${shortenQuotation(inert(viewer.scrub(part.quoted)).trim())}”`;
   });
-  return words.join('');
+  // A quotation's own full stop gives way to the sentence's.
+  return words.join('').replaceAll('.”.', '”.');
 }
 
 /** Whether the text names some object along with its kind. */

@@ -1,5 +1,4 @@
-import type { Cause, Diagnosis, Stage } from '../engine/index.js';
-import { condense } from '../engine/index.js';
+import { type Cause, condense, type Diagnosis, fixLabel, type Stage } from '../engine/index.js';
 import { fixLines } from './fix.js';
 import { nodeTable } from './node-table.js';
 import { Style, type Terminal } from './style.js';
@@ -88,7 +87,7 @@ export function formatDiagnosis(whole: Diagnosis, terminal: Terminal): string {
     section('What changed', bullets(diagnosis.changes, style), style),
     section('Nodes', nodeGroups.length > 0 ? nodeTable(nodeGroups, style) : [], style),
     section('Scheduler', schedulerLines(diagnosis, style), style),
-    ...fixes.map((fix, index) => fixLines(fix, index === 0 ? 'Fix' : 'Or', style)),
+    ...fixes.map((fix, index) => fixLines(fix, index === 0, style)),
     section('Notes', bullets(diagnosis.notes, style), style),
     section('Not checked', bullets(diagnosis.notChecked, style), style),
     footer(diagnosis, style),
@@ -100,7 +99,7 @@ function briefly(diagnosis: Diagnosis, others: number, style: Style): string[] {
   const target = pod ? `pod/${pod.name}` : `${workload?.kind.toLowerCase()}/${workload?.name}`;
   return [
     ...headline(diagnosis, others, style),
-    ...(fixes[0] ? style.wrap(`Fix (${fixes[0].proof}): ${fixes[0].title}`, '  ') : []),
+    ...(fixes[0] ? style.wrap(`${fixLabel(fixes[0], true)}: ${fixes[0].title}`, '  ') : []),
     style.paint('dim', style.words(`  why-pending explain ${(pod ?? workload)?.namespace}/${target}`)),
   ];
 }

@@ -19,10 +19,9 @@ function placed(result: SimulationResult, context: CauseContext): Text {
   const { nodes, wanted } = result.rollout;
   const whose = isAbout(result, context) ? NOTHING : say` of ${kinded(result.simulated.object)}`;
   if (wanted === 0) return say`The pods${whose} that have nodes are all that is needed; no new one has to be placed.`;
-  const where =
-    nodes.length > 0
-      ? say`, for example on ${list([...new Set(nodes)].sort().map((name) => named(nodeRef(name))))}`
-      : NOTHING;
+  if (nodes.length === 0)
+    return wanted === 1 ? say`The pod${whose} still does not fit.` : say`None of the ${wanted} pods${whose} fits.`;
+  const where = say`, for example on ${list([...new Set(nodes)].sort().map((name) => named(nodeRef(name))))}`;
   if (nodes.length < wanted)
     return say`${nodes.length} of ${count(wanted, 'pod')}${whose} ${agree(nodes.length, 'fits', 'fit')}${where}.`;
   return wanted === 1
@@ -65,37 +64,37 @@ function doubtAbout(trial: Trial, context: CauseContext, diagnoser: Diagnoser): 
 }
 
 /** What has to be true, beyond the filters, for the fix to work. */
-function assumptionsOf({ proposals, results, plan }: Trial, context: CauseContext): Text[] {
+function assumptionsOf({ proposals, results, plan }: Trial, context: CauseContext, given: readonly Text[]): Text[] {
   const { stage, placement, subject } = context;
-  const stated = proposals.flatMap((proposal) => proposal.assumption ?? []);
-  const own = results.find((result) => isAbout(result, context));
-  const scheduler = own?.simulated.specimen.spec.schedulerName ?? DEFAULT_SCHEDULER;
+  const own = proposals.flatMap((proposal) => proposal.assumption ?? []);
+  const stated = [...given, ...own];
+  const result = results.find((each) => isAbout(each, context));
+  const scheduler = result?.simulated.specimen.spec.schedulerName ?? DEFAULT_SCHEDULER;
   // Passing the filters shows a cure only for a pod that the filters, or admission, were refusing.
   const wasRefused = stage === 'not-created' || (stage === 'unscheduled' && placement.fitting.length === 0);
   const implied: [boolean, Text][] = [
     [
       results.some(({ sandbox }) => sandbox.wasRefused),
-      plain('A quota refuses some of the pods on the way, so it assumes that the controller goes on retrying.'),
+      plain('the controller goes on retrying (a quota refuses some pods on the way)'),
     ],
-    [
-      stated.length === 0 && !(own && wasRefused),
-      plain('It assumes that nothing else keeps the new pods from starting.'),
-    ],
-    [scheduler !== DEFAULT_SCHEDULER, say`It assumes that the scheduler ${scheduler} applies only the default rules.`],
+    [own.length === 0 && !(result && wasRefused), plain('nothing else keeps the new pods from starting')],
+    [scheduler !== DEFAULT_SCHEDULER, say`the scheduler ${scheduler} applies only the default rules`],
     [
       results.some(({ sawAdmission }) => !sawAdmission),
-      plain('It assumes that no quota or LimitRange refuses the pods; those could not be read.'),
+      plain('no quota or LimitRange refuses the pods (those could not be read)'),
     ],
     [
       results.some(({ sandbox }) => sandbox.assumesProvisioning),
-      plain('It assumes that new claims get volumes that those nodes can reach.'),
-    ],
-    [
-      subject.kind === 'CronJob' && editOf(plan, subject) !== undefined,
-      plain("It holds for the CronJob's next run, on today's nodes."),
+      plain('new claims get volumes that those nodes can reach'),
     ],
   ];
-  return [...stated, ...implied.filter(([applies]) => applies).map(([, text]) => text)];
+  const clauses = implied.filter(([applies]) => applies).map(([, clause]) => say`that ${clause}`);
+  const isNextRun = subject.kind === 'CronJob' && editOf(plan, subject) !== undefined;
+  return [
+    ...stated,
+    ...(clauses.length > 0 ? [say`It ${plain(stated.length > 0 ? 'also ' : '')}assumes ${list(clauses)}.`] : []),
+    ...(isNextRun ? [plain("It holds for the CronJob's next run, on today's nodes.")] : []),
+  ];
 }
 
 export function proofOf(
@@ -103,13 +102,14 @@ export function proofOf(
   context: CauseContext,
   diagnoser: Diagnoser,
   alsoAssumed: readonly Text[],
-): Pick<Fix<Text>, 'proof' | 'outcome'> {
-  if (!trial.works) return { proof: 'unproven', outcome: failure(trial, context) };
+): Pick<Fix<Text>, 'proof' | 'outcome' | 'insufficient'> {
+  const isCutShort = trial.results.some(({ rollout }) => rollout.cutShort);
+  if (!trial.works) return { proof: 'unproven', outcome: failure(trial, context), insufficient: !isCutShort };
   const doubt = doubtAbout(trial, context, diagnoser);
   if (doubt) return { proof: 'unproven', outcome: doubt };
   const awaitsNodes = trial.proposals.some((proposal) => proposal.awaitsNodes);
   const placements = awaitsNodes ? [] : trial.results.map((result) => placed(result, context));
-  const assumptions = [...alsoAssumed, ...assumptionsOf(trial, context)];
+  const assumptions = assumptionsOf(trial, context, alsoAssumed);
   return {
     proof: assumptions.length > 0 ? 'modelled' : 'simulated',
     outcome: join([...placements, ...assumptions], ' '),

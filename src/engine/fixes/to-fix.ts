@@ -46,12 +46,13 @@ export async function toFix(trial: Trial, context: CauseContext, diagnoser: Diag
   const byHand = inOwner ?? edits.map((edit) => whereByHand(edit, snapshot.version.minor)).find(Boolean);
   const allSteps = plan.actions.map(stepOf);
   const steps = byHand ? [] : allSteps;
-  const { proof, outcome } = proofOf(trial, context, diagnoser, assumptions);
+  const { proof, outcome, insufficient } = proofOf(trial, context, diagnoser, assumptions);
   const atSource = changesAtSource(plan);
   return {
     id: fingerprint(allSteps),
     title: titleOf(trial.plan, plan, context),
     proof,
+    ...(insufficient && { insufficient }),
     outcome: byHand ? join([outcome, byHand], ' ') : outcome,
     steps,
     sideEffects: [...sideEffectsOf({ ...trial, plan }, context, byHand !== undefined), ...warnings],

@@ -1,6 +1,6 @@
 import { poolOf } from '../../model/node.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { agree, join, list, NOTHING, plain, render, say, type Text } from '../../model/text.js';
+import { agree, join, list, NOTHING, render, say, type Text } from '../../model/text.js';
 import { getOrCompute } from '../../util/memo.js';
 import type { Placement } from '../facts/placement.js';
 import type { Blocker, Verdict } from '../filters/blocker.js';
@@ -67,7 +67,9 @@ function summaryOf(nearest: Verdict, alone: boolean, leads: boolean, snapshot: S
   const holdsRoom = leads && shortage.needed <= shortage.allocatable;
   const holders = holdsRoom ? describeHolders(nearest.node, shortage.resource, snapshot) : undefined;
   const held = holders ? say`; its ${resourceWords(shortage.resource)} went to ${holders}` : NOTHING;
-  return say`${obstacles}; ${plain(alone ? '' : 'at best, ')}${describeMiss(nearest)}${held}`;
+  if (!alone) return say`${obstacles}; at best, ${describeMiss(nearest)}${held}`;
+  const others = obstaclesOf(nearest.blockers.filter(({ reason }) => reason !== 'insufficient'));
+  return say`${others.length > 0 ? say`${list(others, MAX_OBSTACLES)}; ` : NOTHING}${describeMiss(nearest)}${held}`;
 }
 
 /** Several groups in one line: each obstacle, with the number of nodes that have it unless all do. */

@@ -37,9 +37,11 @@ function newsFilter(): (sentence: string) => boolean {
 export function condense(diagnosis: Diagnosis): Diagnosis {
   const isNews = newsFilter();
   isNews(diagnosis.summary);
-  const causes = diagnosis.causes.map((cause) => {
-    isNews(cause.summary);
-    return { ...cause, chain: cause.chain.filter(isNews), evidence: cause.evidence.filter(isNews) };
+  const causes = diagnosis.causes.map((cause, index) => {
+    const isTold = !isNews(cause.summary) && index > 0;
+    const chain = cause.chain.filter(isNews);
+    const summary = (isTold && chain.shift()) || cause.summary;
+    return { ...cause, summary, chain, evidence: cause.evidence.filter(isNews) };
   });
   const notes = diagnosis.notes.filter(isNews);
   const preemption =

@@ -110,6 +110,8 @@ export interface Fix<Words = string> {
   id: string;
   title: Words;
   proof: 'simulated' | 'modelled' | 'unproven';
+  /** Set where the simulation showed that the pods would still be stuck afterwards. */
+  insufficient?: boolean;
   /** What the simulation showed, the model's assumption, or why there is no proof. */
   outcome: Words;
   /** Empty where a person must act or supply a value. */

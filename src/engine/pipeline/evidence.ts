@@ -81,7 +81,8 @@ export async function accountForEvidence(
   let closing = top && say`${plain(first.waiting ? 'Waiting may not help, given' : 'That does not explain')} ${top}.`;
   if (top && isFallback(first) && !first.waiting) closing = say`There is ${top}.`;
   const waits = first.waiting && first.deadline !== undefined && !top;
-  if (waits) closing = say`Waiting is right, for up to ${duration(first.deadline - context.now)}.`;
+  if (waits)
+    closing = say`Waiting is right, for ${first.deadline - context.now < 10_000 ? say`a few more seconds` : say`up to ${duration(first.deadline - context.now)}`}.`;
   const summary = closing ? say`${first.summary} ${closing}` : first.summary;
   const isWhole = render(summary).length <= MAX_SUMMARY;
   for (const text of all.filter((text) => text !== top || !isWhole)) context.note(say`Unexplained: ${text}.`);

@@ -6,6 +6,7 @@ import { inert, list, plain, say, type Text, within } from '../../model/text.js'
 import { DRA_EXTENDED_RESOURCES_SINCE, servedRequestsOf } from '../filters/extended-resources.js';
 
 const STORAGE_KINDS = /^(PersistentVolume|StorageClass|CSI|VolumeAttachment)/;
+const OWNER_KINDS = /^(Deployment|ReplicaSet|StatefulSet|Job|CronJob)$/;
 const DEVICE_KINDS = /^(Resource(Claim|Slice)|Device(Class|TaintRule))/;
 
 /** The snapshot's gaps, less those in kinds that cannot bear on this pod. */
@@ -15,12 +16,21 @@ export function gapsBearingOn(pod: RawPod, snapshot: Snapshot): Gap[] {
   const classMayServe =
     Boolean(reported) && minor >= DRA_EXTENDED_RESOURCES_SINCE && Object.keys(requestsOf(pod)).some(isExtendedResource);
   const hasDevices = Boolean(pod.spec.resourceClaims?.length) || servedRequestsOf(pod, snapshot).length > 0;
-  return snapshot.gaps.filter(
-    ({ kind, problem }) =>
-      problem === 'stale' ||
-      (classMayServe && kind === 'DeviceClass') ||
-      ((hasClaims || !STORAGE_KINDS.test(kind)) && (hasDevices || !DEVICE_KINDS.test(kind))),
-  );
+  const owner = pod.metadata.ownerReferences?.[0]?.kind;
+  // Saved files lack most kinds, and other pods' owners or an unused class change no verdict.
+  const isIdle = ({ kind, problem }: Gap) =>
+    problem === 'not-saved' &&
+    (kind === 'PriorityClass'
+      ? !pod.spec.priorityClassName
+      : OWNER_KINDS.test(kind) && kind !== owner && !(kind === 'Deployment' && owner === 'ReplicaSet'));
+  return snapshot.gaps
+    .filter((gap) => !isIdle(gap))
+    .filter(
+      ({ kind, problem }) =>
+        problem === 'stale' ||
+        (classMayServe && kind === 'DeviceClass') ||
+        ((hasClaims || !STORAGE_KINDS.test(kind)) && (hasDevices || !DEVICE_KINDS.test(kind))),
+    );
 }
 
 const PROBLEMS: Record<Gap['problem'], string> = {
@@ -41,9 +51,11 @@ export function describeGaps(gaps: readonly Gap[]): Text[] {
   return [...groups.values()].flatMap((group) => {
     const [first] = group;
     if (!first) return [];
-    const subjects = [...new Map(group.map((gap) => [`${gap.kind}/${gap.name}`, gap])).values()].map(
-      ({ kind, name }) => (name ? say`${plain(inert(kind))} ${name}` : plain(`${inert(kind)} objects`)),
+    const kinds = [...new Set(group.flatMap(({ kind, name }) => (name ? [] : inert(kind))))].map(plain);
+    const objects = new Map(
+      group.flatMap(({ kind, name }) => (name ? [[`${kind}/${name}`, say`${plain(inert(kind))} ${name}`]] : [])),
     );
+    const subjects = [...(kinds.length > 0 ? [say`${list(kinds, 8)} objects`] : []), ...objects.values()];
     const place = first.namespace ? say` in ${first.namespace}` : plain('');
     const detail = plain(first.detail ? ` (${inert(first.detail)})` : '');
     return within(first.namespace, say`${list(subjects, 6)}${place}: ${plain(PROBLEMS[first.problem])}${detail}.`);

@@ -1,12 +1,12 @@
 import { isActive, isPending } from '../../model/pod.js';
-import { agree, count, plain, say, type Text } from '../../model/text.js';
+import { agree, count, NOTHING, plain, say, type Text } from '../../model/text.js';
 import type { Family } from '../facts/owners/family.js';
 import type { CauseContext } from './context.js';
 import type { Impact } from './diagnosis.js';
 import { controllersShortOfPods, missingPods } from './subject.js';
 
 function summarise({ service, desired, serving, stuck }: Omit<Impact, 'summary'>, noun: string): Text {
-  if (desired === 0) return plain('No pod is wanted at present.');
+  if (desired === 0) return service ? plain('It is scaled to zero.') : NOTHING;
   if (!service) return say`${serving} of ${count(desired, 'pod')} running.`;
   if (serving < desired || stuck === 0) return say`${Math.min(serving, desired)} of ${count(desired, noun)} serving.`;
   return say`${desired} of ${count(desired, noun)} serving; only the rollout's ${agree(stuck, 'surge pod is', 'surge pods are')} stuck.`;

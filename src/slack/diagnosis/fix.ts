@@ -1,4 +1,4 @@
-import type { Fix } from '../../engine/index.js';
+import { type Fix, fixLabel, warningsOf } from '../../engine/index.js';
 import { keyOf } from '../../model/reference.js';
 import { actions, type Block, button, context, MAX_CONFIRMATION, MAX_SECTION, section } from '../blocks.js';
 import { codeBlock, survivesCodeBlock, unformatted, words } from '../mrkdwn.js';
@@ -15,32 +15,13 @@ interface FixOptions {
   readonly cluster?: string;
 }
 
-const PROOFS = {
-  simulated: 'passed simulation',
-  modelled: 'expected to work, but not simulated',
-  unproven: 'untested',
-};
-
-function labelOf(fix: Fix, noun: string): string {
-  if (fix.steps.length > 0) return `${noun}, ${PROOFS[fix.proof]}`;
-  return fix.question ? `${noun}, needs your value` : 'Advice, untested';
-}
-
 const withStop = (sentence: string) => (/[.!?…]”?$/.test(sentence) ? sentence : `${sentence}.`);
-
-function warningsOf({ sideEffects, steps, reversible }: Fix): string[] {
-  const isSaid = sideEffects.some((effect) => /(?<!that step) cannot be undone/.test(effect));
-  return [
-    ...new Set(sideEffects.map(withStop)),
-    ...(steps.length > 0 && !reversible && !isSaid ? ['It cannot be undone.'] : []),
-  ];
-}
 
 /** The dialog covers the message on a phone, so it says what changes, where, and at what cost. */
 function confirmation(fix: Fix, cluster: string | undefined): string {
   const names = fix.steps.map(({ target }) => `${target.kind} ${keyOf(target.namespace, target.name)}`);
   const place = `${some([...new Set(names)], 2)}${cluster ? ` in ${cluster}` : ''}: `;
-  const [title = '', ...warnings] = [withStop(fix.title), ...warningsOf(fix)].map(unformatted);
+  const [title = '', ...warnings] = [fix.title, ...warningsOf(fix)].map(withStop).map(unformatted);
   // Warnings matter more than the place, and the one about Undo most.
   const fits = [place + title, ...warnings].join(' ').length <= MAX_CONFIRMATION;
   const ranked = fits ? warnings : warnings.toSorted((a, b) => Number(/undone/.test(b)) - Number(/undone/.test(a)));
@@ -79,11 +60,11 @@ function offerBlocks(
 
 /** One fix: proof, title, outcome, diff, side effects, who manages the object, and what is offered. */
 export function fixBlocks(fix: Fix, offers: readonly Offer[], options: FixOptions = {}): Block[] {
-  const heading = `*${labelOf(fix, options.best === false ? 'Another fix' : 'Fix')}:* ${words(withStop(fix.title))}`;
+  const heading = `*${fixLabel(fix, options.best !== false)}:* ${words(withStop(fix.title))}`;
   const texts = [
     [heading, words(fix.outcome)].filter(Boolean).join('\n'),
     fix.diff && diffText(fix.diff),
-    [...warningsOf(fix), ...(fix.managedBy ? [withStop(fix.managedBy.note)] : [])].map(words).join(' '),
+    [...warningsOf(fix), ...(fix.managedBy ? [fix.managedBy.note] : [])].map(withStop).map(words).join(' '),
   ].filter(Boolean);
   const shownWhole = texts.every((text) => text.length <= MAX_SECTION);
   const offer = offers.find(({ fixId }) => fixId === fix.id);

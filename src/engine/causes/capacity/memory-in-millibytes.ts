@@ -59,7 +59,7 @@ export const memoryInMillibytes: CauseDefinition = {
       proposals: [
         {
           ...correctUnits(typos),
-          assumption: say`Assumes that ${meant} is what was meant, and is enough for the container.`,
+          assumption: say`It assumes that ${meant} is what was meant, and is enough for the container.`,
         },
       ],
     };

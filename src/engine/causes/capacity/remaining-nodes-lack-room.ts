@@ -22,7 +22,7 @@ export const remainingNodesLackRoom = roomCause({
         ' ',
       ),
       chain: [
-        say`The pod requests ${requestWords(context)}, which is not free on the ${remaining} that its other rules leave it.`,
+        say`The pod requests ${requestWords(context)}, which is not free on any node that its other rules allow.`,
         ...(tooSmall ? [] : holdersLine(shortfall, context)),
       ],
       proposals: [addNodeAdvice(context, shortfall)],

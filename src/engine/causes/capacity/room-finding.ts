@@ -39,7 +39,9 @@ export function holdersLine({ nearest, shortage: { resource } }: Shortfall, { sn
 
 /** The node that would do, but for something other than its size. */
 export function barredLine({ barred }: Shortfall): Text[] {
-  const obstacles = barred?.blockers.filter(({ plugin }) => plugin !== 'NodeResourcesFit') ?? [];
+  const blockers = barred?.blockers.filter(({ plugin }) => plugin !== 'NodeResourcesFit') ?? [];
+  // One for each filter: two pods that avoid each other are one obstacle.
+  const obstacles = blockers.filter(({ plugin }, index) => blockers[index - 1]?.plugin !== plugin);
   const shown = obstacles[0]?.reason === 'cordoned' ? obstacles.slice(0, 1) : obstacles.slice(0, 2);
   if (!barred || shown.length === 0) return [];
   const merit = shortagesOf(barred).length === 0 ? 'has the room' : 'is large enough';

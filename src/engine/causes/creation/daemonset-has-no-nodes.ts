@@ -11,7 +11,7 @@ import { tolerateTaints } from '../../proposals/placement.js';
 import { advise, editTemplate, type Proposal } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
 
-const assumption = say`Assumes that the DaemonSet is meant for those nodes; it then creates a pod on each.`;
+const assumption = say`It assumes that the DaemonSet is meant for those nodes; it then creates a pod on each.`;
 
 function correctValue(spec: PodSpec, { key }: Requirement, values: string[]): Proposal[] {
   const written = labelOf(spec.nodeSelector, key);

@@ -103,7 +103,7 @@ export async function addDemanded(
   );
   const guessed = blanks.some((blank) => !known(blank));
   const guess = {
-    assumption: say`Assumes that the containers can live with these values: they are a starting point, not measured use.`,
+    assumption: say`It assumes that the containers can live with these values: they are a starting point, not measured use.`,
     warnings: [say`Too low a memory limit gets the container killed, and too low a CPU limit slows it.`],
   };
   return [{ ...state(settings), ...(guessed ? guess : {}) }, ask(settings, pod)];

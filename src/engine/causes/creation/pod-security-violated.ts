@@ -39,7 +39,7 @@ function harden(): Proposal {
         }
       }),
     ],
-    assumption: say`Assumes that the images run as a numeric user other than root, and need no Linux capability.`,
+    assumption: say`It assumes that the images run as a numeric user other than root, and need no Linux capability.`,
   };
 }
 

@@ -33,7 +33,11 @@ async function backendFault(context: CauseContext, { service, configuration }: W
       proposals: [advise(say`Exempt the webhook's own namespace in the ${'namespaceSelector'} of ${owner}`)],
     };
   }
-  const fault = await controllerFault(context, backends, say`Assumes that the webhook admits the pod once it answers.`);
+  const fault = await controllerFault(
+    context,
+    backends,
+    say`It assumes that the webhook admits the pod once it answers.`,
+  );
   if (fault) {
     const { state, chain, proposals, root, waiting, deadline } = fault;
     const links = [say`${kinded(service)} has no ready endpoint: it is served by ${kinded(fault.workload)}.`, ...chain];

@@ -32,7 +32,7 @@ function makeExecutable(name: string): Proposal {
         if (files) files.defaultMode = 0o555;
       }),
     ],
-    assumption: say`Assumes that the file is a script or a program that the image can run.`,
+    assumption: say`It assumes that the file is a script or a program that the image can run.`,
   };
 }
 

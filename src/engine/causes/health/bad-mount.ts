@@ -34,7 +34,7 @@ function editMount({ container }: ContainerState, mount: Mount, title: Text, cha
         Object.assign(volumeMounts.find(({ mountPath }) => mountPath === mount.mountPath) ?? {}, change);
       }),
     ],
-    assumption: say`Assumes that ${subPath ?? ''} is the file that is meant to be at ${mountPath}.`,
+    assumption: say`It assumes that ${subPath ?? ''} is the file that is meant to be at ${mountPath}.`,
   };
 }
 

@@ -30,7 +30,7 @@ function askForLimit(state: ContainerState, limit: string): Proposal {
               container.resources = { ...container.resources, limits: { ...container.resources?.limits, memory } };
             }),
           ],
-          assumption: say`Assumes that ${memory} is enough; a leak would reach any limit.`,
+          assumption: say`It assumes that ${memory} is enough; a leak would reach any limit.`,
         };
       },
     },

@@ -16,7 +16,7 @@ const unpin: Proposal = {
   title: say`Remove ${'nodeName'}, and let the scheduler choose a node`,
   fidelity: 'drops',
   changes: [editTemplate(({ spec }) => void delete spec.nodeName)],
-  assumption: say`Assumes that the pod does not need that very node.`,
+  assumption: say`It assumes that the pod does not need that very node.`,
 };
 
 function shortageIn(message: string) {

@@ -34,7 +34,7 @@ function useProbePort(state: ContainerState, kind: ProbeKind, port: string): Pro
         if (target) target.port = port;
       }),
     ],
-    assumption: say`Assumes that the program answers the probe on that port.`,
+    assumption: say`It assumes that the program answers the probe on that port.`,
   };
 }
 

@@ -15,7 +15,7 @@ function useKey(reference: Reference, from: string, to: string): Proposal {
         for (const each of referencesTo(spec, reference)) each.renameKey(from, to);
       }),
     ],
-    assumption: say`Assumes that ${to} holds the value that was meant.`,
+    assumption: say`It assumes that ${to} holds the value that was meant.`,
   };
 }
 

@@ -29,7 +29,7 @@ export const imageNeverPulled: CauseDefinition = {
               container.imagePullPolicy = 'IfNotPresent';
             }),
           ],
-          assumption: say`Assumes that a registry serves ${image}.`,
+          assumption: say`It assumes that a registry serves ${image}.`,
           warnings: [say`If the image was only built locally, this runs whatever the registry has under that name.`],
         },
         advise(say`Load ${image} onto ${nodeWords(pod)}`),

@@ -34,7 +34,7 @@ async function missingSecret(context: CauseContext, pull: FailedPull, secrets: s
     title: say`Use pull secret ${to} instead of ${name}`,
     fidelity: 'corrects',
     changes: [usePullSecret(to, name)],
-    assumption: say`Assumes that ${to} holds credentials for ${pull.registry}; its contents were not read.`,
+    assumption: say`It assumes that ${to} holds credentials for ${pull.registry}; its contents were not read.`,
   });
   return pullFinding(context, pull, {
     summary: say`Registry ${pull.registry} refuses the ${imageWords(pull)} because the pod's pull secret ${named(secret)} does not exist.${hint}`,
@@ -76,7 +76,7 @@ function addSecret(name: string, pull: FailedPull): Proposal {
     title: say`Add pull secret ${name}`,
     fidelity: 'adds',
     changes: [usePullSecret(name)],
-    assumption: say`Assumes that ${name} holds credentials for this image at ${pull.registry}; its contents were not read.`,
+    assumption: say`It assumes that ${name} holds credentials for this image at ${pull.registry}; its contents were not read.`,
   };
 }
 

@@ -42,7 +42,7 @@ async function repoint(context: CauseContext, reference: Reference, to: string):
           for (const each of referencesTo(spec, reference)) each.rename(to);
         }),
       ],
-      assumption: say`Assumes that ${to} is the ${plain(kind)} that was meant${unread}.`,
+      assumption: say`It assumes that ${to} is the ${plain(kind)} that was meant${unread}.`,
     },
   ];
 }

@@ -30,7 +30,7 @@ export function wrongPlatform(
             spec.nodeSelector = { ...spec.nodeSelector, [key]: other };
           }),
         ],
-        assumption: say`Assumes that ${image} is built for ${other}, the only other kind of node that the pod may use.`,
+        assumption: say`It assumes that ${image} is built for ${other}, the only other kind of node that the pod may use.`,
       },
     ];
   });

@@ -64,7 +64,7 @@ export async function otherImages(context: CauseContext, state: ContainerState):
   const sibling = await readySibling(context);
   const working = sibling && containerIn(sibling.spec, name)?.image;
   const goBack = (previous: string): Proposal => ({
-    ...useImage(state, previous, say`Assumes that ${previous}, which the ready pods run, can still be pulled.`),
+    ...useImage(state, previous, say`It assumes that ${previous}, which the ready pods run, can still be pulled.`),
     title: say`Put ${containerWords(state)} back on image ${previous}`,
     fidelity: 'drops',
   });
@@ -78,7 +78,7 @@ export async function otherImages(context: CauseContext, state: ContainerState):
         const value = entered.trim();
         if (value === image) return say`That is the image that fails now.`;
         if (!IMAGE_REFERENCE.test(value)) return say`${value} is not an image name such as ${'registry/app:1.2'}.`;
-        return useImage(state, value, say`Assumes that the nodes can pull ${value}; the registry was not asked.`);
+        return useImage(state, value, say`It assumes that the nodes can pull ${value}; the registry was not asked.`);
       },
     },
   };

@@ -20,7 +20,7 @@ function runAs(state: ContainerState, user: number): Proposal {
         container.securityContext = { ...container.securityContext, runAsUser: user };
       }),
     ],
-    assumption: say`Assumes that the image works as user ${user}, and that this user may read and write its files.`,
+    assumption: say`It assumes that the image works as user ${user}, and that this user may read and write its files.`,
   };
 }
 

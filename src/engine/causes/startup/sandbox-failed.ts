@@ -21,7 +21,7 @@ function ownMistake({ pod }: CauseContext, message: string): Reading | undefined
       title: say`Remove ${'setHostnameAsFQDN'}`,
       fidelity: 'drops',
       changes: [editTemplate(({ spec }) => void delete spec.setHostnameAsFQDN)],
-      assumption: say`Assumes that the program does not need its full DNS name as its host name.`,
+      assumption: say`It assumes that the program does not need its full DNS name as its host name.`,
     };
     return {
       summary: say`The pod's host name is too long: ${'setHostnameAsFQDN'} makes it the full DNS name, which has ${Number(length)} characters, and Linux allows ${Number(most)}.`,

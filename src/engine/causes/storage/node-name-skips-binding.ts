@@ -33,7 +33,7 @@ function tellClaims(claims: readonly Claim[], nodeName: string): Proposal {
         metadata.annotations = { ...metadata.annotations, [SELECTED_NODE_ANNOTATION]: nodeName };
       }),
     ),
-    assumption: say`Assumes that the provisioner creates a volume that ${nodeName} can use.`,
+    assumption: say`It assumes that the provisioner creates a volume that ${nodeName} can use.`,
   };
 }
 

@@ -64,7 +64,11 @@ async function assess(
     findCsiWorkloads(context, driver),
   ]);
   const copies = isHostedDriver(driver) ? [] : controllers.map(({ workload }) => workload);
-  const fault = await controllerFault(context, copies, say`Assumes that ${driver} provisions the volume once it runs.`);
+  const fault = await controllerFault(
+    context,
+    copies,
+    say`It assumes that ${driver} provisions the volume once it runs.`,
+  );
   const outcome = events.find(({ reason }) => reason === 'ProvisioningFailed' || reason === 'ProvisioningSucceeded');
   // The class exists by now, whatever an earlier event said.
   const failure = outcome?.warning && !/^storageclass\S* "[^"]+" not found/.test(outcome.message) ? outcome : undefined;

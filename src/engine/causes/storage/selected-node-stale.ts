@@ -38,7 +38,7 @@ export const selectedNodeStale: CauseDefinition = {
             changes: [
               editObject(refOf(claim), ({ metadata }) => delete metadata.annotations?.[SELECTED_NODE_ANNOTATION]),
             ],
-            assumption: say`Assumes that the provisioner creates the volume for the node that is chosen next.`,
+            assumption: say`It assumes that the provisioner creates the volume for the node that is chosen next.`,
           },
         ],
       });

@@ -45,5 +45,8 @@ export function settlement(claims: readonly Claim[], snapshot: Snapshot): Pick<P
     else provisioner ??= volume?.spec?.csi?.driver;
     return volume && !waitsForConsumer(claim, snapshot) ? boundPair(claim, volume) : [claim];
   });
-  return { settlesTo, assumption: provisioner ? say`Assumes that ${provisioner} provisions the volume.` : undefined };
+  return {
+    settlesTo,
+    assumption: provisioner ? say`It assumes that ${provisioner} provisions the volume.` : undefined,
+  };
 }

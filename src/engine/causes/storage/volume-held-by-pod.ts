@@ -29,7 +29,7 @@ async function runBeside({ lookup }: CauseContext, other: Workload | undefined):
           spec.affinity = { ...spec.affinity, podAffinity };
         }),
       ],
-      assumption: say`Assumes that both workloads may use the volume's files at the same time.`,
+      assumption: say`It assumes that both workloads may use the volume's files at the same time.`,
       warnings: [say`Two programs that write the same files can corrupt them.`],
     },
   ];
@@ -50,7 +50,7 @@ export const volumeHeldByPod: CauseDefinition = {
     const held = say`Pod ${named(podRef(holder))} has it attached to node ${nodeName}.`;
     const rollout = await waitingRollout(context);
     if (rollout?.replicas === 1 && rollout.oldPods.some(({ uid }) => uid === holder.uid)) {
-      const assumption = say`Assumes that the volume detaches from ${nodeName} once the old pod has stopped.`;
+      const assumption = say`It assumes that the volume detaches from ${nodeName} once the old pod has stopped.`;
       return contentionFinding(context, contention, {
         summary: say`The rollout is deadlocked: the old pod keeps ${volume} on node ${nodeName} until the new pod is ready, and the new pod, on another node, cannot start without it.`,
         links: [held, whyOldPodsStay(rollout)],

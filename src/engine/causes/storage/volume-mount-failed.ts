@@ -95,7 +95,11 @@ async function attacherDown(context: CauseContext, event: ClusterEvent, volume: 
   const driver = driverOfSource(context.snapshot.tables.volumes.get(volume)?.spec);
   if (!driver || event.reason !== 'FailedAttachVolume') return undefined;
   const copies = (await findCsiWorkloads(context, driver)).controllers.map(({ workload }) => workload);
-  const fault = await controllerFault(context, copies, say`Assumes that ${driver} attaches the volume once it runs.`);
+  const fault = await controllerFault(
+    context,
+    copies,
+    say`It assumes that ${driver} attaches the volume once it runs.`,
+  );
   return (
     fault && {
       variant: 'dependency',

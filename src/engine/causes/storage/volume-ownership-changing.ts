@@ -16,7 +16,7 @@ const onlyOnMismatch: Proposal = {
       spec.securityContext = { ...spec.securityContext, fsGroupChangePolicy: 'OnRootMismatch' };
     }),
   ],
-  assumption: say`Assumes that the volume's top folder already has that group, from an earlier start.`,
+  assumption: say`It assumes that the volume's top folder already has that group, from an earlier start.`,
   warnings: [say`If it has not, the new pod begins the change again.`],
 };
 

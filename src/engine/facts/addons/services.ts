@@ -34,7 +34,7 @@ export async function awaitedService(context: CauseContext, { command = [], args
   const services = found(await lookup.list<Stored<V1Service>>({ apiVersion: 'v1', kind: 'Service', namespace })) ?? [];
   for (const service of services.filter(({ metadata }) => words.has(metadata.name)).slice(0, MAX_SERVICES_FOLLOWED)) {
     const backends = (await workloadsBehind(context, service)).filter(({ uid }) => uid !== workload?.uid);
-    const assumption = say`Assumes that the init container waits for ${service.metadata.name}, and ends once that answers.`;
+    const assumption = say`It assumes that the init container waits for ${service.metadata.name}, and ends once that answers.`;
     const fault = await controllerFault(context, backends, assumption);
     if (fault) return { service, fault };
   }

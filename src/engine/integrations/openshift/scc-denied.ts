@@ -39,7 +39,7 @@ function leaveToOpenShift(fields: readonly string[]): Proposal {
     title: say`Remove ${list(fields)}, and let OpenShift assign the ids`,
     fidelity: 'relaxes',
     changes: [change],
-    assumption: say`Assumes that the images work under any user id.`,
+    assumption: say`It assumes that the images work under any user id.`,
   };
 }
 
