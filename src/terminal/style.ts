@@ -46,6 +46,7 @@ export class Style {
 
   /** Breaks only at spaces, so a name can always be copied whole. Later lines hang under the first one's text. */
   wrap(sentence: string, lead = '', look?: Look): string[] {
+    if (!sentence) return [];
     const room = this.terminal.width - widthOf(lead);
     const lines: string[] = [];
     for (const word of this.words(sentence).split(' ')) {
