@@ -69,7 +69,7 @@ test('a pipe gets every part, as plain and whole lines', () => {
       This differs from the verdicts above.
       Preemption would not help.
 
-    Fix (passed simulation)
+    Fix, passed simulation
       Select \`pool=high-mem\`
       All 3 pods fit.
 
@@ -77,8 +77,8 @@ test('a pipe gets every part, as plain and whole lines', () => {
         + pool: high-mem]0;title
 
       ! It starts a rollout.
+      ! It cannot be undone.
       ! Argo CD will revert it.
-      ! This cannot be undone.
       To apply it:
         kubectl patch deployment api -n shop --type=json -p '[{"op":"replace","path":"/spec/template/spec/nodeSelector/pool"}]'
 
