@@ -89,8 +89,10 @@ export async function findFixes(
     origin === first || (!first.waiting && (wantsMore || question));
   const asFixes = (some: Lead[]) => some.map(({ proposals: [proposal] }) => toManagedAdvice(proposal, context));
   const fixesOf = (some: typeof tried) => some.map(({ fix }) => fix);
+  const [best] = shown;
+  const isBesideThePoint = best && !best.works && !best.origins.includes(first);
   const ranked = await Promise.all([
-    ...(shown[0] && costsAnOutage(shown[0]) ? asFixes(leading) : []),
+    ...(best && (costsAnOutage(best) || isBesideThePoint) ? asFixes(leading) : []),
     ...fixesOf(proven.length > 0 ? preferred.slice(0, MAX_FIXES - leading.length) : tried.slice(0, MAX_FIXES - 1)),
     ...asFixes(leading.length > 0 ? leading : adviceOf(deferred[0]?.trial.origins[0])),
     ...fixesOf(deferred),

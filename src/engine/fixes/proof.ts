@@ -35,7 +35,8 @@ function failure({ results, remaining, isPlaced }: Trial, context: CauseContext)
     ' ',
   );
   const failed = isPlaced ? undefined : results.find(({ rollout }) => !rollout.complete);
-  if (!failed) return say`It would not be enough. ${left}`;
+  const isTold = failed?.rollout.nodes.length === 0 && !failed.sandbox.refusal && remaining.length > 0;
+  if (!failed || isTold) return say`It would not be enough. ${left}`;
   if (failed.rollout.cutShort)
     return say`Only the first ${count(MAX_REPLICAS, 'pod')} were simulated. They fit, but that proves nothing about the rest.`;
   const { refusal } = failed.sandbox;

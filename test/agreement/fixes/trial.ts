@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sourceFromObjects } from '../../../src/cluster/saved/source.js';
 import { diagnose } from '../../../src/engine/pipeline/diagnose.js';
 import { object } from '../../support/objects.js';
+import { waitFor } from '../../support/wait.js';
 import { chooseFaults } from './faults.js';
 import { randomScenario, SCENARIO_LABEL, specOf } from './scenario.js';
 
@@ -67,6 +68,9 @@ async function carryOut(admin, steps) {
     const { target } = step;
     if (step.verb === 'create') await admin.apply(step.body);
     if (step.verb === 'delete') await admin.delete(target);
+    // A claim outlives its deletion for as long as its finalizer stays.
+    if (step.verb === 'delete' && target.kind !== 'Pod')
+      await waitFor('the deletion', async () => !(await admin.get(target)));
     if (step.verb !== 'patch') continue;
     await admin.patch(target, step.body, { subresource: target.subresource });
     await admin.waitFor(

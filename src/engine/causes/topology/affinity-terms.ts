@@ -48,7 +48,7 @@ export function softenTerm(kind: AffinityKind, index: number, seen: PodAffinityT
     warnings: [
       isAnti
         ? say`Those pods may then share a ${domainWord(seen.topologyKey)}, and fail together.`
-        : say`The pod may then run away from the pods that it was meant to be beside.`,
+        : say`The pod may then be placed apart from the pods that it was meant to be beside.`,
     ],
   };
 }

@@ -89,7 +89,7 @@ function withoutProfile({ pod, snapshot, namespace, subject }: CauseContext): Fi
     proposals: [
       advise(
         profile
-          ? say`Check that ${profile} selects these pods too, then ${recreate}`
+          ? say`Check that the Fargate profile ${profile} selects these pods too, then ${recreate}`
           : say`Add a Fargate profile that selects ${namespace}, then ${recreate}`,
       ),
     ],
