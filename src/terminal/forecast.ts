@@ -41,7 +41,7 @@ function workloadLines(entry: Located, style: Style): string[] {
     ...(cause ? causeLines(cause, style) : []),
     ...remarksOn(entry).flatMap((remark) => style.wrap(remark, '  ! ')),
     ...(diagnosis?.nodeGroups.length ? nodeTable(diagnosis.nodeGroups, style) : []),
-    ...(fix ? fixLines(fix, 'Fix', style).map((line) => line && `  ${line}`) : []),
+    ...(fix ? fixLines(fix, true, style).map((line) => line && `  ${line}`) : []),
   ];
 }
 
