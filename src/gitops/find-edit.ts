@@ -1,16 +1,16 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { RawObject } from '../model/raw.js';
 import { identityOf, refOf } from '../model/reference.js';
-import type { ObjectChange, Origin, Source } from '../model/source.js';
+import type { DeploymentSource, ObjectChange, Origin } from '../model/source.js';
 import { kinded, list, NOTHING, plain, say, type Text } from '../model/text.js';
 import type { Build } from './build.js';
 import { counterpartOf, driftOf } from './compare.js';
-import { discoverBuild } from './discover.js';
+import { discoverBuild } from './discovery/discover.js';
 import { Draft } from './draft.js';
 import { GitOpsError, orRefusal } from './error.js';
 import { type Goal, goalOf } from './goal.js';
 import { type Proven, RenderingJudge, together } from './judge.js';
-import { keysOf } from './manifests.js';
+import { changedKeys } from './manifests.js';
 import { openBuild } from './open-build.js';
 import type { SideChange } from './proof.js';
 import { formatPath } from './values.js';
@@ -43,7 +43,7 @@ interface Located {
   readonly objects: RawObject[];
   readonly rendered: RawObject;
   readonly notes: readonly Text[];
-  readonly source?: Source;
+  readonly source?: DeploymentSource;
 }
 
 const unseenBy = ({ unseen }: Build) =>
@@ -85,7 +85,7 @@ async function locate(live: RawObject, origin: Origin, draft: Draft, workspace: 
 }
 
 /** A post-renderer is never run, so one that mentions the field may undo the edit. */
-function checkPostRenderers(source: Source | undefined, { fields }: Goal): void {
+function checkPostRenderers(source: DeploymentSource | undefined, { fields }: Goal): void {
   const text = JSON.stringify(source?.helm?.postRenderers ?? '');
   const names = fields.flatMap(({ path }) =>
     path.filter((key) =>
@@ -104,7 +104,7 @@ function checkPostRenderers(source: Source | undefined, { fields }: Goal): void 
 function notesOn({ build, rendered }: Located, live: RawObject, goal: Goal): Text[] {
   const drift = driftOf({ ...rendered, metadata: undefined, apiVersion: undefined }, live)
     .map(formatPath)
-    .filter((field) => !keysOf(goal).includes(field) && !/\.annotations\b/.test(field));
+    .filter((field) => !changedKeys(goal).includes(field) && !/\.annotations\b/.test(field));
   return [
     ...(build.unseen.length > 0 ? [say`It was rendered without ${list(build.unseen)}.`] : []),
     ...(drift.length > 0 ? [say`Apart from this, the render differs from ${kinded(live)} in ${list(drift, 3)}.`] : []),
@@ -114,7 +114,7 @@ function notesOn({ build, rendered }: Located, live: RawObject, goal: Goal): Tex
 async function trace(change: ObjectChange, draft: Draft, workspace: Workspace, depth: number): Promise<Proven> {
   const live = change.before;
   if (depth > MAX_DEPTH) throw new GitOpsError(say`${kinded(live)} is deployed through too many layers.`);
-  const origin = await workspace.providers.originOf(live);
+  const origin = await workspace.providers.originOfObject(live);
   const located = await locate(live, origin, draft, workspace);
   const { build, objects, rendered } = located;
   const goal = goalOf(change, rendered, unseenBy(build));
@@ -130,7 +130,7 @@ async function trace(change: ObjectChange, draft: Draft, workspace: Workspace, d
       ...judge.best,
       notes: [...judge.best.notes, ...caveats, ...located.notes, ...notesOn(located, live, goal)],
     };
-  const fields = say`${list(keysOf(goal), 3)} of ${kinded(live)}`;
+  const fields = say`${list(changedKeys(goal), 3)} of ${kinded(live)}`;
   if (judge.obstacle) throw new GitOpsError(say`There is no edit for ${fields}. ${judge.obstacle.text}`);
   throw new GitOpsError(
     build.tool === 'helm'

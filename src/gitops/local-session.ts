@@ -15,6 +15,8 @@ import { findProgram, runProgram } from './workspace/programs.js';
 export class LocalSession extends EditSession {
   /** The revisions that the cluster takes from this repository. */
   readonly revisions = new Set<string>();
+  /** The repositories that the checkout has stood for. */
+  readonly #served = new Set<string>();
   #addresses: Promise<string[]> | undefined;
 
   constructor(
@@ -36,6 +38,7 @@ export class LocalSession extends EditSession {
     const addresses = await this.#addresses;
     const nameOf = (address: string) => basename(repositoryKey(address));
     if (!repository || addresses.length === 0 || addresses.some((address) => nameOf(address) === nameOf(repository))) {
+      if (repository) this.#served.add(repositoryKey(repository));
       if (revision) this.revisions.add(revision);
       return this.checkout;
     }
@@ -43,6 +46,12 @@ export class LocalSession extends EditSession {
     throw new GitOpsError(
       say`The source is in ${withoutCredentials(repository)}, but the checkout is a clone of ${list(addresses.map(withoutCredentials))}.`,
     );
+  }
+
+  override isCloneOf(checkout: Checkout, repository = ''): boolean {
+    return checkout === this.checkout
+      ? this.#served.has(repositoryKey(repository))
+      : super.isCloneOf(checkout, repository);
   }
 
   override async checkoutsToSearch(): Promise<Checkout[]> {

@@ -1,7 +1,7 @@
 import { extname, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import type { RawObject } from '../model/raw.js';
-import type { Source } from '../model/source.js';
+import type { DeploymentSource } from '../model/source.js';
 import { say } from '../model/text.js';
 import { type Build, inNamespace, type Judge } from './build.js';
 import { counterpartOf, Transfer } from './compare.js';
@@ -17,10 +17,10 @@ export const ALIAS_POLICIES: readonly AliasPolicy[] = ['anchor', 'here'];
 
 export const isManifestFile = (file: string) => ['.yaml', '.yml', '.json'].includes(extname(file));
 
-export const keysOf = ({ fields }: Goal) => fields.map(({ path }) => formatPath(path));
+export const changedKeys = ({ fields }: Goal) => fields.map(({ path }) => formatPath(path));
 
 /** The manifests at a path, as Argo CD picks them. */
-export async function manifestFilesAt(checkout: Checkout, path: string, directory: Source['directory'] = {}) {
+export async function manifestFilesAt(checkout: Checkout, path: string, directory: DeploymentSource['directory'] = {}) {
   if (!isFolder(path)) return [path];
   const { recurse, include, exclude } = directory;
   const matches = (name: string, glob: string) => picomatch.isMatch(name, glob, { bash: true, dot: true });
@@ -79,7 +79,7 @@ export class ManifestsBuild implements Build {
     const { file, text, place, object } = holder;
     const changed = new Transfer().into(object, goal.rendered, goal.wanted);
     for (const aliases of ALIAS_POLICIES) {
-      const make = () => draft.withText(checkout, file, editYaml(text, place, changed, aliases), keysOf(goal));
+      const make = () => draft.withText(checkout, file, editYaml(text, place, changed, aliases), changedKeys(goal));
       if ((await judge.attempt(make)) === 'exact') return true;
     }
     return false;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInGit, type Origin, type Source } from '../model/source.js';
+import { type DeploymentSource, isInGit, type Origin } from '../model/source.js';
 import { say } from '../model/text.js';
 import type { Build } from './build.js';
 import { GitOpsError } from './error.js';
@@ -13,7 +13,11 @@ import { isFolder } from './workspace/checkout.js';
 import type { Workspace } from './workspace/workspace.js';
 
 /** Picks the tool for a source by what is there. */
-export async function openBuild(source: Source, deployer: Origin['deployer'], workspace: Workspace): Promise<Build> {
+export async function openBuild(
+  source: DeploymentSource,
+  deployer: Origin['deployer'],
+  workspace: Workspace,
+): Promise<Build> {
   const { at, namespace, helm: settings = { release: 'release-name', values: [] } } = source;
   if (!isInGit(at)) {
     const folder = await publishedChart(at, workspace);

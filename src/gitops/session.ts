@@ -1,11 +1,12 @@
-import { type OriginSettings, originDeclaredBy, originOf, type ReportedFix } from '../engine/index.js';
-import type { Lookup } from '../model/lookup.js';
+import { type OriginSettings, originDeclaredBy, originOfObject, type ReportedFix } from '../engine/index.js';
+import { found, type Lookup } from '../model/lookup.js';
 import type { RawObject } from '../model/raw.js';
 import { identityOf, refOf } from '../model/reference.js';
 import type { GitPath, PublishedChart } from '../model/source.js';
 import { kinded, plain, say } from '../model/text.js';
 import type { KubeVersion } from '../model/version.js';
 import { getOrCompute } from '../util/memo.js';
+import { listedRepository } from './allowed.js';
 import { GitOpsError } from './error.js';
 import { findEdit, type SourceEdit } from './find-edit.js';
 import { stepsAfterSync } from './pull-request.js';
@@ -76,12 +77,24 @@ export class EditSession implements Providers {
     return this.scratch.remove();
   }
 
-  originOf(object: RawObject) {
-    return originOf(object, { ...this.cluster.origins, lookup: this.cluster.lookup });
+  originOfObject(object: RawObject) {
+    return originOfObject(object, { ...this.cluster.origins, lookup: this.cluster.lookup });
   }
 
   originDeclaredBy(deployer: RawObject, others: readonly RawObject[]) {
     return originDeclaredBy(deployer, lookupAmong(others, this.cluster.lookup));
+  }
+
+  async applications(): Promise<RawObject[]> {
+    const { origins, lookup } = this.cluster;
+    return (
+      found(await (origins?.hub ?? lookup).list({ apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' })) ?? []
+    );
+  }
+
+  isCloneOf(checkout: Checkout, repository = ''): boolean {
+    const url = listedRepository(this.remotes.config, repository)?.url;
+    return url !== undefined && url === checkout.location.repository;
   }
 
   async checkoutOf({ repository, revision }: Omit<GitPath, 'path'>): Promise<Checkout> {

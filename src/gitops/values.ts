@@ -19,13 +19,13 @@ export function mergeValues(lower: unknown, upper: unknown): unknown {
   return { ...lower, ...Object.fromEntries(merged) };
 }
 
-export interface Entry {
+export interface ValueEntry {
   readonly path: Path;
   readonly value: unknown;
 }
 
 /** The value and everything within it, parents first. */
-export function entriesIn(value: unknown, path: Path = []): Entry[] {
+export function entriesIn(value: unknown, path: Path = []): ValueEntry[] {
   const children = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : [];
   return [{ path, value }, ...children.flatMap(([key, child]) => entriesIn(child, [...path, key]))];
 }

@@ -44,7 +44,7 @@ export interface HelmSettings {
   readonly postRenderers?: unknown;
 }
 
-export interface Source {
+export interface DeploymentSource {
   /** What is there decides the tool, as it does for Argo CD: a chart, a kustomization or plain manifests. */
   readonly at: GitPath | PublishedChart;
   /** Of objects that name none. */
@@ -63,12 +63,12 @@ export interface Source {
 /** What the cluster says about where an object comes from. */
 export interface Origin {
   /** Of several that hold the object, the last wins. Empty where the cluster names none. */
-  readonly sources: readonly Source[];
+  readonly sources: readonly DeploymentSource[];
   /** The Application, Kustomization or HelmRelease that deploys it, even where that could not be read. */
   readonly deployer?: { readonly kind: string; readonly name: string };
   /** Why its source cannot be edited, if that is plain from the cluster. */
   readonly obstacle?: Text;
-  /** Why a change to its source may not reach it. */
+  /** What to know before changing its source, such as that the change may not reach it. */
   readonly caveat?: Text;
 }
 
@@ -90,7 +90,7 @@ export interface DeclaredSource {
   readonly valueFiles?: readonly string[];
 }
 
-export function sourceDeclaredAs(declared: DeclaredSource, { metadata }: RawObject): Source {
+export function sourceDeclaredAs(declared: DeclaredSource, { metadata }: RawObject): DeploymentSource {
   const { repository, branch: revision, path = '.', valueFiles = [] } = declared;
   const [, url, chart, version] = /^(.+)\/([^/:]+)(?::([^/]+))?$/.exec(declared.chart ?? '') ?? [];
   const release =
@@ -105,7 +105,7 @@ export function sourceDeclaredAs(declared: DeclaredSource, { metadata }: RawObje
   };
 }
 
-export const isInGit = (at: Source['at']): at is GitPath => 'path' in at;
+export const isInGit = (at: DeploymentSource['at']): at is GitPath => 'path' in at;
 
 /** An address may carry a password or a token, before the host or in its query. */
 export function withoutCredentials(address: string): string {

@@ -114,6 +114,15 @@ describe("the edit goes to the release's most specific place", () => {
     );
   });
 
+  test('a file that another Application uses too is passed over, or else said to be shared', async () => {
+    const staging = application({ path: 'chart', helm: { valueFiles: ['/common.yaml'] } }, { name: 'staging' });
+    const outcome = (...valueFiles) => outcomeOf(files, api, FIXES.pool, [withFiles(...valueFiles), staging]);
+    expect(await outcome('/prod.yaml', '/common.yaml')).toContain(
+      '`common.yaml` is also used by the Application `staging`',
+    );
+    expect(await outcome('/common.yaml', '/prod.yaml')).toMatch(/^# prod.yaml\n[^#]*general$/);
+  });
+
   test('a file of a second source, for a published chart that the user has a copy of', async () => {
     const sources = [
       {

@@ -8,7 +8,7 @@ import type { Management, Surroundings } from '../facts/management.js';
 import type { CauseContext } from '../pipeline/context.js';
 import type { Manager, SourceLocation } from '../pipeline/diagnosis.js';
 import type { Proposal } from '../proposals/proposal.js';
-import { declaredOrigin, managementsOf, originOf } from './origin.js';
+import { declaredOrigin, managementsOf, originOfObject } from './origin.js';
 import { editsOf, type Plan } from './plan.js';
 
 const MAX_DEPTH = 3;
@@ -56,7 +56,11 @@ async function placeOf(
   if (source && (source.valueFiles.length > 0 || !holdsValues || !deployer)) return { place: describe(source), source };
   if (!deployer || depth > MAX_DEPTH) return { place: place ?? plain('in its source') };
   const [parent] = await managementsOf(deployer, surroundings);
-  const outer = await placeOf({ ...parent, origin: await originOf(deployer, surroundings) }, surroundings, depth + 1);
+  const outer = await placeOf(
+    { ...parent, origin: await originOfObject(deployer, surroundings) },
+    surroundings,
+    depth + 1,
+  );
   const values = say`in the values in the ${plain(deployer.kind)} ${deployer.metadata.name}`;
   if (outer.source) return { place: say`${values}, which is kept ${outer.place}`, source: outer.source };
   return { place: source ? say`${values}, or ${describe(source)}` : values, source };

@@ -27,7 +27,7 @@ export async function managementsOf(object: RawObject, surroundings: Surrounding
   return managements.filter((management) => management !== undefined);
 }
 
-export async function originOf(object: RawObject, surroundings: Surroundings): Promise<Origin> {
+export async function originOfObject(object: RawObject, surroundings: Surroundings): Promise<Origin> {
   const owner = controllerOf(object);
   if (owner) {
     const maker = kinded({ ...owner, namespace: namespaceOf(object) });

@@ -1,6 +1,6 @@
 import { isRecord, type Path, valueAt } from '../../model/difference.js';
 import { driftOf } from '../compare.js';
-import { type Entry, entriesIn, isBlank, isCollection } from '../values.js';
+import { entriesIn, isBlank, isCollection, type ValueEntry } from '../values.js';
 import type { Chart } from './chart.js';
 
 const NEARBY_LINES = 2;
@@ -21,7 +21,7 @@ const nameOf = (key: Path) => String(key.at(-1)).toLowerCase();
 /** The keys that might reach a field. Nothing here is trusted: each is only a guess for an experiment. */
 export class Candidates {
   /** What the values hold, and what the templates mention. */
-  readonly known: readonly Entry[];
+  readonly known: readonly ValueEntry[];
 
   constructor(
     readonly values: unknown,
@@ -59,7 +59,7 @@ export class Candidates {
   }
 
   /** Keys that are called something like the field, or that the templates use beside it. */
-  namedFor(field: string): Entry[] {
+  namedFor(field: string): ValueEntry[] {
     const hints = new Set(this.#hintsFor(field).map((name) => name.toLowerCase()));
     return this.known.filter(({ path }) => hints.has(nameOf(path)) || nameOf(path).endsWith(field.toLowerCase()));
   }
@@ -95,7 +95,7 @@ export class Candidates {
   }
 
   /** All keys without a value, whatever they are called. */
-  get blank(): Entry[] {
+  get blank(): ValueEntry[] {
     return this.known.filter(({ value }) => isBlank(value));
   }
 

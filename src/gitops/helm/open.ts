@@ -7,7 +7,7 @@ import { Draft } from '../draft.js';
 import { GitOpsError } from '../error.js';
 import { withValue } from '../values.js';
 import type { Checkout } from '../workspace/checkout.js';
-import { inventoryOf } from '../workspace/inventory.js';
+import { contentsOf } from '../workspace/contents.js';
 import { otherUsersOf, sharedNote } from '../workspace/users.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { HelmBuild } from './build.js';
@@ -60,7 +60,7 @@ class LayerReader {
     const checkout = await this.workspace.providers.checkoutOf(layer.file);
     const pattern = layer.file.path;
     const files = pattern.includes('*')
-      ? [...(await inventoryOf(checkout)).texts.keys()].filter((file) =>
+      ? [...(await contentsOf(checkout)).texts.keys()].filter((file) =>
           picomatch.isMatch(checkout.nameOf(file), pattern),
         )
       : [checkout.resolve(pattern)];

@@ -13,7 +13,7 @@ export interface Way {
 }
 
 /** A value for one key, with a marker in it. If the marker comes out at the field, that key reaches the field. */
-export interface Probe extends KeyWrite {
+export interface MarkedValue extends KeyWrite {
   readonly marker: string;
   /** For a probe whose marker is the key's whole value: what the key holds now. */
   readonly replaces?: string;
@@ -23,7 +23,7 @@ export interface Probe extends KeyWrite {
 
 /** Probes that go into one render, as long as that works. */
 export interface Round {
-  readonly probes: readonly Probe[];
+  readonly probes: readonly MarkedValue[];
   /** A long shot, not worth taking once some edit works. */
   readonly isCostly?: boolean;
 }
@@ -90,11 +90,11 @@ export class Probes {
   }
 
   /** Keys that hold the field's present value, a part of it, such as an image's tag, or text with it inside. */
-  #byValue(): Probe[] {
+  #byValue(): MarkedValue[] {
     const { path, before, after } = this.field;
     if (isBlank(before) || isCollection(before)) return [];
     const old = String(before);
-    return this.candidates.known.flatMap(({ path: key, value }): Probe[] => {
+    return this.candidates.known.flatMap(({ path: key, value }): MarkedValue[] => {
       if (isBlank(value) || isCollection(value) || typeof value === 'boolean') return [];
       const marker = this.#marker();
       const probe = { key, value: marker, marker: String(marker) };
@@ -114,7 +114,7 @@ export class Probes {
   }
 
   /** Tests whether the key stands for the place `at`, which is the field or lies above it. */
-  #at(key: Path, at: Path, inText: boolean): Probe | undefined {
+  #at(key: Path, at: Path, inText: boolean): MarkedValue | undefined {
     const { path, before, after } = this.field;
     const held = valueAt(this.candidates.values, key);
     const isText = isCollection(this.#sample(at)) && (inText || (typeof held === 'string' && held.includes(':')));
@@ -165,7 +165,7 @@ function changedList(own: unknown[], before: unknown[], after: unknown[]): unkno
 }
 
 /** For a field that is put together from several keys, as an image is: the values that would give the new text. */
-export function waysToCompose(rendered: unknown, hits: readonly Probe[], { path, after }: Difference): Way[] {
+export function waysToCompose(rendered: unknown, hits: readonly MarkedValue[], { path, after }: Difference): Way[] {
   const parts = hits.filter(({ replaces }) => replaces !== undefined);
   if (typeof rendered !== 'string' || typeof after !== 'string' || parts.length === 0) return [];
   if (parts.some(({ marker }) => marker === rendered)) return [];

@@ -4,7 +4,7 @@ import type { Judge } from '../build.js';
 import type { Goal } from '../goal.js';
 import { isWithin } from '../values.js';
 import type { Candidates } from './candidates.js';
-import { type Probe, Probes, type Way, waysToCompose } from './probes.js';
+import { type MarkedValue, Probes, type Way, waysToCompose } from './probes.js';
 import type { KeyWrite } from './stack.js';
 
 const MAX_RENDERS_IN_ROUND = 24;
@@ -32,7 +32,7 @@ async function* waysTo(field: Difference, experiment: Experiment): AsyncGenerato
     if (isCostly && !hasTriedSwitches) yield switchesFor(field, candidates);
     hasTriedSwitches ||= isCostly === true;
     const limit = Math.min(renders + MAX_RENDERS_IN_ROUND, MAX_RENDERS_FOR_FIELD);
-    const pending: (readonly Probe[])[] = [probes];
+    const pending: (readonly MarkedValue[])[] = [probes];
     for (let batch = pending.pop(); batch && renders < limit; batch = pending.pop()) {
       if (isCostly && judge.hasFallback) return;
       if (batch.length === 0) continue;

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { fieldOf, valueAt } from '../../model/difference.js';
 import type { RawObject } from '../../model/raw.js';
-import type { Origin, Source } from '../../model/source.js';
+import type { DeploymentSource, Origin } from '../../model/source.js';
 import { say, type Text } from '../../model/text.js';
 import type { Build, Judge } from '../build.js';
 import { Transfer } from '../compare.js';
@@ -9,7 +9,7 @@ import type { Draft } from '../draft.js';
 import { GitOpsError, orRefusal } from '../error.js';
 import { type Goal, goalOf } from '../goal.js';
 import type { HelmBuild } from '../helm/build.js';
-import { ALIAS_POLICIES, keysOf, manifestFilesAt } from '../manifests.js';
+import { ALIAS_POLICIES, changedKeys, manifestFilesAt } from '../manifests.js';
 import { listAt } from '../values.js';
 import { type Checkout, isFolder, isInside } from '../workspace/checkout.js';
 import { sharedNote } from '../workspace/users.js';
@@ -17,17 +17,17 @@ import type { Workspace } from '../workspace/workspace.js';
 import { documentsIn, manifestsIn } from '../yaml/read.js';
 import { chartsOf } from './charts.js';
 import {
-  type Attempt,
+  type EditAttempt,
   editsOfDocument,
   editsOfOperations,
   editsOfTransformers,
   mayDescribe,
   newPatches,
 } from './edits.js';
-import { documentsOfFile, inlinePatchesOf, type Place, placeOfField, placeWithin } from './places.js';
+import { documentsOfFile, type Editable, inlinePatchesOf, placeOfField, placeWithin } from './places.js';
 import { KustomizeRenderer, type Overlay } from './renderer.js';
-import { type Sharing, sharingOf } from './sharing.js';
-import { kustomizationIn, type Reference, type Role, treeOf } from './tree.js';
+import { overlaySharing, type Sharing } from './sharing.js';
+import { kustomizationIn, type NamedPath, type PathRole, treeOf } from './tree.js';
 import { editsOfVariables } from './variables.js';
 
 /** A kustomization. Only what belongs to this overlay is edited; anything else is patched from here. */
@@ -53,7 +53,7 @@ class KustomizeBuild implements Build {
   async propose(goal: Goal, draft: Draft, judge: Judge): Promise<boolean> {
     const { checkout, root, source, tree } = this.overlay;
     const notes = sharedNote(checkout, root, this.sharing.dependants);
-    const tryAll = async (attempts: readonly Attempt[]) => {
+    const tryAll = async (attempts: readonly EditAttempt[]) => {
       for (const attempt of attempts) {
         for (const aliases of ALIAS_POLICIES)
           if ((await judge.attempt(() => attempt(aliases), notes)) === 'exact') return true;
@@ -101,13 +101,13 @@ class KustomizeBuild implements Build {
     );
   }
 
-  #files(role: Role): string[] {
+  #files(role: PathRole): string[] {
     const { entries, tree } = this.overlay;
     const references = [...entries, ...tree.toReversed().flatMap((each) => each.references)];
     return references.filter((each) => each.role === role && !isFolder(each.path)).map(({ path }) => path);
   }
 
-  #documents(role: Role, draft: Draft): Place[] {
+  #documents(role: PathRole, draft: Draft): Editable[] {
     return this.#files(role)
       .filter((file) => this.sharing.isOwn(file))
       .flatMap((file) => documentsOfFile(draft, this.overlay.checkout, file))
@@ -118,7 +118,7 @@ class KustomizeBuild implements Build {
   }
 
   /** For a generated ConfigMap, such as one with a release's values: the file that a key is made from. */
-  #editsOfData(goal: Goal, draft: Draft): Attempt[] {
+  #editsOfData(goal: Goal, draft: Draft): EditAttempt[] {
     const { checkout } = this.overlay;
     const [field] = goal.fields;
     if (goal.rendered.kind !== 'ConfigMap' || !field) return [];
@@ -129,7 +129,7 @@ class KustomizeBuild implements Build {
         const changed = String(new Transfer().into(text, field.before, field.after));
         return changed === field.after && text !== field.before
           ? []
-          : [() => draft.withText(checkout, file, changed, keysOf(goal))];
+          : [() => draft.withText(checkout, file, changed, changedKeys(goal))];
       });
   }
 
@@ -160,7 +160,7 @@ async function proposeInChart(chart: HelmBuild, goal: Goal, draft: Draft, judge:
 }
 
 /** Flux makes a kustomization for a folder without one: of its manifests, and of the folders below that have their own. */
-async function entriesOf(checkout: Checkout, root: string): Promise<Reference[]> {
+async function entriesOf(checkout: Checkout, root: string): Promise<NamedPath[]> {
   if (kustomizationIn(root)) return [{ role: 'resource', path: root }];
   const files = await manifestFilesAt(checkout, root, { recurse: true });
   const folders = [...new Set(files.map((file) => dirname(file)))].filter((folder) => kustomizationIn(folder));
@@ -174,17 +174,17 @@ async function entriesOf(checkout: Checkout, root: string): Promise<Reference[]>
 export async function openKustomization(
   checkout: Checkout,
   root: string,
-  source: Source,
+  source: DeploymentSource,
   deployer: Origin['deployer'],
   workspace: Workspace,
 ): Promise<Build> {
   const entries = await entriesOf(checkout, root);
   const components = listAt(
     source.overlay && valueAt(source.overlay.object, [...source.overlay.path, 'components']),
-  ).map((path): Reference => ({ role: 'resource', path: checkout.resolve(String(path), root) }));
+  ).map((path): NamedPath => ({ role: 'resource', path: checkout.resolve(String(path), root) }));
   const tree = treeOf(checkout, [...entries, ...components]);
   const charts = new Map<string, HelmBuild[]>();
   for (const each of tree) charts.set(each.file, await chartsOf(each, checkout, workspace));
-  const sharing = await sharingOf(checkout, root, tree, deployer, workspace);
+  const sharing = await overlaySharing(checkout, root, tree, deployer, workspace);
   return new KustomizeBuild({ checkout, root, source, entries, components, tree, charts }, sharing, workspace);
 }

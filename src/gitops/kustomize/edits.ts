@@ -4,14 +4,14 @@ import type { RawObject } from '../../model/raw.js';
 import { alike, Transfer, withoutHash } from '../compare.js';
 import type { Draft } from '../draft.js';
 import type { Goal } from '../goal.js';
-import { keysOf } from '../manifests.js';
+import { changedKeys } from '../manifests.js';
 import { entriesIn, isWithin, listAt, stringAt } from '../values.js';
 import type { AliasPolicy } from '../yaml/edit.js';
-import type { Place } from './places.js';
+import type { Editable } from './places.js';
 
 /* The edits that might reach a goal in a kustomization. Which of them does is left to the proof. */
 
-export type Attempt = (aliases: AliasPolicy) => Draft;
+export type EditAttempt = (aliases: AliasPolicy) => Draft;
 
 /** Prefixes and suffixes are added later, and a patch with a target may carry any name. */
 export function mayDescribe(value: unknown, { kind, metadata }: RawObject, anyName = false): boolean {
@@ -30,15 +30,19 @@ function overwritesVariable(before: unknown, after: unknown): boolean {
 }
 
 /** Changes a resource or a merge patch. `holds` says whether it has the old values itself. */
-export function editsOfDocument(place: Place, goal: Goal, isPatch: boolean): { holds: boolean; attempts: Attempt[] } {
+export function editsOfDocument(
+  place: Editable,
+  goal: Goal,
+  isPatch: boolean,
+): { holds: boolean; attempts: EditAttempt[] } {
   const transfers = (isPatch ? [undefined, null] : [undefined]).map((removed) => new Transfer(removed));
   const attempts = transfers
     .map((transfer) => transfer.into(place.value, goal.rendered, goal.wanted))
     .filter((changed) => !overwritesVariable(place.value, changed))
     .map(
-      (changed): Attempt =>
+      (changed): EditAttempt =>
         (aliases) =>
-          place.set([], changed, aliases, keysOf(goal)),
+          place.set([], changed, aliases, changedKeys(goal)),
     );
   return { holds: transfers[0]?.conflicts.length === 0, attempts };
 }
@@ -47,7 +51,7 @@ const pointerTo = (path: Path) =>
   path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 
 /** Changes the operations of a JSON patch that set the goal's fields. */
-export function editsOfOperations(place: Place, goal: Goal): Attempt[] {
+export function editsOfOperations(place: Editable, goal: Goal): EditAttempt[] {
   const { rendered, wanted, fields } = goal;
   const places = fields.flatMap(({ path }) => path.map((_, index) => path.slice(0, index + 1)));
   const operations = listAt(place.value).flatMap((operation) => {
@@ -62,7 +66,7 @@ export function editsOfOperations(place: Place, goal: Goal): Attempt[] {
     return changed === undefined ? [] : [{ ...operation, value: changed }];
   });
   if (same(operations, place.value) || overwritesVariable(place.value, operations)) return [];
-  return [(aliases) => place.set([], operations, aliases, keysOf(goal))];
+  return [(aliases) => place.set([], operations, aliases, changedKeys(goal))];
 }
 
 function parseImage(image: string) {
@@ -71,11 +75,11 @@ function parseImage(image: string) {
 }
 
 /** Changes the `images` or `replicas` entry that sets the goal's field. */
-export function editsOfTransformers(settings: Place, { fields, rendered }: Goal): Attempt[] {
+export function editsOfTransformers(settings: Editable, { fields, rendered }: Goal): EditAttempt[] {
   const [field] = fields;
   if (!field || !fields.every(({ after }) => same(after, field.after))) return [];
   const entries = (key: string) => [...listAt(fieldOf(settings.value, key)).entries()];
-  const setting = (path: Path, value: unknown): Attempt[] => [(aliases) => settings.set(path, value, aliases)];
+  const setting = (path: Path, value: unknown): EditAttempt[] => [(aliases) => settings.set(path, value, aliases)];
   if (isWithin(field.path, ['spec', 'replicas'])) {
     return entries('replicas').flatMap(([index, entry]) =>
       rendered.metadata.name.includes(stringAt(entry, 'name') ?? '')
@@ -105,7 +109,7 @@ export function editsOfTransformers(settings: Place, { fields, rendered }: Goal)
 }
 
 /** Adds a patch: a merge patch, which reads best, or else a JSON patch, which works for any kind. */
-export function newPatches(settings: Place, goal: Goal, names: readonly string[]): Attempt[] {
+export function newPatches(settings: Editable, goal: Goal, names: readonly string[]): EditAttempt[] {
   const { rendered, wanted } = goal;
   const { apiVersion, kind, metadata } = rendered;
   const operations = differences(rendered, wanted).flatMap(({ path, before, after }) => [
@@ -118,9 +122,9 @@ export function newPatches(settings: Place, goal: Goal, names: readonly string[]
   const targets = [...new Set([...names, withoutHash(metadata.name)])].map((name) => ({ kind, name }));
   return [...targets, ...targets.map((target) => ({ ...target, namespace: metadata.namespace }))].flatMap((target) => {
     const merge = new Transfer(null).into({ apiVersion, kind, metadata: { name: target.name } }, rendered, wanted);
-    return [merge, operations].map((body): Attempt => {
+    return [merge, operations].map((body): EditAttempt => {
       const patch = stringify(body, { lineWidth: 0, compat: 'yaml-1.1', aliasDuplicateObjects: false }).trimEnd();
-      return (aliases) => settings.set(['patches'], [...patches, { target, patch }], aliases, keysOf(goal));
+      return (aliases) => settings.set(['patches'], [...patches, { target, patch }], aliases, changedKeys(goal));
     });
   });
 }

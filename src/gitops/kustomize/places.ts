@@ -7,13 +7,13 @@ import { type AliasPolicy, editYaml } from '../yaml/edit.js';
 import { documentsIn } from '../yaml/read.js';
 
 /** A value that can be rewritten: a document in a file, a field of an Application, or YAML in a string of either. */
-export interface Place {
+export interface Editable {
   readonly value: unknown;
   /** `keys` is what to call the change; without it, the path. */
   set(path: Path, value: unknown, aliases: AliasPolicy, keys?: readonly string[]): Draft;
 }
 
-export function documentsOfFile(draft: Draft, checkout: Checkout, listed: string): Place[] {
+export function documentsOfFile(draft: Draft, checkout: Checkout, listed: string): Editable[] {
   const file = checkout.resolve(checkout.nameOf(listed));
   const text = draft.textOf(checkout, file) ?? '';
   return documentsIn(text).map((value, index) => ({
@@ -23,15 +23,15 @@ export function documentsOfFile(draft: Draft, checkout: Checkout, listed: string
   }));
 }
 
-export function placeOfField(draft: Draft, field: ObjectField): Place {
+export function placeOfField(draft: Draft, field: ObjectField): Editable {
   return { value: draft.fieldValue(field), set: (path, value) => draft.withField(field, value, path) };
 }
 
-export function placeWithin(place: Place, at: Path): Place {
+export function placeWithin(place: Editable, at: Path): Editable {
   return { value: valueAt(place.value, at), set: (path, ...rest) => place.set([...at, ...path], ...rest) };
 }
 
-function documentsOfText(place: Place, at: Path): Place[] {
+function documentsOfText(place: Editable, at: Path): Editable[] {
   const text = valueAt(place.value, at);
   if (typeof text !== 'string') return [];
   return documentsIn(text).map((value, index) => ({
@@ -41,7 +41,7 @@ function documentsOfText(place: Place, at: Path): Place[] {
 }
 
 /** The patches that are written out in a kustomization. */
-export function inlinePatchesOf(settings: Place): Place[] {
+export function inlinePatchesOf(settings: Editable): Editable[] {
   return ['patchesStrategicMerge', 'patches', 'patchesJson6902'].flatMap((key) =>
     listAt(fieldOf(settings.value, key)).flatMap((entry, index) =>
       documentsOfText(settings, typeof entry === 'string' ? [key, index] : [key, index, 'patch']),

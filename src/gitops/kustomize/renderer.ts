@@ -1,7 +1,7 @@
 import { dirname, join, relative } from 'node:path';
 import { fieldOf, isRecord, valueAt } from '../../model/difference.js';
 import type { RawObject } from '../../model/raw.js';
-import type { Source } from '../../model/source.js';
+import type { DeploymentSource } from '../../model/source.js';
 import { quote, say } from '../../model/text.js';
 import { inNamespace } from '../build.js';
 import type { Draft } from '../draft.js';
@@ -12,17 +12,17 @@ import { type Checkout, isFolder } from '../workspace/checkout.js';
 import { complaintOf, findProgram } from '../workspace/programs.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { documentsIn, objectsIn } from '../yaml/read.js';
-import type { Kustomization, Reference } from './tree.js';
+import type { Kustomization, NamedPath } from './tree.js';
 import { substitute } from './variables.js';
 
 export interface Overlay {
   readonly checkout: Checkout;
   /** The folder that is deployed. */
   readonly root: string;
-  readonly source: Source;
+  readonly source: DeploymentSource;
   /** What the deploying tool builds: the root, or the manifests in it if it has no kustomization, and any components. */
-  readonly entries: readonly Reference[];
-  readonly components: readonly Reference[];
+  readonly entries: readonly NamedPath[];
+  readonly components: readonly NamedPath[];
   readonly tree: readonly Kustomization[];
   readonly charts: ReadonlyMap<string, readonly HelmBuild[]>;
 }
@@ -71,7 +71,7 @@ export class KustomizeRenderer {
     for (const file of named.filter((path) => !isFolder(path))) await this.#copy(file, draft);
     for (const { file } of tree) await this.#copyKustomization(file, draft);
     const wrapper = join(this.#home, 'wrapper');
-    const fromWrapper = ({ path }: Reference) => relative(wrapper, this.#copyOf(path));
+    const fromWrapper = ({ path }: NamedPath) => relative(wrapper, this.#copyOf(path));
     const settings = wrapperOf(source.overlay && draft.fieldValue(source.overlay));
     const content = { ...settings, resources: entries.map(fromWrapper), components: components.map(fromWrapper) };
     scratch.write(join(wrapper, 'kustomization.yaml'), JSON.stringify(content));

@@ -2,21 +2,21 @@ import { dirname, join } from 'node:path';
 import type { Origin } from '../../model/source.js';
 import { say, type Text } from '../../model/text.js';
 import { type Checkout, isInside } from '../workspace/checkout.js';
-import { inventoryOf } from '../workspace/inventory.js';
+import { contentsOf } from '../workspace/contents.js';
 import { deployedFrom, otherUsersOf } from '../workspace/users.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { documentsIn } from '../yaml/read.js';
-import { type Kustomization, referencesIn } from './tree.js';
+import { type Kustomization, pathsNamedIn } from './tree.js';
 
 const BASE_NAMES = /(^|\/)_?(bases?|common|shared|components)(\/|$)/;
 
 /** For each kustomization's folder in a checkout, the folders and files that it names. */
 export async function inclusionsIn(checkout: Checkout): Promise<Map<string, string[]>> {
-  const { kustomizations, texts } = await inventoryOf(checkout);
+  const { kustomizations, texts } = await contentsOf(checkout);
   return new Map(
     kustomizations.map((file) => [
       dirname(file),
-      referencesIn(documentsIn(texts.get(file))[0]).map(({ path }) => join(dirname(file), path).replace(/[\\/]$/, '')),
+      pathsNamedIn(documentsIn(texts.get(file))[0]).map(({ path }) => join(dirname(file), path).replace(/[\\/]$/, '')),
     ]),
   );
 }
@@ -28,7 +28,7 @@ export interface Sharing {
   readonly dependants: readonly Text[];
 }
 
-export async function sharingOf(
+export async function overlaySharing(
   checkout: Checkout,
   root: string,
   tree: readonly Kustomization[],

@@ -4,14 +4,14 @@ import { isRecord } from '../../model/difference.js';
 import { say } from '../../model/text.js';
 import { GitOpsError } from '../error.js';
 import { type Checkout, isFolder } from '../workspace/checkout.js';
-import { KUSTOMIZATION_FILES } from '../workspace/inventory.js';
+import { KUSTOMIZATION_FILES } from '../workspace/contents.js';
 import { documentsIn, readDocuments } from '../yaml/read.js';
 
 /** `plugin` is the settings of a generator or a transformer. */
-export type Role = 'resource' | 'patch' | 'data' | 'plugin' | 'other';
+export type PathRole = 'resource' | 'patch' | 'data' | 'plugin' | 'other';
 
-export interface Reference {
-  readonly role: Role;
+export interface NamedPath {
+  readonly role: PathRole;
   readonly path: string;
 }
 
@@ -19,7 +19,7 @@ export interface Kustomization {
   readonly file: string;
   readonly content: unknown;
   /** What it names, resolved. A folder stands for the kustomization in it. */
-  readonly references: readonly Reference[];
+  readonly references: readonly NamedPath[];
 }
 
 const REMOTE = /^([a-z][\w+.-]*:\/\/|git::|gh:|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i;
@@ -45,8 +45,9 @@ function filesNamedBy(settings: unknown): string[] {
 }
 
 /** Every path that a kustomization names, as it is written. */
-export function referencesIn(content: unknown): Reference[] {
-  const as = (role: Role, paths: string[]) => paths.filter((path) => !isInline(path)).map((path) => ({ role, path }));
+export function pathsNamedIn(content: unknown): NamedPath[] {
+  const as = (role: PathRole, paths: string[]) =>
+    paths.filter((path) => !isInline(path)).map((path) => ({ role, path }));
   const named = (...keys: string[]) => strings(valuesOf(content, ...keys));
   const plugins = named('generators', 'transformers', 'validators');
   return [
@@ -66,7 +67,7 @@ export function referencesIn(content: unknown): Reference[] {
 }
 
 /** Refuses whatever would make kustomize reach the network, or a file outside the checkout. */
-function resolve(checkout: Checkout, from: string, { role, path }: Reference): Reference {
+function resolve(checkout: Checkout, from: string, { role, path }: NamedPath): NamedPath {
   const owner = checkout.nameOf(from);
   if (REMOTE.test(path)) {
     throw new GitOpsError(
@@ -82,15 +83,15 @@ function resolve(checkout: Checkout, from: string, { role, path }: Reference): R
 }
 
 /** The kustomizations that these references lead to, each before those that it includes. */
-export function treeOf(checkout: Checkout, references: readonly Reference[]): Kustomization[] {
+export function treeOf(checkout: Checkout, references: readonly NamedPath[]): Kustomization[] {
   const tree = new Map<string, Kustomization>();
-  const visit = (folder: string, role: Role, depth: number): void => {
+  const visit = (folder: string, role: PathRole, depth: number): void => {
     const file = kustomizationIn(folder);
     if (!file) throw new GitOpsError(say`${checkout.nameOf(folder)} has no kustomization.`);
     if (depth > 32) throw new GitOpsError(say`The kustomization in ${checkout.nameOf(folder)} includes itself.`);
     if (tree.has(file)) return;
     const [content] = readDocuments(checkout.textOf(file) ?? '', checkout.nameOf(file));
-    const own = referencesIn(content).map((each) =>
+    const own = pathsNamedIn(content).map((each) =>
       resolve(checkout, folder, role === 'plugin' && each.role === 'resource' ? { ...each, role } : each),
     );
     // A built-in plugin's settings can name further files.

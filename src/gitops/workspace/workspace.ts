@@ -7,9 +7,12 @@ import type { Scratch } from './scratch.js';
 
 /** How the search for an edit reaches what it needs. A method throws a GitOpsError for what may not be contacted. */
 export interface Providers {
-  originOf(object: RawObject): Promise<Origin>;
+  originOfObject(object: RawObject): Promise<Origin>;
   /** What a deploying object, such as an Application found in Git, deploys. */
   originDeclaredBy(deployer: RawObject, others: readonly RawObject[]): Promise<Origin>;
+  /** Those in the cluster. */
+  applications(): Promise<RawObject[]>;
+  isCloneOf(checkout: Checkout, repository: string | undefined): boolean;
   checkoutOf(location: Omit<GitPath, 'path'>): Promise<Checkout>;
   /** The path of the chart's archive or folder. */
   fetchChart(chart: PublishedChart): Promise<string>;

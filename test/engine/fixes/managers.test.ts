@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { Redactor } from '../../../src/cluster/snapshot-export/redact.js';
 import { Config } from '../../../src/config/schema/config.js';
-import { originOf } from '../../../src/engine/index.js';
+import { originOfObject } from '../../../src/engine/index.js';
 import { originSettingsOf } from '../../../src/gitops/origin-settings.js';
 import { render } from '../../../src/model/text.js';
 import { explain, sourcesOf } from '../../support/explain.js';
@@ -102,6 +102,11 @@ describe('Argo CD', () => {
       selfHeals: false,
       note: expect.stringContaining('does not revert'),
     });
+    const applied = {
+      ...tracked.annotations,
+      'kubectl.kubernetes.io/last-applied-configuration': '{"spec":{"tolerations":[]}}',
+    };
+    expect((await managerOfAddition({ annotations: applied }, [application()])).selfHeals).toBe(true);
     const ignoring = (rule) => [application({ ignoreDifferences: [{ group: 'apps', kind: 'Deployment', ...rule }] })];
     expect((await managerOf(tracked, ignoring({ jsonPointers: ['/spec/template/spec/nodeSelector'] }))).selfHeals).toBe(
       false,
@@ -117,7 +122,7 @@ describe('Argo CD', () => {
       application({ source: { ...published, helm: { valuesObject: { password: 'hunter3' } } } }),
     );
     expect(JSON.stringify(hidden)).not.toContain('hunter');
-    const { obstacle } = await originOf(api(tracked)[0], { lookup: sourcesOf([hidden]).lookup });
+    const { obstacle } = await originOfObject(api(tracked)[0], { lookup: sourcesOf([hidden]).lookup });
     expect(render(obstacle)).toContain('A snapshot leaves out the values');
   });
 });

@@ -2,7 +2,14 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import type { Path } from '../../../model/difference.js';
 import type { RawObject } from '../../../model/raw.js';
-import { type GitPath, type Origin, type Source, type ValuesLayer, withoutCredentials } from '../../../model/source.js';
+import { controllerOf } from '../../../model/reference.js';
+import {
+  type DeploymentSource,
+  type GitPath,
+  type Origin,
+  type ValuesLayer,
+  withoutCredentials,
+} from '../../../model/source.js';
 import { say } from '../../../model/text.js';
 import { hiddenInSnapshot, lenient, optionalText } from '../../facts/management.js';
 
@@ -84,7 +91,7 @@ function valuesFile(written: string, source: ApplicationSource, all: readonly Ap
   return { type: 'file', file: gitPathOf(source, path), optional };
 }
 
-function sourceOf(object: RawObject, { spec }: Application, source: ApplicationSource, at: Path): Source {
+function sourceOf(object: RawObject, { spec }: Application, source: ApplicationSource, at: Path): DeploymentSource {
   const { helm = {}, chart, repoURL, targetRevision: version } = source;
   const field = (...path: Path) => ({ object, path: [...at, ...path] });
   const expanded = (name: string) =>
@@ -130,7 +137,11 @@ export function originOfApplication(object: RawObject, application: Application)
   );
   const { name } = object.metadata;
   const usesPlugin = rendered.some(({ each }) => each.plugin);
+  const generator = controllerOf(object)?.name;
   return {
+    caveat: generator
+      ? say`The ApplicationSet ${generator} makes this Application, and its others may use the same files.`
+      : undefined,
     sources: rendered.map(({ each, at }) => sourceOf(object, application, each, at)),
     deployer: { kind: 'Application', name },
     obstacle: usesPlugin

@@ -79,6 +79,12 @@ function isIgnored(change: Difference, object: RawObject, { spec }: Application)
     .some((pointer) => isUnder(change, pointer));
 }
 
+/** An empty list in Git is not stored, and yet it is put back. Only the last applied manifest shows it. */
+function isSetEmpty({ metadata }: RawObject, path: Difference['path']): boolean {
+  const applied = labelOf(metadata.annotations, 'kubectl.kubernetes.io/last-applied-configuration') ?? '';
+  return ['[]', 'null'].some((empty) => applied.includes(`${JSON.stringify(path.at(-1))}:${empty}`));
+}
+
 function managedBy({ object: application, content }: Stored, object: RawObject): Management {
   const { automated, syncOptions = [] } = content.spec.syncPolicy ?? {};
   const options = [
@@ -91,6 +97,7 @@ function managedBy({ object: application, content }: Stored, object: RawObject):
   // Its three-way diff passes over a field that Git never set, unless server-side apply takes the map around it as one value.
   const isAddition = ({ path, before }: Difference) =>
     before === undefined &&
+    !isSetEmpty(object, path) &&
     !(has('ServerSideApply') && path.slice(0, -1).some((key) => key === 'nodeSelector' || key === 'affinity'));
   return {
     tool: 'argocd',

@@ -4,7 +4,7 @@ import { labelOf } from '../../../model/labels.js';
 import type { Lookup } from '../../../model/lookup.js';
 import type { RawObject } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
-import type { Source } from '../../../model/source.js';
+import type { DeploymentSource } from '../../../model/source.js';
 import { lenient, optionalText, readWith } from '../../facts/management.js';
 
 export const SourceRef = z.object({ kind: z.string(), name: z.string(), namespace: optionalText });
@@ -46,7 +46,7 @@ export async function locationIn(
   path: string,
   version: string | undefined,
   lookup: Lookup,
-): Promise<Source['at'] | undefined> {
+): Promise<DeploymentSource['at'] | undefined> {
   const { url, ref: pin } = (await readWith(Repository, ref, lookup))?.content.spec ?? {};
   if (ref.kind === 'GitRepository') {
     const revision = pin?.commit ?? pin?.name?.replace(/^refs\/heads\//, '') ?? pin?.semver ?? pin?.tag ?? pin?.branch;

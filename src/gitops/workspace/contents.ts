@@ -13,7 +13,7 @@ export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', '
 const DEPLOYER = /\bkind["']?\s*:\s*["']?(Application|HelmRelease|Kustomization|\w+Repository)\b/;
 
 /** What a repository holds, as far as can be told without rendering anything. */
-export interface Inventory {
+export interface Contents {
   /** The folders of charts, but not of their subcharts. */
   readonly charts: readonly string[];
   /** The text of each YAML or JSON file that is no chart's template. */
@@ -25,7 +25,7 @@ export interface Inventory {
   readonly unreadable: ReadonlyMap<string, GitOpsError>;
 }
 
-export const inventoryOf = memoize(async (checkout: Checkout): Promise<Inventory> => {
+export const contentsOf = memoize(async (checkout: Checkout): Promise<Contents> => {
   const files = await checkout.filesIn();
   const folders = files.filter((file) => basename(file) === 'Chart.yaml').map((file) => dirname(file));
   const isInChart = (path: string) =>
