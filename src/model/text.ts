@@ -83,7 +83,9 @@ export function agree(amount: number | bigint, one: string, many: string): Text 
 
 /** "1 node", "3 nodes". */
 export function count(amount: number | bigint, one: string, many = `${one}s`): Text {
-  return say`${plain(amount.toLocaleString('en-US'))} ${agree(amount, one, many)}`;
+  // Locale data takes some 20 ms to load, and small whole numbers do not need it.
+  const figure = /^\d{1,3}$/.test(String(amount)) ? String(amount) : amount.toLocaleString('en-US');
+  return say`${plain(figure)} ${agree(amount, one, many)}`;
 }
 
 /** "the one node", "the 3 nodes". */
