@@ -2,6 +2,7 @@ import { isRecord } from '../../model/difference.js';
 import type { RawObject } from '../../model/raw.js';
 import { keyOf, refOf } from '../../model/reference.js';
 import { locate } from '../../model/tables.js';
+import { inert } from '../../model/text.js';
 import type { InputError } from '../api/error.js';
 import { firstIssue } from '../input.js';
 import { typeKey } from '../objects.js';
@@ -52,7 +53,7 @@ function isPackable(object: RawObject): boolean {
 function describe({ kind, metadata }: Fields): string {
   const { namespace, name } = isRecord(metadata) ? metadata : ({} as Fields);
   if (typeof name !== 'string' || !name) return `a nameless ${kind}`;
-  return `the ${kind} ${keyOf(typeof namespace === 'string' ? namespace : undefined, name)}`;
+  return inert(`the ${kind} ${keyOf(typeof namespace === 'string' ? namespace : undefined, name)}`);
 }
 
 /** What a set of saved files holds, checked as it is added. A malformed object is an error: none is ever dropped. */

@@ -210,6 +210,7 @@ describe('bad input gets one sentence that names the cause', () => {
     [yaml({ ...POD, kind: 'Pdo' }), /does not serve/],
     [yaml({ ...NODE, kind: 'Node.' }), /expected a kind/],
     [yaml(pod('Shop /api')), /metadata.namespace: expected lower-case/],
+    [yaml(pod('shop/two\nlines')), /Pod shop\/two lines, which is malformed/],
     [yaml(pod('shop/')), /nameless Pod/],
     [`${yaml(POD)}extra:\n  k0: &k0 [a]\n${laughs.join('\n')}`, /too large or too deeply nested/],
     [
