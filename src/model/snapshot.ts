@@ -93,9 +93,9 @@ export class Snapshot {
     return this.tables.pods.by('trait', 'pending');
   }
 
-  /** Assigned pods that have a required anti-affinity term. */
-  get podsWithAntiAffinity(): readonly Pod[] {
-    return this.tables.pods.by('trait', 'anti-affinity');
+  /** Assigned pods with required anti-affinity: within this namespace alone, or without one, beyond their own. */
+  podsWithAntiAffinity(namespace?: string): readonly Pod[] {
+    return this.tables.pods.by('trait', namespace ? `anti-affinity/${namespace}` : 'anti-affinity');
   }
 
   /** Assigned pods that are being deleted. */

@@ -56,7 +56,9 @@ const holdsNode = (pod: Pod) => pod.nodeName !== undefined && !isFinished(pod);
 function traitsOf(pod: Pod): string[] {
   const traits = [];
   if (isPending(pod)) traits.push('pending');
-  if (holdsNode(pod) && pod.footprint.antiAffinity.length > 0) traits.push('anti-affinity');
+  const terms = holdsNode(pod) ? pod.footprint.antiAffinity : [];
+  const reachesFar = terms.some(({ namespaces, namespaceSelector }) => namespaces?.length || namespaceSelector);
+  if (terms.length > 0) traits.push(reachesFar ? 'anti-affinity' : `anti-affinity/${pod.namespace}`);
   if (holdsNode(pod) && pod.terminating) traits.push('terminating');
   if (pod.nominatedNodeName && !pod.nodeName && !isFinished(pod)) traits.push('nominated');
   return traits;

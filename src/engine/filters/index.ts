@@ -97,9 +97,16 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
     const arriving = nominees.size > 0 ? nominees.get(node.name) : undefined;
     return arriving || leaving.length > 0 ? { arriving: arriving ?? NONE, leaving } : NO_TURNOVER;
   };
+  // The rule that rejected one node is the likeliest to reject the next.
+  let likeliest: Check | undefined;
   const fitsWithout = (node: Node, leaving?: readonly Pod[]) => {
     const turnover = turnoverOn(node, leaving);
-    for (const check of checks) if (judge(check, node, turnover).length > 0) return false;
+    if (likeliest && judge(likeliest, node, turnover).length > 0) return false;
+    for (const check of checks) {
+      if (check === likeliest || judge(check, node, turnover).length === 0) continue;
+      likeliest = check;
+      return false;
+    }
     return true;
   };
   let chooseVolumes: PreparedFilters['volumesChosenOn'] | undefined;

@@ -130,9 +130,9 @@ function keysRepelling(holder: Pod, incoming: Incoming): readonly string[] {
 const repellersOf = memoize((_: readonly Pod[]) => new Map<string, Map<string, Pod[]>>());
 
 /** The assigned pods whose own anti-affinity selects the incoming pod, by topology key. */
-function repellersByKey(incoming: Incoming): Map<string, Pod[]> {
+function repellersByKey(holders: readonly Pod[], incoming: Incoming): Map<string, Pod[]> {
   const { snapshot, namespace, labels } = incoming;
-  const holders = snapshot.podsWithAntiAffinity;
+  if (holders.length === 0) return new Map();
   const identity = JSON.stringify([namespace, labels, namespaceLabelsOf(namespace, snapshot)]);
   return getOrCompute(repellersOf(holders), identity, () => {
     const byKey = new Map<string, Pod[]>();
@@ -162,8 +162,10 @@ export const interPodAffinity: Filter = (incoming) => {
   const repelling = pod.spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   const terms = [...attracting, ...repelling];
   const repelled = new Map<string, Domains>();
-  for (const [key, holders] of repellersByKey(incoming)) {
-    const domains = domainsOf(holders, key, snapshot);
+  const near = repellersByKey(snapshot.podsWithAntiAffinity(incoming.namespace), incoming);
+  const far = repellersByKey(snapshot.podsWithAntiAffinity(), incoming);
+  for (const key of new Set([...near.keys(), ...far.keys()])) {
+    const domains = domainsOf([...(near.get(key) ?? []), ...(far.get(key) ?? [])], key, snapshot);
     if (domains.size > 0) repelled.set(key, domains);
   }
   // The scheduler then skips the plugin, and so overlooks the anti-affinity of nominated pods.

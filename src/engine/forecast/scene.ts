@@ -50,6 +50,7 @@ export class Scene implements Sources {
   readonly toEvict: readonly Pod[];
   readonly readsTemplates: boolean;
   budgets: Budgets;
+  readonly #keys = new Map<string, string>();
   readonly #obstacles = new Map<string, Obstacles>();
   readonly #policyReads = new Map<string, Promise<Policies>>();
   readonly #drainedNames: ReadonlySet<string>;
@@ -90,7 +91,8 @@ export class Scene implements Sources {
   }
 
   keyOf(pod: Pick<Pod, 'namespace' | 'name' | 'owner'>): string {
-    return identityOf(participantRefOf(pod, this.snapshot));
+    const compute = () => identityOf(participantRefOf(pod, this.snapshot));
+    return pod.owner ? getOrCompute(this.#keys, pod.owner.uid, compute) : compute();
   }
 
   obstaclesTo(pod: RawPod): Obstacles | undefined {

@@ -7,7 +7,8 @@ import { OverlayTable } from '../../model/table.js';
 import type { Text } from '../../model/text.js';
 import { resourceClaimsReleasedBy } from '../filters/device-claims.js';
 import { type PreparedFilters, prepareFilters } from '../filters/index.js';
-import { mayPreempt } from '../filters/preemption.js';
+import { lowestPriorityOf, mayPreempt } from '../filters/preemption.js';
+import { Arrivals } from './arrivals.js';
 import { type CompetingPods, hasRoomFor } from './competing-pods.js';
 import { chooseNode, dependsOnOtherPods } from './node-choice.js';
 import type { Ordering } from './node-order.js';
@@ -60,7 +61,7 @@ export class Sandbox {
   readonly #failures = new WeakMap<PodSpec, { pod: RawPod; clock: number }>();
   #suffixes = 0;
   #departures = 0;
-  #arrivals = 0;
+  readonly #arrivals = new Arrivals();
   /** The last placement, whose filters and record serve the next replica if nothing else has happened since. */
   #last: { pod: RawPod; filters: PreparedFilters; record: Pod; clock: number } | undefined;
 
@@ -97,7 +98,7 @@ export class Sandbox {
 
   /** Moves on whenever something happens that could help the pod. */
   clockFor(pod: RawPod): number {
-    return this.#departures + (dependsOnOtherPods(pod.spec) ? this.#arrivals : 0);
+    return this.#departures + this.#arrivals.helping(pod);
   }
 
   /** False when the API server would refuse the pod, or one of its claims. */
@@ -121,7 +122,7 @@ export class Sandbox {
     const { snapshot } = this;
     const failure = this.#failures.get(pod.spec);
     if (failure?.clock === this.clockFor(pod) && failure.pod.metadata.labels === pod.metadata.labels) return undefined;
-    const last = this.#last?.clock === this.#arrivals + this.#departures ? this.#last : undefined;
+    const last = this.#last?.clock === this.#arrivals.total + this.#departures ? this.#last : undefined;
     const twin = last?.pod.spec === pod.spec && last.pod.metadata.labels === pod.metadata.labels ? last : undefined;
     const filters = twin?.filters ?? prepareFilters(pod, snapshot);
     if (filters.notEvaluated.length > 0) this.notEvaluated = filters.notEvaluated;
@@ -139,10 +140,10 @@ export class Sandbox {
     if (record.claims.length > 0) this.#store(claimsSettledOn(node.name, pod, filters.volumesChosenOn(node), snapshot));
     this.#store(devices);
     this.#put(record);
-    this.#arrivals++;
+    this.#arrivals.add(record);
     const { claims, footprint } = record;
     const isPlain = !dependsOnOtherPods(pod.spec) && claims.length + footprint.disks.length + devices.length === 0;
-    this.#last = isPlain ? { pod, filters, record, clock: this.#arrivals + this.#departures } : undefined;
+    this.#last = isPlain ? { pod, filters, record, clock: this.#arrivals.total + this.#departures } : undefined;
     return record;
   }
 
@@ -191,13 +192,15 @@ export class Sandbox {
       if (!wasShutOut(competitor) || this.snapshot.pod(competitor.namespace, competitor.name)?.nodeName) continue;
       if (!hasRoomFor(competitor, node, this.snapshot.requestedOn(node.name))) continue;
       this.#put({ ...competitor, nodeName: node.name });
-      this.#arrivals++;
+      this.#arrivals.add(competitor);
       this.competitorsPlaced.push(competitor);
     }
   }
 
   #preempt(pod: RawPod, only: Node | undefined, filters: PreparedFilters): Node | undefined {
     if (!this.options.preempts || !mayPreempt(pod) || pod.spec.nodeName) return undefined;
+    const lowest = Math.min(lowestPriorityOf(this.base.tables.pods.all()), this.#arrivals.lowestPriority);
+    if (lowest >= (pod.spec.priority ?? 0)) return undefined;
     const helps = (candidate: Node) => filters.victimsOn(candidate) !== undefined;
     const node = only ? [only].find(helps) : this.options.ordering.choose(helps);
     for (const victim of (node && filters.victimsOn(node)) ?? []) {
