@@ -19,6 +19,7 @@ import { gapsBearingOn } from '../pipeline/gaps.js';
 import { isMadeUp } from '../simulation/sandbox-storage.js';
 import type { NewPod } from './obstacles.js';
 import { type Doubt, doubtsOver, isUnread } from './participant.js';
+import { isNewInRelease } from './release/lay-over.js';
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
 /** These add credentials or a readiness gate, and leave placement alone. */
@@ -74,7 +75,8 @@ export async function admissionDoubts(
   const applies = (match: Match, among = resources) =>
     among.some((resource) => admits(match, resource, pod.specimen, snapshot));
   const webhooksIn = (configurations: Configuration[] = []) =>
-    configurations.flatMap(({ metadata, webhooks = [] }) =>
+    // One that the release itself creates is not being served yet.
+    configurations.filter((configuration) => !isNewInRelease(configuration)).flatMap(({ metadata, webhooks = [] }) =>
       webhooks
         .filter((webhook) => applies(webhook) && !HARMLESS_WEBHOOKS.test(webhook.name))
         .map((webhook) => ({ webhook, since: timeOf(metadata.creationTimestamp) ?? 0 })),

@@ -240,6 +240,10 @@ describe('what is not modelled is never passed off as fitting', () => {
     });
   });
 
+  test('but a webhook that the release itself installs casts no doubt', async () => {
+    expect((await check([api(), mutating], nodes(1))).verdict).toBe('fits');
+  });
+
   test('a sidecar that the live pods show is counted', async () => {
     const containers = [...podSpec().containers, { name: 'proxy', image: 'proxy:1', resources: cpu(3) }];
     const live = [nodes(1), mutating, running(api(), [{ on: 'n1', containers }])];

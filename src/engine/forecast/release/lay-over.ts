@@ -18,10 +18,14 @@ export interface Groundwork {
   readonly absentNamespaces: ReadonlySet<string>;
 }
 
+const NEW_UID = 'forecast:';
+
+export const isNewInRelease = ({ metadata }: RawObject) => metadata.uid?.startsWith(NEW_UID) === true;
+
 /** A new object, with what the API server gives each. */
 export function asCreated<T extends RawObject>(manifest: T, now: number): T {
   const { status: _, ...written } = manifest as T & { status?: unknown };
-  const made = { uid: `forecast:${identityOf(refOf(manifest))}`, creationTimestamp: new Date(now).toISOString() };
+  const made = { uid: NEW_UID + identityOf(refOf(manifest)), creationTimestamp: new Date(now).toISOString() };
   return { ...written, metadata: { ...manifest.metadata, ...made } } as T;
 }
 
