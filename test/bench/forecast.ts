@@ -19,7 +19,7 @@ import {
 } from './shapes.js';
 
 const RELEASED_WORKLOADS = 50;
-const ROUNDS = 3;
+
 
 const manifestOf = (app) =>
   benchDeployment(namespaceName(Math.floor(app / APPS_PER_NAMESPACE)), appName(app), REPLICAS, SHAPES[shapeOf(app)](appName(app)));
@@ -52,7 +52,10 @@ async function measure(change, source) {
   let [last, longest, calls] = [start, 0, 0];
   const giveWay = () => {
     const pause = yieldIfBusy();
-    if (pause || calls++ % 64 === 0) [longest, last] = [Math.max(longest, cpu() - last), cpu()];
+    if (pause || calls++ % 256 === 0) {
+      const now = cpu();
+      [longest, last] = [Math.max(longest, now - last), now];
+    }
     return pause;
   };
   const { workloads } = await forecast(change, { ...source, now: Date.now(), giveWay });
@@ -70,9 +73,7 @@ export async function forecastReport(size) {
   const cases = { 'A release': { release }, "A zone's loss": { lose: [`${ZONE}=${ZONES[0]}`] } };
   const rows = [];
   for (const [name, change] of Object.entries(cases)) {
-    const rounds = [];
-    for (let round = 0; round < ROUNDS; round++) rounds.push(await measure(change, source));
-    const { ms, longest, workloads, stuck } = rounds.sort((a, b) => a.ms - b.ms)[Math.floor(ROUNDS / 2)];
+    const { ms, longest, workloads, stuck } = await measure(change, source);
     rows.push(`| ${name} | ${workloads} | ${stuck} | ${(ms / 1000).toFixed(1)} s | ${Math.round(longest)} ms |`);
   }
   return [`| Forecast on ${size} nodes | Workloads | Not fitting | CPU | Longest step |`, '| --- | --- | --- | --- | --- |', ...rows].join('\n');

@@ -24,7 +24,7 @@ export interface ForecastOptions {
 /** The two plain orders come first, since a large change gets no others. */
 const VARIANTS = [0, 1, ...Array.from({ length: 46 }, (_, index) => FIRST_SCORING_VARIANT + index)];
 /** Further orders are tried until this many pods have been made, with each ten nodes counted as one. */
-const WORK_FOR_TRIALS = 12_000;
+const WORK_FOR_TRIALS = 4000;
 /** Diagnoses times nodes. */
 const WORK_FOR_DIAGNOSES = 25_000;
 const MIN_DIAGNOSES = 5;

@@ -16,6 +16,7 @@ const ANSWERS = ['yes', 'unknown', 'no'];
 
 function contextOf({ pod, snapshot, lookup, now }: UnplacedPod): CauseContext {
   const record = slimPod(pod);
+  let placement: CauseContext['placement'] | undefined;
   return {
     pod,
     snapshot,
@@ -26,7 +27,11 @@ function contextOf({ pod, snapshot, lookup, now }: UnplacedPod): CauseContext {
     namespace: record.namespace,
     workload: undefined,
     subject: podRef(record),
-    placement: placementOf(evaluate(pod, snapshot).verdicts),
+    // A cluster without an autoscaler never asks for it.
+    get placement() {
+      placement ??= placementOf(evaluate(pod, snapshot).verdicts);
+      return placement;
+    },
     events: [],
     options: { fixes: false },
     follow: async () => [],
