@@ -20,9 +20,13 @@ import {
 
 const RELEASED_WORKLOADS = 50;
 
-
 const manifestOf = (app) =>
-  benchDeployment(namespaceName(Math.floor(app / APPS_PER_NAMESPACE)), appName(app), REPLICAS, SHAPES[shapeOf(app)](appName(app)));
+  benchDeployment(
+    namespaceName(Math.floor(app / APPS_PER_NAMESPACE)),
+    appName(app),
+    REPLICAS,
+    SHAPES[shapeOf(app)](appName(app)),
+  );
 
 /** The benchmark's cluster, in memory. A workload's replicas are on consecutive nodes, and so in all zones. */
 function clusterOf(size) {
@@ -32,10 +36,16 @@ function clusterOf(size) {
   for (let app = 0; app < (size * PODS_PER_NODE) / REPLICAS; app++) {
     const parent = manifestOf(app);
     const { namespace } = parent.metadata;
-    const [replicaSet, model] = revision(parent, 1, [nodeName(0)], { replicas: REPLICAS, status: { replicas: REPLICAS } });
+    const [replicaSet, model] = revision(parent, 1, [nodeName(0)], {
+      replicas: REPLICAS,
+      status: { replicas: REPLICAS },
+    });
     objects.push(object('v1', 'Namespace', namespace), parent, replicaSet);
     for (let replica = 0; replica < REPLICAS; replica++) {
-      const [node, name] = [usable[(app * REPLICAS + replica) % usable.length], `${replicaSet.metadata.name}-${replica}`];
+      const [node, name] = [
+        usable[(app * REPLICAS + replica) % usable.length],
+        `${replicaSet.metadata.name}-${replica}`,
+      ];
       const hasVolume = shapeOf(app) === 'volume';
       const spec = { ...model.spec, nodeName: nodeName(node), ...(hasVolume && claiming(name)) };
       objects.push({ ...model, metadata: { ...model.metadata, name, uid: name }, spec });
@@ -76,5 +86,9 @@ export async function forecastReport(size) {
     const { ms, longest, workloads, stuck } = await measure(change, source);
     rows.push(`| ${name} | ${workloads} | ${stuck} | ${(ms / 1000).toFixed(1)} s | ${Math.round(longest)} ms |`);
   }
-  return [`| Forecast on ${size} nodes | Workloads | Not fitting | CPU | Longest step |`, '| --- | --- | --- | --- | --- |', ...rows].join('\n');
+  return [
+    `| Forecast on ${size} nodes | Workloads | Not fitting | CPU | Longest step |`,
+    '| --- | --- | --- | --- | --- |',
+    ...rows,
+  ].join('\n');
 }

@@ -76,11 +76,13 @@ export async function admissionDoubts(
     among.some((resource) => admits(match, resource, pod.specimen, snapshot));
   const webhooksIn = (configurations: Configuration[] = []) =>
     // One that the release itself creates is not being served yet.
-    configurations.filter((configuration) => !isNewInRelease(configuration)).flatMap(({ metadata, webhooks = [] }) =>
-      webhooks
-        .filter((webhook) => applies(webhook) && !HARMLESS_WEBHOOKS.test(webhook.name))
-        .map((webhook) => ({ webhook, since: timeOf(metadata.creationTimestamp) ?? 0 })),
-    );
+    configurations
+      .filter((configuration) => !isNewInRelease(configuration))
+      .flatMap(({ metadata, webhooks = [] }) =>
+        webhooks
+          .filter((webhook) => applies(webhook) && !HARMLESS_WEBHOOKS.test(webhook.name))
+          .map((webhook) => ({ webhook, since: timeOf(metadata.creationTimestamp) ?? 0 })),
+      );
   const changing = webhooksIn(found(mutating)).filter(({ webhook, since }) => !isForetold(pod, webhook, since));
   const refusing = pod.isWritten ? webhooksIn(found(validating)) : [];
   const rules = ((policies && found(policies)) ?? []).filter(({ spec }) =>

@@ -9,7 +9,10 @@ export class Arrivals {
   total = 0;
   lowestPriority = Number.POSITIVE_INFINITY;
   readonly #byNamespace = new Map<string, Pod[]>();
-  readonly #tallies = new WeakMap<PodSpec, { seen: number; matching: number; matchers: ReturnType<typeof matcherOf>[] }>();
+  readonly #tallies = new WeakMap<
+    PodSpec,
+    { seen: number; matching: number; matchers: ReturnType<typeof matcherOf>[] }
+  >();
 
   add(pod: Pod): void {
     this.total++;

@@ -54,10 +54,11 @@ describe('new workloads', () => {
     expect(result.of('big').reasons[0]).toContain('which nodes the scheduler picks');
   });
 
-  test('a billion replicas are stuck where the cluster fills, and uncertain where the limit comes first', async () => {
-    const release = [api({ replicas: 1e9 })];
-    expect(await check(release, nodes(1))).toMatchObject({ verdict: 'stuck', desired: 1e9, placed: 110 });
-    expect(await check(release, nodes(60))).toMatchObject({ verdict: 'uncertain', placed: 5000 });
+  test.each([
+    ['stuck', 'the cluster fills', 1, 110],
+    ['uncertain', 'the limit comes first', 50, 5000],
+  ])('a billion replicas are %s where %s', async (verdict, _, amount, placed) => {
+    expect(await check([api({ replicas: 1e9 })], nodes(amount))).toMatchObject({ verdict, desired: 1e9, placed });
   });
 
   test('a pod of higher priority preempts, and its victim is followed', async () => {
