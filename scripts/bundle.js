@@ -66,8 +66,13 @@ await build({
 });
 await build({ ...common, entryPoints: ['commands/cli/main.ts', 'commands/cli/kubectl-plugin.ts'], format: 'esm' });
 
+// V8 keeps the source, and one character beyond ASCII would double its size. esbuild leaves those of regular expressions.
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+const source = readFileSync(program, 'utf8').replace(/[\u0080-\uffff]/g, escaped);
+writeFileSync(program, source);
+
 // Every function is compiled now, not on its first call. V8 checks that the flags are as they were before it uses a cache.
 setFlagsFromString('--no-lazy');
-const script = new Script(readFileSync(program, 'utf8'));
+const script = new Script(source);
 setFlagsFromString('--lazy');
 writeFileSync(join(outdir, 'program.bundle.cache'), script.createCachedData());

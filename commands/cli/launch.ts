@@ -13,7 +13,7 @@ export function loadProgram(): Program {
   const url = new URL('program.bundle.js', import.meta.url);
   const cache = new URL('program.bundle.cache', url);
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
-  const script = new Script(readFileSync(url, 'utf8'), { filename: fileURLToPath(url), cachedData });
+  const script = new Script(readFileSync(url, 'latin1'), { filename: fileURLToPath(url), cachedData });
   const module = { exports: {} as Program };
   script.runInThisContext()(module, createRequire(url), url.href);
   return module.exports;

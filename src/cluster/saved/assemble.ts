@@ -7,7 +7,7 @@ import { kubeVersion } from '../../model/version.js';
 import { inCurrentShape } from '../device-versions.js';
 import { SNAPSHOT_KINDS } from '../kinds.js';
 import { type ObjectType, typeKey } from '../objects.js';
-import type { Contents } from './contents.js';
+import type { SavedContents } from './contents.js';
 import { complete, identify, isHandWritten } from './defaults.js';
 import { impliedObjects, unappliedAmong } from './implied.js';
 import { unpack } from './packed.js';
@@ -40,7 +40,7 @@ function nodeInfosOf(objects: readonly RawObject[]) {
 }
 
 /** Pods left out of the files would look like free room, so this guesses whether only some namespaces were saved. */
-function seemsToLackPods(contents: Contents, objects: readonly RawObject[]): boolean {
+function seemsToLackPods(contents: SavedContents, objects: readonly RawObject[]): boolean {
   const namespaces = new Set(objects.flatMap(({ kind, metadata }) => (kind === 'Pod' ? [metadata.namespace] : [])));
   const isDump = contents.lists.has('ReplicationController');
   // Without --all-namespaces a dump has kube-system and the current namespace; a cluster has at least four.
@@ -49,7 +49,7 @@ function seemsToLackPods(contents: Contents, objects: readonly RawObject[]): boo
   return hasKubelets && namespaces.size < 2;
 }
 
-function gapsOfFiles(contents: Contents, objects: readonly RawObject[], saved: ReadonlySet<string>): Gap[] {
+function gapsOfFiles(contents: SavedContents, objects: readonly RawObject[], saved: ReadonlySet<string>): Gap[] {
   const gap = (kind: string, detail?: string): Gap => ({ kind, problem: 'not-saved', ...(detail && { detail }) });
   const sizeless = (objects as RawNode[]).filter(
     (node) => node.kind === 'Node' && isHandWritten(node) && Object.keys(node.status?.allocatable ?? {}).length < 2,
@@ -82,7 +82,7 @@ function versionOfNodes(objects: readonly RawObject[]): string | undefined {
     .at(-1);
 }
 
-function toObjects(contents: Contents, defaultNamespace: string) {
+function toObjects(contents: SavedContents, defaultNamespace: string) {
   const all = new Map<string, RawObject>();
   const gaps: Gap[] = [];
   // Kinds outside the snapshot go by their group too, since a custom resource may share a built-in kind's name.
@@ -106,7 +106,7 @@ function toObjects(contents: Contents, defaultNamespace: string) {
 }
 
 /** Of two copies of an object, the later one counts. */
-export function assemble(contents: Contents, defaultNamespace: string): SavedSource {
+export function assemble(contents: SavedContents, defaultNamespace: string): SavedSource {
   const { header, logs } = contents;
   const { objects, gaps, unapplied } = toObjects(contents, defaultNamespace);
   const saved = new Set([...contents.lists.keys(), ...objects.map(typeKey)]);

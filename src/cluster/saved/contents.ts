@@ -57,7 +57,7 @@ function describe({ kind, metadata }: Fields): string {
 }
 
 /** What a set of saved files holds, checked as it is added. A malformed object is an error: none is ever dropped. */
-export class Contents {
+export class SavedContents {
   readonly objects: RawObject[] = [];
   readonly logs: Record<string, readonly string[]> = {};
   /** How many typed lists, such as a PodList, there were of each kind. An empty one shows that there is none. */

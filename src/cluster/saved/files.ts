@@ -5,7 +5,7 @@ import { decodeText } from '../../util/decode.js';
 import { InputError } from '../api/error.js';
 import { fileError } from '../input.js';
 import { assemble, type SavedSource } from './assemble.js';
-import { Contents } from './contents.js';
+import { SavedContents } from './contents.js';
 import { SAVE_COMMAND } from './documents.js';
 import { inMiB, LIMITS, overLimit } from './limits.js';
 import { piecesOf } from './pieces.js';
@@ -88,7 +88,7 @@ export async function readEach(
 
 /** Reads files, folders and standard input as one cluster. Rejects with an `InputError` that names the cause. */
 export async function readSavedCluster(paths: readonly string[], options: ReadOptions = {}): Promise<SavedSource> {
-  const contents = new Contents({ packs: true });
+  const contents = new SavedContents({ packs: true });
   await readEach(paths, options, ({ label, bytes, optional }) => {
     for (const piece of piecesOf(label, bytes, options.uncutBytes)) {
       contents.add(piece.label, decodeText(piece.bytes), optional, piece.continues);

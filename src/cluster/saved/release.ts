@@ -4,12 +4,12 @@ import type { RawObject } from '../../model/raw.js';
 import { identityOf, type ObjectRef, refOf } from '../../model/reference.js';
 import { decodeText } from '../../util/decode.js';
 import { InputError } from '../api/error.js';
-import { Contents } from './contents.js';
+import { SavedContents } from './contents.js';
 import { identify } from './defaults.js';
 import { describePaths, type ReadOptions, readEach } from './files.js';
 import { inMiB, LIMITS } from './limits.js';
 
-export interface SourceLocation {
+export interface FileLocation {
   /** As it was given; `-` for standard input. */
   readonly file: string;
   readonly line: number;
@@ -20,7 +20,7 @@ export interface SourceLocation {
 export interface ReleaseFiles {
   readonly manifests: readonly RawObject[];
   /** Where a manifest stands, or the nearest thing to one of its fields. */
-  locate(ref: ObjectRef, field?: Path): SourceLocation | undefined;
+  locate(ref: ObjectRef, field?: Path): FileLocation | undefined;
 }
 
 /** The document itself, and the items of a list. */
@@ -45,8 +45,8 @@ function offsetOf(node: unknown, [key, ...rest]: Path, fallback: number): number
 }
 
 /** Only the documents that could be the one are parsed: this parser keeps positions, and is slow. */
-function locateIn(file: string, text: string, ref: ObjectRef, field: Path): SourceLocation {
-  let location: SourceLocation = { file, line: 1 };
+function locateIn(file: string, text: string, ref: ObjectRef, field: Path): FileLocation {
+  let location: FileLocation = { file, line: 1 };
   let linesBefore = 0;
   for (const source of text.split(/^(?=---(?:\s|$))/m)) {
     if (source.includes(ref.kind) && source.includes(ref.name.replace(/\d+$/, ''))) {
@@ -64,7 +64,7 @@ function locateIn(file: string, text: string, ref: ObjectRef, field: Path): Sour
 
 /** Reads the manifests that are about to be applied. Rejects with an `InputError` that names the cause. */
 export async function readReleaseFiles(paths: readonly string[], options: ReadOptions = {}): Promise<ReleaseFiles> {
-  const contents = new Contents();
+  const contents = new SavedContents();
   const origins = new Map<string, { file: string; text: string }>();
   const tooLarge = new InputError(`The release is over the limit of ${inMiB(LIMITS.releaseBytes)}.`);
   await readEach(paths, { maxBytes: LIMITS.releaseBytes, ...options, tooLarge }, ({ path, label, bytes, optional }) => {

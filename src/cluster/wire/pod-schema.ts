@@ -5,7 +5,7 @@ import {
   nested,
   nestedList,
   quantityMap,
-  type Schema,
+  type MessageSchema,
   string,
   stringMap,
   strings,
@@ -97,7 +97,7 @@ const STATUS = {
 };
 
 /** The fields of a Pod that `slimPod` reads, numbered as in k8s.io/api/core/v1/generated.proto. */
-export const POD_SCHEMA: Schema = {
+export const POD_SCHEMA: MessageSchema = {
   1: nested('metadata', METADATA),
   2: nested('spec', SPEC),
   3: nested('status', STATUS),

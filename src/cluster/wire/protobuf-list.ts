@@ -1,6 +1,6 @@
 import type { RawObject } from '../../model/raw.js';
 import { type ListDecoder, type ListMetadata, MAX_ITEM_BYTES } from './list.js';
-import { Reader, type Schema, string } from './protobuf.js';
+import { Reader, type MessageSchema, string } from './protobuf.js';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 
@@ -19,7 +19,7 @@ export class ProtobufListDecoder implements ListDecoder {
   #remaining: number | undefined;
   #metadata: ListMetadata = {};
 
-  constructor(private readonly item: Schema) {}
+  constructor(private readonly item: MessageSchema) {}
 
   get continueToken(): string | undefined {
     return this.#metadata.continue;

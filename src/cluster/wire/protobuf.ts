@@ -10,7 +10,7 @@ type Decoded = Record<string, unknown>;
 interface Field {
   readonly name: string;
   readonly form: 'scalar' | 'list' | 'map' | 'nested' | 'nestedList' | 'inline';
-  readonly schema?: Schema;
+  readonly schema?: MessageSchema;
   /** Reads the value that ends at `end`, or at the end of its varint. */
   readonly read: (reader: Reader, end: number) => unknown;
   /** The bytes that this field had the last time, and their value. */
@@ -18,7 +18,7 @@ interface Field {
 }
 
 /** Fields by their number in the .proto file. */
-export type Schema = Readonly<Record<number, Field>>;
+export type MessageSchema = Readonly<Record<number, Field>>;
 
 const VARINT = 0;
 const BYTES = 2;
@@ -67,13 +67,13 @@ export class Reader {
     return text;
   }
 
-  message(schema: Schema, end: number, into: Decoded = {}): Decoded {
+  message(schema: MessageSchema, end: number, into: Decoded = {}): Decoded {
     while (this.at < end) {
       const start = this.at;
       const tag = this.varint();
       const field = schema[tag >>> 3];
       const next = this.#endOfValue(tag, end);
-      if (field?.form === 'inline') this.message(field.schema as Schema, next, into);
+      if (field?.form === 'inline') this.message(field.schema as MessageSchema, next, into);
       else if (field?.form === 'scalar') {
         const value = field.read(this, next);
         // Go writes out zero values that its JSON omits, so they are dropped here too.
@@ -131,7 +131,7 @@ function mapOf(entries: MapEntry[]): Decoded {
 const readString: Field['read'] = (reader, end) => (reader.at < end ? reader.string(end) : '');
 const field =
   (form: Field['form'], read = readString) =>
-  (name: string, schema?: Schema): Field => ({
+  (name: string, schema?: MessageSchema): Field => ({
     name,
     form,
     schema,
@@ -147,7 +147,7 @@ export const bool = field('scalar', (reader) => reader.varint() !== 0);
 export const nested = field('nested');
 export const nestedList = field('nestedList');
 /** A message whose fields the JSON has in its parent. */
-export const inline = (schema: Schema) => field('inline')('', schema);
+export const inline = (schema: MessageSchema) => field('inline')('', schema);
 
 const TIME = { 1: int64('seconds') };
 let lastTime = { seconds: 0, text: '' };
