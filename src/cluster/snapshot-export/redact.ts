@@ -7,6 +7,7 @@ import { isSecret, metadataOf, typeKey } from '../objects.js';
 import {
   BUILT_IN_GROUP,
   CUSTOM_FIELDS,
+  DEPLOYING_GROUP,
   DROPPED_FIELDS,
   HIDDEN_SETTINGS,
   KEPT_ANNOTATIONS,
@@ -63,6 +64,7 @@ export class Redactor {
     if (typeKey(object) === 'CustomResourceDefinition.apiextensions.k8s.io') return this.#definition(object);
     const allowed = CUSTOM_FIELDS[typeKey(object)] ?? CUSTOM_FIELDS[group];
     const kept = pick(object, ['apiVersion', 'kind', 'metadata', 'status.conditions', ...(allowed ?? [])]) as Fields;
+    if (DEPLOYING_GROUP.test(group) && allowed) return this.#scrub(this.#withoutSettings(kept)) as RawObject;
     return this.#scrub(allowed ? kept : { ...kept, spec: placementIn(fieldOf(object, 'spec')) }) as RawObject;
   }
 

@@ -1,6 +1,6 @@
 import type { RawObject } from '../../model/raw.js';
 import { type ListDecoder, type ListMetadata, MAX_ITEM_BYTES } from './list.js';
-import { Reader, type MessageSchema, string } from './protobuf.js';
+import { type MessageSchema, Reader, string } from './protobuf.js';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 
