@@ -22,7 +22,8 @@ const disk = {
   },
 };
 
-const cluster = useRealCluster({ n1: {} });
+// Side by side, both replicas would unpack the same image.
+const cluster = useRealCluster({ n1: { kubelet: { serializeImagePulls: true } } });
 let slack;
 
 const isReady = ({ status }) => status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
@@ -50,7 +51,7 @@ beforeAll(async () => {
     return pods.filter(isReady).length === 3;
   };
   const giveUp = () => pods.find(({ status }) => status.containerStatuses?.[0].restartCount > 0) && 'one has crashed';
-  await waitFor("the chart's pods", areReady, { timeout: 240_000, interval: 500, giveUp }).catch(async (error) => {
+  await waitFor("the chart's pods", areReady, { timeout: 360_000, interval: 500, giveUp }).catch(async (error) => {
     for (const pod of pods) console.error(JSON.stringify(pod.status.containerStatuses), await logOf(pod).catch(String));
     throw error;
   });
