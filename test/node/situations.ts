@@ -418,7 +418,12 @@ const sandboxes: Record<string, Situation> = {
     pod: everywhere,
     node: 'no-network',
   },
-  'kubelet-off': { code: 'kubelet-silent', says: /switched-off is NotReady/, pod: {}, node: 'switched-off' },
+  'kubelet-off': {
+    code: 'kubelet-silent',
+    says: /switched-off is NotReady/,
+    pod: { nodeName: 'switched-off' },
+    node: 'switched-off',
+  },
 };
 
 const endings: Record<string, Situation> = {
