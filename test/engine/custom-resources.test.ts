@@ -81,7 +81,13 @@ describe('counting', () => {
         owner: object('actions.github.com/v1alpha1', 'EphemeralRunner', `ci/linux-${index}`),
       }),
     );
-    expect(await explain('ci/linux-1', [general, runners])).toMatchObject({
+    const set = object('actions.github.com/v1alpha1', 'AutoscalingRunnerSet', 'ci/linux', {
+      spec: { template: { spec: typo } },
+    });
+    expect(await explain('ci/linux-1', [general, set, runners])).toMatchObject({
+      fixes: [
+        { steps: [{ target: { kind: 'AutoscalingRunnerSet' } }], outcome: expect.stringContaining('Both pods fit') },
+      ],
       workload: { kind: 'AutoscalingRunnerSet', name: 'linux' },
       impact: { desired: 3, serving: 1, stuck: 2 },
     });

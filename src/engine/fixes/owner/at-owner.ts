@@ -2,11 +2,11 @@ import { differences, fieldOf, isRecord, type Path } from '../../../model/differ
 import { found } from '../../../model/lookup.js';
 import type { RawObject, RawPod } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
-import { identityOf, podRef, refOf } from '../../../model/reference.js';
+import { identityOf, namespaceOf, podRef, refOf } from '../../../model/reference.js';
 import { kinded, list, NOTHING, named, say, type Text } from '../../../model/text.js';
 import { schemaOf } from '../../facts/owners/definition.js';
 import { type Ancestor, lineageFrom, parentOf } from '../../facts/owners/lineage.js';
-import { isCustom } from '../../facts/owners/top-owner.js';
+import { isCustom, topOwnerOf } from '../../facts/owners/top-owner.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Proposal } from '../../proposals/proposal.js';
 import {
@@ -70,9 +70,11 @@ function byHandIn({ ref, read }: Ancestor, { before }: Edit): Text {
   return say`Make the change in ${kinded(ref)}, from which ${kinded(before)} is generated: a direct patch would be undone. ${why}`;
 }
 
-async function lineageOf({ before }: Edit, { lookup }: CauseContext): Promise<Ancestor[]> {
-  const parent = templateIn(before) && parentOf(before);
-  return parent ? lineageFrom(parent, lookup) : [];
+/** The snapshot may know the top by a label, where the owners in between cannot be read. */
+async function lineageOf({ before }: Edit, { lookup, snapshot }: CauseContext): Promise<Ancestor[]> {
+  const record = before.kind === 'Pod' ? snapshot.pod(namespaceOf(before), before.metadata.name) : undefined;
+  const top = record && topOwnerOf(record, snapshot);
+  return lineageFrom(top && isCustom(top) ? top : templateIn(before) && parentOf(before), lookup);
 }
 
 export async function atOwner(plan: Plan, context: CauseContext): Promise<OwnerPlan> {
@@ -91,14 +93,19 @@ export async function atOwner(plan: Plan, context: CauseContext): Promise<OwnerP
 
   const owners = list([...moved.values()].map(({ before }) => kinded(before)));
   // Deleted at once, a pod would come back before the operator has passed the change on.
-  const stuck = deletedPods(plan).map((pod) => named(podRef(pod)));
+  const bare = [...moved.keys()].map(objectOf).filter(({ kind }) => kind === 'Pod');
+  const stuck = [...deletedPods(plan).map(podRef), ...bare].map(named);
   const actions = plan.actions.filter((action) => action.verb !== 'delete' || objectOf(action).kind !== 'Pod');
   return {
     plan: { ...plan, actions: actions.map((action) => moved.get(action) ?? action) },
     assumptions: [say`It assumes that the operator of ${owners} passes the change on and replaces the stuck pods.`],
     warnings: [
       say`The operator may restart the pods that are running.`,
-      ...(stuck.length > 0 ? [say`If ${list(stuck, 3)} stays Pending once the change has arrived, delete it.`] : []),
+      ...(stuck.length > 0
+        ? [
+            say`Not every operator replaces a stuck pod: if ${list(stuck, 3, 'or')} stays Pending afterwards, delete it.`,
+          ]
+        : []),
     ],
   };
 }
