@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { whyNotClickable } from '../../src/bot/fixes/eligibility.js';
 import { baselineOf, progressOf } from '../../src/bot/fixes/progress.js';
+import { Redactor } from '../../src/cluster/snapshot-export/redact.js';
 import { Remediation } from '../../src/config/schema/remediation.js';
 import { findCustomWorkloads, findStuck } from '../../src/engine/index.js';
 import { sourceFromObjects } from '../../src/index.js';
@@ -180,6 +181,16 @@ describe('the field', () => {
     expect((await fixOf('shop/main-query-0', objects)).steps).toEqual([]);
   });
 
+  test('a snapshot keeps what finding it needs, and no other setting', async () => {
+    const secretive = { query: { ...typo, password: 'hunter2', env: [{ name: 'TOKEN', value: 'hunter2' }] } };
+    const redactor = new Redactor();
+    const saved = JSON.parse(JSON.stringify(component(secretive, typo).flat())).map((each) => redactor.object(each));
+    expect(JSON.stringify(saved)).not.toContain('hunter2');
+    expect(writesOf(await fixOf('shop/main-query-0', [general, saved]))).toEqual([
+      ['Stack', '/spec/query/nodeSelector/pool', 'general'],
+    ]);
+  });
+
   test('an owner that may not be read is named, with the rule that would allow it', async () => {
     const gaps = [{ kind: 'Rollout', problem: 'forbidden' }];
     const { notChecked, fixes } = await explain('shop/checkout-r2-0', [general, revisions.slice(1)], { gaps });
@@ -241,6 +252,46 @@ describe('known shapes', () => {
     expect(summary).toContain("Tekton's affinity assistant, `ci/assistant-0`");
     expect(fixes[0].title).toContain('Free 1 CPU on `a`');
     expect(fixes.map(({ title }) => title).join()).not.toMatch(/preference|Add a node/);
+  });
+
+  test("two replicas' local volumes are on one node: one has to go, and a new node is no help", async () => {
+    const labels = { app: 'bus' };
+    const rule = [{ labelSelector: { matchLabels: labels }, topologyKey: HOSTNAME }];
+    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: rule } };
+    const nodeSelectorTerms = [{ matchExpressions: [{ key: HOSTNAME, operator: 'In', values: ['a'] }] }];
+    const broker = (name, on) => [
+      object('v1', 'PersistentVolume', name, {
+        spec: { local: { path: '/data' }, nodeAffinity: { required: { nodeSelectorTerms } } },
+      }),
+      object('v1', 'PersistentVolumeClaim', `shop/${name}`, {
+        annotations: { 'pv.kubernetes.io/bind-completed': 'yes' },
+        spec: { volumeName: name },
+        status: { phase: 'Bound' },
+      }),
+      pod(`shop/${name}`, {
+        on,
+        labels,
+        affinity,
+        owner: podSet,
+        volumes: [{ name: 'data', persistentVolumeClaim: { claimName: name } }],
+      }),
+    ];
+    const { fixes } = await explain('shop/bus-1', [
+      node('a'),
+      node('b'),
+      pool,
+      podSet,
+      broker('bus-0', 'a'),
+      broker('bus-1'),
+    ]);
+    expect(fixes.map(({ title }) => title)).toEqual([
+      expect.stringContaining('delete its claim `shop/bus-1`'),
+      expect.stringContaining('a preference in BrokerPool'),
+    ]);
+    expect(fixes[0]).toMatchObject({
+      steps: [],
+      sideEffects: [expect.stringContaining('The data on that volume is lost')],
+    });
   });
 
   const target = { scaleTargetRef: { kind: 'Deployment', name: 'api' } };

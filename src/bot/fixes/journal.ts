@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { defineCollection } from '../../state/collection.js';
 import type { Services } from '../core/services.js';
-import { Baseline } from './progress.js';
 import { FixRequest } from './request.js';
 import { signerFor } from './signer.js';
 import { OFFER_TTL_MS } from './stored-offer.js';
@@ -25,6 +24,15 @@ const PlannedStep = z.discriminatedUnion('verb', [
   z.object({ verb: z.literal('delete'), target, uid: z.string() }),
 ]);
 export type PlannedStep = z.output<typeof PlannedStep>;
+
+/** How things stood when a fix was made. */
+export const Baseline = z.object({
+  /** Whether each pod had a node, by the start of its uid. */
+  podsBefore: z.record(z.string(), z.boolean()),
+  /** The custom resource above the subject. Its operator may replace the subject itself, so all its pods are followed. */
+  owner: z.object({ kind: z.string(), namespace: z.string(), name: z.string() }).optional(),
+});
+export type Baseline = z.output<typeof Baseline>;
 
 /** One application of a fix, or its undoing. It is written before the cluster is, and after each step. */
 const Run = z.object({

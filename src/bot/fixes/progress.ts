@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import type { Target } from '../../engine/index.js';
 import { objectsUnder, topOwnerOf } from '../../engine/index.js';
 import { isActive, isFinished, type Pod } from '../../model/pod.js';
@@ -6,7 +5,7 @@ import type { Snapshot } from '../../model/snapshot.js';
 import { locate } from '../../model/tables.js';
 import type { RawWorkload } from '../../model/workload.js';
 import { some } from '../../slack/phrases.js';
-import type { Run } from './journal.js';
+import type { Baseline, Run } from './journal.js';
 
 export interface FixProgress {
   /** `idle`: it wants no pod any more, which is not a recovery. */
@@ -20,15 +19,6 @@ export interface FixProgress {
 }
 
 const shortUid = (pod: Pod) => pod.uid.slice(0, 8);
-
-/** How things stood when a fix was made. */
-export const Baseline = z.object({
-  /** Whether each pod had a node, by the start of its uid. */
-  podsBefore: z.record(z.string(), z.boolean()),
-  /** The custom resource above the subject. Its operator may replace the subject itself, so all its pods are followed. */
-  owner: z.object({ kind: z.string(), namespace: z.string(), name: z.string() }).optional(),
-});
-export type Baseline = z.output<typeof Baseline>;
 
 function podsOf(subject: Target, owner: Baseline['owner'], snapshot: Snapshot): readonly Pod[] {
   if (owner) return objectsUnder([owner], snapshot).flatMap((part) => ('kind' in part ? snapshot.podsOf(part) : part));

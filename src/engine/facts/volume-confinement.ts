@@ -1,5 +1,6 @@
 import { formatRequirement, labelOf, type Requirement } from '../../model/labels.js';
 import type { Node } from '../../model/node.js';
+import { HOSTNAME_LABEL } from '../../model/node.js';
 import type { ObjectRef } from '../../model/reference.js';
 import { agree, list, named, plain, say, type Text } from '../../model/text.js';
 import { memoize } from '../../util/memo.js';
@@ -97,4 +98,19 @@ export function placeWords(requirements: readonly Requirement[]): Text {
     } else places.set(key, say`nodes with ${formatRequirement(requirement)}`);
   }
   return list([...places.values()], 2);
+}
+
+/** Whether the volume is on one node's own disk. Drivers name that node by a label of their own. */
+export function isNodeLocal(blocker: Blocker): boolean {
+  return (
+    blocker.reason === 'volume-elsewhere' &&
+    blocker.unmet.every(({ key }) => /(hostname|node|nodename|\.name)$/.test(key))
+  );
+}
+
+/** A pod that must be where its volume or another pod already is has no use for a new node. */
+export function isHeldToItsNode({ placement }: CauseContext): boolean {
+  const holds = (blocker: Blocker) =>
+    isNodeLocal(blocker) || (blocker.reason === 'affinity' && blocker.topologyKey === HOSTNAME_LABEL);
+  return placement.all.some(({ blockers }) => blockers.some(holds));
 }

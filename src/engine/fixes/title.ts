@@ -107,7 +107,7 @@ function saysWhatItDoes(plan: Plan, context: CauseContext): boolean {
  * `tried` is the plan that was simulated, and `shown` the one whose diff is shown. The proposals' own titles stand only
  * where they describe that very diff; any other title is derived from it.
  */
-export function titleOf(tried: Plan, shown: Plan, context: CauseContext): Text {
+export function fixTitleOf(tried: Plan, shown: Plan, context: CauseContext): Text {
   const proposed = joined(tried.proposals.map(({ title }) => title));
   const isElsewhere = shown !== tried || tried.proposals.some(({ admits }) => admits);
   if (!isElsewhere && saysWhatItDoes(tried, context)) return proposed;

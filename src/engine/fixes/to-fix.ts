@@ -14,7 +14,7 @@ import { proofOf } from './proof.js';
 import type { Trial } from './search.js';
 import { sideEffectsOf } from './side-effects.js';
 import { fingerprint, stepOf } from './steps.js';
-import { titleOf } from './title.js';
+import { fixTitleOf } from './title.js';
 import { yamlDiffOf } from './yaml-diff.js';
 
 const PLATFORM_BY_KIND = new Map<string, PlatformKind>([
@@ -50,7 +50,7 @@ export async function toFix(trial: Trial, context: CauseContext, diagnoser: Diag
   const atSource = changesAtSource(plan);
   return {
     id: fingerprint(allSteps),
-    title: titleOf(trial.plan, plan, context),
+    title: fixTitleOf(trial.plan, plan, context),
     proof,
     ...(insufficient && { insufficient }),
     outcome: byHand ? join([outcome, byHand], ' ') : outcome,

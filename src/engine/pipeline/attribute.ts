@@ -2,9 +2,9 @@ import { kinded, list, namesKind, render, say, type Text } from '../../model/tex
 import { type AdmittedField, admittedFields } from '../facts/authors/admitted.js';
 import { type Blame, blockingFields, byAuthor } from '../facts/authors/blame.js';
 import { describeAuthorship } from '../facts/authors/describe.js';
-import { amountIn, fieldId, fieldsOf, isSameValue } from '../facts/authors/pod-fields.js';
+import { amountIn, fieldId, fieldsOf, isQuantity, isSameValue } from '../facts/authors/pod-fields.js';
 import { familyOf } from '../facts/owners/family.js';
-import { isCustom } from '../facts/owners/top-owner.js';
+import { isCustomKind } from '../facts/owners/top-owner.js';
 import { fieldsAtOwner } from '../fixes/owner/at-owner.js';
 import { intendedChanges, redirected, sampleOf, touchedBy } from '../proposals/at-author.js';
 import { advise, type Proposal } from '../proposals/proposal.js';
@@ -33,20 +33,14 @@ function makesUpFor({ author, fields }: Blame, proposal: Proposal, { pod, record
 function proposalsAfter(finding: RankedFinding, blames: readonly Blame[], context: CauseContext): Proposal[] {
   const kept = (finding.proposals ?? []).filter((each) => !blames.some((blame) => makesUpFor(blame, each, context)));
   const moved = kept.flatMap((proposal) => redirected(proposal, blames, context));
-  const isNew = (proposal: Proposal) => !kept.includes(proposal);
-  const isAdvised = moved.some((proposal) => isNew(proposal) && !proposal.question && proposal.changes.length === 0);
+  const own = moved.filter((proposal) => !kept.includes(proposal));
+  const rest = moved.filter((proposal) => kept.includes(proposal));
+  // Dropping a label is a last resort, so there the author's advice is still worth having.
+  const cures = ({ question, changes, fidelity }: Proposal) =>
+    !question && (changes.length === 0 || fidelity !== 'drops' || blames.some(({ fields }) => fields.some(isQuantity)));
   const advice =
-    isAdvised || finding.waiting ? [] : blames.map(({ author, fields }) => advise(author.advise(fields, [])));
-  const isEdited = moved.some(
-    (proposal) => isNew(proposal) && proposal.fidelity !== 'drops' && proposal.changes.length > 0,
-  );
-  const rest = moved.filter((proposal) => !isNew(proposal));
-  const own = moved.filter(isNew);
-  const questions = own.filter(({ question }) => question);
-  return [
-    ...own.filter(({ question }) => !question),
-    ...(isEdited ? [...rest, ...questions, ...advice] : [...advice, ...rest, ...questions]),
-  ];
+    own.some(cures) || finding.waiting ? [] : blames.map(({ author, fields }) => advise(author.advise(fields, [])));
+  return [...own.filter(({ question }) => !question), ...advice, ...rest, ...own.filter(({ question }) => question)];
 }
 
 function withAuthors(finding: RankedFinding, blames: readonly Blame[], context: CauseContext): RankedFinding {
@@ -71,7 +65,7 @@ async function withOwner(finding: RankedFinding, context: CauseContext): Promise
   const changesTemplate = ({ question, changes }: Proposal) =>
     question !== undefined || changes.some((change) => change.type === 'template' && !change.of);
   const { owner } = proposals.some(changesTemplate) ? await familyOf(context) : {};
-  if (!owner || !isCustom(owner)) return finding;
+  if (!owner || !isCustomKind(owner)) return finding;
   const inOwner = (proposal: Proposal) =>
     proposal.question && !namesKind(proposal.title)
       ? { ...proposal, title: say`${proposal.title}, in ${kinded(owner)}` }

@@ -6,7 +6,7 @@ import type { Snapshot } from '../../model/snapshot.js';
 import type { Workload } from '../../model/workload.js';
 import { getOrCompute } from '../../util/memo.js';
 import { parentOf, vendorOf } from '../facts/owners/lineage.js';
-import { isCustom, type OwnerRef, topOwnerOf } from '../facts/owners/top-owner.js';
+import { isCustomKind, type OwnerRef, topOwnerOf } from '../facts/owners/top-owner.js';
 import type { Sources } from './context.js';
 import { stuckIn, targetOf } from './stuck.js';
 import type { Target } from './target.js';
@@ -44,11 +44,11 @@ function ownersInSnapshot(namespace: string | undefined, snapshot: Snapshot): Ow
     ? [workloads.by('namespace', namespace), pods.by('namespace', namespace)]
     : [workloads.all(), pods.all()];
   for (const part of parts.flat()) {
-    if (!part.owner || (part.owner.kind !== 'Pod' && !isCustom(part.owner))) continue;
+    if (!part.owner || (part.owner.kind !== 'Pod' && !isCustomKind(part.owner))) continue;
     const direct = { ...refOf(part.owner), namespace: part.namespace };
     const top = topOwnerOf(part, snapshot) ?? direct;
     for (const owner of identityOf(top) === identityOf(direct) ? [top] : [direct, top]) {
-      if (isCustom(owner)) note(owners, owner, [part]);
+      if (isCustomKind(owner)) note(owners, owner, [part]);
     }
   }
   return owners;
@@ -63,7 +63,8 @@ async function generationAbove(owners: Owners, lookup: Lookup): Promise<Owners> 
   const above: Owners = new Map();
   for (const object of (await Promise.all(lists)).flatMap((read) => found(read) ?? [])) {
     const [child, parent] = [owners.get(identityOf(refOf(object))), parentOf(object)];
-    if (child && parent && isCustom(parent)) note(above, { ...parent, namespace: child.owner.namespace }, child.parts);
+    if (child && parent && isCustomKind(parent))
+      note(above, { ...parent, namespace: child.owner.namespace }, child.parts);
   }
   return above;
 }
@@ -94,7 +95,7 @@ async function isOfKind(owner: ObjectRef, word: string | undefined, lookup: Look
 async function byDiscovery({ kind, namespace, name }: CustomQuery, known: Owners, lookup: Lookup) {
   if (!kind || !namespace) return [];
   const resources =
-    (await lookup.resources?.())?.filter((each) => isCalled(each, kind) && isCustom({ ...each, name })) ?? [];
+    (await lookup.resources?.())?.filter((each) => isCalled(each, kind) && isCustomKind({ ...each, name })) ?? [];
   const objects = await Promise.all(resources.map((resource) => lookup.get({ ...resource, namespace, name })));
   return objects.flatMap((read) => {
     const object = found(read);

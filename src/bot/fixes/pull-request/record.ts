@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defineCollection } from '../../../state/collection.js';
 import type { Services } from '../../core/services.js';
-import { Baseline } from '../progress.js';
+import { Baseline } from '../journal.js';
 import { FixRequest } from '../request.js';
 import { signerFor } from '../signer.js';
 

@@ -3,6 +3,7 @@ import { count, list, NOTHING, named, plain, say, type Text } from '../../../mod
 import { nodesFor, replicasWaiting, roomOnCopyOf } from '../../facts/node-demand.js';
 import { describeOrigin, originOf } from '../../facts/request-origin.js';
 import { lacksOnlyRoom, type Shortfall, shortfallOf } from '../../facts/shortfall.js';
+import { isHeldToItsNode } from '../../facts/volume-confinement.js';
 import type { Verdict } from '../../filters/blocker.js';
 import { needsOf } from '../../filters/node-resources-fit.js';
 import { describeBlocker } from '../../node-report/index.js';
@@ -50,6 +51,7 @@ export function barredLine({ barred }: Shortfall): Text[] {
 
 export function addNodeAdvice(context: CauseContext, { nearest, tooSmall }: Shortfall): Proposal {
   const requests = requestWords(context);
+  if (!tooSmall && isHeldToItsNode(context)) return advise(say`Free ${requests} on ${nodeOf(nearest)}`);
   const replicas = replicasWaiting(context);
   const each = replicas > 1 ? say` for each of the ${replicas} waiting pods` : NOTHING;
   if (tooSmall) return advise(say`Add a node larger than ${nodeOf(nearest)}, with ${requests} to spare${each}`);

@@ -4,7 +4,7 @@ import type { Stored } from '../../../model/raw.js';
 import { refOf } from '../../../model/reference.js';
 import { kinded, plain, quote, say } from '../../../model/text.js';
 import { familyOf } from '../../facts/owners/family.js';
-import { isCustom } from '../../facts/owners/top-owner.js';
+import { isCustomKind } from '../../facts/owners/top-owner.js';
 import { kedaAtZero } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
@@ -65,9 +65,11 @@ export const scaledToZero: CauseDefinition = {
     if (scaled) return { ...scaled, chain: [link, ...scaled.chain] };
     return {
       summary: say`The ${plain(workload.kind)} is scaled to zero, so it has no pods.`,
-      chain: [link, ...(isCustom(owner) ? [say`Its replicas are set through ${kinded(owner)}.`] : [])],
+      chain: [link, ...(isCustomKind(owner) ? [say`Its replicas are set through ${kinded(owner)}.`] : [])],
       proposals: [
-        advise(say`Scale ${isCustom(owner) ? kinded(owner) : say`it`} up, unless a person or an autoscaler meant this`),
+        advise(
+          say`Scale ${isCustomKind(owner) ? kinded(owner) : say`it`} up, unless a person or an autoscaler meant this`,
+        ),
       ],
     };
   },

@@ -1,7 +1,7 @@
 import { labelOf } from '../../../model/labels.js';
 import { purposeOf } from '../../../model/taints.js';
 import { count, list, say, type Text } from '../../../model/text.js';
-import { confines, tieOf, whereWords } from '../../facts/volume-confinement.js';
+import { confines, isNodeLocal, tieOf, whereWords } from '../../facts/volume-confinement.js';
 import type { Blocker, Verdict } from '../../filters/blocker.js';
 import { describeBlocker } from '../../node-report/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
@@ -72,11 +72,8 @@ export const volumeConfinesPod: CauseDefinition = {
       homes.length === 1
         ? say`node ${best.node.name}`
         : say`none of its ${count(homes.length, 'node')} can take the pod: the nearest, ${best.node.name},`;
-    const isOnOneNode =
-      confinement.blocker.reason === 'volume-elsewhere' &&
-      confinement.blocker.unmet.every(({ key }) => /(hostname|node|nodename|\.name)$/.test(key));
     const cures =
-      isOnOneNode && homes.length === 1 && !isOutOfService(best)
+      isNodeLocal(confinement.blocker) && homes.length === 1 && !isOutOfService(best)
         ? curesOnOneNode(best, confinement.claim, context)
         : undefined;
     return {

@@ -4,7 +4,9 @@ import { agree, count, kinded, list, NOTHING, say, the } from '../../../model/te
 import { nodeNames } from '../../facts/addons/names.js';
 import { valuesOf } from '../../facts/label-typos.js';
 import { replicasWaiting } from '../../facts/node-demand.js';
-import { isCustom } from '../../facts/owners/top-owner.js';
+import { familyOf } from '../../facts/owners/family.js';
+import { isCustomKind } from '../../facts/owners/top-owner.js';
+import { isHeldToItsNode } from '../../facts/volume-confinement.js';
 import type { Blocker } from '../../filters/blocker.js';
 import { domainWord } from '../../node-report/describe-blocker.js';
 import { advise, type Proposal } from '../../proposals/proposal.js';
@@ -20,7 +22,7 @@ export const antiAffinityExhausted: CauseDefinition = {
   cure: 'Add a node or zone, or make the anti-affinity a preference.',
   stages: ['unscheduled'],
   runsInSimulation: true,
-  find(context) {
+  async find(context) {
     const { placement, pod, workload, subject } = context;
     const isOwnRule = (blocker: Blocker) => blocker.reason === 'anti-affinity';
     const blocked = placement.nearest.filter(({ blockers }) => blockers.some(isOwnRule));
@@ -50,10 +52,12 @@ export const antiAffinityExhausted: CauseDefinition = {
         ? say` ${count(workload.desired, 'replica')} ${agree(workload.desired, 'is', 'are')} wanted.`
         : NOTHING;
     const waiting = areReplicas ? replicasWaiting(context) : 1;
-    const more = waiting > 1 ? say`${count(waiting, 'node')}` : say`a node`;
+    const more = waiting > 1 ? say`${count(waiting, 'node')}, one for each pod that is waiting` : say`a node`;
+    const addNodes = isPerNode ? say`Add ${more}` : say`Add a node in another ${domainWord(key)}`;
     const soften = softenTerm('podAntiAffinity', index, term);
     // Its running pods keep the strict rule until their operator replaces them, so no simulation can show this to work.
-    const operator = areReplicas && !workload ? owners.find(isCustom) : undefined;
+    const operator =
+      areReplicas && !workload && owners.some(isCustomKind) ? (await familyOf(context)).owner : undefined;
     const softenInOperator = operator && {
       ...advise(say`Make the anti-affinity a preference in ${kinded(operator)}, and have its running pods recreated`),
       warnings: soften.warnings,
@@ -77,11 +81,7 @@ export const antiAffinityExhausted: CauseDefinition = {
           : say`The pod can use no other node.`,
       ],
       proposals: [
-        advise(
-          isPerNode
-            ? say`Add ${more}${waiting > 1 ? say`, one for each pod that is waiting` : NOTHING}`
-            : say`Add a node in another ${domainWord(key)}`,
-        ),
+        ...(isHeldToItsNode(context) ? [] : [advise(addNodes)]),
         ...(isPerNode ? [] : [perNode]),
         softenInOperator ?? soften,
       ],

@@ -6,7 +6,7 @@ import type { Workload } from '../../../model/workload.js';
 import { memoize } from '../../../util/memo.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import { descendantsIn, lineageFrom, vendorOf } from './lineage.js';
-import { isCustom, objectsUnder, topOwnerOf } from './top-owner.js';
+import { isCustomKind, objectsUnder, topOwnerOf } from './top-owner.js';
 
 /** The pods that are counted and simulated together with one. */
 export interface Family {
@@ -30,8 +30,8 @@ export const familyOf = memoize(
   async ({ record, workload, snapshot, lookup, namespace }: CauseContext): Promise<Family> => {
     const top = topOwnerOf(record, snapshot);
     const own = { owner: top, workloads: workload ? [workload] : [], pods: workload ? snapshot.podsOf(workload) : [] };
-    if (!top || (workload && !isCustom(top))) return own;
-    const lineage = isCustom(top) ? await lineageFrom(top, lookup) : [];
+    if (!top || (workload && !isCustomKind(top))) return own;
+    const lineage = isCustomKind(top) ? await lineageFrom(top, lookup) : [];
     const foreign = lineage.findIndex(({ ref }) => vendorOf(ref) !== vendorOf(top));
     const kin = foreign < 0 ? lineage : lineage.slice(0, foreign);
     const owner = kin.at(-1)?.ref ?? top;

@@ -1,7 +1,7 @@
 import { found, type Lookup, type Read } from '../../../model/lookup.js';
 import type { RawObject } from '../../../model/raw.js';
 import { groupOf, identityOf, type ObjectRef, refOf } from '../../../model/reference.js';
-import { isCustom } from './top-owner.js';
+import { isCustomKind } from './top-owner.js';
 
 const MAX_GENERATIONS = 5;
 
@@ -20,7 +20,7 @@ export const vendorOf = ({ apiVersion }: { apiVersion: string }) => groupOf(apiV
 export function parentOf(object: RawObject): ObjectRef | undefined {
   const { ownerReferences = [], namespace } = object.metadata;
   const [only, ...others] = ownerReferences;
-  const isRelated = only && isCustom(only) && (!isCustom(refOf(object)) || vendorOf(only) === vendorOf(object));
+  const isRelated = only && isCustomKind(only) && (!isCustomKind(refOf(object)) || vendorOf(only) === vendorOf(object));
   const owner =
     ownerReferences.find(({ controller }) => controller) ?? (isRelated && others.length === 0 ? only : undefined);
   return owner && refOf({ ...owner, namespace });

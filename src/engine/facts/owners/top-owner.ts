@@ -6,7 +6,7 @@ import type { Workload } from '../../../model/workload.js';
 import { runnerSetOf } from '../../integrations/index.js';
 
 /** Of a kind that no snapshot holds. */
-export const isCustom = (ref: ObjectRef) => !locate(ref);
+export const isCustomKind = (ref: ObjectRef) => !locate(ref);
 
 export type OwnerRef = ObjectRef & { readonly namespace: string };
 

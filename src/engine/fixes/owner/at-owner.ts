@@ -6,7 +6,7 @@ import { identityOf, namespaceOf, podRef, refOf } from '../../../model/reference
 import { kinded, list, NOTHING, named, say, type Text } from '../../../model/text.js';
 import { schemaOf } from '../../facts/owners/definition.js';
 import { type Ancestor, lineageFrom, parentOf } from '../../facts/owners/lineage.js';
-import { isCustom, topOwnerOf } from '../../facts/owners/top-owner.js';
+import { isCustomKind, topOwnerOf } from '../../facts/owners/top-owner.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Proposal } from '../../proposals/proposal.js';
 import {
@@ -58,7 +58,7 @@ function changesOnlyTemplate({ before, after }: Edit): boolean {
 
 async function ownerEdit(edit: Edit, { ref, read }: Ancestor, context: CauseContext): Promise<Edit | undefined> {
   const [owner, before, after] = [found(read), templateIn(edit.before), templateIn(edit.after)];
-  if (!owner || !before || !after || !isCustom(ref) || !changesOnlyTemplate(edit)) return undefined;
+  if (!owner || !before || !after || !isCustomKind(ref) || !changesOnlyTemplate(edit)) return undefined;
   const places = placesIn(owner, await schemaOf(ref, context.lookup));
   const writes = locateChanges(before, after, { owner, places, pod: generatedPod(edit, context) });
   return writes?.length ? { verb: 'patch', before: owner, after: withWrites(owner, writes) } : undefined;
@@ -74,7 +74,7 @@ function byHandIn({ ref, read }: Ancestor, { before }: Edit): Text {
 async function lineageOf({ before }: Edit, { lookup, snapshot }: CauseContext): Promise<Ancestor[]> {
   const record = before.kind === 'Pod' ? snapshot.pod(namespaceOf(before), before.metadata.name) : undefined;
   const top = record && topOwnerOf(record, snapshot);
-  return lineageFrom(top && isCustom(top) ? top : templateIn(before) && parentOf(before), lookup);
+  return lineageFrom(top && isCustomKind(top) ? top : templateIn(before) && parentOf(before), lookup);
 }
 
 export async function atOwner(plan: Plan, context: CauseContext): Promise<OwnerPlan> {

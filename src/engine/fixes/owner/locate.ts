@@ -3,7 +3,7 @@ import { NANOS_PER_UNIT, tryParseQuantity } from '../../../model/quantity.js';
 import { containersOf, type PodSpec, type PodTemplate } from '../../../model/raw.js';
 import { containerIn } from '../../../model/requests.js';
 import { sparkSizeWrites } from '../../integrations/index.js';
-import { type Generated, likeliest, type Place } from './places.js';
+import { type Generated, likeliest, type OwnerField } from './places.js';
 
 /** A value for a field of the owner; undefined takes the field out. */
 export interface Write {
@@ -14,14 +14,14 @@ export interface Write {
 /** Undefined where the field was not found. */
 type Located = Write[] | undefined;
 
-const lastKey = ({ path }: Place) => path.at(-1);
-const scoped = (places: readonly Place[], depth = 1) =>
+const lastKey = ({ path }: OwnerField) => path.at(-1);
+const scoped = (places: readonly OwnerField[], depth = 1) =>
   places.map((place) => ({ ...place, scope: place.path.slice(0, -depth) }));
 const asQuantity = (value: unknown) =>
   typeof value === 'string' || typeof value === 'number' ? tryParseQuantity(value) : undefined;
 
 /** The pod specs that the owner holds whole, as a Rollout does. */
-function embeddedSpecs({ places, pod }: Generated): Place[] {
+function embeddedSpecs({ places, pod }: Generated): OwnerField[] {
   const isOurs = (item: unknown) => containerIn(pod.spec, String(fieldOf(item, 'name'))) !== undefined;
   return places.filter(({ path, value }) => {
     const containers = fieldOf(value, 'containers');
@@ -101,7 +101,7 @@ function locateWords(before: unknown, after: unknown, generated: Generated): Loc
     if (typeof change.before !== 'string' || typeof change.after !== 'string') return undefined;
     const holders = generated.places.filter((place) => place.value === change.before);
     const namesakes = holders.filter((place) => lastKey(place) === change.path.at(-1));
-    const isName = (place: Place) => /(name|secret|configMap|claim|key|class)s?$/i.test(String(lastKey(place)));
+    const isName = (place: OwnerField) => /(name|secret|configMap|claim|key|class)s?$/i.test(String(lastKey(place)));
     const place = likeliest(scoped(namesakes.length > 0 ? namesakes : holders.filter(isName)), generated, {
       holdsValue: true,
     });
@@ -123,11 +123,11 @@ function locateInResources({ container, section, resource, value }: Quantity, ge
   const maps = generated.places.filter(
     (place) => /resources$/i.test(String(lastKey(place))) && !/volume|storage|pvc/i.test(place.path.join()),
   );
-  const holds = (own: Quantity['section']) => (place: Place) => {
+  const holds = (own: Quantity['section']) => (place: OwnerField) => {
     const written = asQuantity(valueAt(place.value, [own, resource]));
     return written !== undefined && written === asQuantity(live?.[own]?.[resource]);
   };
-  const isUnset = (place: Place) => valueAt(place.value, [section, resource]) === undefined;
+  const isUnset = (place: OwnerField) => valueAt(place.value, [section, resource]) === undefined;
   const own = maps.filter(holds(section));
   const beside = maps.filter(isUnset).filter(holds(section === 'requests' ? 'limits' : 'requests'));
   const inSpecs = embeddedSpecs(generated).flatMap(({ path, value: spec }) => {

@@ -1,39 +1,39 @@
 import { fieldOf, isRecord, type Path, valueAt } from '../../../model/difference.js';
 import type { RawObject, RawPod } from '../../../model/raw.js';
 import { containerIn } from '../../../model/requests.js';
-import type { Schema } from '../../facts/owners/definition.js';
+import type { OpenApiSchema } from '../../facts/owners/definition.js';
 
 /** A field of a custom resource: one that it has, or one that its schema allows. */
-export interface Place {
+export interface OwnerField {
   readonly path: Path;
   /** Undefined where it is not set. */
   readonly value: unknown;
-  readonly schema?: Schema;
+  readonly schema?: OpenApiSchema;
 }
 
 /** An owner, and a pod that was generated from it. */
 export interface Generated {
   readonly owner: RawObject;
-  readonly places: readonly Place[];
+  readonly places: readonly OwnerField[];
   readonly pod: RawPod;
 }
 
 const MAX_DEPTH = 12;
 
 /** The schema's lists are followed only through the items that exist. */
-function* walk(path: Path, value: unknown, schema: Schema | undefined): Generator<Place> {
+function* walk(path: Path, value: unknown, schema: OpenApiSchema | undefined): Generator<OwnerField> {
   yield { path, value, schema };
   if (path.length >= MAX_DEPTH) return;
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) yield* walk([...path, index], item, schema?.items);
   } else if (isRecord(value) || value === undefined) {
     for (const key of new Set([...Object.keys(value ?? {}), ...Object.keys(schema?.properties ?? {})])) {
-      yield* walk([...path, key], fieldOf(value, key), fieldOf(schema?.properties, key) as Schema | undefined);
+      yield* walk([...path, key], fieldOf(value, key), fieldOf(schema?.properties, key) as OpenApiSchema | undefined);
     }
   }
 }
 
-export function placesIn(owner: RawObject, schema: Schema | undefined): Place[] {
+export function placesIn(owner: RawObject, schema: OpenApiSchema | undefined): OwnerField[] {
   return [...walk(['spec'], fieldOf(owner, 'spec'), schema?.properties?.spec)];
 }
 
@@ -79,7 +79,7 @@ function isOtherContainer(scope: Path, { owner }: Generated, container: string |
   });
 }
 
-export interface Candidate {
+export interface Scoped {
   /** The part of the resource that the field is in. */
   readonly scope: Path;
 }
@@ -88,7 +88,7 @@ export interface Candidate {
  * The one candidate that is for this pod, or for this container of it; undefined if they cannot be told apart. A role
  * that the pod does not show counts against a candidate, and rules it out unless it holds the live value.
  */
-export function likeliest<T extends Candidate>(
+export function likeliest<T extends Scoped>(
   candidates: readonly T[],
   generated: Generated,
   { container, holdsValue }: { container?: string; holdsValue: boolean },
