@@ -41,18 +41,18 @@ function headline(diagnosis: Diagnosis, others: number, style: Style): string[] 
   ];
 }
 
-export function bullets(sentences: readonly string[], style: Style): string[] {
+export function bulletLines(sentences: readonly string[], style: Style): string[] {
   return sentences.flatMap((sentence) => style.wrap(sentence, '  - '));
 }
 
 export function causeLines({ chain, evidence }: Cause, style: Style): string[] {
   return [
     ...chain.flatMap((link, index) => style.wrap(link, index === 0 ? '  ' : '  → ')),
-    ...bullets(evidence, style),
+    ...bulletLines(evidence, style),
   ];
 }
 
-export function section(title: string, lines: readonly string[], style: Style): string[] {
+export function sectionLines(title: string, lines: readonly string[], style: Style): string[] {
   return lines.length > 0 ? [style.paint('bold', title), ...lines] : [];
 }
 
@@ -80,16 +80,16 @@ export function formatDiagnosis(whole: Diagnosis, terminal: Terminal): string {
   const { fixes, nodeGroups } = diagnosis;
   return joined([
     headline(diagnosis, 0, style),
-    section('Why', first ? causeLines(first, style) : [], style),
+    sectionLines('Why', first ? causeLines(first, style) : [], style),
     ...further.map((cause) =>
-      section('Also', [...style.wrap(cause.summary, '  '), ...causeLines(cause, style)], style),
+      sectionLines('Also', [...style.wrap(cause.summary, '  '), ...causeLines(cause, style)], style),
     ),
-    section('What changed', bullets(diagnosis.changes, style), style),
-    section('Nodes', nodeGroups.length > 0 ? nodeTable(nodeGroups, style) : [], style),
-    section('Scheduler', schedulerLines(diagnosis, style), style),
+    sectionLines('What changed', bulletLines(diagnosis.changes, style), style),
+    sectionLines('Nodes', nodeGroups.length > 0 ? nodeTable(nodeGroups, style) : [], style),
+    sectionLines('Scheduler', schedulerLines(diagnosis, style), style),
     ...fixes.map((fix, index) => fixLines(fix, index === 0, style)),
-    section('Notes', bullets(diagnosis.notes, style), style),
-    section('Not checked', bullets(diagnosis.notChecked, style), style),
+    sectionLines('Notes', bulletLines(diagnosis.notes, style), style),
+    sectionLines('Not checked', bulletLines(diagnosis.notChecked, style), style),
     footer(diagnosis, style),
   ]);
 }
@@ -119,6 +119,6 @@ export function formatOverview(diagnoses: readonly Diagnosis[], terminal: Termin
   const notChecked = [...new Set(diagnoses.flatMap(({ notChecked }) => notChecked))];
   return joined([
     ...[...groups.values()].map(({ first, others }) => briefly(first, others, style)),
-    section('Not checked', bullets(notChecked, style), style),
+    sectionLines('Not checked', bulletLines(notChecked, style), style),
   ]);
 }

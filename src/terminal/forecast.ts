@@ -1,6 +1,6 @@
 import type { Forecast, ForecastVerdict, WorkloadForecast } from '../engine/index.js';
 import { keyOf, type ObjectRef } from '../model/reference.js';
-import { bullets, causeLines, joined, section } from './diagnosis.js';
+import { bulletLines, causeLines, joined, sectionLines } from './diagnosis.js';
 import { fixLines } from './fix.js';
 import { nodeTable } from './node-table.js';
 import { type Look, Style, type Terminal } from './style.js';
@@ -63,9 +63,9 @@ export function formatForecast(forecast: Forecast & { workloads: Located[] }, te
       ...shown.flatMap((entry) => workloadLines(entry, style)),
       ...(shown.length < fitting.length ? [`${markOf('fits', style)}${fitting.length - shown.length} more fit`] : []),
     ],
-    section('Left with no replica', bullets(outages, style), style),
-    section('Notes', bullets(notes, style), style),
-    section('Not checked', bullets(notChecked, style), style),
+    sectionLines('Left with no replica', bulletLines(outages, style), style),
+    sectionLines('Notes', bulletLines(notes, style), style),
+    sectionLines('Not checked', bulletLines(notChecked, style), style),
     style.wrap([`Observed ${observedAt.slice(0, 19).replace('T', ' ')} UTC`, ...codes].join(' · '), '', 'dim'),
   ]);
 }

@@ -14,7 +14,7 @@ import type { Participant } from './participant.js';
 import type { ForecastReport } from './render.js';
 import { Scene } from './scene.js';
 import { ForecastTrial } from './trial.js';
-import { type Judgement, judge, operated, rejected } from './verdict.js';
+import { type JudgedWorkload, judge, operated, rejected } from './verdict.js';
 
 export interface ForecastOptions {
   /** Which workloads are worth a diagnosis; by default all. */
@@ -50,7 +50,7 @@ async function judgeAll(scene: Scene, trials: readonly ForecastTrial[]) {
     ...workloads.map(({ ref }) => identityOf(ref)),
     ...untouchedPods.map((pod) => scene.keyOf(pod)),
   ]);
-  const judged: (Judgement & { participant?: Participant })[] = scene.release.operated.map(operated);
+  const judged: (JudgedWorkload & { participant?: Participant })[] = scene.release.operated.map(operated);
   for (const [key, participant] of scene.participants) {
     const [first, ...rest] = trials
       .flatMap(({ results }) => results.get(participant) ?? [])
@@ -59,7 +59,7 @@ async function judgeAll(scene: Scene, trials: readonly ForecastTrial[]) {
     else if (first) judged.push({ ...(await judge(participant, [first, ...rest], trials.length, scene)), participant });
     await scene.giveWay?.();
   }
-  const rank = ({ report }: Judgement) => FORECAST_VERDICTS.indexOf(report.verdict);
+  const rank = ({ report }: JudgedWorkload) => FORECAST_VERDICTS.indexOf(report.verdict);
   return judged.sort((a, b) => rank(a) - rank(b));
 }
 

@@ -18,22 +18,26 @@ export interface NewPod {
 }
 
 /** `report` is what Kubernetes would say, for the causes that go by its words. */
-export interface Obstacle {
+export interface PodObstacle {
   readonly words: Text;
   readonly report?: string;
 }
 
 /** What would stop a pod wherever it is placed, quotas and limits apart. */
 export interface Obstacles {
-  readonly refusal?: Obstacle;
-  readonly unresolved?: Obstacle & { readonly reference: Reference };
+  readonly refusal?: PodObstacle;
+  readonly unresolved?: PodObstacle & { readonly reference: Reference };
   readonly doubts: readonly Doubt[];
 }
 
 /** The control plane writes this one into every namespace. */
 const ROOT_CERTIFICATE = /^(kube-root-ca|openshift-service-ca)\.crt$/;
 
-async function refusalOf(pod: RawPod, { snapshot, lookup }: Sources, doubts: Doubt[]): Promise<Obstacle | undefined> {
+async function refusalOf(
+  pod: RawPod,
+  { snapshot, lookup }: Sources,
+  doubts: Doubt[],
+): Promise<PodObstacle | undefined> {
   const { serviceAccount, serviceAccountName = serviceAccount, priorityClassName, runtimeClassName } = pod.spec;
   const namespace = namespaceOf(pod);
   const absent = (ref: ObjectRef) => ({ words: say`${kinded(ref)} does not exist` });

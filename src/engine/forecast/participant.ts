@@ -4,7 +4,7 @@ import type { RawObject, RawPod } from '../../model/raw.js';
 import { type ObjectRef, podRef, refOf } from '../../model/reference.js';
 import type { Gap, Snapshot } from '../../model/snapshot.js';
 import { plain, say, type Text } from '../../model/text.js';
-import type { Run } from '../simulation/rollout.js';
+import type { ControllerRun } from '../simulation/rollout.js';
 import type { Sandbox } from '../simulation/sandbox.js';
 
 /** Ends the names of the pods and revisions that a forecast makes up. */
@@ -31,7 +31,7 @@ export interface Participant {
   readonly notes: Text[];
   /** Reads what it takes to replace these pods of its own. */
   expectToLose?(pods: readonly Pod[]): Promise<void>;
-  start(sandbox: Sandbox): Run;
+  start(sandbox: Sandbox): ControllerRun;
 }
 
 /** Whom a pod takes part under: its topmost built-in workload, its operator's resource, or itself. */

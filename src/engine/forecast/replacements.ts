@@ -11,7 +11,7 @@ import { admissionIn } from '../admission/pod-from-template.js';
 import type { Sources } from '../pipeline/context.js';
 import { precedentIn } from '../simulation/controller.js';
 import { PodMaker } from '../simulation/next-pod.js';
-import type { Run } from '../simulation/rollout.js';
+import type { ControllerRun } from '../simulation/rollout.js';
 import type { Sandbox } from '../simulation/sandbox.js';
 import { revisionKey } from '../simulation/simulate.js';
 import { placeStandingPods } from '../simulation/standing-pods.js';
@@ -124,7 +124,7 @@ export class Replacements implements Participant {
     }
   }
 
-  start(sandbox: Sandbox): Run {
+  start(sandbox: Sandbox): ControllerRun {
     const { snapshot } = this.reading;
     const replace = (pod: Pod) => {
       const name = pod.owner?.kind === 'StatefulSet' ? pod.name : `${pod.owner?.name}-${sandbox.nextSuffix()}`;

@@ -16,7 +16,7 @@ import { type NewPod, type Obstacles, obstaclesTo } from './obstacles.js';
 import type { Doubt } from './participant.js';
 import { doubtsOver, type Participant, participantRefOf } from './participant.js';
 import { type Policies, policiesIn } from './policies.js';
-import { type Release, readRelease } from './release/index.js';
+import { type AppliedRelease, readRelease } from './release/index.js';
 import { Replacements } from './replacements.js';
 import { Specimens } from './specimens.js';
 
@@ -58,7 +58,7 @@ export class Scene implements Sources {
 
   private constructor(
     readonly before: Sources,
-    readonly release: Release,
+    readonly release: AppliedRelease,
     readonly drained: readonly Node[],
     readonly lost: readonly Node[],
   ) {

@@ -8,7 +8,7 @@ import type { QuotaShortfall } from '../admission/quota.js';
 import { Ordering } from '../simulation/node-order.js';
 import { playOut } from '../simulation/play-out.js';
 import type { QuotaUsage } from '../simulation/quota-usage.js';
-import type { Rollout, Run } from '../simulation/rollout.js';
+import type { ControllerRun, Rollout } from '../simulation/rollout.js';
 import { Sandbox } from '../simulation/sandbox.js';
 import type { Hold } from './disruption/budgets.js';
 import { Drain } from './disruption/drain.js';
@@ -32,8 +32,8 @@ export class ForecastTrial {
   /** The release's new objects that a quota refuses, by identity. */
   readonly refused = new Map<string, { object: RawObject; shortfall: QuotaShortfall }>();
   readonly #usage = new Map<string, QuotaUsage>();
-  readonly #runs = new Map<Participant, Run>();
-  readonly #turns: Pick<Run, 'step'>[] = [];
+  readonly #runs = new Map<Participant, ControllerRun>();
+  readonly #turns: Pick<ControllerRun, 'step'>[] = [];
   readonly #displaced = new Map<Participant, Pod[]>();
   #preemptionsSeen = 0;
   #firstPlaced: Map<string, string> | undefined;
@@ -152,7 +152,7 @@ export class ForecastTrial {
     return this.scene.participants.get(this.scene.keyOf(pod));
   }
 
-  #runOf(participant: Participant): Run {
+  #runOf(participant: Participant): ControllerRun {
     return getOrCompute(this.#runs, participant, () => {
       const run = participant.start(this.sandbox);
       this.#turns.push(run);

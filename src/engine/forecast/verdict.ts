@@ -15,7 +15,7 @@ import type { ForecastTrial, Result } from './trial.js';
 
 export type WorkloadReport = WorkloadForecast<Text, Report>;
 
-export interface Judgement {
+export interface JudgedWorkload {
   readonly report: WorkloadReport;
   /** The trial to explain it by. */
   readonly worst?: Result;
@@ -102,7 +102,7 @@ async function supplyFor({ ref }: Participant, { trial, rollout }: Result, scene
   return wouldAddNode({ pod, snapshot: trial.sandbox.snapshot, lookup: scene.lookup, now: scene.now }, unplaced.length);
 }
 
-export function rejected({ ref, rejection, notes }: Participant, scene: Scene): Judgement {
+export function rejected({ ref, rejection, notes }: Participant, scene: Scene): JudgedWorkload {
   const desired = scene.snapshot.workload(ref)?.desired ?? 1;
   const reasons = rejection ? [rejection] : [];
   return {
@@ -111,7 +111,7 @@ export function rejected({ ref, rejection, notes }: Participant, scene: Scene): 
   };
 }
 
-export function operated(object: RawObject): Judgement {
+export function operated(object: RawObject): JudgedWorkload {
   const desired = Number(valueAt(object, ['spec', 'replicas']) ?? valueAt(object, ['spec', 'instances'])) || 0;
   const reasons = [say`Its pods are made by a controller that is not modelled.`];
   return {
@@ -135,7 +135,7 @@ export async function judge(
   results: readonly [Result, ...Result[]],
   trials: number,
   scene: Scene,
-): Promise<Judgement> {
+): Promise<JudgedWorkload> {
   const { ref } = participant;
   const failed = results.filter((result) => fails(participant, result));
   const left = ({ rollout, held }: Result) => rollout.placed - held.length;

@@ -12,7 +12,7 @@ import type { Sources } from '../pipeline/context.js';
 import { rollOutDaemonSet } from './daemon-set.js';
 import { rollOutDeployment } from './deployment.js';
 import { PodMaker, type Precedent } from './next-pod.js';
-import type { Controller, Run } from './rollout.js';
+import type { Controller, ControllerRun } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 import { rollOutStatefulSet } from './stateful-set.js';
 
@@ -112,7 +112,7 @@ export async function prepareController(
 }
 
 /** Undefined for the kinds that do not replace their pods when the template changes. */
-export function rollOut(controller: Controller, sandbox: Sandbox): Run | undefined {
+export function rollOut(controller: Controller, sandbox: Sandbox): ControllerRun | undefined {
   const { workload } = controller;
   if (workload.kind === 'Deployment') return rollOutDeployment({ ...controller, workload }, sandbox);
   if (workload.kind === 'StatefulSet') return rollOutStatefulSet({ ...controller, workload }, sandbox);

@@ -7,11 +7,14 @@ import { templateOf } from '../../model/workload.js';
 import { identityFor } from '../admission/identity.js';
 import { countOrPercent } from '../facts/rollout.js';
 import { nodesOf, Replica, ReplicaQueue } from './replica.js';
-import { type Controller, type Run, servingAmong } from './rollout.js';
+import { type Controller, type ControllerRun, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
 /** Gives a pod to each eligible node that lacks one, and replaces the outdated ones in place. */
-export function rollOutDaemonSet(controller: Controller<RawDaemonSet & { kind: 'DaemonSet' }>, sandbox: Sandbox): Run {
+export function rollOutDaemonSet(
+  controller: Controller<RawDaemonSet & { kind: 'DaemonSet' }>,
+  sandbox: Sandbox,
+): ControllerRun {
   const { workload } = controller;
   const { snapshot } = sandbox;
   const spec = templateOf(workload)?.spec ?? { containers: [] };

@@ -3,7 +3,7 @@ import type { RawDeployment } from '../../model/raw.js';
 import { identityFor, MAX_REPLICAS } from '../admission/identity.js';
 import { rolloutLimitsOf } from '../facts/rollout.js';
 import { Replica } from './replica.js';
-import { type Controller, type Run, servingAmong } from './rollout.js';
+import { type Controller, type ControllerRun, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
 /** Taken from the end: unhealthy pods go first, and of those the ones without a node. */
@@ -13,7 +13,7 @@ const byWorth = (a: Pod, b: Pod) => Number(b.ready) - Number(a.ready) || Number(
 export function rollOutDeployment(
   controller: Controller<RawDeployment & { kind: 'Deployment' }>,
   sandbox: Sandbox,
-): Run {
+): ControllerRun {
   const { workload, makeOld } = controller;
   const { ordering, oldPodsGoFirst, oldPodsLeaveAtOnce } = sandbox.options;
   const { replicas, recreate, maxSurge, maxUnavailable } = rolloutLimitsOf(workload);

@@ -1,9 +1,9 @@
 import type { Sources } from '../pipeline/context.js';
-import type { Run } from './rollout.js';
+import type { ControllerRun } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
 interface Turn {
-  readonly run: Pick<Run, 'step'>;
+  readonly run: Pick<ControllerRun, 'step'>;
   /** The round in which it is next asked, and how long it waits after that if it still cannot move. */
   due: number;
   delay: number;
@@ -14,7 +14,7 @@ interface Turn {
  * a pod does in the scheduler's queue. `afterStep` may add to `runs`.
  */
 export async function playOut(
-  runs: readonly Pick<Run, 'step'>[],
+  runs: readonly Pick<ControllerRun, 'step'>[],
   sandbox: Sandbox,
   afterStep: NonNullable<Sources['giveWay']>,
 ): Promise<void> {

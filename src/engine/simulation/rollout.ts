@@ -19,7 +19,7 @@ export interface Controller<Workload = RawWorkload> {
 }
 
 /** A controller at work in a sandbox. Several may take turns in one. */
-export interface Run {
+export interface ControllerRun {
   /** Does the next thing that the controller or the scheduler would. False while it can do nothing. */
   step(): boolean;
   /** One of its pods has been evicted or preempted. */

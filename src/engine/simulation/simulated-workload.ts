@@ -10,7 +10,7 @@ import { changesTemplate, deletedPods, editOf, isWorkload, type Plan } from '../
 import type { CauseContext } from '../pipeline/context.js';
 import { asAdmitted, barePodsAfter } from './bare-pods.js';
 import { prepareController, rollOut } from './controller.js';
-import type { Run } from './rollout.js';
+import type { ControllerRun } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 import { placeStandingPods } from './standing-pods.js';
 
@@ -25,7 +25,7 @@ export interface SimulatedWorkload {
   readonly rewritten: ReadonlySet<string>;
   /** The pod that would take this one's place. */
   successorOf(pod: RawPod): RawPod;
-  run(sandbox: Sandbox): Run;
+  run(sandbox: Sandbox): ControllerRun;
 }
 
 export const NEW_REVISION = 'simulated';

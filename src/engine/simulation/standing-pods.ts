@@ -1,7 +1,7 @@
 import type { Pod } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
 import { nodesOf, Replica, ReplicaQueue } from './replica.js';
-import { type Controller, type Run, servingAmong } from './rollout.js';
+import { type Controller, type ControllerRun, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
 interface Standing extends Pick<Controller, 'pods'> {
@@ -10,7 +10,11 @@ interface Standing extends Pick<Controller, 'pods'> {
 }
 
 /** Places pods that no controller rolls: a bare pod, a Job's, a ReplicaSet's or an operator's. */
-export function placeStandingPods({ pods, replace }: Standing, successors: readonly RawPod[], sandbox: Sandbox): Run {
+export function placeStandingPods(
+  { pods, replace }: Standing,
+  successors: readonly RawPod[],
+  sandbox: Sandbox,
+): ControllerRun {
   const names = new Set(successors.map(({ metadata }) => metadata.name));
   for (const pod of pods) if (names.has(pod.name)) sandbox.remove(pod);
   const kept = new Set(pods.filter((pod) => pod.nodeName && !names.has(pod.name)).map(({ uid }) => uid));

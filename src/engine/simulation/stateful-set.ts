@@ -3,7 +3,7 @@ import type { RawStatefulSet } from '../../model/raw.js';
 import { identityFor, ordinalsOf } from '../admission/identity.js';
 import { countOrPercent } from '../facts/rollout.js';
 import { nodesOf, Replica, ReplicaQueue } from './replica.js';
-import { type Controller, type Run, servingAmong } from './rollout.js';
+import { type Controller, type ControllerRun, servingAmong } from './rollout.js';
 import type { Sandbox } from './sandbox.js';
 
 /** From this release on, a Pending pod may count as unavailable and so keep even itself from being replaced. */
@@ -22,7 +22,7 @@ interface Slot {
 export function rollOutStatefulSet(
   controller: Controller<RawStatefulSet & { kind: 'StatefulSet' }>,
   sandbox: Sandbox,
-): Run {
+): ControllerRun {
   const { workload } = controller;
   const { replicas = 1, updateStrategy, podManagementPolicy, volumeClaimTemplates } = workload.spec ?? {};
   const isOrdered = podManagementPolicy !== 'Parallel';

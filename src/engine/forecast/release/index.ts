@@ -7,12 +7,12 @@ import { kinded, list, say, type Text } from '../../../model/text.js';
 import type { Sources } from '../../pipeline/context.js';
 import { lookupWith } from '../overlay-lookup.js';
 import { layOver } from './lay-over.js';
-import { hasOperatorPods, hookPhaseOf, isCustom, isPodMaker } from './manifests.js';
+import { hasOperatorPods, hookPhaseOf, isCustomResource, isPodMaker } from './manifests.js';
 import { type ReleasedWorkload, releasedWorkload } from './released-workload.js';
 import { applyManifest } from './workload-change.js';
 
 /** A release laid over a cluster, before any controller has reacted. */
-export interface Release {
+export interface AppliedRelease {
   readonly snapshot: Snapshot;
   readonly lookup: Lookup;
   readonly manifests: readonly RawObject[];
@@ -33,7 +33,7 @@ const MAX_NAMED = 4;
 
 const describe = (objects: readonly (RawObject | ObjectRef)[]) => list(objects.map(kinded), MAX_NAMED);
 
-export async function readRelease(all: readonly RawObject[], sources: Sources): Promise<Release> {
+export async function readRelease(all: readonly RawObject[], sources: Sources): Promise<AppliedRelease> {
   // Of two manifests for one object, the later one counts.
   const distinct = [...new Map(all.map((each) => [`${each.apiVersion} ${identityOf(refOf(each))}`, each])).values()];
   const manifests = distinct.filter((manifest) => hookPhaseOf(manifest) !== 'never');
@@ -54,7 +54,7 @@ export async function readRelease(all: readonly RawObject[], sources: Sources): 
   }
   const objects = workloads.flatMap((workload) => (workload.rejection ? [] : workload.objects));
   const skipped = distinct.filter((manifest) => isPodMaker(manifest) && !manifests.includes(manifest));
-  const unknown = manifests.filter((manifest) => isCustom(manifest) && !hasOperatorPods(manifest));
+  const unknown = manifests.filter((manifest) => isCustomResource(manifest) && !hasOperatorPods(manifest));
   return {
     snapshot: laid.snapshot.with({ put: objects }),
     lookup: lookupWith(objects, laid.lookup),
@@ -66,7 +66,7 @@ export async function readRelease(all: readonly RawObject[], sources: Sources): 
     mayWrite: manifests.some(
       (each) =>
         (each.kind === 'Job' && hookPhaseOf(each)) ||
-        (isCustom(each) && /Secret|Certificate|Bundle/.test(each.kind)) ||
+        (isCustomResource(each) && /Secret|Certificate|Bundle/.test(each.kind)) ||
         hasOperatorPods(each),
     ),
     notes:

@@ -21,7 +21,7 @@ export function isSupporting({ apiVersion, kind }: RawObject): boolean {
   return SUPPORTING.test([kind, groupOf(apiVersion)].filter(Boolean).join('.'));
 }
 
-export function isCustom({ apiVersion }: RawObject): boolean {
+export function isCustomResource({ apiVersion }: RawObject): boolean {
   const group = groupOf(apiVersion);
   return group.includes('.') && !group.endsWith('.k8s.io');
 }
@@ -34,7 +34,7 @@ function hasPodFields(value: unknown, depth = 0): boolean {
 /** Whether some controller that is not modelled would make pods for it. */
 export function hasOperatorPods(object: RawObject): boolean {
   if (object.kind === 'ReplicationController') return true;
-  return isCustom(object) && !MAKES_NO_PODS.test(object.kind) && hasPodFields(valueAt(object, ['spec']));
+  return isCustomResource(object) && !MAKES_NO_PODS.test(object.kind) && hasPodFields(valueAt(object, ['spec']));
 }
 
 /** When a hook of Helm's or Argo CD's runs, relative to the rest of its release. Undefined for what is no hook. */

@@ -12,7 +12,7 @@ import { replicaSetsOf, revisionOf } from '../../facts/rollout.js';
 import { isWorkload } from '../../fixes/plan.js';
 import type { Sources } from '../../pipeline/context.js';
 import { type PreparedController, prepareController, rollOut } from '../../simulation/controller.js';
-import type { Run } from '../../simulation/rollout.js';
+import type { ControllerRun } from '../../simulation/rollout.js';
 import type { Sandbox } from '../../simulation/sandbox.js';
 import { placeStandingPods } from '../../simulation/standing-pods.js';
 import type { NewPod } from '../obstacles.js';
@@ -73,7 +73,11 @@ function creatorOf(
 }
 
 /** The pods that a Job or a ReplicaSet lacks, or that wait. Those that run stay as they are. */
-function placeMissingPods({ pods, make, workload }: PreparedController, wanted: number, sandbox: Sandbox): Run {
+function placeMissingPods(
+  { pods, make, workload }: PreparedController,
+  wanted: number,
+  sandbox: Sandbox,
+): ControllerRun {
   const replace = () => make(identityFor(workload, sandbox.nextSuffix()));
   const kept = pods.filter(({ nodeName }) => nodeName).slice(0, wanted);
   for (const pod of pods) if (!kept.includes(pod)) sandbox.remove(pod);
