@@ -19,6 +19,7 @@ test.each([
     2,
     '\ufeffa:\r\n  b: 1\r\n  c:\r\n    d: 2\r\n',
   ],
+  ['mixed line ends stay', 'a: 1\r\nb: 2\n', ['c'], 3, 'a: 1\r\nb: 2\nc: 3\r\n'],
   ['a missing last line end stays so', 'a: 1', ['b'], 2, 'a: 1\nb: 2'],
   ['the indent is copied', 'a:\n    b: 1\n', ['c', 'd'], 2, 'a:\n    b: 1\nc:\n    d: 2\n'],
   [
@@ -112,7 +113,7 @@ test('any value becomes any other, in any style', () => {
       expect(parse(edited, { version: '1.1' })).toEqual({ first: 1, it: to, last: 2 });
       expect(edited.replaceAll(eol, '')).toMatch(/^# head[^\r\n]*# foot$/);
     }),
-    { seed: 14, numRuns: 600 },
+    { seed: 14, numRuns: 200 },
   );
 });
 

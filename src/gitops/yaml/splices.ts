@@ -133,7 +133,10 @@ export class Splices {
 
   #addLines(after: number, lines: readonly string[], column: number): string {
     const end = this.#lineEnd(after);
-    return this.#cut(end, end, lines.map((line) => this.#eol + (line && ' '.repeat(column) + line)).join(''));
+    // The line above keeps its own ending, even in a file that mixes them.
+    const ending = /^\r?\n/.exec(this.text.slice(end, end + 2))?.[0] ?? '';
+    const added = lines.map((line) => line && ' '.repeat(column) + line).join(this.#eol);
+    return this.#cut(end, end + ending.length, (ending || this.#eol) + added + (ending && this.#eol));
   }
 
   #lines(value: unknown): string[] {
