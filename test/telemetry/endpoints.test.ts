@@ -1,15 +1,14 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { problemsToWork } from '../../src/bot/core/readiness.js';
-import { openState } from '../../src/state/state.js';
+import { checkClusters } from '../../src/bot/core/health-checks.js';
 import { createMetrics } from '../../src/telemetry/metrics.js';
 import { listen } from '../../src/telemetry/server.js';
 import { LOOPBACK } from '../support/ports.js';
 
-let server, state, healths;
+let server, healths;
 const clusters = () => healths.map((health, index) => ({ name: `c${index}`, health: () => health }));
 const endpoints = {
   registry: createMetrics().registry,
-  problems: () => problemsToWork(state.records, clusters()),
+  problems: async () => checkClusters(clusters()),
   slackEvents: (_, response) => response.end('from the gateway'),
 };
 
@@ -19,9 +18,9 @@ async function ask(path, method = 'GET') {
 }
 
 beforeAll(async () => {
-  [state, server] = await Promise.all([openState(), listen(LOOPBACK, 0, endpoints)]);
+  server = await listen(LOOPBACK, 0, endpoints);
 });
-afterAll(() => Promise.all([state.close(), server.close()]));
+afterAll(() => server.close());
 
 test('one port serves the probes, the metrics and Slack', async () => {
   expect(await ask('/healthz?verbose')).toEqual([200, 'ok\n']);

@@ -1,10 +1,8 @@
 import type { Requirement } from '../../model/labels.js';
 import type { Node } from '../../model/node.js';
 import type { HostPort, Pod } from '../../model/pod.js';
-import type { Taint } from '../../model/raw.js';
-import type { Demand, SelectorFailure } from './device-demands.js';
-import type { DeviceTaint } from './devices.js';
-import type { NodeFeature } from './node-declared-features.js';
+import type { PodSpec, Taint } from '../../model/raw.js';
+import type { Demand, DeviceTaint, SelectorFailure } from './devices.js';
 
 /** Why one plugin rejects one node. Nodes that are rejected for the same reason may share the object. */
 export type Blocker =
@@ -105,4 +103,14 @@ export interface Verdict {
   readonly node: Node;
   /** Empty when the pod fits. */
   readonly blockers: readonly Blocker[];
+}
+
+/** A kubelet feature that the scheduler infers from a pod's spec. Its name is that of its feature gate. */
+export interface NodeFeature {
+  readonly name: string;
+  /** The part of the spec that needs it. */
+  readonly field: string;
+  /** The first release whose kubelet has it on by default; none while it is alpha. */
+  readonly defaultSince?: number;
+  isUsedBy(spec: PodSpec): boolean;
 }

@@ -1,6 +1,5 @@
 import type { DeviceBlocker } from './blocker.js';
-import type { Demand } from './device-demands.js';
-import type { Device } from './devices.js';
+import type { Demand, Device } from './devices.js';
 
 const plugin = 'DynamicResources';
 

@@ -3,14 +3,9 @@ import { say } from '../../model/text.js';
 import { getOrCompute, memoize } from '../../util/memo.js';
 import type { DeviceRequest } from './device-claims.js';
 import { deviceMatcher, driversNamedBy, expressionsOf } from './device-selectors.js';
-import { type Device, type DeviceTaint, type Inventory, inventoryOf } from './devices.js';
+import type { Demand, SelectorFailure } from './devices.js';
+import { type Device, type Inventory, inventoryOf } from './devices.js';
 import type { Incoming } from './filter.js';
-
-/** A selector that reads a key which the device lacks. */
-export interface SelectorFailure {
-  readonly device: Device;
-  readonly missingKey: string;
-}
 
 /** What a list of selectors makes of a cluster's devices. */
 interface Selection {
@@ -19,21 +14,6 @@ interface Selection {
   readonly failures: ReadonlyMap<Device, SelectorFailure>;
   readonly certain: boolean;
   readonly conditional: boolean;
-}
-
-/** A request for devices, with its selectors evaluated. */
-export interface Demand {
-  readonly className: string;
-  /** The ResourceClaim or template, or else the extended resource, that asks. */
-  readonly source: string;
-  readonly count: number | 'all';
-  readonly selectors: readonly string[];
-  /** Whether the class and the request name different drivers. */
-  readonly conflicts: boolean;
-  readonly ofClass: ReadonlySet<Device>;
-  readonly matching: ReadonlySet<Device>;
-  readonly failures: Selection['failures'];
-  taintsOn(device: Device): readonly DeviceTaint[];
 }
 
 const MAX_SELECTIONS_KEPT = 64;

@@ -112,3 +112,24 @@ export const holdersAmong = memoize((claims: readonly ResourceClaim[]) => {
   }
   return holders;
 });
+
+/** A selector that reads a key which the device lacks. */
+export interface SelectorFailure {
+  readonly device: Device;
+  readonly missingKey: string;
+}
+
+/** A request for devices, with its selectors evaluated. */
+export interface Demand {
+  readonly className: string;
+  /** The ResourceClaim or template, or else the extended resource, that asks. */
+  readonly source: string;
+  readonly count: number | 'all';
+  readonly selectors: readonly string[];
+  /** Whether the class and the request name different drivers. */
+  readonly conflicts: boolean;
+  readonly ofClass: ReadonlySet<Device>;
+  readonly matching: ReadonlySet<Device>;
+  readonly failures: ReadonlyMap<Device, SelectorFailure>;
+  taintsOn(device: Device): readonly DeviceTaint[];
+}

@@ -1,20 +1,10 @@
 import { NONE } from '../../model/intern.js';
-import { containersOf, type PodSpec } from '../../model/raw.js';
+import { containersOf } from '../../model/raw.js';
 import { memoize } from '../../util/memo.js';
-import type { Blocker } from './blocker.js';
+import type { Blocker, NodeFeature } from './blocker.js';
 import type { Filter } from './filter.js';
 
 const DECLARED_FEATURES_SINCE = 36;
-
-/** A kubelet feature that the scheduler infers from a pod's spec. Its name is that of its feature gate. */
-export interface NodeFeature {
-  readonly name: string;
-  /** The part of the spec that needs it. */
-  readonly field: string;
-  /** The first release whose kubelet has it on by default; none while it is alpha. */
-  readonly defaultSince?: number;
-  isUsedBy(spec: PodSpec): boolean;
-}
 
 const FEATURES: readonly NodeFeature[] = [
   {

@@ -2,8 +2,7 @@ import type { RawPod, ResourceClaim } from '../../model/raw.js';
 import { namespaceOf } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { deviceClaimsOf } from '../filters/device-claims.js';
-import type { Demand } from '../filters/device-demands.js';
-import type { Device } from '../filters/devices.js';
+import type { Demand, Device } from '../filters/devices.js';
 
 /** The ResourceClaims as the scheduler leaves them when it binds the pod: allocated, and reserved for it. */
 export function resourceClaimsBoundWith(

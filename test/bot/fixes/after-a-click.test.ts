@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nextStepFor, podsBeforeFix } from '../../../src/bot/fixes/progress.js';
+import { baselineOf, nextStepFor } from '../../../src/bot/fixes/progress.js';
 import { SlackFailure } from '../../../src/slack/failure.js';
 import { sourcesOf } from '../../support/explain.js';
 import { deployment, job, object, podSpec, waiting, withPods } from '../../support/objects.js';
@@ -139,7 +139,7 @@ test("after a CronJob's fix, the Job to delete is named for as long as it is stu
   const run = {
     request: { offer: { subject } },
     steps: [{ target: subject }],
-    podsBefore: podsBeforeFix(subject, withJob('shop/report-1')),
+    ...baselineOf(subject, withJob('shop/report-1')),
   };
   expect(nextStepFor(run, withJob('shop/report-1'))).toMatch(/^Delete Job `shop\/report-1`/);
   expect(nextStepFor(run, withJob('shop/report-2'))).toBeUndefined();

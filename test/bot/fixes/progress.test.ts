@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { podsBeforeFix, progressOf } from '../../../src/bot/fixes/progress.js';
+import { baselineOf, progressOf } from '../../../src/bot/fixes/progress.js';
 import { sourcesOf } from '../../support/explain.js';
 import { deployment, node, pod, revision, withPods } from '../../support/objects.js';
 
 const subject = { kind: 'Deployment', namespace: 'shop', name: 'api' };
 const api = deployment('shop/api', { replicas: 2, metadata: { generation: 3 } });
 const snapshotOf = (...objects) => sourcesOf([node('n1'), ...objects]).snapshot;
-const before = podsBeforeFix(subject, snapshotOf(withPods(api, ['n1', 'n1']), revision(api, 2, [null])));
+const before = baselineOf(subject, snapshotOf(withPods(api, ['n1', 'n1']), revision(api, 2, [null])));
 
 function progress(status, ...revisions) {
   return progressOf(subject, { ...api, status }, snapshotOf(api, ...revisions), before);
@@ -43,5 +43,5 @@ test.each([
   ['Failed', 'waiting'],
 ])('a bare pod that has %s is %s', (phase, state) => {
   const snapshot = snapshotOf(pod('shop/api', { on: 'n1', status: { phase, conditions: [] } }));
-  expect(progressOf({ ...subject, kind: 'Pod' }, undefined, snapshot, {}).state).toBe(state);
+  expect(progressOf({ ...subject, kind: 'Pod' }, undefined, snapshot, { podsBefore: {} }).state).toBe(state);
 });
