@@ -1,7 +1,7 @@
 import { same } from '../../model/difference.js';
 import { found } from '../../model/lookup.js';
 import { isActive, type Pod } from '../../model/pod.js';
-import type { PodTemplate, RawPod } from '../../model/raw.js';
+import { type PodTemplate, type RawPod, timeOf } from '../../model/raw.js';
 import { podRef } from '../../model/reference.js';
 import { type RawWorkload, templateOf } from '../../model/workload.js';
 import { identityOfPod, type PodIdentity } from '../admission/identity.js';
@@ -28,6 +28,8 @@ export interface WorkloadChange {
   readonly newRevision: string | undefined;
   /** The pod to learn from what webhooks do; by default the newest. */
   readonly sampleUid?: string;
+  /** What admission drew on before, where the change alters that too. */
+  readonly admissionBefore?: Admission;
 }
 
 export interface PreparedController extends Controller {
@@ -50,7 +52,12 @@ export async function precedentIn(
   ]);
   const [live, template] = [found(read), revision?.template ?? templateOf(workload)];
   if (!live || !template) return undefined;
-  return { live, template, expected: podFromTemplate(template, identityOfPod(live, workload), admission) };
+  // Otherwise the defaults of a newer LimitRange would seem to be removed by a webhook.
+  const limitRanges = admission.limitRanges.filter(
+    ({ metadata }) => (timeOf(metadata.creationTimestamp) ?? 0) <= (sample.createdAt || Number.POSITIVE_INFINITY),
+  );
+  const expected = podFromTemplate(template, identityOfPod(live, workload), { ...admission, limitRanges });
+  return { live, template, expected };
 }
 
 /** The revision that the workload's template stands for after the change: one that has pods already, or a new one. */
@@ -87,7 +94,7 @@ export async function prepareController(
   const sample = pods.find(({ uid }) => uid === sampleUid) ?? pods.toSorted((a, b) => b.createdAt - a.createdAt)[0];
   const admission = await admissionIn(before.metadata.namespace ?? '', template, snapshot, lookup);
   const [precedent, { label, hash, isCurrent }] = await Promise.all([
-    sample && precedentIn(sample, before, admission, reader),
+    sample && precedentIn(sample, before, change.admissionBefore ?? admission, reader),
     targetRevision(change, reader),
   ]);
   const makerOf = (maker: PodMaker, revision: string | undefined) => (identity: PodIdentity) =>

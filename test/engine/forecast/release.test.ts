@@ -216,6 +216,15 @@ describe('what a release brings with it', () => {
     });
   });
 
+  test("a new LimitRange's defaults reach the pods of a workload that runs already", async () => {
+    const limits = [{ type: 'Container', max: { cpu: '1' } }];
+    const release = [
+      object('v1', 'LimitRange', 'shop/sizes', { spec: { limits } }),
+      api({ ...cpu(1), image: 'app:2' }),
+    ];
+    expect((await check(release, [nodes(1), running(api(cpu(1)), ['n1'])])).verdict).toBe('fits');
+  });
+
   test('a namespace of its own', async () => {
     const elsewhere = deployment('fresh/api');
     expect((await check([elsewhere], nodes(1))).verdict).toBe('uncertain');

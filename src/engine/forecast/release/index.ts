@@ -47,7 +47,7 @@ export async function readRelease(all: readonly RawObject[], sources: Sources): 
     if (pod && !isFinished(pod)) untouchedPods.push(pod);
     return !pod;
   });
-  const workloads = await Promise.all(written.map((change) => releasedWorkload(change, laid)));
+  const workloads = await Promise.all(written.map((change) => releasedWorkload(change, laid, sources)));
   for (const { ref, doubts } of workloads.filter(({ ref }) => absentNamespaces.has(ref.namespace ?? ''))) {
     const reason = say`Namespace ${ref.namespace ?? ''} does not exist, and the release does not create it.`;
     doubts.push({ reason, about: 'fits' });

@@ -9,7 +9,7 @@ import { type RawWorkload, slimWorkload } from '../../../model/workload.js';
 import { identityFor, MAX_REPLICAS, ownerOf, type PodIdentity } from '../../admission/identity.js';
 import { admissionIn, podFromTemplate } from '../../admission/pod-from-template.js';
 import { replicaSetsOf, revisionOf } from '../../facts/rollout.js';
-import { isWorkload } from '../../fixes/plan.js';
+import { isWorkload, templateIn } from '../../fixes/plan.js';
 import type { Sources } from '../../pipeline/context.js';
 import { type PreparedController, prepareController, rollOut } from '../../simulation/controller.js';
 import type { ControllerRun } from '../../simulation/rollout.js';
@@ -114,11 +114,18 @@ function withRevision(set: RawWorkload, change: AppliedManifest): RawWorkload {
   return { ...set, status: { replicas: 0, ...set.status, currentRevision, updateRevision: FORECAST_MARK } };
 }
 
-async function releasedController(change: AppliedManifest, selector: Record<string, string>, sources: Sources) {
+async function releasedController(
+  change: AppliedManifest,
+  selector: Record<string, string>,
+  sources: Sources,
+  before: Sources,
+) {
   const after = withRevision(change.after as RawWorkload, change);
   const newRevision = change.changesTemplate ? FORECAST_MARK : undefined;
+  const earlier = change.live && templateIn(change.live);
+  const admissionBefore = earlier && (await admissionIn(namespaceOf(after), earlier, before.snapshot, before.lookup));
   const prepared = await prepareController(
-    { before: (change.live as RawWorkload) ?? after, after, newRevision },
+    { before: (change.live as RawWorkload) ?? after, after, newRevision, admissionBefore },
     sources,
   );
   if (!prepared) throw new Error(`The ${after.kind} ${after.metadata.name} has no pod template.`);
@@ -155,13 +162,17 @@ async function releasedController(change: AppliedManifest, selector: Record<stri
   };
 }
 
-/** A workload or bare pod as its manifest leaves it. */
-export async function releasedWorkload(change: AppliedManifest, sources: Sources): Promise<ReleasedWorkload> {
+/** A workload or bare pod as its manifest leaves it. `before` is the cluster without the release. */
+export async function releasedWorkload(
+  change: AppliedManifest,
+  sources: Sources,
+  before: Sources,
+): Promise<ReleasedWorkload> {
   const { after, doubts, notes, rejection } = change;
   const selector = await selectorOfNamespace(namespaceOf(after), sources);
   const phase = after.kind === 'CronJob' ? 'after' : /^(Job|Pod)$/.test(after.kind) ? hookPhaseOf(after) : undefined;
   const parts = isWorkload(after)
-    ? await releasedController(change, selector, sources)
+    ? await releasedController(change, selector, sources, before)
     : await releasedPod(after as RawPod, selector, sources);
   return {
     ref: refOf(after),
