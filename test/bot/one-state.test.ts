@@ -56,12 +56,17 @@ async function play(steps, seen) {
     if (!clicked) return;
     const [before, wasFixed] = [world.poolOf('api'), isFixed()];
     const said = (await world.click(who, clicked, act)).map(textOf).join('\n');
-    const isAbout = (pool) => new RegExp(`instead of \`pool=${pool}\``).test(textOf(clicked));
+    const isAbout = (pool) =>
+      new RegExp(`[\`=]${pool}\``).test(
+        textOf(clicked)
+          .match(/(Fix, [^:]*|applied[^:]*):.*/g)
+          ?.at(act === 'apply' ? -1 : 0) ?? '',
+      ) && pool !== RIGHT;
     const shouldWork = act === 'apply' ? isAbout(before) : wasFixed && isAbout(fixedFrom);
     if (world.poolOf('api') !== before) {
       expect(act === 'apply' ? world.poolOf('api') : before).toBe(RIGHT);
       [last, fixedFrom] = [{ act, who, fresh: true }, act === 'apply' ? before : fixedFrom];
-      seen.add(`${act} worked`);
+      if (shouldWork) seen.add(`${act} worked`);
     } else {
       expect(shouldWork, said).toBe(false);
       expect(said).toMatch(/^Nothing was/);

@@ -1,5 +1,6 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
 import { Recorder } from '../../src/cluster/snapshot-export/recorder.js';
 import { investigateAll, type RawObject, sourceFromObjects } from '../../src/index.js';
 import type { KubeObject } from '../support/admin-client.js';
@@ -29,7 +30,12 @@ const ALERTS = { channel: CHANNELS.alerts, pendingFor: '5s', digest: { after: 20
 export interface DemoCluster {
   live: boolean;
   bot: Omit<BotOptions, 'slack'>;
+  /** With `cluster`, where there are several. */
   pods(): KubeObject[];
+  /** An administrator's, for running a fix's command by hand. */
+  kubeconfig?: string;
+  /** Cures the one alert that no click can. Absent once that is done. */
+  pushImage?(): Promise<unknown>;
   /** Commands worth trying. */
   suggestions: string[];
   stop(): Promise<unknown>;
@@ -40,7 +46,15 @@ export async function liveCluster(): Promise<DemoCluster> {
   const redis = await startRedis();
   const plane = await startControlPlane().catch((error) => redis.stop().then(() => Promise.reject(error)));
   const { admin } = plane;
-  const kubelet = startKubelet(admin, { provisioner: PROVISIONER, status: failedPull });
+  let isPushed = false;
+  const kubelet = startKubelet(admin, {
+    provisioner: PROVISIONER,
+    status: (pod) => (isPushed ? undefined : failedPull(pod)),
+  });
+  const pushImage = () => {
+    isPushed = true;
+    return Promise.all([...pods.values()].filter(failedPull).map((pod) => admin.delete(pod)));
+  };
   const pods = new Map<string, KubeObject>();
   const stopWatching = admin.watch('v1', 'Pod', (pod, type) =>
     type === 'DELETED' ? pods.delete(pod.metadata.uid) : pods.set(pod.metadata.uid, pod),
@@ -59,8 +73,12 @@ export async function liveCluster(): Promise<DemoCluster> {
       config: { clusters: [{ name: 'demo' }], alerts: ALERTS, remediation: { operators }, gitops: gitops?.config },
       env: gitops?.env,
     },
+    kubeconfig: withContextNamed('demo', plane.kubeconfig),
+    get pushImage() {
+      return isPushed ? undefined : pushImage;
+    },
     pods: () => [...pods.values()],
-    suggestions: ['shop/checkout', 'deploy/trainer -n ml', 'all', 'status', 'help'],
+    suggestions: ['shop/checkout', 'deploy/trainer -n ml', 'all', 'history', 'audit', 'status', 'help'],
     async stop() {
       await gitops?.stop();
       stopWatching();
@@ -93,10 +111,23 @@ export async function savedClusters(): Promise<DemoCluster> {
   return {
     live: false,
     bot: { config: { clusters, alerts: ALERTS } },
-    pods: () => examples.demo.filter(({ kind }) => kind === 'Pod'),
+    pods: () =>
+      Object.entries(examples).flatMap(([cluster, objects]) =>
+        objects.filter(({ kind }) => kind === 'Pod').map((pod) => ({ ...pod, cluster })),
+      ),
     suggestions: ['shop/checkout', 'shop/sessions --cluster drained', 'all', 'help'],
     stop: async () => folder.remove(),
   };
+}
+
+/** A copy of a kubeconfig in which the commands that the bot shows, with their `--context`, run as they are. */
+function withContextNamed(name: string, path: string): string {
+  const config = parse(readFileSync(path, 'utf8'));
+  const copy = `${path}.${name}`;
+  writeFileSync(copy, stringify({ ...config, contexts: [{ ...config.contexts[0], name }], 'current-context': name }), {
+    mode: 0o600,
+  });
+  return copy;
 }
 
 /** What `why-pending snapshot` would save of a cluster of exactly these objects. */

@@ -47,6 +47,7 @@ async function run(): Promise<void> {
   const page = await startPage(slack, cluster, Number(options.port));
   started.push(page);
   console.log(`\nOpen ${page.url} for the simulated Slack. Ctrl-C stops everything.`);
+  if (cluster.kubeconfig) console.log(`For kubectl: export KUBECONFIG=${cluster.kubeconfig}`);
   await bot.exited;
   if (!stopping) throw new Error(`The bot exited.\n${bot.logs().slice(-2000)}`);
 }

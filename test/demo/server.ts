@@ -9,21 +9,31 @@ import { CHANNELS, type Slack, USERS } from '../support/slack/stand-in.js';
 import type { DemoCluster } from './clusters.js';
 
 const SHOWN_CHANNELS = [CHANNELS.alerts, CHANNELS.team, CHANNELS.unjoined];
+/** Something to try the message shortcut on. */
+const OTHER_ALERT =
+  '[FIRING:1] KubeDeploymentReplicasMismatch: Deployment shop/search has not matched the expected number of replicas.';
 const PAGE_FILE = /^\/(\w+\.(html|css|js))$/;
 const TYPES: Record<string, string> = { html: 'text/html', css: 'text/css', js: 'text/javascript' };
 
 const Who = z.enum(['operator', 'developer']);
 
 const Act = z.discriminatedUnion('act', [
-  z.object({ act: z.literal('say'), text: z.string(), channel: z.enum(SHOWN_CHANNELS), thread: z.string().optional() }),
+  z.object({ act: z.literal('say'), text: z.string(), channel: z.string(), thread: z.string().optional() }),
   z.object({ act: z.literal('click'), ts: z.string().optional(), control: z.string(), choice: z.string().optional() }),
   z.object({ act: z.literal('submit'), entries: z.record(z.string(), z.string()) }),
-  z.object({ act: z.literal('close') }),
+  z.object({ act: z.literal('shortcut'), ts: z.string() }),
+  z.object({ act: z.literal(['close', 'push-image']) }),
 ]);
 
 /** Serves the browser page on loopback, and turns what is done there into actions in the Slack stand-in. */
 export async function startPage(slack: Slack, cluster: DemoCluster, port: number) {
   const { workspace } = slack;
+  const channelsOf = (who: z.output<typeof Who>) => [...SHOWN_CHANNELS, slack[who].directChannel];
+  workspace.post(
+    CHANNELS.team,
+    { text: OTHER_ALERT },
+    { user: workspace.addUser('U0MONITORING', { name: 'monitoring' }) },
+  );
 
   function state(who: z.output<typeof Who>) {
     const names = [...workspace.users.values(), ...workspace.channels.values()].map(({ id, name }) => [id, name]);
@@ -31,10 +41,14 @@ export async function startPage(slack: Slack, cluster: DemoCluster, port: number
     return {
       live: cluster.live,
       suggestions: cluster.suggestions,
-      channels: SHOWN_CHANNELS.map((id) => workspace.channels.get(id)),
+      canPushImage: cluster.pushImage !== undefined,
+      channels: channelsOf(who).map((id) => workspace.channels.get(id)),
       names: Object.fromEntries([...names, ...groups]),
       messages: workspace.messages
-        .filter(({ visibleTo = USERS[who] }) => visibleTo === USERS[who])
+        .filter(
+          ({ channel, visibleTo = USERS[who], unseen }) =>
+            visibleTo === USERS[who] && !unseen && channelsOf(who).includes(channel),
+        )
         .map(({ earlier, ...message }) => ({ ...message, edited: earlier.length > 0 })),
       modal: slack[who].modal,
       pods: cluster.pods().map(podRow),
@@ -44,15 +58,22 @@ export async function startPage(slack: Slack, cluster: DemoCluster, port: number
   async function perform(who: z.output<typeof Who>, action: z.output<typeof Act>) {
     const person = slack[who];
     if (action.act === 'close') return person.closeModal(person.modal);
+    if (action.act === 'push-image') return cluster.pushImage?.();
     if (action.act === 'submit') return acknowledged(await person.submit(action.entries));
-    if (action.act === 'click') {
+    if (action.act === 'click' || action.act === 'shortcut') {
       const surface = action.ts ? workspace.messages.find(({ ts }) => ts === action.ts) : person.modal;
       if (!surface) throw new Error('That message is gone.');
-      return acknowledged(await person.click(surface, action.control, action.choice));
+      return acknowledged(
+        await (action.act === 'click'
+          ? person.click(surface, action.control, action.choice)
+          : person.shortcut(surface)),
+      );
     }
-    const [, sign, rest = ''] = /^\s*([/@])why-pending(?:\s+|$)(.*)$/s.exec(action.text) ?? [];
+    if (!channelsOf(who).includes(action.channel)) throw new Error('There is no such channel.');
+    const [, sign, rest = action.text] = /^\s*([/@])why-pending(?:\s+|$)(.*)$/s.exec(action.text) ?? [];
     const parent = workspace.find(action.channel, action.thread ?? '');
     const text = rest.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+    if (sign !== '/' && action.channel === person.directChannel) return void person.directMessage(text, parent);
     if (sign === '@') return void (await person.mention(text, parent ?? action.channel));
     if (parent) throw new Error('Slash commands do not work in threads. Start with @why-pending here.');
     if (!sign) throw new Error('Only the bot is listening here. Start with /why-pending.');
@@ -98,8 +119,8 @@ function acknowledged({ ack }: { ack?: unknown }): void {
   if (!ack) throw new Error('The app did not respond in time.');
 }
 
-function podRow({ metadata, spec, status }: KubeObject) {
+function podRow({ metadata, spec, status, cluster }: KubeObject) {
   const waiting = status.containerStatuses?.[0]?.state.waiting?.reason;
   const state = metadata.deletionTimestamp ? 'Terminating' : (waiting ?? status.phase);
-  return { name: `${metadata.namespace}/${metadata.name}`, state, node: spec.nodeName };
+  return { name: `${metadata.namespace}/${metadata.name}`, state, node: spec.nodeName, cluster };
 }

@@ -25,7 +25,7 @@ export const INFRASTRUCTURE = [
 
 export const HEALTHY = deployment('shop/storefront', { replicas: 2, requests: small, nodeSelector: general.labels });
 
-/** Each has one slip that keeps it from being scheduled. */
+/** Each has one typo or omission that keeps it from being scheduled. */
 export const UNSCHEDULABLE = [
   deployment('shop/checkout', { replicas: 3, requests: small, nodeSelector: { pool: 'bigmem' } }),
   deployment('shop/search', { replicas: 2, requests: { cpu: '500m', memory: '512Gi' } }),

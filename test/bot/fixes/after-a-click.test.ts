@@ -33,9 +33,7 @@ test("an undo from a typed answer reaches the alert's thread, which reopens at o
   const [answer] = await world.ask(ANN, 'shop/api');
   await world.click(ANN, answer, 'apply');
   await world.pass(10 * SECOND);
-  expect(control(answer, 'undo').confirm.text.text).toMatch(
-    /^Deployment shop\/api: this takes back “Select pool=high-mem/,
-  );
+  expect(control(answer, 'undo').confirm.text.text).toMatch(/^Deployment shop\/api: this takes back “.*high-mem/);
   await world.click(BOB, answer, 'undo');
   expect(textOf(alert)).not.toContain('Resolved');
   await world.pass(20 * SECOND);

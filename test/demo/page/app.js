@@ -1,9 +1,13 @@
-import { drawBlocks } from './blocks.js';
 import { confirmed, showModal } from './dialogs.js';
 import { h, reconcile } from './dom.js';
+import { MessageList } from './messages.js';
 
 const POLL_MS = 400;
 const $ = (selector) => document.querySelector(selector);
+
+const lists = { channel: new MessageList($('#channel')), thread: new MessageList($('#thread')) };
+/** How many messages each channel had when it was last on the screen. */
+const read = new Map();
 
 let state;
 let toastTimer;
@@ -21,72 +25,72 @@ function toast(text) {
   toastTimer = setTimeout(() => Object.assign($('#toast'), { hidden: true }), 5000);
 }
 
-/** Does something as the chosen person, if given an action, and shows the state that follows. */
+/** Does something as the chosen person, if given an action, and shows the state that follows. False if refused. */
 async function act(action) {
   const number = ++latestRequest;
   const request = action && { method: 'POST', body: JSON.stringify(action) };
   const response = await fetch(`/state?as=${$('#who').value}`, request).catch(() => undefined);
-  if (!response?.ok) return toast(response ? await response.text() : 'The demo has stopped.');
+  if (!response?.ok) {
+    toast(response ? await response.text() : 'The demo has stopped.');
+    return false;
+  }
   const next = await response.json();
-  if (number !== latestRequest && state) return;
+  if (number !== latestRequest && state) return true;
   state = next;
   draw();
+  return true;
 }
 
 const useControlOf = (ts) => async (control, choice) => {
   if (control.confirm && !(await confirmed(control.confirm, state.names))) return;
-  await act({ act: 'click', ts, control: control.action_id, choice });
+  const message = state.messages.find((one) => one.ts === ts);
+  // What comes of a fix is told in the message's thread, and Explain answers in the channel.
+  if (/^(apply|undo)/.test(control.action_id) && !message.visibleTo) {
+    history.pushState(null, '', `#${message.channel}/${message.thread_ts ?? ts}`);
+    draw();
+    lists.thread.expectsReply = true;
+  }
+  if (control.action_id === 'pick') lists.channel.expectsReply = true;
+  await act({ act: 'click', ts, control: `${control.block_id}/${control.action_id}`, choice });
 };
 
-function drawMessage({ ts, channel, user, bot_id, text, blocks, visibleTo, edited, replies }) {
-  const name = state.names[user];
-  const time = new Date(ts * 1000).toLocaleTimeString([], { hour: '2-digit', minute: '2-digit' });
-  const shown = blocks?.length ? blocks : [{ type: 'section', text: { type: 'mrkdwn', text } }];
-  const threadLabel = replies ? `${replies} ${replies === 1 ? 'reply' : 'replies'}` : 'Reply in thread';
-  return h(
-    'article',
-    { className: visibleTo ? 'ephemeral' : '' },
-    h('div', { className: bot_id ? 'avatar app' : 'avatar' }, bot_id ? '?' : name[0].toUpperCase()),
-    h(
-      'div',
-      { className: 'blocks' },
-      h(
-        'header',
-        {},
-        h('strong', {}, name),
-        bot_id && h('span', { className: 'badge' }, 'APP'),
-        h('small', {}, time, edited && ' (edited)', visibleTo && ' · Only visible to you'),
-      ),
-      drawBlocks(shown, { names: state.names, use: useControlOf(ts) }),
-      replies !== undefined && !visibleTo && h('a', { className: 'replies', href: `#${channel}/${ts}` }, threadLabel),
-    ),
-  );
-}
-
-function drawMessages(list, messages) {
-  const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 60;
-  const before = list.children.length;
-  reconcile(list, messages, drawMessage);
-  if (atEnd && before > 0 && list.children.length > before) list.scrollTop = list.scrollHeight;
-}
+const labelOf = ({ name, is_im }) => (is_im ? 'why-pending (direct)' : `# ${name}`);
 
 function drawSidebar(current) {
-  const channels = state.channels.map((channel) => ({ ...channel, current: channel.id === current.id }));
-  reconcile($('#channels'), channels, ({ id, name, is_member, current }) =>
+  const countIn = ({ id }) => state.messages.filter(({ channel }) => channel === id).length;
+  read.set(current.id, countIn(current));
+  const channels = state.channels.map((channel) => ({
+    ...channel,
+    current: channel.id === current.id,
+    unread: countIn(channel) > (read.get(channel.id) ?? 0),
+  }));
+  $('#toggle-sidebar').classList.toggle(
+    'has-unread',
+    channels.some(({ unread }) => unread),
+  );
+  reconcile($('#channels'), channels, ({ id, is_member, current, unread, ...channel }) =>
     h(
       'a',
-      { href: `#${id}`, ariaCurrent: String(current) },
-      `# ${name}`,
+      { href: `#${id}`, ariaCurrent: String(current), className: unread ? 'has-unread' : '' },
+      labelOf(channel),
       !is_member && h('small', {}, ' bot not invited'),
     ),
   );
   const pods = state.pods.toSorted((a, b) => a.name.localeCompare(b.name));
-  reconcile($('#pods'), pods, ({ name, state, node }) =>
+  reconcile($('#pods'), pods, ({ name, state, node, cluster }) =>
     h(
       'li',
       { className: state === 'Running' ? 'running' : 'stuck' },
-      h('button', { type: 'button', title: `/why-pending ${name}`, onclick: () => ask(name) }, name),
-      h('small', {}, node ? `${state} on ${node}` : state),
+      h(
+        'button',
+        {
+          type: 'button',
+          title: `/why-pending ${name}`,
+          onclick: () => ask(cluster ? `${name} --cluster ${cluster}` : name),
+        },
+        name,
+      ),
+      h('small', {}, node ? `${state} on ${node}` : state, cluster && `, in ${cluster}`),
     ),
   );
 }
@@ -101,24 +105,28 @@ function draw() {
   $('#mode').textContent = state.live
     ? 'The bot and the Kubernetes scheduler are real; the nodes are not.'
     : 'The real bot reads saved example clusters, read-only: no fix can be applied.';
-  $('#channel-name').textContent = `# ${channel.name}`;
+  $('#channel-name').textContent = labelOf(channel);
   $('#thread').hidden = !parent;
   drawSidebar(channel);
-  drawMessages(
-    $('#channel .messages'),
-    topLevel.map((message) => ({ ...message, replies: repliesTo(message.ts).length })),
-  );
-  drawMessages($('#thread .messages'), parent ? [parent, ...repliesTo(thread)] : []);
-  reconcile($('#suggestions'), state.suggestions, (text) =>
-    h('button', { type: 'button', onclick: () => ask(text) }, `/why-pending ${text}`),
+  const surroundings = { names: state.names, use: useControlOf, act };
+  const counted = topLevel.map((message) => ({ ...message, replies: repliesTo(message.ts).length }));
+  lists.channel.draw(channel.id, counted, surroundings, { opensAtNewest: true });
+  lists.thread.draw(thread, parent ? [parent, ...repliesTo(thread)] : [], surroundings, { opensAtNewest: false });
+  reconcile($('#suggestions'), state.suggestions.toSpliced(1, 0, ...(state.canPushImage ? [null] : [])), (text) =>
+    text
+      ? h('button', { type: 'button', onclick: () => ask(text) }, `/why-pending ${text}`)
+      : h(
+          'button',
+          { type: 'button', onclick: () => act({ act: 'push-image' }) },
+          "Push billing/mailer's missing image",
+        ),
   );
   showModal(state.modal, { names: state.names, use: useControlOf(undefined), act });
 }
 
 function say(pane, text) {
   const { channel, thread } = place();
-  const list = pane.querySelector('.messages');
-  list.scrollTop = list.scrollHeight;
+  lists[pane.id].expectsReply = true;
   document.body.classList.remove('sidebar-open');
   return act({ act: 'say', text, channel: channel.id, thread: pane.id === 'thread' ? thread : undefined });
 }
@@ -126,18 +134,28 @@ function say(pane, text) {
 const ask = (text) => say($('#channel'), `/why-pending ${text}`);
 
 for (const form of document.querySelectorAll('.composer')) {
-  form.onsubmit = (event) => {
+  const { text } = form.elements;
+  form.onsubmit = async (event) => {
     event.preventDefault();
-    void say(form.closest('.pane'), form.elements.text.value);
+    const typed = text.value;
     form.reset();
+    if (!(await say(form.closest('.pane'), typed))) text.value ||= typed;
+  };
+  text.onkeydown = (event) => {
+    if (event.key !== 'Enter' || event.shiftKey) return;
+    event.preventDefault();
+    form.requestSubmit();
   };
 }
-$('#who').onchange = () => act();
+$('#who').value = sessionStorage.getItem('who') ?? 'operator';
+$('#who').onchange = () => {
+  sessionStorage.setItem('who', $('#who').value);
+  return act();
+};
 $('#toggle-sidebar').onclick = () => document.body.classList.toggle('sidebar-open');
 $('#close-thread').onclick = () => location.assign(`#${place().channel.id}`);
 window.onhashchange = () => {
   document.body.classList.remove('sidebar-open');
-  $('#thread .messages').replaceChildren();
   draw();
 };
 

@@ -1,23 +1,24 @@
 import { h } from './dom.js';
+import { chosen } from './menu.js';
 import { mrkdwn } from './mrkdwn.js';
 
-/** Block Kit as elements. `use(control, choice)` is called when a button is clicked or an option picked. */
+/** Block Kit as elements. `use(control, choice)` is called when a button is clicked or an option chosen. */
 export function drawBlocks(blocks, { names, use, errors = {} }) {
   const text = (object) => (object.type === 'mrkdwn' ? mrkdwn(object.text, names) : object.text);
   const div = (className, ...children) => h('div', { className }, children);
 
-  function control(element) {
+  function control({ block_id }, plain) {
+    const element = { ...plain, block_id };
     if (element.type === 'button') {
       const className = element.style ?? '';
       if (element.url) return h('a', { href: element.url, target: '_blank', rel: 'noreferrer' }, element.text.text);
       return h('button', { type: 'button', className, onclick: () => use(element) }, element.text.text);
     }
-    const menu = select(element);
-    menu.onchange = () => {
-      use(element, menu.value);
-      menu.value = '';
+    const onclick = async () => {
+      const choice = await chosen(element);
+      if (choice) await use(element, choice);
     };
-    return menu;
+    return h('button', { type: 'button', ariaHasPopup: 'menu', onclick }, `${element.placeholder?.text ?? '⋯'} ▾`);
   }
 
   function field({ block_id: name, element, optional }) {
@@ -35,8 +36,12 @@ export function drawBlocks(blocks, { names, use, errors = {} }) {
         'context',
         block.elements.map((element) => div('text', text(element))),
       ),
-    actions: (block) => div('actions', block.elements.map(control)),
-    section: ({ text: body, fields, accessory }) =>
+    actions: (block) =>
+      div(
+        'actions',
+        block.elements.map((element) => control(block, element)),
+      ),
+    section: ({ text: body, fields, accessory, block_id }) =>
       div(
         'section',
         div(
@@ -48,7 +53,7 @@ export function drawBlocks(blocks, { names, use, errors = {} }) {
               fields.map((one) => div('text', text(one))),
             ),
         ),
-        accessory && control(accessory),
+        accessory && control({ block_id }, accessory),
       ),
     input: (block) =>
       h(

@@ -48,9 +48,15 @@ function inline(text, names) {
   return [...nodes, decode(text.slice(done))];
 }
 
+function localTime(date) {
+  const isToday = date.toDateString() === new Date().toDateString();
+  const day = isToday ? 'today' : date.toLocaleDateString([], { month: 'short', day: 'numeric' });
+  return `${day} at ${date.toLocaleTimeString([], { hour: 'numeric', minute: '2-digit' })}`;
+}
+
 function reference(angled, names) {
   const [target, label] = decode(angled).split('|');
-  if (target.startsWith('!date')) return label;
+  if (target.startsWith('!date')) return localTime(new Date(target.split('^')[1] * 1000));
   const [, sign, id] = /^(@|#|!subteam\^|!)(.*)$/.exec(target) ?? [];
   if (sign) return h('span', { className: 'mention' }, `${sign === '#' ? '#' : '@'}${names[id] ?? id}`);
   const [, channel, seconds, fraction] = /\/archives\/(\w+)\/p(\d+)(\d{6})/.exec(target) ?? [];

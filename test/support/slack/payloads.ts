@@ -3,11 +3,16 @@ import { controlsOf, type Json, optionsOf } from './content.js';
 import { onTheWire } from './methods.js';
 import { APP, type Message, type Modal, TEAM } from './workspace.js';
 
-/** A control is named by its action_id or label: the whole of it, its start, or a pattern. */
+/** A control is named by its action_id, its label or `block_id/action_id`: the whole of it, its start, or a pattern. */
 export type ControlName = string | RegExp;
 
 export function controlNamed(surface: Message | Modal, name: ControlName): Json {
-  return pick(controlsOf(surface), name, (one) => [one.action_id, one.label], 'control');
+  return pick(
+    controlsOf(surface),
+    name,
+    (one) => [one.action_id, one.label, `${one.block_id}/${one.action_id}`],
+    'control',
+  );
 }
 
 /** The entry of `actions` that a click on a control sends. A menu needs `choice`, an option's value or label. */

@@ -91,7 +91,7 @@ function resolvedMessage(view: AlertView): Message {
 function leadLines({ overview: { open, oneRoot }, diagnosis }: AlertView, worst: AlertRow): string[] {
   const summary = diagnosis?.summary ?? worst.cause?.summary ?? '';
   if (open.length === 1) {
-    if (worst.lull) return [worst.lull === 'fixing' ? servingSentence(worst) : '', `The cause was: ${summary}`];
+    if (worst.lull) return [worst.lull === 'fixing' ? servingSentence(worst) : `The cause was: ${summary}`];
     const isOwnImpact = diagnosis?.workload && worst.subject.kind === worst.target.kind;
     const waiting = diagnosis ? diagnosis.advice === 'wait' : worst.cause?.waiting;
     const impact = isOwnImpact ? diagnosis.impact.summary : servingSentence(worst);
