@@ -75,9 +75,7 @@ describe.skipIf(noBrowser)('the demo in a browser', () => {
     await page.getByLabel('You are').selectOption('developer');
     await page.reload();
     await apply();
-    await expectInSight(page.locator('.ephemeral', { hasText: 'not an operator' }).first());
-    await page.goto(`${page.url().split('#')[0]}#`);
-    await alert.locator('.replies').click();
+    await page.locator('#modal', { hasText: /not an operator.*@platform.*kubectl/s }).getByRole('button').click();
     expect(await pods.locator('small').allTextContents()).toEqual(['Pending', 'Pending', 'Pending']);
 
     await page.getByLabel('You are').selectOption('operator');
@@ -115,7 +113,6 @@ describe.skipIf(noBrowser)('the demo in a browser', () => {
       await alertOn(name).getByRole('button', { name: 'Apply fix' }).click();
       expect(await page.locator('#confirm').textContent()).not.toContain('…');
       await page.locator('#confirm button[value=yes]').click();
-      await page.getByLabel('Close thread').click();
     }
     await page.getByRole('button', { name: /missing image/ }).click();
     await expect.poll(() => open.count(), { timeout: 120_000 }).toBe(0);

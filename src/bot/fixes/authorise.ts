@@ -1,6 +1,6 @@
 import { operatorsOf, whoMayChange, whyNotOperator } from '../../access/operators.js';
 import type { Block, Control } from '../../slack/blocks.js';
-import { notice } from '../../slack/blocks.js';
+import { modal, notice } from '../../slack/blocks.js';
 import { membershipOf } from '../core/audience.js';
 import { clusterStatus } from '../core/heartbeat.js';
 import { Refusal } from '../core/refusal.js';
@@ -17,6 +17,8 @@ export interface FixClick {
   readonly action: FixRequest['action'];
   readonly origin: ReplyTarget;
   readonly offerId: string;
+  /** A button's, with which a modal can be opened. */
+  readonly triggerId?: string;
   /** For a submission, the id under which the place of the first click is kept. */
   readonly place: Place | string;
 }
@@ -95,9 +97,10 @@ export async function denyClick(services: Services, click: FixClick, error: unkn
     if (!origin.channel) to = { ...origin, ...place };
   }
   const doubt = `${reason} Your click may still go through; if it does, the bot says so here. Clicking again is safe.`;
-  await replyOrRetry(
-    services,
-    to,
-    error instanceof MaybeQueued ? notice(doubt) : refusalMessage(action, reason, recheck, help),
-  );
+  const message = error instanceof MaybeQueued ? notice(doubt) : refusalMessage(action, reason, recheck, help);
+  // A private reply to a message outside a thread lands at the channel's end, which may be far from the button.
+  if (help.length > 0 && click.triggerId && origin.threadTs === origin.ts) {
+    await services.slack.openModal(click.triggerId, modal('Ask an operator', message.blocks)).catch(() => {});
+  }
+  await replyOrRetry(services, to, message);
 }

@@ -72,6 +72,8 @@ test('someone who is no operator learns whom to ask and the command for this clu
   const detail = world.messages.find(({ threadTs }) => threadTs === alert.ts);
   const [refusal] = await world.click(VISITOR, { ...alert, ts: detail.ts, threadTs: alert.ts }, 'apply');
   expect(refusal).toMatchObject({ visibleTo: VISITOR, threadTs: alert.ts });
+  await world.click(VISITOR, alert, 'apply');
+  expect(textOf(world.modals.get(VISITOR))).toBe(textOf(refusal));
   expect(textOf(refusal)).toMatch(
     /Ask <@U0ANN> or <@U0BOB>\.[\s\S]*kubectl '--context=arn:eks\/prod one' -n shop patch/,
   );

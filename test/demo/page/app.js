@@ -43,13 +43,6 @@ async function act(action) {
 
 const useControlOf = (ts) => async (control, choice) => {
   if (control.confirm && !(await confirmed(control.confirm, state.names))) return;
-  const message = state.messages.find((one) => one.ts === ts);
-  // What comes of a fix is told in the message's thread, and Explain answers in the channel.
-  if (/^(apply|undo)/.test(control.action_id) && !message.visibleTo) {
-    history.pushState(null, '', `#${message.channel}/${message.thread_ts ?? ts}`);
-    draw();
-    lists.thread.expectsReply = true;
-  }
   if (control.action_id === 'pick') lists.channel.expectsReply = true;
   await act({ act: 'click', ts, control: `${control.block_id}/${control.action_id}`, choice });
 };
