@@ -18,7 +18,8 @@ function fixClickOf(action: Action, interaction: Click | Submission): FixClick {
   return {
     action,
     origin,
-    offerId: interaction.value, triggerId: interaction.triggerId,
+    offerId: interaction.value,
+    triggerId: interaction.triggerId,
     place: Place.parse({ ...origin, message: interaction.message }),
   };
 }

@@ -75,7 +75,10 @@ describe.skipIf(noBrowser)('the demo in a browser', () => {
     await page.getByLabel('You are').selectOption('developer');
     await page.reload();
     await apply();
-    await page.locator('#modal', { hasText: /not an operator.*@platform.*kubectl/s }).getByRole('button').click();
+    await page
+      .locator('#modal', { hasText: /not an operator.*@platform.*kubectl/s })
+      .getByRole('button')
+      .click();
     expect(await pods.locator('small').allTextContents()).toEqual(['Pending', 'Pending', 'Pending']);
 
     await page.getByLabel('You are').selectOption('operator');

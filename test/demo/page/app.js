@@ -44,7 +44,11 @@ async function act(action) {
 const useControlOf = (ts) => async (control, choice) => {
   if (control.confirm && !(await confirmed(control.confirm, state.names))) return;
   if (control.action_id === 'pick') lists.channel.expectsReply = true;
-  await act({ act: 'click', ts, control: `${control.block_id}/${control.action_id}`, choice });
+  // An edit may renew a block's id while a menu or dialog is open, so the id is sent only where it tells buttons apart.
+  const { blocks = [] } = state.messages.find((message) => message.ts === ts) ?? {};
+  const isAmbiguous = JSON.stringify(blocks).split(`"action_id":"${control.action_id}"`).length > 2;
+  const name = isAmbiguous ? `${control.block_id}/${control.action_id}` : control.action_id;
+  await act({ act: 'click', ts, control: name, choice });
 };
 
 const labelOf = ({ name, is_im }) => (is_im ? 'why-pending (direct)' : `# ${name}`);
