@@ -11,6 +11,7 @@ import {
   pod,
   revision,
   statefulSet,
+  waiting,
   withPods,
 } from '../support/objects.js';
 import { API, api, cordoned } from '../support/shapes.js';
@@ -115,4 +116,10 @@ describe('a workload is short of pods', () => {
     const going = object('v1', 'Namespace', 'shop', { metadata: { deletionTimestamp: minutesAgo(1) } });
     expect(stuckAmong(dead, lingering, pod('shop/task'), going)).toEqual([]);
   });
+});
+
+test("a scheduler's warning does not bear on a pod that has a node", async () => {
+  const objects = api({}, [{ on: 'n1', status: waiting('InvalidImageName') }]);
+  const warning = event(objects.at(-1), 'NonOptimumScheduling', 'not enough CPU near the volume');
+  expect((await explain(API, [node('n1'), objects, warning])).summary).not.toContain('NonOptimumScheduling');
 });

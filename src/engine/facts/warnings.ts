@@ -51,12 +51,12 @@ export function warningsOnPod(context: CauseContext): Warning[] {
     ({ status, type }) => status === 'True' && type !== 'Initialized',
   );
   const since = Math.max(0, ...passed.map(({ lastTransitionTime }) => timeOf(lastTransitionTime) ?? 0));
-  // The scheduler's tally of nodes is checked against our own verdicts.
-  const isTally = ({ reason, message }: Warning) =>
-    reason === 'FailedScheduling' && (stage !== 'unscheduled' || /^(0\/\d+ nodes|no nodes available)/.test(message));
+  // What a scheduler said cannot hold a pod that has a node, and its tally of nodes is checked against our own verdicts.
+  const isSettled = ({ reason, message }: Warning) =>
+    reason.endsWith('Scheduling') && (stage !== 'unscheduled' || /^(0\/\d+ nodes|no nodes available)/.test(message));
   const { reason, message } = pod.status ?? {};
   const stated = reason && message ? [{ about, reason, message }] : [];
-  return [...stated, ...current(about, events, now, since)].filter((warning) => !isTally(warning));
+  return [...stated, ...current(about, events, now, since)].filter((warning) => !isSettled(warning));
 }
 
 /** The warnings on the pod's unbound claims and on its owners. */

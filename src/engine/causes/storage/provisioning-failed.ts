@@ -1,5 +1,6 @@
+import { formatQuantity } from '../../../model/quantity.js';
 import { refOf } from '../../../model/reference.js';
-import { kinded, named, quote, say, type Text } from '../../../model/text.js';
+import { kinded, named, plain, quote, say, type Text } from '../../../model/text.js';
 import { eventEvidence } from '../../facts/kubelet/words.js';
 import { advise } from '../../proposals/proposal.js';
 import type { CauseDefinition } from '../cause.js';
@@ -23,10 +24,25 @@ const CURES: [RegExp, Text][] = [
     /selector is not supported/i,
     say`Create the claim again without its ${'selector'}, or create a volume with those labels`,
   ],
-  [/snapshot|data ?source/i, say`Check that the claim's ${'dataSource'} exists and is ready`],
+  [
+    /(snapshot|data ?source).*(not found|not ready|not bound|being deleted)/i,
+    say`Check that the claim's ${'dataSource'} exists and is ready`,
+  ],
   [/no topology key|accessibility requirements/i, say`Check that the driver's node plugin runs on the chosen node`],
   [/no volume plugin matched/i, say`Move to a CSI driver: this in-tree provisioner has been removed from Kubernetes`],
 ];
+
+/** A restore or a clone cannot be smaller than its source, and the provisioner gives both sizes in bytes. */
+function sizesIn(message: string): Text[] | undefined {
+  const match = /(?:less|smaller) than|greater than or equal/.test(message)
+    ? /\b(\d{7,19})\b\D+\b(\d{7,19})\b/.exec(message)
+    : null;
+  const ascending = match
+    ?.slice(1)
+    .map(BigInt)
+    .sort((a, b) => Number(a - b));
+  return ascending?.map((bytes) => plain(formatQuantity('storage', bytes)));
+}
 
 export const provisioningFailed: CauseDefinition = {
   code: 'provisioning-failed',
@@ -41,6 +57,17 @@ export const provisioningFailed: CauseDefinition = {
     const unshareable =
       cannotShare(storageClass, claim) && /capabilit|access ?mode|multi.?node|ReadWrite/i.test(failure.message);
     const cure = CURES.find(([pattern]) => pattern.test(failure.message))?.[1];
+    const [asked, needed] = /snapshot|source/i.test(failure.message) ? (sizesIn(failure.message) ?? []) : [];
+    if (asked && needed) {
+      const source = plain(/snapshot/i.test(failure.message) ? 'snapshot that it restores' : 'claim that it clones');
+      return claimFinding(context, claim, {
+        summary: say`Claim ${named(claim)} asks for ${asked}, less than the ${needed} of the ${source}, so no volume is made for it.`,
+        links,
+        evidence: [eventEvidence(failure)],
+        root: refOf(claim),
+        proposals: [advise(say`Create claim ${named(claim)} again with at least ${needed}`)],
+      });
+    }
     return claimFinding(context, claim, {
       summary: unshareable
         ? say`Claim ${named(claim)} asks for access mode ${'ReadWriteMany'}, which ${kinded(storageClass)} does not support: the disks of ${driver} attach to one node.`

@@ -49,6 +49,21 @@ describe('a provisioner', () => {
     expect(diagnosis.summary).toContain('“UnauthorizedOperation”');
   });
 
+  it.each([
+    ['snapshot', 'requested volume size 10485760 is less than the size 1073741824 for the source snapshot nightly'],
+    ['clone', 'the source PVC is 1073741824 bytes, and a clone must be greater than or equal to it: 10485760'],
+  ])('refuses a %s that is smaller than its source', async (source, message) => {
+    const { summary, fixes } = await explainMounting([
+      driver(),
+      storageClass('disk'),
+      data(),
+      controller(['n1']),
+      failed(message),
+    ]);
+    expect(summary).toMatch(new RegExp(`asks for 10Mi, less than the 1Gi of the .*${source}`));
+    expect(fixes[0].title).toContain('again with at least 1Gi');
+  });
+
   it('cannot share a disk between nodes', async () => {
     const objects = [
       storageClass('disk', { provisioner: 'ebs.csi.aws.com' }),
