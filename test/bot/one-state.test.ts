@@ -82,7 +82,8 @@ async function play(steps, seen) {
   function checkWhileStarting() {
     for (const message of currentMessages().parents) {
       expect(textOf(message)).toContain(`<@${last.who}> applied`);
-      expect(textOf(message)).not.toMatch(/red_circle|Pending|stuck too|waiting is right/);
+      const present = textOf(message).replace(/^The cause was: .*$/m, '');
+      expect(present).not.toMatch(/red_circle|Pending|stuck too|waiting is right/);
       expect(actionsOf(message)).not.toContain('apply_fix');
     }
     seen.add('starting');

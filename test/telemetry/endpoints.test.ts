@@ -31,9 +31,9 @@ test('one port serves the probes, the metrics and Slack', async () => {
 
 test.each([
   [[], 200, 'ok'],
-  [[{ ready: true }, { ready: false }], 503, 'Cluster c1: the first list is under way.'],
-  [[{ ready: true }, { ready: false, reason: 'Refused.' }], 200, 'ok'],
-  [[{ ready: false, reason: 'Refused.' }], 503, 'Cluster c0: Refused.'],
+  [[{ stale: false }, { stale: true }], 503, 'Cluster c1: the first list is under way.'],
+  [[{ stale: false }, { stale: true, reason: 'Refused.' }], 200, 'ok'],
+  [[{ stale: true, reason: 'Refused.' }], 503, 'Cluster c0: Refused.'],
 ])('readiness with the clusters %j', async (given, status, text) => {
   healths = given;
   expect(await ask('/readyz')).toEqual([status, `${text}\n`]);
