@@ -4,7 +4,7 @@ import { nodeTable } from './node-table.js';
 import { Style, type Terminal } from './style.js';
 
 const STATES: Record<Stage, string> = {
-  'not-created': 'has no pod',
+  'not-created': 'short of pods',
   unscheduled: 'Pending without a node',
   starting: 'Pending on its node',
   unhealthy: 'not healthy',

@@ -13,6 +13,7 @@ export function fixLabel({ diff, steps, proof, insufficient, question }: Fix, is
 
 /** Its side effects, and that Undo will not be offered, unless one of them says so. */
 export function warningsOf({ sideEffects, steps, reversible }: Fix): string[] {
-  const isSaid = sideEffects.some((effect) => /(?<!that step) cannot be undone/.test(effect));
+  const said = steps.every(({ verb }) => verb === 'delete') ? /cannot be undone/ : /(?<!that step) cannot be undone/;
+  const isSaid = sideEffects.some((effect) => said.test(effect));
   return [...new Set(sideEffects), ...(steps.length > 0 && !reversible && !isSaid ? ['It cannot be undone.'] : [])];
 }

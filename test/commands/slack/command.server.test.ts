@@ -85,8 +85,10 @@ describe.each(['socket', 'http'])('in %s mode', (mode) => {
     await slack.operator.click(message, 'snooze', '8h');
     await expect.poll(() => textOf(message)).toMatch(/snoozed/i);
     await slack.operator.command('snoozes');
-    const list = await slack.waitForControl('unsnooze');
-    expect(textOf(list)).toMatch(/shop\/checkout[\s\S]*Snoozed for another [78] hours/);
+    const list = await slack.waitForMessage(
+      (each) => each.visibleTo === USERS.operator && /Snoozed until/.test(textOf(each)),
+    );
+    expect(textOf(list)).toMatch(/shop\/checkout[\s\S]*Snoozed until <!date/);
     await slack.operator.click(list, 'unsnooze');
     await expect.poll(() => textOf(list)).toContain('No alert');
     await expect.poll(() => textOf(message)).not.toMatch(/snoozed/i);

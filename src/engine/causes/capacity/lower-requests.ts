@@ -84,7 +84,7 @@ function askFor(request: Cut, suggested: bigint | undefined, usage: Usage): Prop
     return to < from ? proposalOf([{ ...request, to }]) : say`Enter less than the present ${present}.`;
   };
   const fitting = suggested === undefined ? NOTHING : say`; ${plain(formatQuantity(resource, suggested))} would fit`;
-  const hint = say`It is ${plain(present)} now${fitting}.${describeUsage(resource, usage)}`;
+  const hint = say`It is ${figures(resource, [from])[0]} now${fitting}.${describeUsage(resource, usage)}`;
   return {
     title: say`Lower ${requestName(request)} to a value of your own`,
     fidelity: 'relaxes',

@@ -32,7 +32,7 @@ export const quotaExceeded: CauseDefinition = {
       root: refOf(quota),
       proposals: [
         ...raiseQuota(context, shortfalls, refusal.missing),
-        advise(say`Lower the ${resource} of this or another workload in the namespace`),
+        advise(say`Make this or another workload in the namespace use less of the quota's ${resource}`),
       ],
     });
   },

@@ -103,7 +103,7 @@ export async function holderLinks(context: CauseContext, { quota, resource }: Qu
     largest.map(({ amount }) => amount),
   );
   const shares = largest.map(({ holder }, index) => say`${kinded(holder)} (${plain(amounts[index] ?? '')})`);
-  return shares.length > 0 ? [say`Its ${resource} is held by ${list(shares, 3)}.`] : [];
+  return shares.length > 0 ? [say`Its quota of ${resource} is used by ${list(shares, 3)}.`] : [];
 }
 
 /** Room for so many more of what was refused, in every resource that would then be short. */

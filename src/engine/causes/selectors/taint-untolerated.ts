@@ -141,7 +141,10 @@ export const taintUntolerated: CauseDefinition = {
         ...meant
           .filter((other) => other !== group)
           .slice(0, 2)
-          .map((other) => say`${count(other.nodes.length, 'other node')}: ${list(other.taints.map(formatTaint), 3)}.`),
+          .map(
+            (other) =>
+              say`${count(other.nodes.length, 'other node')} ${agree(other.nodes.length, 'is', 'are')} tainted ${list(other.taints.map(formatTaint), 3)}.`,
+          ),
         missed?.miss?.words ??
           say`The pod has no toleration for ${agree(meant.length * group.taints.length, 'it', 'them')}.`,
       ],
