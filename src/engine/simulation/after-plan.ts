@@ -29,10 +29,15 @@ export function clusterAfter(plan: Plan, snapshot: Snapshot): Snapshot {
   });
 }
 
-/** Reads that see the plan's changes. Quotas read as unused, since the simulation books their usage pod by pod. */
+/**
+ * Reads that see the plan's changes. Quotas read as unused, since the simulation books their usage pod by pod, and a
+ * ReplicaSet forgets the refusal that it met before them.
+ */
 export function lookupAfter(plan: Plan, lookup: Lookup): Lookup {
   const after = <T extends RawObject>(object: T): T => {
     const edited = (editOf(plan, refOf(object))?.after as T | undefined) ?? object;
+    if (edited.kind === 'ReplicaSet')
+      return { ...edited, status: { ...(valueAt(edited, ['status']) as object), conditions: [] } };
     return edited.kind === 'ResourceQuota' ? { ...edited, status: {} } : edited;
   };
   const mapped = <T>(read: Read<T>, map: (value: T) => T): Read<T> =>

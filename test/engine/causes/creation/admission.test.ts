@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { codesOf, wordsOf } from '../../../support/explain.js';
-import { deployment, object, waiting, withPods } from '../../../support/objects.js';
+import { codesOf, explain, wordsOf } from '../../../support/explain.js';
+import { deployment, node, object, revision, waiting, withPods } from '../../../support/objects.js';
 import { offersSteps, writesOf } from '../startup/assigned.js';
 import { explainRefused } from './refused.js';
 
@@ -115,4 +115,13 @@ describe('a webhook that cannot be called', () => {
     });
     expect(diagnosis.summary).toContain('this very workload');
   });
+});
+
+it('proves a fix although the ReplicaSet still records the refusal that it mends', async () => {
+  const message = 'pods "api-r1-" is forbidden: no PriorityClass with name urgent was found';
+  const conditions = [{ type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate', message }];
+  const parent = deployment('shop/api', { priorityClassName: 'urgent' });
+  const replicaSet = revision(parent, 1, [], { replicas: 1, status: { conditions } });
+  const { fixes } = await explain('shop/deployment/api', [node('n1'), parent, replicaSet]);
+  expect(fixes[0]).toMatchObject({ title: 'Remove `priorityClassName`', proof: 'simulated' });
 });
