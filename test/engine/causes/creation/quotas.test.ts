@@ -15,7 +15,7 @@ describe('a quota that is used up', () => {
     const others = withPods(deployment('shop/batch', { replicas: 3, requests: { cpu: '1' } }), ['n1', 'n1', 'n1']);
     const diagnosis = await explainRefused({ replicas: 2, requests: { cpu: '2' }, objects: [full, others] });
     expect(codesOf(diagnosis)).toEqual(['quota-exceeded']);
-    expect(wordsOf(diagnosis)).toMatch(/3 of 4 in use, and 2 more.*held by Deployment shop\/batch \(3\)/s);
+    expect(wordsOf(diagnosis)).toMatch(/3 of 4 in use, and 2 more.*used by Deployment shop\/batch \(3\)/s);
     expect(writesOf(diagnosis)).toEqual({ '/spec/hard/requests.cpu': '7' });
     expect(diagnosis.fixes[0].platform).toEqual(['quotas']);
   });
