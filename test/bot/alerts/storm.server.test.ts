@@ -50,13 +50,15 @@ const gauge = async (name) => {
   return lines.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 };
 
-test('constant churn leaves nothing behind, in Redis or in the watcher', { timeout: 400_000 }, async () => {
+test('constant churn leaves only its history behind', { timeout: 400_000 }, async () => {
   await start({ reopenWithin: '1s', digest: { after: 1, within: '1s' } });
   const keys = async () => (await redis.command('KEYS', '*')) as string[];
   const records = async () => (await keys()).filter((key) => /:(incidents|threads)\./.test(key));
-  // Besides records, only each queue's few fixed keys may stay; a job's own keys come and go.
+  // Besides the history, only a few fixed keys of each queue and process may stay; a job's own keys come and go.
   const strays = async () =>
-    (await keys()).filter((key) => !/:(meta|id|events|marker|stalled-check)$|heartbeats/.test(key));
+    (await keys()).filter(
+      (key) => !/:(meta|id|events|marker|stalled-check)$|:(heartbeats|gateways|probe|history)\b/.test(key),
+    );
 
   const pods = (round) =>
     range(10).map((index) => ({
@@ -73,6 +75,7 @@ test('constant churn leaves nothing behind, in Redis or in the watcher', { timeo
   }
 
   await expect.poll(strays, SLOW).toEqual([]);
+  expect((await keys()).filter((key) => key.includes(':record:history'))).toHaveLength(30);
   expect(await gauge('watched_workloads')).toBe(0);
   expect(await gauge('stuck_pods')).toBe(0);
   expect(slack.messages().map(({ text }) => text)).toEqual(
