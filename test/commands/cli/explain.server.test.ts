@@ -47,7 +47,7 @@ test("with rights in one namespace it uses the context's, and says what it could
   ]);
   const [diagnosis] = JSON.parse(own.stdout).items;
   expect(diagnosis.workload.name).toBe('api');
-  expect(diagnosis.notChecked.join(' ')).toMatch(/Node objects.*not permitted/);
+  expect(diagnosis.notChecked.join(' ')).toMatch(/Node\b.* objects: not permitted/);
   expect(diagnosis.summary).not.toMatch(/has no nodes|no node has/i);
   expect(diagnosis.fixes.filter(({ proof }) => proof === 'simulated')).toEqual([]);
   expect(other).toMatchObject({ code: 1, stdout: '', stderr: expect.stringMatching(/Pod objects: not permitted/) });
