@@ -7,6 +7,7 @@ import { rolloutLimitsOf } from '../facts/rollout.js';
 import { wouldAddNode } from '../integrations/index.js';
 import type { CauseContext, Diagnoser } from '../pipeline/context.js';
 import type { RankedFinding } from '../pipeline/finding.js';
+import { changesSubject } from '../pipeline/rank.js';
 import { FIDELITY, type Proposal } from '../proposals/proposal.js';
 import { letOneMoreGo } from '../proposals/strategy.js';
 import { servingAmong } from '../simulation/rollout.js';
@@ -153,13 +154,15 @@ export class Search {
 
   /** The trial with one more change each: a proposal for what remains, or a strategy that lets an old pod go. */
   #extensionsOf({ proposals, origins, remaining, results, plan, isPlaced }: Trial): Candidate[] {
+    const isKept = origins[0]?.isKept;
     const further = remaining.flatMap((finding) =>
       (finding.proposals ?? [])
         .filter((proposal) => proposal.changes.length > 0 && !givesUpTooMuch([...proposals, proposal]))
+        .filter((proposal) => !isKept || !changesSubject(proposal, this.context.subject))
         .map((proposal) => ({ proposals: [...proposals, proposal], origins: [...origins, finding] })),
     );
     const failed = isPlaced ? undefined : results.find((result) => !succeeded(result, this.context));
-    if (!failed?.rollout.heldByOldPods) return further;
+    if (isKept || !failed?.rollout.heldByOldPods) return further;
     const { object, pods } = failed.simulated;
     const edit = editOf(plan, refOf(object));
     if (edit && !same(valueAt(edit.before, STRATEGY), valueAt(edit.after, STRATEGY))) return further;

@@ -50,6 +50,8 @@ export interface RankedFinding extends Finding {
   readonly tier: number;
   readonly supersedes: readonly string[];
   readonly keepsTemplate: boolean;
+  /** An earlier finding keeps the template, so no fix that starts from this one may change it. */
+  readonly isKept?: boolean;
 }
 
 /** A quotation may leave out a message's wrappers, but keeps its end. */

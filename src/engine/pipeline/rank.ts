@@ -30,7 +30,7 @@ function positionOf({ cause, finding }: Found): number {
   return exact < 0 ? rowFor() : exact;
 }
 
-function changesSubject({ question, changes }: Proposal, subject: ObjectRef): boolean {
+export function changesSubject({ question, changes }: Proposal, subject: ObjectRef): boolean {
   const isOwn = (change: Change) =>
     change.type === 'template'
       ? !change.of
@@ -62,6 +62,7 @@ export function rank(found: readonly Found[], { placement, subject }: CauseConte
       tier,
       supersedes: supersedes.map(({ code }) => code),
       keepsTemplate,
+      isKept,
       proposals: finding.proposals?.filter((proposal) => !isKept || !changesSubject(proposal, subject)),
     });
   }

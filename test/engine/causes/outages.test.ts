@@ -1,6 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { codesOf, explain } from '../../support/explain.js';
-import { deployment, event, minutesAgo, node, pod, revision, statefulSet, withPods } from '../../support/objects.js';
+import {
+  deployment,
+  event,
+  minutesAgo,
+  node,
+  object,
+  pod,
+  revision,
+  statefulSet,
+  withPods,
+} from '../../support/objects.js';
 import { API, api, applicable } from '../../support/shapes.js';
 
 const OLD = { metadata: { creationTimestamp: minutesAgo(50) } };
@@ -32,6 +42,22 @@ describe('after a pool was deleted, no button moves a workload off it', () => {
     const diagnosis = await explain(target, [spot, workload, history]);
     expect(codesOf(diagnosis)).toEqual(['nodes-removed']);
     expect(diagnosis.summary).toContain('`pci-1` was removed');
+    expect(applicable(diagnosis)).toEqual([]);
+  });
+
+  test('nor as the second step of a fix, for a StatefulSet that was restarted since', async () => {
+    const [before, after] = [{}, { restarted: 'yes' }].map((podLabels) =>
+      statefulSet('shop/db', { ...OLD, ...PCI, podLabels }),
+    );
+    const stuck = withPods(before, [{ labels: { app: 'db', 'controller-revision-hash': 'db-1' } }]).at(-1);
+    const past = object('apps/v1', 'ControllerRevision', 'shop/db-1', {
+      ...OLD,
+      revision: 1,
+      data: { spec: { template: before.spec.template } },
+    });
+    const history = [ranOn('shop/db-0', 'pci-1'), removed('pci-1')];
+    const diagnosis = await explain('shop/sts/db', [spot, after, past, stuck, history]);
+    expect(codesOf(diagnosis)).toEqual(['nodes-removed', 'pod-outdated']);
     expect(applicable(diagnosis)).toEqual([]);
   });
 
