@@ -16,7 +16,7 @@ function loss(prepare, keeps) {
   };
 }
 
-/** After these, no fix may change the workload. */
+/** After these, no fix may change the workload's template. */
 export const LOSSES = {
   'pool deleted': loss(
     ({ id, nodes, workload }) => {

@@ -144,9 +144,9 @@ async function judge(admin, healthy, broken, random, { version, quick }) {
   const applicable = simulated.filter(({ steps }) => steps.length > 0);
   const facts = { causes: diagnosis.causes.map(({ code }) => code), summary: diagnosis.summary };
   if (broken.lost) {
-    const change = diagnosis.fixes.find(({ steps }) =>
-      steps.some(({ verb, target }) => verb === 'patch' && target.kind === workload.kind),
-    );
+    const editsTemplate = ({ verb, body }) =>
+      verb === 'patch' && body.some(({ op, path }) => op !== 'test' && path.startsWith('/spec/template'));
+    const change = diagnosis.fixes.find(({ steps }) => steps.some(editsTemplate));
     return { ...facts, fix: change?.title, detail: facts.summary, outcome: change ? 'moved' : 'kept' };
   }
   if (applicable.length === 0) {
