@@ -2,6 +2,7 @@ import { findStuck, renderForViewer } from '../../engine/index.js';
 import { isActive, type Pod } from '../../model/pod.js';
 import { identityOf } from '../../model/reference.js';
 import { getOrCompute } from '../../util/memo.js';
+import { inParallel } from '../../util/parallel.js';
 import { diagnoseTarget } from '../core/diagnose.js';
 import { unlessRefused } from '../core/refusal.js';
 import type { WorkerServices } from '../core/services.js';
@@ -58,17 +59,11 @@ export async function survey(
     ({ target }) => wanted?.has(identityOf(target)) ?? true,
   );
   const deadline = performance.now() + BUDGET_MS;
-  const unread = entries.values();
-
-  async function diagnoseSome() {
-    for (const entry of unread) {
-      if (performance.now() > deadline) return;
-      const options = { fixes: false, logs: false };
-      const report = await unlessRefused(diagnoseTarget(services, snapshot, entry.target, options));
-      entry.cause = report && renderForViewer(report, viewer).causes[0];
-    }
-  }
-
-  await Promise.all(Array.from({ length: AT_ONCE }, diagnoseSome));
+  await inParallel(entries, AT_ONCE, async (entry) => {
+    if (performance.now() > deadline) return;
+    const options = { fixes: false, logs: false };
+    const report = await unlessRefused(diagnoseTarget(services, snapshot, entry.target, options));
+    entry.cause = report && renderForViewer(report, viewer).causes[0];
+  });
   return entries;
 }

@@ -23,10 +23,7 @@ const SLIM_POD_PAGE_SIZE = 2500;
 const LIST_SILENCE_MS = 65_000;
 const NEWLINE = 0x0a;
 
-/**
- * From 1.33 a server encodes a list item by item, and serves an unpaged one from its watch cache, after checking with
- * etcd that the cache is current. An older one would hold the whole answer in memory.
- */
+/** From 1.33 a server encodes a list item by item. An older one would hold the whole answer in memory. */
 export function streamsLists(version: string | undefined): boolean {
   return Number(version?.split('.')[1]) >= 33;
 }

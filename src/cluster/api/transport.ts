@@ -3,7 +3,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { PatchStrategy } from '@kubernetes/client-node/dist/patch.js';
 import { yieldIfBusy } from '../../util/yield.js';
@@ -43,7 +43,7 @@ export interface Response {
 const DEFAULT_SILENCE_MS = 15_000;
 const RETRY_DELAYS_MS = [100, 500];
 const MAX_RETRY_AFTER_MS = 5000;
-const GUNZIP_CHUNK = 64 * 1024;
+const CHUNK = 128 * 1024;
 /** A server is near if it has once answered within this time. Loopback gets longer, and a tunnel still fails the test. */
 const NEAR_MS = { network: 5, loopback: 20 };
 
@@ -67,6 +67,10 @@ export class Transport {
     this.label = `The API server at ${server.origin}${cluster.proxyUrl ? ', or the proxy before it,' : ''}`;
     this.#credentials = new Credentials(this.context, options);
     setMaxListeners(0, this.#closing.signal);
+  }
+
+  get isNear(): boolean {
+    return this.#quickestAnswerMs < NEAR_MS[isLoopback(this.context.server) ? 'loopback' : 'network'];
   }
 
   close(): void {
@@ -123,6 +127,7 @@ export class Transport {
       method: request.method,
       headers: { ...this.#headersOf(request), ...(authorization && { authorization }) },
       signal: this.#closing.signal,
+      ...{ highWaterMark: CHUNK },
     });
     let abandon: (error: Error) => void = noop;
     const silence = setTimeout(() => {
@@ -148,7 +153,7 @@ export class Transport {
     abandon = (error) => incoming.destroy(error);
     const { statusCode = 0, headers } = incoming;
     const zipped = headers['content-encoding'] === 'gzip';
-    const stream = zipped ? pipeline(incoming, createGunzip({ chunkSize: GUNZIP_CHUNK }), noop) : incoming;
+    const stream = zipped ? pipeline(incoming, createGunzip({ chunkSize: CHUNK }), noop) : incoming;
     const body = this.#chunks(stream, silence);
     if (statusCode < 300) return { contentType: headers['content-type'] ?? '', body };
     const status = await text(body).then(JSON.parse).catch(noop);
@@ -161,6 +166,8 @@ export class Transport {
         silence.refresh();
         await yieldIfBusy();
         yield chunk;
+        // A streamed list comes an item at a time. Within a turn they pile up, and are then handled as one chunk.
+        if (chunk.length < CHUNK) await nextTurn();
       }
     } catch (error) {
       throw networkError(this.label, error);
@@ -177,8 +184,7 @@ export class Transport {
   }
 
   #headersOf({ method, accept = 'application/json', body, identity, bulk }: Request): http.OutgoingHttpHeaders {
-    const { server, cluster, user } = this.context;
-    const isNear = this.#quickestAnswerMs < NEAR_MS[isLoopback(server) ? 'loopback' : 'network'];
+    const { cluster, user } = this.context;
     const own = user.impersonateUser && {
       user: user.impersonateUser,
       groups: user['as-groups'],
@@ -188,7 +194,7 @@ export class Transport {
     return {
       accept,
       'user-agent': 'why-pending',
-      ...(!cluster['disable-compression'] && !(bulk && isNear) && { 'accept-encoding': 'gzip' }),
+      ...(!cluster['disable-compression'] && !(bulk && this.isNear) && { 'accept-encoding': 'gzip' }),
       ...(body !== undefined && {
         'content-type': method === 'PATCH' ? PatchStrategy.JsonPatch : 'application/json',
         'content-length': Buffer.byteLength(JSON.stringify(body)),

@@ -1,6 +1,8 @@
 import type { RawObject } from '../../model/raw.js';
 import type { Gap } from '../../model/snapshot.js';
 import { Store } from '../../model/store.js';
+import { inParallel } from '../../util/parallel.js';
+import { listKind } from '../api/cached-list.js';
 import type { Client } from '../api/client.js';
 import { ApiError } from '../api/error.js';
 import { listEach, streamsLists } from '../api/streams.js';
@@ -24,26 +26,34 @@ export interface Selection {
 }
 
 const LIST_ATTEMPTS = 3;
+/** Each needs a connection, and with a near server a handshake costs more than a wait. */
+const NEAR_LISTS_AT_ONCE = 4;
+const PODS = SNAPSHOT_KINDS.find(({ kind }) => kind === 'Pod') as SnapshotKind;
+
+interface ListIntoOptions extends Selection, Omit<LoadOptions, 'namespace'> {
+  readonly unpaged: boolean;
+  /** A resource version of this kind. The server's watch cache may answer once it has reached it. */
+  readonly notOlderThan?: string | undefined;
+  readonly onListing?: () => void;
+}
 
 /** Lists objects of one kind into the store, and returns those that could not be understood. Rejects with an `ApiError`. */
 export async function listInto(
-  client: Client,
+  { transport, discovery }: Client,
   store: Store,
   type: SnapshotKind,
-  {
-    namespace,
-    fieldSelector,
-    unpaged,
-    wholePods,
-    each,
-  }: Selection & Omit<LoadOptions, 'namespace'> & { unpaged: boolean },
+  { namespace, fieldSelector, notOlderThan, onListing, unpaged, wholePods, each }: ListIntoOptions,
 ): Promise<Gap[]> {
   const mirror = snapshotMirror(store, type);
-  const options = { namespace, query: { fieldSelector }, slim: !wholePods, unpaged };
-  await listEach(client.transport, await client.discovery.resolve(type), options, (object) => {
+  const resource = await discovery.resolve(type);
+  const options = { namespace, slim: !wholePods, unpaged };
+  const query = { fieldSelector, resourceVersion: notOlderThan, resourceVersionMatch: notOlderThan && 'NotOlderThan' };
+  const put = (object: RawObject) => {
     mirror.put(object);
     each?.(object);
-  });
+  };
+  if (fieldSelector || notOlderThan) await listEach(transport, resource, { ...options, query }, put);
+  else await listKind(transport, resource, { ...options, onListing }, put);
   return [...mirror.unparsable.values()];
 }
 
@@ -52,7 +62,7 @@ async function loadKind(
   client: Client,
   store: Store,
   type: SnapshotKind,
-  options: LoadOptions,
+  options: LoadOptions & Pick<ListIntoOptions, 'onListing'>,
   streams: boolean,
 ): Promise<Gap[]> {
   const gaps: Gap[] = [];
@@ -98,9 +108,20 @@ export async function loadCluster(client: Client, options: LoadOptions): Promise
   const version = await client.kubeVersion();
   const store = new Store();
   const streams = streamsLists(version.reported);
-  const gaps = (
-    await Promise.all(SNAPSHOT_KINDS.map((type) => loadKind(client, store, type, options, streams)))
-  ).flat();
+  // The pods take longest, and the server is slow to start on them. The rest is read in that time.
+  let onListing = () => {};
+  const turn = new Promise<void>((resolve) => {
+    onListing = resolve;
+  });
+  const unknown = new Map<SnapshotKind, Gap[]>();
+  const load = async (type: SnapshotKind, onListing?: () => void) =>
+    unknown.set(type, await loadKind(client, store, type, { ...options, onListing }, streams));
+  const others = SNAPSHOT_KINDS.filter((type) => type !== PODS);
+  await Promise.all([
+    load(PODS, onListing).finally(onListing),
+    turn.then(() => inParallel(others, client.transport.isNear ? NEAR_LISTS_AT_ONCE : others.length, load)),
+  ]);
+  const gaps = SNAPSHOT_KINDS.flatMap((type) => unknown.get(type) ?? []);
   if (gaps.some(({ kind }) => kind === 'Namespace')) await loadOwnNamespace(client, store, options);
   return { snapshot: store.view(version, gaps), lookup: new LiveLookup(client) };
 }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { yieldIfBusy } from '../../util/yield.js';
+import { listKind } from '../api/cached-list.js';
 import type { Client } from '../api/client.js';
 import type { Resource } from '../api/discovery.js';
 import { ApiError, hasStatus } from '../api/error.js';
-import { listEach, watch } from '../api/streams.js';
+import { watch } from '../api/streams.js';
 import type { Mirror } from '../mirror.js';
 import type { ObjectType } from '../objects.js';
 
@@ -86,7 +87,7 @@ export class Reflector<T = unknown> {
     const startedAt = Date.now();
     const unseen = this.mirror.keys();
     try {
-      this.#resourceVersion = await listEach(
+      this.#resourceVersion = await listKind(
         client.transport,
         resource,
         { namespace, slim: true, unpaged },
@@ -97,6 +98,7 @@ export class Reflector<T = unknown> {
         },
       );
     } catch (error) {
+      if (hasStatus(error, 410)) this.#listBrokeOff = true;
       // Records that may no longer be read would go out of date unnoticed. Pods are kept, and make the cache stale.
       if (hasStatus(error, 403) && this.state.phase === 'forbidden' && this.type.kind !== 'Pod') {
         await this.#drop(this.mirror.keys());
