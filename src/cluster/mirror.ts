@@ -1,4 +1,5 @@
 import { isSameData } from '../model/intern.js';
+import { listedPodSlimmer } from '../model/pod.js';
 import type { RawObject } from '../model/raw.js';
 import { identityOf, keyOf } from '../model/reference.js';
 import type { Gap } from '../model/snapshot.js';
@@ -65,7 +66,11 @@ export class Mirror<T = unknown> {
 export function snapshotMirror(store: Store, { table, kind }: SnapshotKind): Mirror {
   const records = store.tables[table] as LiveTable<unknown, string>;
   const prefix = table === 'workloads' ? identityOf({ kind, name: '' }) : '';
-  return new Mirror(kind, records, (object) => recordOf(table, inCurrentShape(object)), prefix);
+  const slim =
+    table === 'pods'
+      ? (listedPodSlimmer() as (object: RawObject) => unknown)
+      : (object: RawObject) => recordOf(table, inCurrentShape(object));
+  return new Mirror(kind, records, slim, prefix);
 }
 
 export function addOnMirror(kind: string): Mirror<RawObject> {

@@ -1,22 +1,22 @@
 const GENERATION_SIZE = 2048;
 
 /** Remembers only the recent results, so memory stays flat under churn. */
-function recentResults<T>(): (key: string, make: () => T) => T {
+function recentResults<T>(size = GENERATION_SIZE): (key: string, make: (key: string) => T) => T {
   let recent = new Map<string, T>();
   let older = new Map<string, T>();
   return (key, make) => {
     const known = recent.get(key);
     if (known !== undefined) return known;
-    const result = older.get(key) ?? make();
-    if (recent.size >= GENERATION_SIZE) [older, recent] = [recent, new Map()];
+    const result = older.get(key) ?? make(key);
+    if (recent.size >= size) [older, recent] = [recent, new Map()];
     recent.set(key, result);
     return result;
   };
 }
 
-export function memoizeRecent<T>(compute: (text: string) => T): (text: string) => T {
-  const resultFor = recentResults<T>();
-  return (text) => resultFor(text, () => compute(text));
+export function memoizeRecent<T>(compute: (text: string) => T, size?: number): (text: string) => T {
+  const resultFor = recentResults<T>(size);
+  return (text) => resultFor(text, compute);
 }
 
 /** Whether two values of plain data are equal. It is quick when their parts are shared. */

@@ -1,5 +1,7 @@
-import { interner, NONE } from './intern.js';
+import { interner, isSameData, memoizeRecent, NONE } from './intern.js';
 import { type Labels, NO_LABELS } from './labels.js';
+import { type PlacementRules, placementRulesOf } from './placement-rules.js';
+import type { ContainerStatus, PodSpec } from './raw.js';
 import { type Container, isSidecar, type PodAffinityTerm, type PodVolume, type RawPod, timeOf } from './raw.js';
 import { controllerOf, namespaceOf, type Owner } from './reference.js';
 import { heldBy, type Resources, requestsOf } from './requests.js';
@@ -45,6 +47,8 @@ export interface Pod {
   readonly waitingReason: string | undefined;
   readonly claims: readonly PodClaim[];
   readonly footprint: Footprint;
+  /** Lets a forecast move thousands of workloads without reading a pod of each. */
+  readonly rules: PlacementRules | undefined;
 }
 
 const stringInterner = () => interner<string>((text) => text);
@@ -61,13 +65,16 @@ const DISK_SOURCES = [
   'iscsi',
 ] as const;
 
-const [shareNamespace, shareNodeName, sharePhase] = [stringInterner(), stringInterner(), stringInterner()];
+const [shareNamespace, sharePhase] = [stringInterner(), stringInterner()];
+/** It holds the name of every node of the largest cluster. */
+const shareNodeName = memoizeRecent((name) => name, 8192);
 const shareLabels = interner<Labels>(JSON.stringify);
 const shareOwner = interner<Owner>((owner) => `${owner.uid}/${owner.kind}/${owner.name}`);
 const shareFootprint = interner<Footprint>((footprint) =>
   JSON.stringify(footprint, (_, value) => (typeof value === 'bigint' ? String(value) : value)),
 );
 
+const creationTimeOf = memoizeRecent((timestamp) => timeOf(timestamp) ?? 0);
 const orNone = <T>(items: readonly T[] | undefined): readonly T[] => (items?.length ? items : NONE);
 
 export function hostPortsOf(pod: RawPod): HostPort[] {
@@ -106,13 +113,46 @@ export function conditionOf(pod: RawPod, type: string) {
   return pod.status?.conditions?.find((condition) => condition.type === type);
 }
 
+const reasonToWait = ({ state }: ContainerStatus) => state?.waiting?.reason;
+
 function waitingReasonOf(pod: RawPod): string | undefined {
   if (!pod.spec.nodeName) return conditionOf(pod, 'PodScheduled')?.reason;
-  const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
-  return statuses.find((status) => status.state?.waiting?.reason)?.state?.waiting?.reason;
+  const { initContainerStatuses, containerStatuses } = pod.status ?? {};
+  return (initContainerStatuses?.find(reasonToWait) ?? containerStatuses?.find(reasonToWait))?.state?.waiting?.reason;
 }
 
 export function slimPod(pod: RawPod): Pod {
+  return recordOf(pod, shareFootprint(footprintOf(pod)), placementRulesOf(pod.spec));
+}
+
+/** Every pod mounts its token under a name of its own. Decoded for a record, such a volume has nothing else. */
+const isBare = (volume: PodVolume | undefined) => volume !== undefined && Object.keys(volume).length === 1;
+
+function differOnlyInNode({ spec: a, status: was }: RawPod, { spec: b, status: is }: RawPod): boolean {
+  let unmatched = 0;
+  for (const field in a) {
+    const [one, other] = [a[field as keyof PodSpec], b[field as keyof PodSpec]];
+    unmatched++;
+    if (one === other || (field === 'nodeName' && one && other) || isSameData(one, other)) continue;
+    const hasSame = (volume: PodVolume, at: number) =>
+      isBare(volume) ? isBare(b.volumes?.[at]) : isSameData(volume, b.volumes?.[at]);
+    if (field !== 'volumes' || a.volumes?.length !== b.volumes?.length || !a.volumes?.every(hasSame)) return false;
+  }
+  for (const _ in b) unmatched--;
+  return unmatched === 0 && isSameData(was, is);
+}
+
+/** `slimPod` for the pods of a list, which come replica after replica and are never edited. */
+export function listedPodSlimmer(): (pod: RawPod) => Pod {
+  let last: { pod: RawPod; record: Pod } | undefined;
+  return (pod) => {
+    if (last && differOnlyInNode(last.pod, pod)) return recordOf(pod, last.record.footprint, last.record.rules);
+    last = { pod, record: slimPod(pod) };
+    return last.record;
+  };
+}
+
+function recordOf(pod: RawPod, footprint: Footprint, rules: Pod['rules']): Pod {
   const { metadata, spec, status } = pod;
   const owner = controllerOf(pod);
   return {
@@ -121,7 +161,7 @@ export function slimPod(pod: RawPod): Pod {
     uid: metadata.uid ?? '',
     labels: metadata.labels ? shareLabels(metadata.labels) : NO_LABELS,
     owner: owner && shareOwner(owner),
-    createdAt: timeOf(metadata.creationTimestamp) ?? 0,
+    createdAt: creationTimeOf(metadata.creationTimestamp ?? ''),
     terminating: Boolean(metadata.deletionTimestamp),
     nodeName: spec.nodeName ? shareNodeName(spec.nodeName) : undefined,
     nominatedNodeName: status?.nominatedNodeName || undefined,
@@ -129,7 +169,8 @@ export function slimPod(pod: RawPod): Pod {
     ready: conditionOf(pod, 'Ready')?.status === 'True',
     waitingReason: waitingReasonOf(pod),
     claims: orNone(claimsOf(pod)),
-    footprint: shareFootprint(footprintOf(pod)),
+    footprint,
+    rules,
   };
 }
 

@@ -1,10 +1,11 @@
-import { getOrCompute, memoize } from '../util/memo.js';
+import { type Digest, selection } from './digest.js';
 import { type Labels, matcherOf } from './labels.js';
+import { OverlayTable } from './overlay-table.js';
 import type { Pod } from './pod.js';
 import type { Claim, LabelSelector, RawObject } from './raw.js';
 import { identityOf, keyOf, type ObjectRef, type Owner, refOf } from './reference.js';
 import { addTo, type Resources } from './requests.js';
-import { OverlayTable, type Table } from './table.js';
+import type { Table } from './table.js';
 import { locate, recordOf, type TableName, type Tables } from './tables.js';
 import type { KubeVersion } from './version.js';
 import type { Workload } from './workload.js';
@@ -27,14 +28,25 @@ export interface SnapshotChanges {
 }
 
 const MAX_OWNER_DEPTH = 8;
-const matchesAmong = memoize((_: readonly Pod[]) => new Map<string, readonly Pod[]>());
 
 /** The sum of the pods' requests, with their number under `pods`. */
-export const totalRequests = memoize((pods: readonly Pod[]): Resources => {
+export function totalRequests(pods: readonly Pod[]): Resources {
   const sum = { pods: BigInt(pods.length) };
   for (const pod of pods) addTo(sum, pod.footprint.requests);
   return sum;
-});
+}
+
+const REQUESTED: Digest<Pod, Resources> = {
+  id: 'requested',
+  of: totalRequests,
+  update(before, gone, come) {
+    const sum: Record<string, bigint> = { ...before, pods: (before.pods ?? 0n) + BigInt(come.length - gone.length) };
+    for (const pod of come) addTo(sum, pod.footprint.requests);
+    for (const { requests } of gone.map((pod) => pod.footprint))
+      for (const name in requests) sum[name] = (sum[name] ?? 0n) - (requests[name] ?? 0n);
+    return sum;
+  },
+};
 
 /** What the filters need of a cluster: synchronous, indexed, and unchanging. */
 export class Snapshot {
@@ -70,7 +82,7 @@ export class Snapshot {
   }
 
   requestedOn(nodeName: string): Resources {
-    return totalRequests(this.podsOn(nodeName));
+    return this.tables.pods.digest('node', nodeName, REQUESTED);
   }
 
   podsIn(namespace: string): readonly Pod[] {
@@ -79,9 +91,10 @@ export class Snapshot {
 
   /** Pods in any phase whose labels match. */
   podsMatching(namespace: string, selector: LabelSelector | undefined): readonly Pod[] {
-    const pods = this.podsIn(namespace);
-    const key = JSON.stringify(selector ?? null);
-    return getOrCompute(matchesAmong(pods), key, () => filterByLabels(pods, matcherOf(selector)));
+    const matching = selection<Pod>(JSON.stringify(selector ?? null), (pods) =>
+      filterByLabels(pods, matcherOf(selector)),
+    );
+    return this.tables.pods.digest('namespace', namespace, matching);
   }
 
   podsUsingClaim(namespace: string, name: string): readonly Pod[] {

@@ -1,5 +1,7 @@
 import { getOrCompute } from '../util/memo.js';
+import type { Digest } from './digest.js';
 import { NONE } from './intern.js';
+import { OverlayTable } from './overlay-table.js';
 
 /** For each index, the values under which a record is filed; none leaves it out. */
 export type Indexers<T, Index extends string> = Record<Index, (record: T) => string | readonly string[] | undefined>;
@@ -10,6 +12,8 @@ export interface Table<T, Index extends string = never> {
   get(key: string): T | undefined;
   all(): readonly T[];
   by(index: Index, value: string): readonly T[];
+  /** Of the records that `by` lists. */
+  digest<Value>(index: Index, value: string, digest: Digest<T, Value>): Value;
 }
 
 function filedUnder(values: string | readonly string[] | undefined): readonly string[] {
@@ -17,8 +21,35 @@ function filedUnder(values: string | readonly string[] | undefined): readonly st
 }
 
 class Bucket<T> {
-  readonly members = new Set<T>();
-  listed: readonly T[] | undefined;
+  /** A list fills it by appending. Only a removal needs a set. */
+  #members: T[] | Set<T> = [];
+  #listed: readonly T[] | undefined;
+  #digests: Map<string, unknown> | undefined;
+
+  get listed(): readonly T[] {
+    this.#listed ??= [...this.#members];
+    return this.#listed;
+  }
+
+  digest<Value>(digest: Digest<T, Value>): Value {
+    this.#digests ??= new Map();
+    return (this.#digests.get(digest.id) ??
+      getOrCompute(this.#digests, digest.id, () => digest.of(this.listed))) as Value;
+  }
+
+  add(record: T): void {
+    if (!Array.isArray(this.#members)) this.#members.add(record);
+    else if (this.#members.at(-1) !== record) this.#members.push(record);
+    this.#listed = this.#digests = undefined;
+  }
+
+  /** Returns how many are left. */
+  delete(record: T): number {
+    if (Array.isArray(this.#members)) this.#members = new Set(this.#members);
+    this.#members.delete(record);
+    this.#listed = this.#digests = undefined;
+    return this.#members.size;
+  }
 }
 
 /** The table that lists and watches write to. Records are replaced, never edited. */
@@ -50,10 +81,12 @@ export class LiveTable<T, Index extends string = never> implements Table<T, Inde
   }
 
   by(index: Index, value: string): readonly T[] {
+    return this.#buckets.get(index)?.get(value)?.listed ?? NONE;
+  }
+
+  digest<Value>(index: Index, value: string, digest: Digest<T, Value>): Value {
     const bucket = this.#buckets.get(index)?.get(value);
-    if (!bucket) return NONE;
-    bucket.listed ??= [...bucket.members];
-    return bucket.listed;
+    return bucket ? bucket.digest(digest) : digest.of(NONE);
   }
 
   /** Replaces the record, or with undefined removes it. */
@@ -79,106 +112,11 @@ export class LiveTable<T, Index extends string = never> implements Table<T, Inde
 
   #file(buckets: Map<string, Bucket<T>>, values: string | readonly string[] | undefined, record: T): void {
     if (typeof values === 'string') {
-      const bucket = buckets.get(values) ?? getOrCompute(buckets, values, () => new Bucket<T>());
-      bucket.members.add(record);
-      bucket.listed = undefined;
+      (buckets.get(values) ?? getOrCompute(buckets, values, () => new Bucket<T>())).add(record);
     } else if (values?.length) for (const value of values) this.#file(buckets, value, record);
   }
 
   #unfile(buckets: Map<string, Bucket<T>>, values: string | readonly string[] | undefined, record: T): void {
-    for (const value of filedUnder(values)) {
-      const bucket = buckets.get(value);
-      if (!bucket) continue;
-      bucket.members.delete(record);
-      bucket.listed = undefined;
-      if (bucket.members.size === 0) buckets.delete(value);
-    }
-  }
-}
-
-/** The records under one index value, where an overlay differs from its base. */
-class ChangedBucket<T> {
-  /** The overlay's keys whose records are or were filed here. */
-  readonly keys = new Set<string>();
-  /** Once asked for, with what has gone and come since. */
-  listed: readonly T[] | undefined;
-  readonly gone = new Set<T>();
-  readonly come = new Set<T>();
-}
-
-/** Another table with some records different. It costs as much as the differences, not as the table. */
-export class OverlayTable<T, Index extends string = never> implements Table<T, Index> {
-  readonly indexers: Indexers<T, Index>;
-  readonly #base: Table<T, Index>;
-  readonly #own = new Map<string, T | undefined>();
-  readonly #differences = new Map<Index, Map<string, ChangedBucket<T>>>();
-  #listed: readonly T[] | undefined;
-
-  constructor(base: Table<T, Index>, changes: Iterable<readonly [string, T | undefined]> = NONE) {
-    this.#base = base;
-    this.indexers = base.indexers;
-    for (const [key, record] of changes) this.set(key, record);
-  }
-
-  /** For a simulation that moves step by step; nobody else may hold this table. */
-  set(key: string, record: T | undefined): void {
-    this.#mark(key, this.get(key), ({ gone, come }, previous) => come.delete(previous) || gone.add(previous));
-    this.#mark(key, record, ({ come }, next) => come.add(next));
-    this.#own.set(key, record);
-    this.#listed = undefined;
-  }
-
-  /** Called before the base replaces `previous` with `next`, so that this view does not change. */
-  keep(key: string, previous: T | undefined, next: T | undefined): void {
-    if (!this.#own.has(key)) this.#own.set(key, previous);
-    for (const record of [previous, next]) this.#mark(key, record);
-  }
-
-  get(key: string): T | undefined {
-    return this.#own.has(key) ? this.#own.get(key) : this.#base.get(key);
-  }
-
-  all(): readonly T[] {
-    if (this.#own.size === 0) return this.#base.all();
-    this.#listed ??= this.#merge(this.#base.all(), this.#own.keys(), () => true);
-    return this.#listed;
-  }
-
-  by(index: Index, value: string): readonly T[] {
-    const difference = this.#differences.get(index)?.get(value);
-    if (!difference) return this.#base.by(index, value);
-    const { keys, listed, gone, come } = difference;
-    if (listed && gone.size + come.size === 0) return listed;
-    const belongs = (record: T) => filedUnder(this.indexers[index](record)).includes(value);
-    difference.listed = listed
-      ? (gone.size > 0 ? listed.filter((record) => !gone.has(record)) : listed).concat([...come])
-      : this.#merge(this.#base.by(index, value), keys, belongs);
-    gone.clear();
-    come.clear();
-    return difference.listed;
-  }
-
-  #merge(fromBase: readonly T[], keys: Iterable<string>, belongs: (record: T) => boolean): T[] {
-    const hidden = new Set<T | undefined>();
-    const shown: T[] = [];
-    for (const key of keys) {
-      const record = this.#own.get(key);
-      hidden.add(this.#base.get(key));
-      if (record !== undefined && belongs(record)) shown.push(record);
-    }
-    return fromBase.filter((record) => !hidden.has(record)).concat(shown);
-  }
-
-  /** `update` keeps up a list that has been asked for. */
-  #mark(key: string, record: T | undefined, update?: (difference: ChangedBucket<T>, record: T) => unknown): void {
-    if (record === undefined) return;
-    for (const index in this.indexers) {
-      const differences = getOrCompute(this.#differences, index, () => new Map<string, ChangedBucket<T>>());
-      for (const value of filedUnder(this.indexers[index](record))) {
-        const difference = getOrCompute(differences, value, () => new ChangedBucket<T>());
-        difference.keys.add(key);
-        if (difference.listed) update?.(difference, record);
-      }
-    }
+    for (const value of filedUnder(values)) if (buckets.get(value)?.delete(record) === 0) buckets.delete(value);
   }
 }

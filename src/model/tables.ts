@@ -80,7 +80,8 @@ export const TABLES = {
     node: (pod) => (holdsNode(pod) ? pod.nodeName : undefined),
     namespace: (pod) => pod.namespace,
     owner: (pod) => pod.owner?.uid,
-    claim: (pod) => pod.claims.map((claim) => keyOf(pod.namespace, claim.name)),
+    claim: ({ namespace, claims }) =>
+      claims.length > 0 ? claims.map(({ name }) => keyOf(namespace, name)) : undefined,
     trait: traitsOf,
   }),
   namespaces: table(['Namespace'], slimNamespace),

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LiveTable, OverlayTable } from '../../src/model/table.js';
+import { OverlayTable } from '../../src/model/overlay-table.js';
+import { LiveTable } from '../../src/model/table.js';
 
 const KEYS = ['a', 'b', 'c', 'd'];
 const COLOURS = ['red', 'green', 'blue'];

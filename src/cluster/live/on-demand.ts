@@ -36,6 +36,8 @@ class PartialCluster {
   constructor(
     private readonly client: Client,
     private readonly version: KubeVersion,
+    /** The resource version of the pod that is asked about. */
+    private readonly podVersion: string | undefined,
   ) {}
 
   get isComplete(): boolean {
@@ -62,10 +64,13 @@ class PartialCluster {
   }
 
   async #load({ type, ...selection }: Slice): Promise<boolean> {
+    const unpaged = streamsLists(this.version.reported);
     try {
       const gaps = await listInto(this.client, this.#store, type, {
         ...selection,
-        unpaged: streamsLists(this.version.reported),
+        unpaged,
+        // The watch cache has an index of pods by node. To find them in etcd, the server reads every pod.
+        notOlderThan: unpaged && type.kind === 'Pod' ? this.podVersion : undefined,
         each: ({ metadata }) => {
           const controllers = [...(type.table === 'workloads' ? [metadata] : []), ...(metadata.ownerReferences ?? [])];
           for (const { uid } of controllers) this.#namespaceOfUid.set(uid, metadata.namespace);
@@ -125,6 +130,10 @@ class PartialCluster {
         this.#wantIndexed(name, index, value);
         return table.by(index, value);
       },
+      digest: (index, value, digest) => {
+        this.#wantIndexed(name, index, value);
+        return table.digest(index, value, digest);
+      },
     };
   }
 }
@@ -143,7 +152,7 @@ export async function answerOnDemand<T>(
   const [version, read] = await Promise.all([client.kubeVersion(), lookup.get<RawPod>(ref)]);
   const nodeName = found(read)?.spec.nodeName;
   if (read.status === 'unknown' || (read.status === 'found' && !nodeName)) return undefined;
-  const cluster = new PartialCluster(client, version);
+  const cluster = new PartialCluster(client, version, found(read)?.metadata.resourceVersion);
   cluster.wantKey('pods', keyOf(ref.namespace, ref.name));
   if (nodeName) cluster.wantKey('nodes', nodeName);
   for (let round = 0; round < MAX_ROUNDS && (await cluster.loadWanted()); round++) {

@@ -39,6 +39,8 @@ const CONTAINER = {
 
 /** Of a disk, what tells it from another and whether it can be shared. */
 const VOLUME_SOURCE = {
+  1: nested('hostPath', {}),
+  2: nested('emptyDir', {}),
   3: nested('gcePersistentDisk', { 1: string('pdName'), 4: bool('readOnly') }),
   4: nested('awsElasticBlockStore', { 1: string('volumeID'), 4: bool('readOnly') }),
   8: nested('iscsi', { 2: string('iqn'), 6: bool('readOnly') }),
@@ -52,9 +54,12 @@ const VOLUME_SOURCE = {
   29: nested('ephemeral', {}),
 };
 
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+const REQUIREMENT = { 1: string('key'), 2: string('operator'), 3: strings('values') };
+
 const SELECTOR = {
   1: stringMap('matchLabels'),
-  2: nestedList('matchExpressions', { 1: string('key'), 2: string('operator'), 3: strings('values') }),
+  2: nestedList('matchExpressions', REQUIREMENT),
 };
 
 const AFFINITY_TERM = {
@@ -66,16 +71,39 @@ const AFFINITY_TERM = {
   6: strings('mismatchLabelKeys'),
 };
 
+const NODE_TERM = { 1: nestedList('matchExpressions', REQUIREMENT), 2: nestedList('matchFields', REQUIREMENT) };
+
+const AFFINITY = {
+  1: nested('nodeAffinity', { 1: nested(REQUIRED, { 1: nestedList('nodeSelectorTerms', NODE_TERM) }) }),
+  2: nested('podAffinity', { 1: nestedList(REQUIRED, AFFINITY_TERM) }),
+  3: nested('podAntiAffinity', { 1: nestedList(REQUIRED, AFFINITY_TERM) }),
+};
+
+const SPREAD_CONSTRAINT = {
+  1: int32('maxSkew'),
+  2: string('topologyKey'),
+  3: string('whenUnsatisfiable'),
+  4: nested('labelSelector', SELECTOR),
+  5: int32('minDomains'),
+  6: string('nodeAffinityPolicy'),
+  7: string('nodeTaintsPolicy'),
+  8: strings('matchLabelKeys'),
+};
+
 const SPEC = {
   1: nestedList('volumes', { 1: string('name'), 2: inline(VOLUME_SOURCE) }),
   2: nestedList('containers', CONTAINER),
+  7: stringMap('nodeSelector'),
   10: string('nodeName'),
-  18: nested('affinity', {
-    3: nested('podAntiAffinity', { 1: nestedList('requiredDuringSchedulingIgnoredDuringExecution', AFFINITY_TERM) }),
-  }),
+  18: nested('affinity', AFFINITY),
+  19: string('schedulerName'),
   20: nestedList('initContainers', CONTAINER),
+  22: nestedList('tolerations', { 1: string('key'), 2: string('operator'), 3: string('value'), 4: string('effect') }),
   25: int32('priority'),
+  31: string('preemptionPolicy'),
   32: quantityMap('overhead'),
+  33: nestedList('topologySpreadConstraints', SPREAD_CONSTRAINT),
+  39: nestedList('resourceClaims', {}),
   40: nested('resources', REQUESTS),
 };
 

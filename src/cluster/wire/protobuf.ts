@@ -33,6 +33,11 @@ export class Reader {
 
   /** NaN if the bytes end first. Exact up to 2^53. */
   varint(): number {
+    const first = this.bytes[this.at] as number;
+    if (first < 0x80) {
+      this.at++;
+      return first;
+    }
     let value = 0;
     for (let scale = 1; this.at < this.bytes.length; scale *= 128) {
       const byte = this.bytes[this.at++] as number;
@@ -99,13 +104,23 @@ export class Reader {
     return end;
   }
 
+  #repeats(last: Field['last'], start: number, end: number): boolean {
+    const { bytes } = this;
+    const length = end - start;
+    if (length !== last.end - last.start) return false;
+    // A call into Buffer costs as much as comparing this many bytes here, and a name differs within them.
+    const head = Math.min(length, 64);
+    for (let at = 0; at < head; at++) if (bytes[start + at] !== last.bytes[last.start + at]) return false;
+    return head === length || bytes.compare(last.bytes, last.start, last.end, start, end) === 0;
+  }
+
   /** A nested message, list or map. Kubernetes writes the entries of a list or map next to each other. */
   #composite(field: Field, tag: number, start: number, limit: number): unknown {
     const { bytes } = this;
     const { last, form, schema } = field;
     let end = start;
     for (this.at = start; end < limit && this.varint() === tag; this.at = end) end = this.#endOfValue(tag, limit);
-    if (end - start !== last.end - last.start || bytes.compare(last.bytes, last.start, last.end, start, end) !== 0) {
+    if (!this.#repeats(last, start, end)) {
       const values: unknown[] = [];
       for (this.at = start; this.at < end; ) {
         const next = this.#endOfValue(this.varint(), end);
@@ -113,7 +128,9 @@ export class Reader {
         this.at = next;
       }
       last.value = form === 'nested' ? values.at(-1) : form === 'map' ? mapOf(values as MapEntry[]) : values;
-      [last.bytes, last.start, last.end] = [bytes, start, end];
+      last.bytes = bytes;
+      last.start = start;
+      last.end = end;
     }
     this.at = end;
     return last.value;

@@ -1,4 +1,5 @@
 import { labelOf } from '../../model/labels.js';
+import { DEFAULT_SCHEDULER } from '../../model/placement-rules.js';
 import { conditionOf } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
 import { isBound, SELECTED_NODE_ANNOTATION } from '../filters/claims.js';
@@ -36,5 +37,3 @@ export function isHeldBack({ pod, placement }: CauseContext): boolean {
 export function isNew({ now, record }: CauseContext): boolean {
   return now - record.createdAt < 30_000;
 }
-
-export const DEFAULT_SCHEDULER = 'default-scheduler';

@@ -50,8 +50,10 @@ export function requestsIn(spec: ClaimSpec): DeviceRequest[][] {
 
 /** The ResourceClaims of these pods once they are gone. A claim keeps its devices while another pod uses it. */
 export function resourceClaimsReleasedBy(pods: readonly Pod[], snapshot: Snapshot): ResourceClaim[] {
+  const claims = snapshot.tables.resourceClaims.all();
+  if (claims.length === 0) return [];
   const gone = new Set<string | undefined>(pods.map(({ uid }) => uid));
-  return snapshot.tables.resourceClaims.all().flatMap((claim) => {
+  return claims.flatMap((claim) => {
     const users = claim.status?.reservedFor ?? [];
     const others = users.filter(({ uid }) => !gone.has(uid));
     if (others.length === users.length && !gone.has(controllerOf(claim)?.uid)) return [];

@@ -1,10 +1,13 @@
 import { NONE } from '../../model/intern.js';
 import type { Labels } from '../../model/labels.js';
+import { labelOf } from '../../model/labels.js';
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Text } from '../../model/text.js';
+import { groupBy } from '../../util/group.js';
+import { getOrCompute, memoize } from '../../util/memo.js';
 import type { Blocker } from './blocker.js';
 
 /** The pod that is to be placed, and the cluster without it. */
@@ -14,6 +17,10 @@ export interface Incoming {
   readonly labels: Labels;
   readonly snapshot: Snapshot;
   notEvaluated(text: Text): void;
+  /** A plugin that has counted pods beforehand must hear of each replica of the incoming pod that is placed later. */
+  onReplica(count: (replica: Pod, node: Node) => void): void;
+  /** Tells of a short cut to the nodes that may pass without preemption. It may give too many, or give up. */
+  shortlist(find: () => readonly Node[] | undefined): void;
 }
 
 /** How the pods on the node under test differ from the snapshot: nominated pods arrive, preemption's victims leave. */
@@ -60,3 +67,10 @@ export function allOf(checks: readonly Check[]): Check | undefined {
 export function everywhere(blockers: readonly Blocker[]): Check {
   return () => blockers;
 }
+
+/** The nodes of each topology domain. */
+export const nodesByDomain = memoize((nodes: readonly Node[]) => {
+  const byKey = new Map<string, ReadonlyMap<string | undefined, readonly Node[]>>();
+  return (topologyKey: string) =>
+    getOrCompute(byKey, topologyKey, () => groupBy(nodes, ({ labels }) => labelOf(labels, topologyKey)));
+});

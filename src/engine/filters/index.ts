@@ -55,6 +55,10 @@ export interface PreparedFilters {
   devicesChosenOn(node: Node): ReadonlyMap<Device, Demand>;
   /** The lower-priority pods that preemption would remove: none if the pod fits, undefined if no removal is enough. */
   victimsOn(node: Node): readonly Pod[] | undefined;
+  /** True only if no node fits. It is quick, and so may fail to notice that. */
+  isHopeless(): boolean;
+  /** Serves the next replica, after the snapshot's tables have gained one. Only for a pod without volumes or devices. */
+  addReplica(replica: Pod, node: Node): void;
   /** Rules that could not be evaluated. They reject no node, so a fit is not certain while there are any. */
   readonly notEvaluated: Text[];
 }
@@ -83,14 +87,18 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
   const self = cluster.pod(namespace, pod.metadata.name);
   const snapshot = self?.nodeName ? cluster.with({ remove: [podRef(self)] }) : cluster;
   const notEvaluated = new Map<string, Text>();
+  const counters: PreparedFilters['addReplica'][] = [];
+  const shortlists: (() => readonly Node[] | undefined)[] = [];
   const incoming: Incoming = {
     pod,
     namespace,
     labels: pod.metadata.labels ?? NO_LABELS,
     snapshot,
     notEvaluated: (text) => notEvaluated.set(render(text), text),
+    onReplica: (count) => counters.push(count),
+    shortlist: (find) => shortlists.push(find),
   };
-  const checks = FILTERS.flatMap((filter) => filter(incoming) ?? []);
+  const checks = FILTERS.map((filter) => filter(incoming)).filter((check) => check !== undefined);
   const nominees = nomineesAhead(incoming);
   const turnoverOn = (node: Node, leaving: readonly Pod[] = NONE): Turnover => {
     const arriving = nominees.size > 0 ? nominees.get(node.name) : undefined;
@@ -117,6 +125,10 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
       return blockers;
     },
     fits: (node) => fitsWithout(node),
+    isHopeless: () => shortlists.some((find) => find()?.every((node) => !fitsWithout(node))),
+    addReplica(replica, node) {
+      for (const count of counters) count(replica, node);
+    },
     volumesChosenOn(node) {
       chooseVolumes ??= volumeChooser(incoming);
       return chooseVolumes(node);

@@ -5,27 +5,31 @@ import type { Pod } from '../../model/pod.js';
 import type { PodAffinityTerm } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { say } from '../../model/text.js';
+import { groupBy } from '../../util/group.js';
 import { getOrCompute, memoize } from '../../util/memo.js';
-import { countMatchingTerm, namespaceLabelsOf, podsMatchingTerm, termMatches } from './affinity-terms.js';
+import { countMatchingTerm, podsMatchingTerm, termMatches } from './affinity-terms.js';
 import type { Blocker } from './blocker.js';
-import { allOf, type Check, type Filter, type Incoming, type Turnover } from './filter.js';
+import { allOf, type Check, type Filter, type Incoming, nodesByDomain, type Turnover } from './filter.js';
 
 const plugin = 'InterPodAffinity';
 
 /** Pods by the value that their node has for one topology key. */
 type Domains = Map<string, Pod[]>;
 
+function file(pod: Pod, node: Node | undefined, topologyKey: string, domains: Domains): void {
+  const domain = labelOf(node?.labels, topologyKey);
+  if (domain !== undefined) getOrCompute(domains, domain, (): Pod[] => []).push(pod);
+}
+
 function domainsOf(pods: readonly Pod[], topologyKey: string, snapshot: Snapshot): Domains {
   const domains: Domains = new Map();
-  for (const pod of pods) {
-    const domain = labelOf(snapshot.node(pod.nodeName ?? '')?.labels, topologyKey);
-    if (domain !== undefined) getOrCompute(domains, domain, (): Pod[] => []).push(pod);
-  }
+  for (const pod of pods) file(pod, snapshot.node(pod.nodeName ?? ''), topologyKey, domains);
   return domains;
 }
 
 /** Finds a matching pod in the node's topology domain. A node without the topology key has none. */
-function neighbourFinder(domains: Domains, topologyKey: string, matches: (pod: Pod) => boolean) {
+function neighbourFinder(domains: Domains, topologyKey: string, matches: (pod: Pod) => boolean, incoming: Incoming) {
+  incoming.onReplica((replica, node) => matches(replica) && file(replica, node, topologyKey, domains));
   return (node: Node, { arriving, leaving }: Turnover): Pod | undefined => {
     const domain = labelOf(node.labels, topologyKey);
     if (domain === undefined) return undefined;
@@ -46,9 +50,15 @@ function affinityChecks(terms: readonly PodAffinityTerm[], incoming: Incoming): 
     (pod) => matchesAll(pod) && hasSomeKey(snapshot.node(pod.nodeName ?? '')),
   );
   const attractsItself = matchesAll(incoming);
+  incoming.onReplica((replica, node) => attractsItself && hasSomeKey(node) && companions.push(replica));
   const isFirst = ({ leaving }: Turnover) => attractsItself && companions.every((pod) => leaving.includes(pod));
   return terms.map(({ topologyKey }, term) => {
-    const neighbourOf = neighbourFinder(domainsOf(companions, topologyKey, snapshot), topologyKey, matchesAll);
+    const neighbourOf = neighbourFinder(
+      domainsOf(companions, topologyKey, snapshot),
+      topologyKey,
+      matchesAll,
+      incoming,
+    );
     const unlabelled: Blocker[] = [{ plugin, reason: 'affinity', term, topologyKey, missingLabel: true }];
     const alone: Blocker[] = [{ plugin, reason: 'affinity', term, topologyKey, missingLabel: false }];
     return (node, turnover) => {
@@ -70,23 +80,12 @@ function repulsionCheck(neighbourOf: ReturnType<typeof neighbourFinder>, blocker
 /** Above this many matching pods per node, it is faster to search each domain for one than to group them all. */
 const DENSE_MATCHES_PER_NODE = 4;
 
-const nodesByDomain = memoize((nodes: readonly Node[]) => {
-  const byKey = new Map<string, Map<string, Node[]>>();
-  return (topologyKey: string) =>
-    getOrCompute(byKey, topologyKey, () => {
-      const domains = new Map<string, Node[]>();
-      for (const node of nodes) {
-        const domain = labelOf(node.labels, topologyKey);
-        if (domain !== undefined) getOrCompute(domains, domain, (): Node[] => []).push(node);
-      }
-      return domains;
-    });
-});
-
 /** The same answers as `neighbourFinder`, for a term that matches a large share of the cluster's pods. */
-function neighbourSearcher(topologyKey: string, matches: (pod: Pod) => boolean, snapshot: Snapshot) {
+function neighbourSearcher(topologyKey: string, matches: (pod: Pod) => boolean, incoming: Incoming) {
+  const { snapshot } = incoming;
   const domains = nodesByDomain(snapshot.nodes)(topologyKey);
   const firsts = new Map<string, Pod | null>();
+  incoming.onReplica((_, node) => firsts.delete(labelOf(node.labels, topologyKey) ?? ''));
   const search = (domain: string, wanted = matches): Pod | null => {
     for (const { name } of domains.get(domain) ?? NONE) {
       const pod = snapshot.podsOn(name).find(wanted);
@@ -110,11 +109,12 @@ function antiAffinityCheck(rule: PodAffinityTerm, term: number, incoming: Incomi
   const matches = (pod: Pod) => termMatches(rule, incoming, pod, snapshot);
   const neighbourOf =
     countMatchingTerm(rule, incoming, snapshot) > DENSE_MATCHES_PER_NODE * snapshot.nodes.length
-      ? neighbourSearcher(topologyKey, matches, snapshot)
+      ? neighbourSearcher(topologyKey, matches, incoming)
       : neighbourFinder(
           domainsOf(podsMatchingTerm(rule, incoming, snapshot), topologyKey, snapshot),
           topologyKey,
           matches,
+          incoming,
         );
   return repulsionCheck(neighbourOf, (holder) => ({ plugin, reason: 'anti-affinity', term, topologyKey, holder }));
 }
@@ -127,31 +127,31 @@ function keysRepelling(holder: Pod, incoming: Incoming): readonly string[] {
   return keys ?? NONE;
 }
 
-const repellersOf = memoize((_: readonly Pod[]) => new Map<string, Map<string, Pod[]>>());
+/** Replicas share their footprint and labels, and repel the same pods. */
+const replicasAmong = memoize((pods: readonly Pod[]) => {
+  const byFootprint = [...groupBy(pods, (pod) => pod.footprint).values()];
+  const byLabels = byFootprint.flatMap((some) => [...groupBy(some, (pod) => pod.labels).values()]);
+  return byLabels.flatMap((some) => [...groupBy(some, (pod) => pod.namespace).values()]);
+});
 
 /** The assigned pods whose own anti-affinity selects the incoming pod, by topology key. */
-function repellersByKey(holders: readonly Pod[], incoming: Incoming): Map<string, Pod[]> {
-  const { snapshot, namespace, labels } = incoming;
-  if (holders.length === 0) return new Map();
-  const identity = JSON.stringify([namespace, labels, namespaceLabelsOf(namespace, snapshot)]);
-  return getOrCompute(repellersOf(holders), identity, () => {
-    const byKey = new Map<string, Pod[]>();
-    let previous: Pod | undefined;
-    let keys: readonly string[] = NONE;
-    for (const pod of holders) {
-      const isReplica =
-        pod.footprint === previous?.footprint && pod.labels === previous.labels && pod.namespace === previous.namespace;
-      if (!isReplica) keys = keysRepelling(pod, incoming);
-      previous = pod;
-      if (keys.length > 0) for (const key of keys) getOrCompute(byKey, key, (): Pod[] => []).push(pod);
+function repellersByKey(incoming: Incoming): Map<string, Pod[]> {
+  const { snapshot, namespace } = incoming;
+  const byKey = new Map<string, Pod[]>();
+  for (const holders of [snapshot.podsWithAntiAffinity(namespace), snapshot.podsWithAntiAffinity()]) {
+    for (const alike of replicasAmong(holders)) {
+      for (const key of keysRepelling(alike[0], incoming)) byKey.set(key, (byKey.get(key) ?? []).concat(alike));
     }
-    return byKey;
-  });
+  }
+  return byKey;
 }
 
 function existingAntiAffinityCheck(topologyKey: string, domains: Domains, incoming: Incoming): Check {
-  const neighbourOf = neighbourFinder(domains, topologyKey, (pod) =>
-    keysRepelling(pod, incoming).includes(topologyKey),
+  const neighbourOf = neighbourFinder(
+    domains,
+    topologyKey,
+    (pod) => keysRepelling(pod, incoming).includes(topologyKey),
+    incoming,
   );
   return repulsionCheck(neighbourOf, (holder) => ({ plugin, reason: 'existing-anti-affinity', topologyKey, holder }));
 }
@@ -162,10 +162,8 @@ export const interPodAffinity: Filter = (incoming) => {
   const repelling = pod.spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   const terms = [...attracting, ...repelling];
   const repelled = new Map<string, Domains>();
-  const near = repellersByKey(snapshot.podsWithAntiAffinity(incoming.namespace), incoming);
-  const far = repellersByKey(snapshot.podsWithAntiAffinity(), incoming);
-  for (const key of new Set([...near.keys(), ...far.keys()])) {
-    const domains = domainsOf([...(near.get(key) ?? []), ...(far.get(key) ?? [])], key, snapshot);
+  for (const [key, repellers] of repellersByKey(incoming)) {
+    const domains = domainsOf(repellers, key, snapshot);
     if (domains.size > 0) repelled.set(key, domains);
   }
   // The scheduler then skips the plugin, and so overlooks the anti-affinity of nominated pods.

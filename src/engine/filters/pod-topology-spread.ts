@@ -9,7 +9,8 @@ import type { Snapshot } from '../../model/snapshot.js';
 import { untolerated } from '../../model/taints.js';
 import { getOrCompute, memoize } from '../../util/memo.js';
 import type { Blocker } from './blocker.js';
-import { allOf, type Check, type Filter } from './filter.js';
+import type { Incoming } from './filter.js';
+import { allOf, type Check, type Filter, nodesByDomain } from './filter.js';
 
 /** One DoNotSchedule constraint, as the scheduler counts it. */
 interface Spread {
@@ -19,9 +20,11 @@ interface Spread {
   /** With `matchLabelKeys` merged in. */
   readonly selector: LabelSelector | undefined;
   /** Matching pods in every domain that counts. */
-  readonly counts: ReadonlyMap<string, number>;
+  readonly counts: Map<string, number>;
   /** The emptiest domain's count, or zero while there are fewer domains than `minDomains`. */
-  readonly minimum: number;
+  minimum: number;
+  /** An empty selector matches the incoming pod, yet the scheduler counts no other pod for it. */
+  readonly countsPods: boolean;
   readonly matchesSelf: boolean;
   /** Whether the node is eligible: it has every constraint's key and passes the inclusion policies. */
   includes(node: Node): boolean;
@@ -59,6 +62,7 @@ function minimumOf(counts: ReadonlyMap<string, number>, { minDomains = 1 }: Spre
   return minimum;
 }
 
+const MOST_DOMAINS_SHORTLISTED = 32;
 const MOST_RULES_KEPT = 16;
 const domainsAmong = memoize((_: readonly Node[]) => new Map<string, ReadonlyMap<string, number>>());
 
@@ -94,9 +98,8 @@ function spreadsOf(pod: RawPod, snapshot: Snapshot): Spread[] {
   return hard.map(([index, constraint]) => {
     const selector = spreadSelectorOf(constraint, pod.metadata.labels);
     const includes = inclusionOf(pod, constraint, keys);
-    // An empty selector matches the incoming pod, yet the scheduler counts no other pod for it.
-    const matching =
-      selector && requirementsOf(selector).length > 0 ? snapshot.podsMatching(namespaceOf(pod), selector) : [];
+    const countsPods = selector !== undefined && requirementsOf(selector).length > 0;
+    const matching = countsPods ? snapshot.podsMatching(namespaceOf(pod), selector) : [];
     const counts = new Map(domainsOf(pod, constraint, keys, snapshot.nodes));
     for (const other of matching) {
       const node =
@@ -106,11 +109,12 @@ function spreadsOf(pod: RawPod, snapshot: Snapshot): Spread[] {
       counts.set(domain, (counts.get(domain) ?? 0) + 1);
     }
     const matchesSelf = matcherOf(selector)(pod.metadata.labels ?? NO_LABELS);
-    return { index, constraint, selector, counts, minimum: minimumOf(counts, constraint), matchesSelf, includes };
+    const minimum = minimumOf(counts, constraint);
+    return { index, constraint, selector, counts, minimum, countsPods, matchesSelf, includes };
   });
 }
 
-function checkOf(spread: Spread, namespace: string): Check {
+function checkOf(spread: Spread, { namespace, snapshot, onReplica, shortlist }: Incoming): Check {
   const { index: constraint, counts } = spread;
   const { topologyKey, maxSkew } = spread.constraint;
   const plugin = 'PodTopologySpread';
@@ -123,6 +127,19 @@ function checkOf(spread: Spread, namespace: string): Check {
     { plugin, reason: 'skew', constraint, topologyKey, domain, counts, minimum, maxSkew },
   ];
   const byDomain = new Map<string, Blocker[]>();
+  onReplica((_, node) => {
+    if (!spread.countsPods || !spread.matchesSelf || !spread.includes(node)) return;
+    const domain = labelOf(node.labels, topologyKey) ?? '';
+    counts.set(domain, (counts.get(domain) ?? 0) + 1);
+    spread.minimum = minimumOf(counts, spread.constraint);
+    byDomain.clear();
+  });
+  shortlist(() => {
+    const domains = nodesByDomain(snapshot.nodes)(topologyKey);
+    if (domains.size > MOST_DOMAINS_SHORTLISTED) return undefined;
+    const open = [...domains].filter(([name]) => name !== undefined && fits(counts.get(name) ?? 0, spread.minimum));
+    return (NONE as readonly Node[]).concat(...open.map(([, nodes]) => nodes));
+  });
   return (node, { arriving, leaving }) => {
     const domain = labelOf(node.labels, topologyKey);
     if (domain === undefined) return unlabelled;
@@ -136,5 +153,6 @@ function checkOf(spread: Spread, namespace: string): Check {
   };
 }
 
-export const podTopologySpread: Filter = ({ pod, snapshot, namespace }) =>
-  allOf(spreadsOf(pod, snapshot).map((spread) => checkOf(spread, namespace)));
+export const podTopologySpread: Filter = (incoming) =>
+  incoming.pod.spec.topologySpreadConstraints &&
+  allOf(spreadsOf(incoming.pod, incoming.snapshot).map((spread) => checkOf(spread, incoming)));

@@ -1,8 +1,8 @@
 import { valueAt } from '../../model/difference.js';
+import { DEFAULT_SCHEDULER } from '../../model/placement-rules.js';
 import { nodeRef } from '../../model/reference.js';
 import { agree, count, join, kinded, list, NOTHING, named, plain, say, type Text } from '../../model/text.js';
 import { MAX_REPLICAS } from '../admission/identity.js';
-import { DEFAULT_SCHEDULER } from '../facts/scheduling.js';
 import type { CauseContext, Diagnoser } from '../pipeline/context.js';
 import type { Fix } from '../pipeline/diagnosis.js';
 import { gapsBearingOn } from '../pipeline/gaps.js';

@@ -37,13 +37,12 @@ type Check = Situation & { readonly isSpent?: boolean };
 const MAX_KINDS_OF_POD = 4;
 
 /** One of each kind: replicas that wait for the same reason, with claims in the same state, are diagnosed alike. */
-function distinct<T>(pods: readonly T[], recordOf: (pod: T) => Pod, snapshot: Snapshot): T[] {
-  const kinds = new Map<string, T>();
-  for (const pod of pods) {
-    const record = recordOf(pod);
+function distinct(pods: readonly Pod[], snapshot: Snapshot): Pod[] {
+  const kinds = new Map<string, Pod>();
+  for (const record of pods) {
     const claims = record.claims.map(({ name }) => snapshot.claim(record.namespace, name));
     const states = claims.map((claim) => [claim?.status?.phase, claim?.spec?.storageClassName]);
-    getOrCompute(kinds, JSON.stringify([stageOf(record), record.waitingReason, states]), () => pod);
+    getOrCompute(kinds, JSON.stringify([stageOf(record), record.waitingReason, states]), () => record);
   }
   return [...kinds.values()].slice(0, MAX_KINDS_OF_POD);
 }
@@ -52,7 +51,7 @@ function distinct<T>(pods: readonly T[], recordOf: (pod: T) => Pod, snapshot: Sn
 const stuckPodsOf = memoize(async (context: CauseContext): Promise<StuckPod[]> => {
   const { snapshot, lookup, workload, record } = context;
   const pending = workload ? snapshot.podsOf(workload).filter(isPending) : [];
-  const others = distinct([record, ...pending], (pod) => pod, snapshot).filter(({ uid }) => uid !== record.uid);
+  const others = distinct([record, ...pending], snapshot).filter(({ uid }) => uid !== record.uid);
   const read = others.map(async (other) => {
     const pod = found(await lookup.get<RawPod>(podRef(other)));
     return pod ? [{ stage: stageOf(slimPod(pod)), pod, events: await eventsOf({ record: other }, lookup) }] : [];
@@ -125,8 +124,9 @@ async function checksAfter(attempt: Attempt, context: CauseContext): Promise<Che
   const next = own?.simulated.specimen ?? context.pod;
   const lacking = cluster.with({ remove: [podRef(context.record)] });
   const created: Check[] = own ? [{ ...common, stage: 'not-created', pod: unborn(next), snapshot: lacking }] : [];
-  const placed = distinct(own?.sandbox.placed ?? [], slimPod, cluster).flatMap((pod): Check[] => {
-    const { nodeName = '' } = pod.spec;
+  const placed = distinct(own?.sandbox.placed ?? [], cluster).flatMap(({ uid, nodeName = '' }): Check[] => {
+    const pod = own?.sandbox.created.get(uid);
+    if (!pod) return [];
     const settled = { ...common, snapshot: own?.sandbox.snapshot ?? cluster };
     return [
       { ...settled, stage: 'unscheduled', pod: unborn(pod), placement: fittingOn([nodeName], cluster) },

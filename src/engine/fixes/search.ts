@@ -37,7 +37,12 @@ const MAX_TRIALS = 12;
 const ENOUGH = 3;
 const STRATEGY = ['spec', 'strategy'];
 
-const supplyToday = memoize((context: CauseContext) => wouldAddNode(context));
+const getsNodeToday = memoize(
+  async (context: CauseContext) =>
+    context.stage === 'unscheduled' &&
+    context.placement.fitting.length === 0 &&
+    (await wouldAddNode(context)).answer === 'yes',
+);
 
 const departureOf = ({ fidelity }: Proposal) => FIDELITY.indexOf(fidelity);
 
@@ -97,8 +102,7 @@ async function withNewNodes(
   if (!sandbox.unplaced || sandbox.refusal || isDrastic) return proposals;
   const leftOver = { ...context, pod: sandbox.unplaced, snapshot: sandbox.snapshot };
   const { answer, reason } = await wouldAddNode(leftOver, Math.max(1, rollout.wanted - rollout.nodes.length));
-  if (answer !== 'yes' || (context.stage === 'unscheduled' && (await supplyToday(context)).answer === 'yes'))
-    return proposals;
+  if (answer !== 'yes' || (await getsNodeToday(context))) return proposals;
   const assumption = say`${last.assumption ? say`${last.assumption} ` : NOTHING}A new node would take the pod then. ${reason}`;
   return [...proposals.slice(0, -1), { ...last, assumption, awaitsNodes: true }];
 }

@@ -2,6 +2,7 @@ import type { V1ValidatingAdmissionPolicy, V1ValidatingWebhookConfiguration } fr
 import { same } from '../../model/difference.js';
 import { labelOf, selects } from '../../model/labels.js';
 import { found } from '../../model/lookup.js';
+import { DEFAULT_SCHEDULER } from '../../model/placement-rules.js';
 import { claimsOf } from '../../model/pod.js';
 import type { CsiNode } from '../../model/raw.js';
 import { type LabelSelector, type RawPod, type Stored, timeOf } from '../../model/raw.js';
@@ -9,7 +10,7 @@ import { namespaceOf, type ObjectRef } from '../../model/reference.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { kinded, named, say } from '../../model/text.js';
 import { findCsiWorkloads } from '../facts/addons/csi-workloads.js';
-import { DEFAULT_SCHEDULER, schedulerNameOf } from '../facts/scheduling.js';
+import { schedulerNameOf } from '../facts/scheduling.js';
 import { namespaceLabelsOf } from '../filters/affinity-terms.js';
 import { canProvision, classOf, isBound, SELECTED_NODE_ANNOTATION } from '../filters/claims.js';
 import { driverOfProvisioner } from '../filters/in-tree.js';

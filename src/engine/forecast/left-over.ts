@@ -91,7 +91,7 @@ function withoutDrained(snapshot: Snapshot, pod: RawPod, scene: Scene): Snapshot
 }
 
 /** The cluster as a trial leaves it, with the participant's pods left over in it. */
-export function aftermathOf(participant: Participant, { trial, rollout }: Result, scene: Scene): Sources {
+async function aftermathOf(participant: Participant, { trial, rollout }: Result, scene: Scene): Promise<Sources> {
   const { sandbox } = trial;
   const [first] = rollout.leftOver;
   const pods = rollout.leftOver.filter(({ stage }) => stage !== 'not-created').slice(0, MAX_SHOWN_PENDING);
@@ -102,7 +102,7 @@ export function aftermathOf(participant: Participant, { trial, rollout }: Result
     conditions: isRefused ? [{ type: 'ReplicaFailure', status: 'True' }] : [],
   };
   const objects: (RawObject & { status?: object })[] = [
-    ...pods.map((replica) => asReported(replica, scene)),
+    ...(await Promise.all(pods.map((replica) => scene.specimens.inFull(asReported(replica, scene))))),
     ...(creator ? [{ ...creator, status: { ...(creator as { status?: object }).status, ...status } }] : []),
     ...(trial.usageIn(participant.ref.namespace ?? '')?.current ?? []),
   ];
@@ -115,8 +115,9 @@ export function aftermathOf(participant: Participant, { trial, rollout }: Result
     async get<T extends RawObject>(ref: ObjectRef): Promise<Read<T>> {
       if (ref.kind !== 'Pod' || own.has(identityOf(ref))) return base.get<T>(ref);
       const record = snapshot.pod(ref.namespace ?? '', ref.name);
-      const made = record && sandbox.created.get(record.uid);
-      if (!made) return record ? base.get<T>(ref) : { status: 'missing' };
+      const created = record && sandbox.created.get(record.uid);
+      if (!created) return record ? base.get<T>(ref) : { status: 'missing' };
+      const made = await scene.specimens.inFull(created);
       const conditions = [{ type: 'Ready', status: record.ready ? 'True' : 'False' }];
       const value = {
         ...made,
@@ -166,7 +167,7 @@ export async function diagnoseLeftOver(
   const isRefused = first?.stage === 'not-created';
   if (podName === undefined || (isRefused && !scene.snapshot.workload(participant.ref))) return undefined;
   const target = (isRefused ? { kind, namespace, name } : { kind: 'Pod', namespace, name: podName }) as Target;
-  const report = await investigate(target, aftermathOf(participant, result, scene));
+  const report = await investigate(target, await aftermathOf(participant, result, scene));
   // Kubernetes has not said these things yet.
   const expected = first
     ? [...expectedEvents(first, scene).map(({ message }) => message), scene.obstaclesTo(first.pod)?.unresolved?.report]

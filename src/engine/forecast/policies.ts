@@ -16,6 +16,8 @@ import type { Specimens } from './specimens.js';
 export interface Policies {
   readonly doubts: readonly Doubt[];
   readonly hasQuotas: boolean;
+  /** Whether there is any quota or LimitRange. */
+  readonly judgesPods: boolean;
   /** As the namespace stands before the change. */
   usage(): QuotaUsage;
 }
@@ -63,6 +65,7 @@ export async function policiesIn(
       ...doubtsOver(rangeRead, "The namespace's LimitRanges"),
     ],
     hasQuotas: quotas.length > 0,
+    judgesPods: quotas.length + (found(rangeRead)?.length ?? 0) > 0,
     usage: () => new QuotaUsage(quotas, found(rangeRead) ?? [], held),
   };
 }

@@ -60,6 +60,7 @@ interface Reading extends Sources {
   readonly specimens: Specimens;
   /** Reading templates too takes several times as many requests as copying pods. */
   readonly readsTemplates: boolean;
+  readSpecimen(sample: Pod): Promise<void>;
   /** Told of each kind of pod that may be created. */
   expect(participant: Participant, pod: NewPod): Promise<void>;
 }
@@ -107,7 +108,7 @@ export class Replacements implements Participant {
     for (const [key, [sample]] of groupBy(pods, revisionKey)) {
       if (this.#successors.has(key)) continue;
       this.#successors.set(key, undefined);
-      await specimens.read([sample]);
+      await this.reading.readSpecimen(sample);
       const live = specimens.of(sample);
       if (!sample.owner) continue;
       const fromTemplate = readsTemplates || sample.owner.kind === 'DaemonSet';

@@ -1,3 +1,4 @@
+import { isSameData } from '../../model/intern.js';
 import { found, type Lookup } from '../../model/lookup.js';
 import type { Node } from '../../model/node.js';
 import { isActive, type Pod } from '../../model/pod.js';
@@ -6,7 +7,8 @@ import { controllerOf, identityOf, namespaceOf, type ObjectRef, refOf } from '..
 import type { Snapshot } from '../../model/snapshot.js';
 import { count, say, type Text } from '../../model/text.js';
 import { groupBy } from '../../util/group.js';
-import { getOrCompute } from '../../util/memo.js';
+import { getOrCompute, memoize } from '../../util/memo.js';
+import { inParallel } from '../../util/parallel.js';
 import type { Sources } from '../pipeline/context.js';
 import { Budgets } from './disruption/budgets.js';
 import { belongsToNode, nodesMatching, withNodesOut } from './disruption/nodes.js';
@@ -25,13 +27,10 @@ const MAX_READ_IN_FULL = 200;
 const MAX_WAITING_WORKLOADS = 50;
 const READS_AT_ONCE = 32;
 
-async function inBatches<T>(items: readonly T[], act: (item: T) => Promise<unknown>): Promise<void> {
-  const left = items.toReversed();
-  const work = async () => {
-    for (let item = left.pop(); item !== undefined; item = left.pop()) await act(item);
-  };
-  await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
-}
+/** A record does not say which of a kubelet's features its pod needs. That is of no matter while all have the same. */
+const declareAlike = memoize((nodes: readonly Node[]) =>
+  nodes.every(({ declaredFeatures }) => isSameData(declaredFeatures, nodes[0]?.declaredFeatures)),
+);
 
 /** Pods of one controller, or one bare pod, meet the same obstacles. */
 const obstacleKey = (pod: RawPod) => controllerOf(pod)?.uid ?? identityOf(refOf(pod));
@@ -106,6 +105,16 @@ export class Scene implements Sources {
     return participant;
   }
 
+  /** A request for each of thousands of workloads would take longer than the rest, so their records have to do. */
+  async readSpecimen(sample: Pod): Promise<void> {
+    const mayDo =
+      !this.readsTemplates &&
+      sample.owner?.kind !== 'DaemonSet' &&
+      declareAlike(this.before.snapshot.nodes) &&
+      !(await this.#policiesIn(sample.namespace)).judgesPods;
+    if (!(mayDo && this.specimens.sketch(sample))) await this.specimens.read([sample]);
+  }
+
   /** Reads what could stand in the way of one kind of new pod. */
   async expect(participant: Participant, pod: NewPod): Promise<void> {
     const { specimen } = pod;
@@ -127,14 +136,14 @@ export class Scene implements Sources {
   async #read(): Promise<void> {
     const { snapshot, release } = this;
     for (const workload of release.workloads) this.participants.set(identityOf(workload.ref), workload);
-    await inBatches(release.workloads, async (workload) => {
+    await inParallel(release.workloads, READS_AT_ONCE, async (workload) => {
       await this.expect(workload, workload.newPod);
       const pods = snapshot.podsOf({ uid: snapshot.workload(workload.ref)?.uid ?? 'none' });
       const isCounted = this.policies.get(workload.ref.namespace ?? '')?.hasQuotas;
       await this.specimens.read(isCounted ? pods : pods.filter(({ nodeName }) => !nodeName));
     });
-    await inBatches(release.untouchedPods, (pod) => this.#participantOf(pod));
-    await inBatches(this.#displaced, (pods) => this.expectToLose(pods).then(this.giveWay));
+    await inParallel(release.untouchedPods, READS_AT_ONCE, (pod) => this.#participantOf(pod));
+    await inParallel(this.#displaced, READS_AT_ONCE, (pods) => this.expectToLose(pods).then(this.giveWay));
     await this.#readWaiting();
     await this.#readBudgets();
     const leaving = snapshot.terminatingPods.filter(({ namespace }) => this.policies.get(namespace)?.hasQuotas);
@@ -151,7 +160,7 @@ export class Scene implements Sources {
       .filter(([key]) => !this.participants.has(key))
       .map(([, [pod]]) => pod)
       .sort((a, b) => b.footprint.priority - a.footprint.priority);
-    await inBatches(others.slice(0, MAX_WAITING_WORKLOADS), (pod) => this.#participantOf(pod));
+    await inParallel(others.slice(0, MAX_WAITING_WORKLOADS), READS_AT_ONCE, (pod) => this.#participantOf(pod));
     if (others.length > MAX_WAITING_WORKLOADS)
       this.notChecked.push(
         say`The Pending pods of ${count(others.length - MAX_WAITING_WORKLOADS, 'more workload')}, which may take room that comes free.`,
@@ -160,7 +169,7 @@ export class Scene implements Sources {
 
   async #readBudgets(): Promise<void> {
     const budgets: DisruptionBudget[] = [];
-    await inBatches([...groupBy(this.toEvict, (pod) => pod.namespace)], async ([namespace, pods]) => {
+    await inParallel([...groupBy(this.toEvict, (pod) => pod.namespace)], READS_AT_ONCE, async ([namespace, pods]) => {
       const read = await this.lookup.list<DisruptionBudget>({
         apiVersion: 'policy/v1',
         kind: 'PodDisruptionBudget',

@@ -1,18 +1,41 @@
 import { found, type Lookup } from '../../model/lookup.js';
-import type { Pod } from '../../model/pod.js';
+import { type Pod, slimPod } from '../../model/pod.js';
+import { formatQuantity } from '../../model/quantity.js';
 import type { RawPod } from '../../model/raw.js';
 import { podRef } from '../../model/reference.js';
 import { groupBy } from '../../util/group.js';
 import { revisionKey } from '../simulation/simulate.js';
 
-/** One whole pod of each revision, read beforehand so that a simulation has it at hand. */
+/** A pod that the filters treat as they would the recorded one, if the record says enough for that. */
+function sketchOf({ namespace, name, labels, owner, claims, footprint, rules }: Pod): RawPod | undefined {
+  if (!rules || !owner || footprint.hostPorts.length + footprint.disks.length > 0) return undefined;
+  const amounts = Object.entries(footprint.requests).map(([resource, amount]) => [
+    resource,
+    formatQuantity(resource, amount),
+  ]);
+  const containers = [{ name: 'all', resources: { requests: Object.fromEntries(amounts) } }];
+  const unused = claims.map(({ name: claimName }) => ({ claimName }));
+  const volumes = rules.volumes?.map((volume) =>
+    volume.persistentVolumeClaim ? { ...volume, persistentVolumeClaim: unused.shift() } : volume,
+  );
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { namespace, name, labels, ownerReferences: [{ ...owner, controller: true }] },
+    spec: { ...rules, volumes, containers, priority: footprint.priority },
+  };
+}
+
+/** One pod of each revision, read beforehand so that a simulation has it at hand. */
 export class Specimens {
   readonly #pods = new Map<string, RawPod>();
+  readonly #sketches = new Map<string, { sample: Pod; sketch: RawPod }>();
 
   constructor(private readonly lookup: Lookup) {}
 
   of(pod: Pod): RawPod | undefined {
-    return this.#pods.get(revisionKey(pod));
+    const key = revisionKey(pod);
+    return this.#pods.get(key) ?? this.#sketches.get(key)?.sketch;
   }
 
   async read(pods: readonly Pod[]): Promise<void> {
@@ -23,5 +46,30 @@ export class Specimens {
         if (live) this.#pods.set(key, live);
       }),
     );
+  }
+
+  /** Makes do with the pod's record, if it can. That serves the filters, but not admission or a diagnosis. */
+  sketch(sample: Pod): boolean {
+    const sketch = sketchOf(sample);
+    if (sketch) this.#sketches.set(revisionKey(sample), { sample, sketch });
+    return sketch !== undefined;
+  }
+
+  /** A copy of a sketch as it would be if it were a copy of the real pod. Any other pod is returned as it is. */
+  async inFull(copy: RawPod): Promise<RawPod> {
+    const key = revisionKey(slimPod(copy));
+    const sample = this.#sketches.get(key)?.sample;
+    if (sample) await this.read([sample]);
+    const live = sample && this.#pods.get(key);
+    if (!live) return copy;
+    const volumes = live.spec.volumes?.map(
+      (volume) =>
+        (volume.persistentVolumeClaim && copy.spec.volumes?.find(({ name }) => name === volume.name)) || volume,
+    );
+    return {
+      ...copy,
+      metadata: { ...copy.metadata, annotations: live.metadata.annotations },
+      spec: { ...live.spec, volumes, nodeName: copy.spec.nodeName },
+    };
   }
 }

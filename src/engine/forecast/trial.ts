@@ -1,7 +1,8 @@
 import type { Pod } from '../../model/pod.js';
+import { slimPod } from '../../model/pod.js';
 import type { RawObject, RawPod } from '../../model/raw.js';
 import type { ObjectRef } from '../../model/reference.js';
-import { controllerOf, identityOf, namespaceOf, refOf } from '../../model/reference.js';
+import { identityOf, podRef, refOf } from '../../model/reference.js';
 import { groupBy } from '../../util/group.js';
 import { getOrCompute } from '../../util/memo.js';
 import type { QuotaShortfall } from '../admission/quota.js';
@@ -66,17 +67,19 @@ export class ForecastTrial {
   /** The first of the workload's new pods that got a node, as it was before that. */
   firstPlacedOf(ref: ObjectRef): RawPod | undefined {
     if (!this.#firstPlaced) {
-      const byOwner = groupBy(
-        this.sandbox.placed,
-        ({ metadata }) => metadata.ownerReferences?.[0]?.uid ?? metadata.uid,
-      );
-      this.#firstPlaced = new Map([...byOwner.values()].map(([pod]) => [this.#keyOf(pod), pod.metadata.uid ?? '']));
+      this.#firstPlaced = new Map();
+      let previous: Pod | undefined;
+      for (const pod of this.sandbox.placed) {
+        if (!pod.owner || pod.owner !== previous?.owner)
+          getOrCompute(this.#firstPlaced, this.#keyOf(pod), () => pod.uid);
+        previous = pod;
+      }
     }
     return this.sandbox.created.get(this.#firstPlaced.get(identityOf(ref)) ?? '');
   }
 
   victimsOf(ref: ObjectRef): Pod[] {
-    this.#victims ??= groupBy(this.sandbox.preemptions, ({ by }) => this.#keyOf(by));
+    this.#victims ??= groupBy(this.sandbox.preemptions, ({ by }) => this.#keyOf(slimPod(by)));
     return this.#victims.get(identityOf(ref))?.map(({ victim }) => victim) ?? [];
   }
 
@@ -105,6 +108,9 @@ export class ForecastTrial {
         held: held.get(participant) ?? [],
       });
     }
+    // What the controllers keep of each pod is most of a large trial's memory.
+    this.#runs.clear();
+    this.#turns.length = 0;
     return this;
   }
 
@@ -135,17 +141,16 @@ export class ForecastTrial {
     const rollout = run.outcome();
     this.results.set(participant, { trial: this, rollout, displaced: [], held: [] });
     // One that is stuck stays, for its diagnosis to see.
-    for (const { metadata } of rollout.complete ? sandbox.placed.slice(placedBefore) : []) {
-      const pod = sandbox.snapshot.pod(metadata.namespace ?? '', metadata.name);
+    for (const { namespace, name } of rollout.complete ? sandbox.placed.slice(placedBefore) : []) {
+      const pod = sandbox.snapshot.pod(namespace, name);
       if (pod) sandbox.remove(pod);
     }
   }
 
   /** A CronJob's next run takes part under the CronJob. */
-  #keyOf(pod: RawPod): string {
-    const member = { namespace: namespaceOf(pod), name: pod.metadata.name, owner: controllerOf(pod) };
-    const key = this.scene.keyOf(member);
-    return this.scene.participants.has(key) ? key : identityOf(this.scene.snapshot.workloadOf(member) ?? refOf(pod));
+  #keyOf(pod: Pod): string {
+    const key = this.scene.keyOf(pod);
+    return this.scene.participants.has(key) ? key : identityOf(this.scene.snapshot.workloadOf(pod) ?? podRef(pod));
   }
 
   #ownerOf(pod: Pod): Participant | undefined {

@@ -1,10 +1,17 @@
+import type { Node } from '../../model/node.js';
 import { slimPod } from '../../model/pod.js';
+import type { RawPod } from '../../model/raw.js';
 import { podRef } from '../../model/reference.js';
 import type { Resources } from '../../model/requests.js';
+import type { Snapshot } from '../../model/snapshot.js';
 import { say } from '../../model/text.js';
+import { memoize } from '../../util/memo.js';
 import type { NodeSupply } from '../facts/new-node.js';
+import type { Placement } from '../facts/placement.js';
 import { placementOf } from '../facts/placement.js';
-import { evaluate } from '../filters/index.js';
+import type { Blocker, Verdict } from '../filters/blocker.js';
+import type { PreparedFilters } from '../filters/index.js';
+import { prepareFilters } from '../filters/index.js';
 import type { CauseContext } from '../pipeline/context.js';
 import { autoscalerRooms, autoscalerSupply } from './cluster-autoscaler/supply.js';
 import { karpenterRooms, karpenterSupply } from './karpenter/supply.js';
@@ -14,9 +21,39 @@ export type UnplacedPod = Pick<CauseContext, 'pod' | 'snapshot' | 'lookup' | 'no
 
 const ANSWERS = ['yes', 'unknown', 'no'];
 
+class LazyVerdict implements Verdict {
+  #blockers: readonly Blocker[] | undefined;
+
+  constructor(
+    readonly node: Node,
+    private readonly filters: PreparedFilters,
+  ) {}
+
+  get blockers(): readonly Blocker[] {
+    this.#blockers ??= this.filters.blockersOn(this.node);
+    return this.#blockers;
+  }
+}
+
+/** A forecast asks about a thousand pods, and a few nodes mostly settle whether an autoscaler would look at one. */
+function lazyPlacement(pod: RawPod, snapshot: Snapshot): Placement {
+  const filters = prepareFilters(pod, snapshot);
+  const all = snapshot.nodes.map((node) => new LazyVerdict(node, filters));
+  const sorted = memoize(placementOf);
+  return {
+    all,
+    fitting: [],
+    get intended() {
+      return sorted(all).intended;
+    },
+    get nearest() {
+      return sorted(all).nearest;
+    },
+  };
+}
+
 function contextOf({ pod, snapshot, lookup, now }: UnplacedPod): CauseContext {
   const record = slimPod(pod);
-  let placement: CauseContext['placement'] | undefined;
   return {
     pod,
     snapshot,
@@ -27,11 +64,7 @@ function contextOf({ pod, snapshot, lookup, now }: UnplacedPod): CauseContext {
     namespace: record.namespace,
     workload: undefined,
     subject: podRef(record),
-    // A cluster without an autoscaler never asks for it.
-    get placement() {
-      placement ??= placementOf(evaluate(pod, snapshot).verdicts);
-      return placement;
-    },
+    placement: lazyPlacement(pod, snapshot),
     events: [],
     options: { fixes: false },
     follow: async () => [],

@@ -1,6 +1,6 @@
 import type { Node } from '../../model/node.js';
 import { claimsOf } from '../../model/pod.js';
-import type { PodSpec, RawPod } from '../../model/raw.js';
+import type { RawPod } from '../../model/raw.js';
 import { namespaceOf } from '../../model/reference.js';
 import { requestsOf } from '../../model/requests.js';
 import type { Snapshot } from '../../model/snapshot.js';
@@ -13,18 +13,11 @@ import { reaches, reachOfVolume } from '../filters/volume-topology.js';
 import type { Ordering } from './node-order.js';
 import { attachedElsewhere } from './sandbox-storage.js';
 
-/** Whether where other pods run bears on this one, beyond the room that they take. */
-export const dependsOnOtherPods = memoize(({ affinity, topologySpreadConstraints = [] }: PodSpec) => {
-  const terms = [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap(
-    (rules) => rules?.requiredDuringSchedulingIgnoredDuringExecution ?? [],
-  );
-  return terms.length > 0 || topologySpreadConstraints.some((each) => each.whenUnsatisfiable === 'DoNotSchedule');
-});
-
 const reachesSome = memoize((_: readonly Node[]) => new Map<string, boolean>());
 
 /** After the loss of a zone, this spares thousands of pods a search of every node. */
-function hasVolumeOutOfReach(pod: RawPod, snapshot: Snapshot): boolean {
+export function hasVolumeOutOfReach(pod: RawPod, snapshot: Snapshot): boolean {
+  if (pod.spec.nodeName || !pod.spec.volumes?.length) return false;
   const { nodes, tables } = snapshot;
   return claimsOf(pod).some(({ name }) => {
     const volume = tables.volumes.get(snapshot.claim(namespaceOf(pod), name)?.spec?.volumeName ?? '');
@@ -56,7 +49,7 @@ function loadWith(pod: RawPod, snapshot: Snapshot): (node: Node) => number {
 export function chooseNode(
   pod: RawPod,
   only: Node | undefined,
-  { fits, blockersOn }: PreparedFilters,
+  { fits, blockersOn, isHopeless }: PreparedFilters,
   snapshot: Snapshot,
   { ordering, followsVolumes = false }: { ordering: Ordering; followsVolumes?: boolean },
 ): Node | undefined {
@@ -65,7 +58,8 @@ export function chooseNode(
     return node && !blockersOn(node).some((blocker) => kubeletRefuses(pod, blocker)) ? node : undefined;
   }
   if (only) return [only].find(fits);
-  if (hasVolumeOutOfReach(pod, snapshot)) return undefined;
+
+  if (isHopeless()) return undefined;
   // The scheduler does not look at where a volume is attached, so it may as well pick a node that cannot have it.
   const attached = attachedElsewhere(
     { namespace: namespaceOf(pod), name: pod.metadata.name, claims: claimsOf(pod) },

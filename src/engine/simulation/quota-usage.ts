@@ -1,7 +1,8 @@
 import { formatQuantity, parseAmount } from '../../model/quantity.js';
-import type { LimitRange, RawObject, RawPod, ResourceQuota } from '../../model/raw.js';
+import type { LimitRange, PodSpec, RawObject, RawPod, ResourceQuota } from '../../model/raw.js';
 import { addTo, type Resources } from '../../model/requests.js';
 import { kinded, say, type Text } from '../../model/text.js';
+import { getOrCompute } from '../../util/memo.js';
 import { limitRangeViolations, requestsAboveLimits } from '../admission/limit-range.js';
 import type { QuotaShortfall } from '../admission/quota.js';
 import {
@@ -29,12 +30,19 @@ function uncounted(quota: ResourceQuota, held: Resources): Record<string, bigint
 export class QuotaUsage {
   readonly #shifts = new Map<ResourceQuota, Record<string, bigint>>();
 
+  /** Replicas share their spec. */
+  readonly #breaches = new WeakMap<PodSpec, Text | undefined>();
+
   constructor(
     private readonly quotas: readonly ResourceQuota[],
     private readonly limitRanges: readonly LimitRange[],
     held: Resources,
   ) {
     for (const quota of quotas) this.#shifts.set(quota, uncounted(quota, held));
+  }
+
+  get hasQuotas(): boolean {
+    return this.quotas.length > 0;
   }
 
   /** The quotas with their usage as it is now. */
@@ -50,12 +58,8 @@ export class QuotaUsage {
 
   /** Why the API server would refuse the pod now, or the claims that are created with it. */
   refusal(pod: RawPod, others: readonly RawObject[] = []): Text | undefined {
-    const [excess] = requestsAboveLimits(pod);
-    if (excess) return say`the ${excess.resource} request of ${excess.container} would be above its limit`;
-    const [violation] = limitRangeViolations(pod, this.limitRanges);
-    if (violation)
-      return say`${kinded(violation.range)} would refuse the pod (${violation.rule} of ${violation.resource})`;
-    if (this.quotas.length === 0) return undefined;
+    const breach = getOrCompute(this.#breaches, pod.spec, () => this.#limitBrokenBy(pod));
+    if (breach || !this.hasQuotas) return breach;
     const [over] = [...unmetQuotaDemands(pod, this.quotas), ...quotaShortfalls(pod, this.quotas, this.#shift)];
     if (over) return say`${kinded(over.quota)} would refuse the pod (${over.resource})`;
     const [short] = this.shortfallsOf(others);
@@ -69,6 +73,7 @@ export class QuotaUsage {
 
   /** Counts the pod in, or with -1 out. Its claims outlive it. */
   book(pod: RawPod, sign: 1n | -1n, others: readonly RawObject[] = []): void {
+    if (!this.hasQuotas) return;
     for (const quota of this.quotas.filter((candidate) => quotaCovers(candidate, pod))) {
       const usage = Object.entries(quotaUsageOf(pod)).map(([name, amount]) => [name, amount * sign]);
       this.#add(quota, Object.fromEntries(usage));
@@ -78,6 +83,15 @@ export class QuotaUsage {
 
   bookObjects(objects: readonly RawObject[]): void {
     for (const quota of this.quotas.filter(isUnscoped)) this.#add(quota, objectUsageOf(objects));
+  }
+
+  #limitBrokenBy(pod: RawPod): Text | undefined {
+    const [excess] = requestsAboveLimits(pod);
+    if (excess) return say`the ${excess.resource} request of ${excess.container} would be above its limit`;
+    const [violation] = limitRangeViolations(pod, this.limitRanges);
+    return (
+      violation && say`${kinded(violation.range)} would refuse the pod (${violation.rule} of ${violation.resource})`
+    );
   }
 
   #add(quota: ResourceQuota, usage: Resources): void {

@@ -1,3 +1,4 @@
+import { NONE } from '../../model/intern.js';
 import { claimsOf, type Pod } from '../../model/pod.js';
 import type { Claim, RawObject, RawPod, Volume } from '../../model/raw.js';
 import { namespaceOf } from '../../model/reference.js';
@@ -43,12 +44,15 @@ export function claimOnCreation(written: Claim, snapshot: Snapshot): RawObject[]
   return !volumeName && storageClass && canProvision(storageClass) ? provisioned(claim) : [claim];
 }
 
+const NO_CLAIMS = { objects: NONE, assumed: false };
+
 /** The claims that controllers would create for a new pod. `assumed` says that a volume was made up for one. */
 export function claimsCreatedFor(
   pod: RawPod,
   templates: readonly ClaimTemplate[],
   snapshot: Snapshot,
-): { objects: RawObject[]; assumed: boolean } {
+): { objects: readonly RawObject[]; assumed: boolean } {
+  if (templates.length === 0 && !pod.spec.volumes?.some(({ ephemeral }) => ephemeral)) return NO_CLAIMS;
   const { name: podName, uid = '' } = pod.metadata;
   const namespace = namespaceOf(pod);
   const wanted = [

@@ -1,16 +1,16 @@
 import type { Node } from '../../model/node.js';
+import { OverlayTable } from '../../model/overlay-table.js';
 import { type Pod, slimPod } from '../../model/pod.js';
 import type { PodSpec, RawObject, RawPod } from '../../model/raw.js';
 import { keyOf, namespaceOf } from '../../model/reference.js';
 import { Snapshot } from '../../model/snapshot.js';
-import { OverlayTable } from '../../model/table.js';
 import type { Text } from '../../model/text.js';
 import { resourceClaimsReleasedBy } from '../filters/device-claims.js';
 import { type PreparedFilters, prepareFilters } from '../filters/index.js';
 import { lowestPriorityOf, mayPreempt } from '../filters/preemption.js';
 import { Arrivals } from './arrivals.js';
 import { type CompetingPods, hasRoomFor } from './competing-pods.js';
-import { chooseNode, dependsOnOtherPods } from './node-choice.js';
+import { chooseNode, hasVolumeOutOfReach } from './node-choice.js';
 import type { Ordering } from './node-order.js';
 import type { QuotaUsage } from './quota-usage.js';
 import { resourceClaimsBoundWith } from './sandbox-devices.js';
@@ -50,8 +50,8 @@ export class Sandbox {
   assumesProvisioning = false;
   readonly preemptions: { readonly victim: Pod; readonly by: RawPod }[] = [];
   readonly competitorsPlaced: Pod[] = [];
-  /** The pods that were created and got a node. */
-  readonly placed: RawPod[] = [];
+  /** The pods that were created and got a node, as they were then. */
+  readonly placed: Pod[] = [];
   /** Every pod that was created, by uid. */
   readonly created = new Map<string, RawPod>();
 
@@ -62,8 +62,8 @@ export class Sandbox {
   #suffixes = 0;
   #departures = 0;
   readonly #arrivals = new Arrivals();
-  /** The last placement, whose filters and record serve the next replica if nothing else has happened since. */
-  #last: { pod: RawPod; filters: PreparedFilters; record: Pod; clock: number } | undefined;
+  /** The last placement. Its record serves the next replica, and so may its filters, if nothing has happened since. */
+  #last: { pod: RawPod; filters: PreparedFilters; record: Pod; node: Node; clock: number } | undefined;
 
   constructor(
     private readonly base: Snapshot,
@@ -122,28 +122,30 @@ export class Sandbox {
     const { snapshot } = this;
     const failure = this.#failures.get(pod.spec);
     if (failure?.clock === this.clockFor(pod) && failure.pod.metadata.labels === pod.metadata.labels) return undefined;
-    const last = this.#last?.clock === this.#arrivals.total + this.#departures ? this.#last : undefined;
+    if (!only && hasVolumeOutOfReach(pod, snapshot)) return this.#fail(pod);
+    const last = this.#last;
     const twin = last?.pod.spec === pod.spec && last.pod.metadata.labels === pod.metadata.labels ? last : undefined;
-    const filters = twin?.filters ?? prepareFilters(pod, snapshot);
+    const isNext = twin?.clock === this.#clock;
+    if (isNext) twin.filters.addReplica(twin.record, twin.node);
+    const filters = isNext ? twin.filters : prepareFilters(pod, snapshot);
+    this.#last = undefined;
+    const before = this.#clock;
     if (filters.notEvaluated.length > 0) this.notEvaluated = filters.notEvaluated;
     const node = chooseNode(pod, only, filters, snapshot, this.options) ?? this.#preempt(pod, only, filters);
-    if (!node) {
-      this.unplaced = pod;
-      this.#failures.set(pod.spec, { pod, clock: this.clockFor(pod) });
-      return undefined;
-    }
+    if (!node) return this.#fail(pod);
     const { name, uid = '' } = pod.metadata;
-    const bound = { ...pod, spec: { ...pod.spec, nodeName: node.name }, status: { phase: 'Pending' } };
-    const record = twin ? { ...twin.record, name, uid, nodeName: node.name } : slimPod(bound);
+    const record = twin
+      ? { ...twin.record, name, uid, nodeName: node.name }
+      : slimPod({ ...pod, spec: { ...pod.spec, nodeName: node.name }, status: { phase: 'Pending' } });
     const devices = twin ? [] : resourceClaimsBoundWith(pod, node.name, filters.devicesChosenOn(node), snapshot);
-    if (this.created.has(uid)) this.placed.push(bound);
-    if (record.claims.length > 0) this.#store(claimsSettledOn(node.name, pod, filters.volumesChosenOn(node), snapshot));
+    const { claims, footprint } = record;
+    if (this.created.has(uid)) this.placed.push(record);
+    if (claims.length > 0) this.#store(claimsSettledOn(node.name, pod, filters.volumesChosenOn(node), snapshot));
     this.#store(devices);
     this.#put(record);
     this.#arrivals.add(record);
-    const { claims, footprint } = record;
-    const isPlain = !dependsOnOtherPods(pod.spec) && claims.length + footprint.disks.length + devices.length === 0;
-    this.#last = isPlain ? { pod, filters, record, clock: this.#arrivals.total + this.#departures } : undefined;
+    if (claims.length + footprint.disks.length + devices.length === 0)
+      this.#last = { pod, filters, record, node, clock: before + 1 };
     return record;
   }
 
@@ -172,10 +174,11 @@ export class Sandbox {
 
   remove(pod: Pod): void {
     const { competitors, quotasIn, specimenOf } = this.options;
-    const specimen = this.created.get(pod.uid) ?? specimenOf(pod);
+    const quotas = quotasIn(pod.namespace);
+    const specimen = quotas?.hasQuotas && (this.created.get(pod.uid) ?? specimenOf(pod));
     if (specimen && !this.#removed.has(pod.uid)) {
       this.#removed.add(pod.uid);
-      quotasIn(pod.namespace)?.book(specimen, -1n);
+      quotas.book(specimen, -1n);
     }
     this.#departures++;
     if (!this.holds(pod)) return;
@@ -195,6 +198,15 @@ export class Sandbox {
       this.#arrivals.add(competitor);
       this.competitorsPlaced.push(competitor);
     }
+  }
+
+  get #clock(): number {
+    return this.#arrivals.total + this.#departures;
+  }
+
+  #fail(pod: RawPod): undefined {
+    this.unplaced = pod;
+    this.#failures.set(pod.spec, { pod, clock: this.clockFor(pod) });
   }
 
   #preempt(pod: RawPod, only: Node | undefined, filters: PreparedFilters): Node | undefined {

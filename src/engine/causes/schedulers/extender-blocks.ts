@@ -1,4 +1,5 @@
 import type { V1Service } from '@kubernetes/client-node';
+import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
 import { conditionOf, isActive } from '../../../model/pod.js';
 import type { Stored } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
@@ -7,7 +8,7 @@ import { workloadsLike } from '../../facts/addons/add-on.js';
 import { type AddOnFault, controllerFault } from '../../facts/addons/health.js';
 import type { Extender } from '../../facts/addons/scheduler-config.js';
 import { findSchedulers } from '../../facts/addons/schedulers.js';
-import { DEFAULT_SCHEDULER, isHeldBack, schedulerNameOf } from '../../facts/scheduling.js';
+import { isHeldBack, schedulerNameOf } from '../../facts/scheduling.js';
 import { extenderRefused, storkRejection } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';

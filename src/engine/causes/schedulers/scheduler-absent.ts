@@ -1,7 +1,8 @@
 import { nearestMiss } from '../../../model/near-miss.js';
+import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
 import { kinded, list, say } from '../../../model/text.js';
 import { findSchedulers, isNamedFor, type Scheduler } from '../../facts/addons/schedulers.js';
-import { DEFAULT_SCHEDULER, isHeldBack, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
+import { isHeldBack, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
 import { isHostedScheduler, mayHostSchedulers } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';

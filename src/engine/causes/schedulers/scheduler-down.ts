@@ -1,9 +1,10 @@
+import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
 import { conditionOf } from '../../../model/pod.js';
 import { identityOf } from '../../../model/reference.js';
 import { duration, kinded, say, type Text, within } from '../../../model/text.js';
 import { type AddOnFault, podFault, workloadFault } from '../../facts/addons/health.js';
 import { findSchedulers, type Scheduler } from '../../facts/addons/schedulers.js';
-import { DEFAULT_SCHEDULER, isHeldBack, isNew, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
+import { isHeldBack, isNew, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
 import { meshSidecar } from '../../integrations/index.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';

@@ -1,6 +1,7 @@
+import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
 import { kinded, list, say } from '../../../model/text.js';
 import { findSchedulers, type Scheduler } from '../../facts/addons/schedulers.js';
-import { DEFAULT_SCHEDULER, isHeldBack, isNew, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
+import { isHeldBack, isNew, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';
 import type { CauseContext } from '../../pipeline/context.js';
 import type { Finding } from '../../pipeline/finding.js';
 import { advise } from '../../proposals/proposal.js';

@@ -1,4 +1,5 @@
 import { found } from '../../../model/lookup.js';
+import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
 import { isActive, type Pod } from '../../../model/pod.js';
 import type { Container, PodSpec, PodTemplate, RawPod } from '../../../model/raw.js';
 import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
@@ -6,7 +7,7 @@ import { kinded, say } from '../../../model/text.js';
 import type { Workload } from '../../../model/workload.js';
 import { memoize } from '../../../util/memo.js';
 import type { CauseContext } from '../../pipeline/context.js';
-import { DEFAULT_SCHEDULER, schedulerNameOf } from '../scheduling.js';
+import { schedulerNameOf } from '../scheduling.js';
 import { hasWords, readAddOns, runs, SERVICE_KINDS, withOthersIfFew, workloadsLike } from './add-on.js';
 import { mountedFiles, parseConfig, pickFile } from './config-file.js';
 import { envValue, flagValue, flagValues } from './flags.js';

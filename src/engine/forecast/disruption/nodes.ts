@@ -1,9 +1,9 @@
 import { meets, parseSelector } from '../../../model/labels.js';
 import { nearMisses } from '../../../model/near-miss.js';
 import type { Node } from '../../../model/node.js';
+import { OverlayTable } from '../../../model/overlay-table.js';
 import type { Pod } from '../../../model/pod.js';
 import { Snapshot } from '../../../model/snapshot.js';
-import { OverlayTable } from '../../../model/table.js';
 import { CORDON_TAINT } from '../../../model/taints.js';
 import { list, NOTHING, render, say } from '../../../model/text.js';
 import { TargetError } from '../../pipeline/target.js';
