@@ -13,7 +13,8 @@ export function selection<T>(id: string, select: (records: readonly T[]) => read
     id,
     of: select,
     update(records, allGone, allCome) {
-      const [gone, come] = [select(allGone), select(allCome)];
+      const gone = allGone.length > 0 ? select(allGone) : allGone;
+      const come = select(allCome);
       const joined = come.length > 0 ? records.concat(come) : records;
       if (gone.length === 0) return joined;
       const owed = new Map<T, number>();

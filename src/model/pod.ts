@@ -1,3 +1,4 @@
+import { memoize } from '../util/memo.js';
 import { interner, isSameData, memoizeRecent, NONE } from './intern.js';
 import { type Labels, NO_LABELS } from './labels.js';
 import { type PlacementRules, placementRulesOf } from './placement-rules.js';
@@ -186,4 +187,42 @@ export function isPending(pod: Pod): boolean {
 /** Counts towards its controller's replicas. */
 export function isActive(pod: Pod): boolean {
   return !isFinished(pod) && !pod.terminating;
+}
+
+/** The list, cut wherever a pod differs from the last in what rules look at. Replicas are filed together, so runs are long. */
+export const runsOfReplicas = memoize((pods: readonly Pod[]): readonly (readonly [Pod, ...Pod[]])[] => {
+  const runs: [Pod, ...Pod[]][] = [];
+  let run: [Pod, ...Pod[]] | undefined;
+  for (const pod of pods) {
+    const first = run?.[0];
+    if (first?.labels === pod.labels && first.footprint === pod.footprint && first.namespace === pod.namespace)
+      run?.push(pod);
+    else {
+      run = [pod];
+      runs.push(run);
+    }
+  }
+  return runs;
+});
+
+/** A new replica of the pod. The fields are spelt out, because a copy made by spreading is many times slower. */
+export function replicaOf(model: Pod, name: string, uid: string, nodeName: string, ready: boolean): Pod {
+  const { namespace, labels, owner, createdAt, terminating, claims, footprint, rules } = model;
+  return {
+    namespace,
+    name,
+    uid,
+    labels,
+    owner,
+    createdAt,
+    terminating,
+    nodeName,
+    nominatedNodeName: undefined,
+    phase: ready ? 'Running' : 'Pending',
+    ready,
+    waitingReason: undefined,
+    claims,
+    footprint,
+    rules,
+  };
 }

@@ -2,6 +2,7 @@ import { type Digest, selection } from './digest.js';
 import { type Labels, matcherOf } from './labels.js';
 import { OverlayTable } from './overlay-table.js';
 import type { Pod } from './pod.js';
+import { runsOfReplicas } from './pod.js';
 import type { Claim, LabelSelector, RawObject } from './raw.js';
 import { identityOf, keyOf, type ObjectRef, type Owner, refOf } from './reference.js';
 import { addTo, type Resources } from './requests.js';
@@ -174,12 +175,8 @@ export class Snapshot {
   }
 }
 
-/** Replicas share their labels and are filed together, so most pods need no matching of their own. */
 function filterByLabels(pods: readonly Pod[], matches: (labels: Labels) => boolean): Pod[] {
-  let labels: Labels | undefined;
-  let matched = false;
-  return pods.filter((pod) => {
-    if (pod.labels !== labels) [labels, matched] = [pod.labels, matches(pod.labels)];
-    return matched;
-  });
+  const matching: Pod[] = [];
+  for (const run of runsOfReplicas(pods)) if (matches(run[0].labels)) for (const pod of run) matching.push(pod);
+  return matching;
 }

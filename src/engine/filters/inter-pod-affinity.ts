@@ -2,11 +2,11 @@ import { NONE } from '../../model/intern.js';
 import { labelOf } from '../../model/labels.js';
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
+import { runsOfReplicas } from '../../model/pod.js';
 import type { PodAffinityTerm } from '../../model/raw.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { say } from '../../model/text.js';
-import { groupBy } from '../../util/group.js';
-import { getOrCompute, memoize } from '../../util/memo.js';
+import { getOrCompute } from '../../util/memo.js';
 import { countMatchingTerm, podsMatchingTerm, termMatches } from './affinity-terms.js';
 import type { Blocker } from './blocker.js';
 import { allOf, type Check, type Filter, type Incoming, nodesByDomain, type Turnover } from './filter.js';
@@ -127,19 +127,12 @@ function keysRepelling(holder: Pod, incoming: Incoming): readonly string[] {
   return keys ?? NONE;
 }
 
-/** Replicas share their footprint and labels, and repel the same pods. */
-const replicasAmong = memoize((pods: readonly Pod[]) => {
-  const byFootprint = [...groupBy(pods, (pod) => pod.footprint).values()];
-  const byLabels = byFootprint.flatMap((some) => [...groupBy(some, (pod) => pod.labels).values()]);
-  return byLabels.flatMap((some) => [...groupBy(some, (pod) => pod.namespace).values()]);
-});
-
 /** The assigned pods whose own anti-affinity selects the incoming pod, by topology key. */
 function repellersByKey(incoming: Incoming): Map<string, Pod[]> {
   const { snapshot, namespace } = incoming;
   const byKey = new Map<string, Pod[]>();
   for (const holders of [snapshot.podsWithAntiAffinity(namespace), snapshot.podsWithAntiAffinity()]) {
-    for (const alike of replicasAmong(holders)) {
+    for (const alike of runsOfReplicas(holders)) {
       for (const key of keysRepelling(alike[0], incoming)) byKey.set(key, (byKey.get(key) ?? []).concat(alike));
     }
   }

@@ -18,6 +18,7 @@ import { placeStandingPods } from '../simulation/standing-pods.js';
 import type { NewPod } from './obstacles.js';
 import { type Doubt, ownedBy, type Participant } from './participant.js';
 import type { Specimens } from './specimens.js';
+import { withClaimsOf } from './specimens.js';
 
 type Successor = (pod: Pod, name: string) => RawPod;
 
@@ -26,13 +27,8 @@ function copiesOf(live: RawPod): Successor {
   const { namespace, annotations, ownerReferences } = live.metadata;
   const shared = { ...live.spec, nodeName: undefined };
   return (pod, name) => {
-    const claims = pod.claims.filter(({ ephemeral }) => !ephemeral).map((claim) => ({ claimName: claim.name }));
-    const withOwnClaims = () =>
-      shared.volumes?.map((volume) =>
-        volume.persistentVolumeClaim ? { ...volume, persistentVolumeClaim: claims.shift() } : volume,
-      );
-    const spec = claims.length > 0 ? { ...shared, volumes: withOwnClaims() } : shared;
-    const metadata = { namespace, name, labels: pod.labels, annotations, ownerReferences };
+    const spec = pod.claims.some(({ ephemeral }) => !ephemeral) ? withClaimsOf(pod, shared) : shared;
+    const metadata = { namespace, name, uid: undefined, labels: pod.labels, annotations, ownerReferences };
     return { apiVersion: 'v1', kind: 'Pod', metadata, spec, status: { phase: 'Pending' } };
   };
 }

@@ -11,7 +11,7 @@ import { getOrCompute, memoize } from '../../util/memo.js';
 import { inParallel } from '../../util/parallel.js';
 import type { Sources } from '../pipeline/context.js';
 import { Budgets } from './disruption/budgets.js';
-import { belongsToNode, nodesMatching, withNodesOut } from './disruption/nodes.js';
+import { belongsToNode, nodesMatching, withNodesOut, withoutPodsOn } from './disruption/nodes.js';
 import { admissionDoubts, schedulingDoubts } from './doubts.js';
 import type { PlannedChange } from './forecast.js';
 import { type NewPod, type Obstacles, obstaclesTo } from './obstacles.js';
@@ -39,6 +39,8 @@ const obstacleKey = (pod: RawPod) => controllerOf(pod)?.uid ?? identityOf(refOf(
 export class Scene implements Sources {
   /** With the release applied, the drained nodes cordoned and the lost ones gone; no pod has moved yet. */
   readonly snapshot: Snapshot;
+  /** The same without the lost nodes' pods. */
+  readonly surviving: Snapshot;
   readonly lookup: Lookup;
   readonly now: number;
   readonly giveWay: Sources['giveWay'];
@@ -62,6 +64,7 @@ export class Scene implements Sources {
     readonly lost: readonly Node[],
   ) {
     this.snapshot = withNodesOut(release.snapshot, drained, lost);
+    this.surviving = withoutPodsOn(this.snapshot, lost);
     ({ now: this.now, giveWay: this.giveWay } = before);
     this.lookup = release.lookup;
     this.specimens = new Specimens(this.lookup);

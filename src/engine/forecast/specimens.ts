@@ -1,28 +1,34 @@
 import { found, type Lookup } from '../../model/lookup.js';
 import { type Pod, slimPod } from '../../model/pod.js';
 import { formatQuantity } from '../../model/quantity.js';
-import type { RawPod } from '../../model/raw.js';
+import type { PodSpec, RawPod } from '../../model/raw.js';
 import { podRef } from '../../model/reference.js';
 import { groupBy } from '../../util/group.js';
 import { revisionKey } from '../simulation/simulate.js';
 
+/** A replica's spec, with this pod's claims in place of that one's. */
+export function withClaimsOf({ claims }: Pod, spec: PodSpec): PodSpec {
+  const unused = claims.filter(({ ephemeral }) => !ephemeral).map(({ name }) => ({ claimName: name }));
+  const volumes = spec.volumes?.map((volume) =>
+    volume.persistentVolumeClaim ? { ...volume, persistentVolumeClaim: unused.shift() } : volume,
+  );
+  return { ...spec, volumes };
+}
+
 /** A pod that the filters treat as they would the recorded one, if the record says enough for that. */
-function sketchOf({ namespace, name, labels, owner, claims, footprint, rules }: Pod): RawPod | undefined {
+function sketchOf(pod: Pod): RawPod | undefined {
+  const { namespace, name, labels, owner, footprint, rules } = pod;
   if (!rules || !owner || footprint.hostPorts.length + footprint.disks.length > 0) return undefined;
   const amounts = Object.entries(footprint.requests).map(([resource, amount]) => [
     resource,
     formatQuantity(resource, amount),
   ]);
   const containers = [{ name: 'all', resources: { requests: Object.fromEntries(amounts) } }];
-  const unused = claims.map(({ name: claimName }) => ({ claimName }));
-  const volumes = rules.volumes?.map((volume) =>
-    volume.persistentVolumeClaim ? { ...volume, persistentVolumeClaim: unused.shift() } : volume,
-  );
   return {
     apiVersion: 'v1',
     kind: 'Pod',
     metadata: { namespace, name, labels, ownerReferences: [{ ...owner, controller: true }] },
-    spec: { ...rules, volumes, containers, priority: footprint.priority },
+    spec: withClaimsOf(pod, { ...rules, containers, priority: footprint.priority }),
   };
 }
 

@@ -45,7 +45,7 @@ export class ForecastTrial {
     variant: number,
   ) {
     const ordering = new Ordering(scene.snapshot.nodes, variant);
-    this.sandbox = new Sandbox(scene.snapshot, {
+    this.sandbox = new Sandbox(scene.surviving, {
       ordering,
       mark: FORECAST_MARK,
       preempts: true,
@@ -126,8 +126,8 @@ export class ForecastTrial {
   async #loseNodes(): Promise<void> {
     for (const { name } of this.scene.lost) {
       for (const pod of this.scene.snapshot.podsOn(name)) {
-        if (belongsToNode(pod) || pod.terminating) this.sandbox.remove(pod);
-        else this.#displace(pod);
+        this.sandbox.release(pod);
+        if (!belongsToNode(pod) && !pod.terminating) this.#replace(pod);
       }
       await this.scene.giveWay?.();
     }
@@ -166,11 +166,15 @@ export class ForecastTrial {
   }
 
   #displace(pod: Pod): void {
-    const participant = this.#ownerOf(pod);
-    const run = participant && !participant.alone && !participant.rejection ? this.#runOf(participant) : undefined;
+    this.#replace(pod);
     this.sandbox.remove(pod);
-    run?.lose(pod);
-    if (participant) getOrCompute(this.#displaced, participant, (): Pod[] => []).push(pod);
+  }
+
+  #replace(pod: Pod): void {
+    const participant = this.#ownerOf(pod);
+    if (!participant) return;
+    if (!participant.alone && !participant.rejection) this.#runOf(participant).lose(pod);
+    getOrCompute(this.#displaced, participant, (): Pod[] => []).push(pod);
   }
 
   /** The controllers of preempted pods replace them, and so join in. */

@@ -13,7 +13,9 @@ import type { Blocker, Verdict } from '../filters/blocker.js';
 import type { PreparedFilters } from '../filters/index.js';
 import { prepareFilters } from '../filters/index.js';
 import type { CauseContext } from '../pipeline/context.js';
+import { showsAutoscaler } from './cluster-autoscaler/cluster-autoscaler.js';
 import { autoscalerRooms, autoscalerSupply } from './cluster-autoscaler/supply.js';
+import { showsKarpenter } from './karpenter/karpenter.js';
 import { karpenterRooms, karpenterSupply } from './karpenter/supply.js';
 
 /** A pod that fits no node of the snapshot. It need not exist. */
@@ -54,6 +56,7 @@ function lazyPlacement(pod: RawPod, snapshot: Snapshot): Placement {
 
 function contextOf({ pod, snapshot, lookup, now }: UnplacedPod): CauseContext {
   const record = slimPod(pod);
+  let placement: Placement | undefined;
   return {
     pod,
     snapshot,
@@ -64,7 +67,10 @@ function contextOf({ pod, snapshot, lookup, now }: UnplacedPod): CauseContext {
     namespace: record.namespace,
     workload: undefined,
     subject: podRef(record),
-    placement: lazyPlacement(pod, snapshot),
+    get placement() {
+      placement ??= lazyPlacement(pod, snapshot);
+      return placement;
+    },
     events: [],
     options: { fixes: false },
     follow: async () => [],
@@ -77,7 +83,10 @@ function contextOf({ pod, snapshot, lookup, now }: UnplacedPod): CauseContext {
 /** Whether an autoscaler would add nodes for that many pods like this one, going by its pools and limits alone. */
 export async function wouldAddNode(unplaced: UnplacedPod, replicas = 1): Promise<NodeSupply> {
   const context = contextOf(unplaced);
-  const supplies = await Promise.all([karpenterSupply(context, replicas), autoscalerSupply(context, replicas)]);
+  const supplies = [
+    (await showsKarpenter(context)) ? await karpenterSupply(context, replicas) : undefined,
+    (await showsAutoscaler(context)) ? await autoscalerSupply(context, replicas) : undefined,
+  ];
   const [best] = ANSWERS.flatMap((answer) => supplies.filter((supply) => supply?.answer === answer));
   return best ?? { answer: 'no', reason: say`No autoscaler would add a node for the pod.` };
 }

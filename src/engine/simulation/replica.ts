@@ -27,13 +27,13 @@ export class Replica {
 
   /** False after a failure, until something has happened that could help. */
   get mayAdvance(): boolean {
-    return this.#failedAt !== this.sandbox.clockFor(this.pod);
+    return this.#failedAt < 0 || this.#failedAt !== this.sandbox.clockFor(this.pod);
   }
 
   /** Takes the next of its three steps. */
-  advance(): boolean {
-    if (!this.mayAdvance || this.stage === 'running') return false;
-    const next = this.#attempt();
+  advance(inOneGo = false): boolean {
+    if (this.stage === 'running' || !this.mayAdvance) return false;
+    const next = this.#attempt(inOneGo);
     this.#failedAt = next ? -1 : this.sandbox.clockFor(this.pod);
     this.stage = next ?? this.stage;
     return next !== undefined;
@@ -41,11 +41,11 @@ export class Replica {
 
   /** Takes as many steps as it can; true once it runs. */
   finish(): boolean {
-    while (this.advance());
+    while (this.advance(true));
     return this.stage === 'running';
   }
 
-  #attempt(): Replica['stage'] | undefined {
+  #attempt(inOneGo: boolean): Replica['stage'] | undefined {
     const { pod, sandbox, options } = this;
     if (this.stage === 'not-created') {
       const isCreated = sandbox.create(pod, options.claimTemplates);
@@ -53,7 +53,7 @@ export class Replica {
       return isCreated ? 'unscheduled' : undefined;
     }
     if (this.record) return sandbox.start(pod, this.record) ? 'running' : undefined;
-    this.record = sandbox.place(pod, options.node);
+    this.record = sandbox.place(pod, options.node, inOneGo);
     return this.record && 'starting';
   }
 }

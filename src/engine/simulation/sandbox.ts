@@ -1,6 +1,6 @@
 import type { Node } from '../../model/node.js';
 import { OverlayTable } from '../../model/overlay-table.js';
-import { type Pod, slimPod } from '../../model/pod.js';
+import { type Pod, replicaOf, slimPod } from '../../model/pod.js';
 import type { PodSpec, RawObject, RawPod } from '../../model/raw.js';
 import { keyOf, namespaceOf } from '../../model/reference.js';
 import { Snapshot } from '../../model/snapshot.js';
@@ -117,8 +117,8 @@ export class Sandbox {
     return true;
   }
 
-  /** `only` saves the search for a pod that is tied to one node. */
-  place(pod: RawPod, only?: Node): Pod | undefined {
+  /** `only` saves the search for a pod that is tied to one node. `andStart` saves a step, where nothing is in its way. */
+  place(pod: RawPod, only?: Node, andStart = false): Pod | undefined {
     const { snapshot } = this;
     const failure = this.#failures.get(pod.spec);
     if (failure?.clock === this.clockFor(pod) && failure.pod.metadata.labels === pod.metadata.labels) return undefined;
@@ -134,9 +134,9 @@ export class Sandbox {
     const node = chooseNode(pod, only, filters, snapshot, this.options) ?? this.#preempt(pod, only, filters);
     if (!node) return this.#fail(pod);
     const { name, uid = '' } = pod.metadata;
-    const record = twin
-      ? { ...twin.record, name, uid, nodeName: node.name }
-      : slimPod({ ...pod, spec: { ...pod.spec, nodeName: node.name }, status: { phase: 'Pending' } });
+    const model = twin?.record ?? slimPod({ ...pod, spec: { ...pod.spec, nodeName: node.name }, status: {} });
+    const ready = andStart && model.claims.length === 0 && this.options.canStart?.(pod) !== false;
+    const record = replicaOf(model, name, uid, node.name, ready);
     const devices = twin ? [] : resourceClaimsBoundWith(pod, node.name, filters.devicesChosenOn(node), snapshot);
     const { claims, footprint } = record;
     if (this.created.has(uid)) this.placed.push(record);
@@ -161,6 +161,7 @@ export class Sandbox {
 
   /** Starts a placed pod, unless something that it needs is missing, or is attached to another node. */
   start(pod: RawPod, record: Pod): boolean {
+    if (record.ready) return true;
     const attached = record.claims.length > 0 ? [...attachedElsewhere(record, this.snapshot)] : [];
     if (attached.some((node) => node !== record.nodeName) || this.options.canStart?.(pod) === false) return false;
     this.#put({ ...record, phase: 'Running', ready: true });
@@ -172,20 +173,25 @@ export class Sandbox {
     return this.#tables.pods.get(keyOf(pod.namespace, pod.name))?.uid === pod.uid;
   }
 
-  remove(pod: Pod): void {
-    const { competitors, quotasIn, specimenOf } = this.options;
-    const quotas = quotasIn(pod.namespace);
-    const specimen = quotas?.hasQuotas && (this.created.get(pod.uid) ?? specimenOf(pod));
+  /** Gives back the pod's share of quotas and its devices. Enough for one that the base no longer has. */
+  release(pod: Pod): void {
+    const quotas = this.options.quotasIn(pod.namespace);
+    const specimen = quotas?.hasQuotas && (this.created.get(pod.uid) ?? this.options.specimenOf(pod));
     if (specimen && !this.#removed.has(pod.uid)) {
       this.#removed.add(pod.uid);
       quotas.book(specimen, -1n);
     }
     this.#departures++;
+    this.#store(resourceClaimsReleasedBy([pod], this.snapshot));
+  }
+
+  remove(pod: Pod): void {
+    const { competitors } = this.options;
+    this.release(pod);
     if (!this.holds(pod)) return;
     const node = competitors && pod.nodeName ? this.base.node(pod.nodeName) : undefined;
     const before = node && this.snapshot.requestedOn(node.name);
     this.#tables.pods.set(keyOf(pod.namespace, pod.name), undefined);
-    this.#store(resourceClaimsReleasedBy([pod], this.snapshot));
     if (node && before) this.placeCompetitors(node, (competitor) => !hasRoomFor(competitor, node, before));
   }
 

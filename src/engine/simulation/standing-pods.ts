@@ -5,7 +5,7 @@ import { type Controller, type ControllerRun, servingAmong } from './rollout.js'
 import type { Sandbox } from './sandbox.js';
 
 interface Standing extends Pick<Controller, 'pods'> {
-  /** The pod that takes a lost one's place, where something makes one. */
+  /** A new object for the pod that takes a lost one's place, where something makes one. */
   readonly replace?: (pod: Pod) => RawPod | undefined;
 }
 
@@ -22,19 +22,26 @@ export function placeStandingPods(
   const replicas = new Set<Replica>();
   const queue = new ReplicaQueue();
   const add = (pod: RawPod) => {
-    const replica = new Replica({ ...pod, metadata: { ...pod.metadata } }, sandbox);
+    const replica = new Replica(pod, sandbox);
     replicas.add(replica);
     queue.add(replica);
   };
-  successors.forEach(add);
+  // Each sandbox gives them a uid of its own.
+  for (const pod of successors) add({ ...pod, metadata: { ...pod.metadata } });
+  const lost: Pod[] = [];
+  const replaceLost = () => {
+    for (const successor of lost.splice(0).map((pod) => replace?.(pod))) if (successor) add(successor);
+  };
 
   return {
-    step: () => queue.step() !== undefined,
+    step() {
+      if (lost.length > 0) replaceLost();
+      return queue.step() !== undefined;
+    },
     lose(pod) {
       const replica = kept.delete(pod.uid) ? undefined : [...replicas].find(({ record }) => record?.uid === pod.uid);
       if (replica && replicas.delete(replica)) queue.delete(replica);
-      const successor = replace?.(pod);
-      if (successor) add(successor);
+      lost.push(pod);
     },
     outcome() {
       const nodes = nodesOf([...replicas]);

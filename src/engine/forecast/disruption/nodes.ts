@@ -1,8 +1,10 @@
+import { FilteredTable } from '../../../model/filtered-table.js';
 import { meets, parseSelector } from '../../../model/labels.js';
 import { nearMisses } from '../../../model/near-miss.js';
 import type { Node } from '../../../model/node.js';
 import { OverlayTable } from '../../../model/overlay-table.js';
 import type { Pod } from '../../../model/pod.js';
+import { isFinished } from '../../../model/pod.js';
 import { Snapshot } from '../../../model/snapshot.js';
 import { CORDON_TAINT } from '../../../model/taints.js';
 import { list, NOTHING, render, say } from '../../../model/text.js';
@@ -55,3 +57,11 @@ export function withNodesOut(snapshot: Snapshot, cordoned: readonly Node[], gone
 
 /** DaemonSets' pods and static pods stay with their node. */
 export const belongsToNode = ({ owner }: Pod) => owner?.kind === 'DaemonSet' || owner?.kind === 'Node';
+
+/** The cluster without the pods that hold room on these nodes. */
+export function withoutPodsOn(snapshot: Snapshot, nodes: readonly Node[]): Snapshot {
+  if (nodes.length === 0) return snapshot;
+  const names = new Set<string | undefined>(nodes.map(({ name }) => name));
+  const pods = new FilteredTable(snapshot.tables.pods, (pod) => !names.has(pod.nodeName) || isFinished(pod));
+  return new Snapshot({ ...snapshot.tables, pods }, snapshot.version, snapshot.gaps);
+}

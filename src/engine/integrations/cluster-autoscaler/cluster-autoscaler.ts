@@ -90,11 +90,19 @@ function groupsIn(trigger: ClusterEvent | undefined): ScalingGroup[] {
   }));
 }
 
+const controllersIn = ({ snapshot }: CauseContext) =>
+  workloadsLike(snapshot, /cluster-autoscaler(?!-operator)/, ['Deployment']);
+
+/** Whatever the pod. */
+export async function showsAutoscaler(context: CauseContext): Promise<boolean> {
+  return controllersIn(context).length > 0 || (await readStatus(context, undefined)) !== undefined;
+}
+
 /** What can be read of cluster-autoscaler; undefined where there is no sign of it, or it would not look at the pod. */
 export const observeAutoscaler = memoize(async (context: CauseContext) => {
   if (!wantsNewNode(context)) return undefined;
   const { snapshot, lookup, now } = context;
-  const controllers = workloadsLike(snapshot, /cluster-autoscaler(?!-operator)/, ['Deployment']);
+  const controllers = controllersIn(context);
   const [autoscaler] = (await readAddOns(lookup, controllers)).addOns;
   const status = await readStatus(context, autoscaler);
   const latest = latestWord(context, status?.groups.some(({ scaleUp }) => scaleUp === 'InProgress') ?? false);

@@ -33,6 +33,11 @@ export type KarpenterState =
 const controllersIn = ({ snapshot }: CauseContext) =>
   workloadsLike(snapshot, /^karpenter$|karpenter\/controller|-karpenter$/, ['Deployment']);
 
+/** Whatever the pod. */
+export async function showsKarpenter(context: CauseContext): Promise<boolean> {
+  return controllersIn(context).length > 0 || (await readPools(context)).pools.length > 0;
+}
+
 /** Karpenter's pools as they bear on the pod; undefined where there is no sign of it, or it would not look at the pod. */
 export const judgePools = memoize(async (context: CauseContext) => {
   if (!wantsNewNode(context)) return undefined;
