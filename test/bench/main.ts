@@ -1,12 +1,11 @@
 import { parseArgs } from 'node:util';
 import { measureApiLoad } from './api-load.js';
 import { compareCaches } from './caches.js';
-import { forecastReport } from './forecast.js';
 import { apiLoadReport, machine, speedReport } from './report.js';
 import { soak } from './soak.js';
 import { measureSpeed } from './speed.js';
 
-const USAGE = `Usage: npm run bench -- [speed] [load] [caches] [forecast] [soak] [--nodes 500,5000] [--minutes 30]
+const USAGE = `Usage: npm run bench -- [speed] [load] [caches]  [soak] [--nodes 500,5000] [--minutes 30]
 Without a part, it runs speed and load. Sizes are from 100 to 50000 nodes, and a soak lasts at least 3 minutes.`;
 
 const { values, positionals } = parseArgs({
@@ -19,7 +18,7 @@ const sizes = values.nodes
   .map(Number)
   .sort((a, b) => a - b);
 const isUsable =
-  [...parts].every((part) => /^(speed|load|caches|forecast|soak)$/.test(part)) &&
+  [...parts].every((part) => /^(speed|load|caches|soak)$/.test(part)) &&
   sizes.every((nodes) => Number.isInteger(nodes) && nodes >= 100 && nodes <= 50_000) &&
   Number(values.minutes) >= 3;
 if (!isUsable || process.platform !== 'linux') {
@@ -47,6 +46,5 @@ if (parts.has('speed')) {
 }
 if (load) sections.push(await load);
 if (parts.has('caches')) sections.push(await compareCaches(sizes[0]));
-if (parts.has('forecast')) sections.push(await forecastReport(sizes.at(-1)));
 if (parts.has('soak')) sections.push(await soak(Number(values.minutes), noting('soak')));
 console.log(sections.join('\n\n'));

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { waitingStatus } from '../support/kubelet.js';
 import { inParallel } from './probes.js';
 import {
-  APPS_PER_NAMESPACE,
   appName,
+  appsAmong,
   benchDeployment,
   benchNode,
   boundVolume,
@@ -11,8 +11,9 @@ import {
   CASES,
   claiming,
   namespaceName,
+  namespaceOfApp,
+  namespacesAmong,
   nodeName,
-  PODS_PER_NODE,
   podSuffix,
   REPLICAS,
   runningStatus,
@@ -137,8 +138,8 @@ async function store(plane, copies, perTransaction) {
 
 /** Fills a control plane that has no scheduler yet with running pods. Returns how to unleash stuck ones later. */
 export async function populate(plane, nodes) {
-  const apps = Math.ceil((nodes * PODS_PER_NODE) / REPLICAS);
-  const namespaces = Math.ceil(apps / APPS_PER_NAMESPACE);
+  const apps = appsAmong(nodes);
+  const namespaces = namespacesAmong(nodes);
   const create = (path, body) => plane.admin.request('POST', path, body);
   await inParallel(nodes, (index) => create('/api/v1/nodes', benchNode(index)));
   await inParallel(namespaces, (index) => create('/api/v1/namespaces', { metadata: { name: namespaceName(index) } }));
@@ -153,7 +154,7 @@ export async function populate(plane, nodes) {
   function* workloads(first, count, modelFor) {
     for (let app = first; app < first + count; app++) {
       const nodeOf = (replica) => (app * REPLICAS + replica) % nodes;
-      yield* copiesOf(modelFor(app), appName(app), namespaceName(app % namespaces), nodeOf);
+      yield* copiesOf(modelFor(app), appName(app), namespaceOfApp(app, nodes), nodeOf);
     }
   }
   await plane.stopComponent('kube-apiserver');

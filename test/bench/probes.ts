@@ -16,10 +16,14 @@ const statusMiB = (field) => (pid) =>
 export const peakMiB = statusMiB('VmHWM');
 export const residentMiB = statusMiB('VmRSS');
 
-/** Runs a file of this folder as a process of its own, and returns the JSON that it prints. */
+/** Runs a file of this folder as a process of its own, bundled as the program is, and returns the JSON that it prints. */
 export async function runAlone(file, ...args) {
-  const path = fileURLToPath(new URL(file, import.meta.url));
-  return JSON.parse((await promisify(execFile)(process.execPath, ['--import', 'tsx', path, ...args])).stdout);
+  const [entry, outfile] = [file, `../../node_modules/.cache/bench/${file}.mjs`].map((path) =>
+    fileURLToPath(new URL(path, import.meta.url)),
+  );
+  const { buildSync } = await import('esbuild');
+  buildSync({ entryPoints: [entry], outfile, bundle: true, format: 'esm', platform: 'node', packages: 'external' });
+  return JSON.parse((await promisify(execFile)(process.execPath, [outfile, ...args])).stdout);
 }
 
 export const range = (length, make) => Array.from({ length }, (_, index) => make(index));

@@ -75,10 +75,28 @@ const ROWS = [
     '400 MiB; 175 at a tenth',
     (run) => judged(mib(run.peak), run.peak < memoryGoal(run)),
   ],
-  ['The same after the storm', '', (run) => mib(run.peakInStorm)],
+  ['The same after the loss of a zone and the storm', '', (run) => mib(run.peakInStorm)],
   ['Ack during start-up, p99', '100 ms', ack('start-up')],
   ['Ack during a relist, p99', '100 ms', ack('relist')],
   ['Ack during a storm of two stuck pods a node, p99', '100 ms', ack('storm')],
+  [
+    'Forecast of a release of 50 workloads',
+    '5 s',
+    atMost(
+      (run) => run.release.took,
+      () => 5000,
+    ),
+  ],
+  ['Its longest step', '', (run) => time(run.release.longestStep)],
+  [
+    '`/why-pending lose` of a zone, to the posted answer',
+    '5 s',
+    atMost(
+      (run) => run.loss,
+      () => 5000,
+    ),
+  ],
+  ['Ack meanwhile, p99', '100 ms', ack('loss')],
 ];
 
 const GROWING = {

@@ -3,7 +3,7 @@ import { range } from './probes.js';
 
 export const PODS_PER_NODE = 30;
 export const REPLICAS = 30;
-export const APPS_PER_NAMESPACE = 50;
+const APPS_PER_NAMESPACE = 50;
 export const ZONES = ['zone-a', 'zone-b', 'zone-c'];
 /** Its nodes are tainted, so a spread over zones cannot use them. */
 const RESERVED_ZONE = 'zone-d';
@@ -15,6 +15,10 @@ export const nodeName = numbered('node-', 5);
 export const appName = numbered('app-', 6);
 export const namespaceName = numbered('team-', 4);
 export const podSuffix = numbered('p', 4);
+
+export const appsAmong = (nodes) => Math.ceil((nodes * PODS_PER_NODE) / REPLICAS);
+export const namespacesAmong = (nodes) => Math.ceil(appsAmong(nodes) / APPS_PER_NAMESPACE);
+export const namespaceOfApp = (app, nodes) => namespaceName(app % namespacesAmong(nodes));
 
 const digest = (seed) => seed.toString(16).padStart(8, '5').repeat(8);
 

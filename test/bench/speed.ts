@@ -4,13 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { binary } from '../support/binaries.js';
 import { launchBot } from '../support/bot.js';
 import { SCHEDULER_LEASE, startControlPlane } from '../support/control-plane.js';
+import { ZONE } from '../support/objects.js';
 import { bundledBin } from '../support/program.js';
 import { startRedis } from '../support/redis.js';
-import { CHANNELS, startSlack } from '../support/slack/stand-in.js';
+import { CHANNELS, startSlack, textOf } from '../support/slack/stand-in.js';
 import { waitFor } from '../support/wait.js';
 import { createCases, populate } from './populate.js';
 import { metric, peakMiB, runAlone } from './probes.js';
-import { CASE_NAMESPACE, PODS_PER_NODE } from './shapes.js';
+import { CASE_NAMESPACE, PODS_PER_NODE, ZONES } from './shapes.js';
 
 const PATIENT = { timeout: 900_000 };
 /** On a small machine, kubectl's one list of every pod outlasts the API server's usual minute. */
@@ -64,6 +65,15 @@ async function timeToAnswer(slack, pod, run) {
   // The detail follows in the thread, and is no part of the next question.
   await sleep(300);
   return took;
+}
+
+function timeToForecastLoss(slack) {
+  const channel = slack.workspace.addChannel('C0BENCHLOSS');
+  return timed(async () => {
+    await slack.operator.command(`lose ${ZONE}=${ZONES[0]}`, channel);
+    const isPosted = () => slack.messages(channel).some((message) => /Would move, and fit/.test(textOf(message)));
+    await waitFor('the forecast', isPosted, { ...PATIENT, interval: 10, detail: slack.transcript });
+  });
 }
 
 /** The scheduler's first attempts take seconds, while it builds its own snapshot, so they are left out. */
@@ -121,6 +131,9 @@ async function measureBot(plane, { pods, storm, stormPods, timeRawList }, note) 
     const raw = await timeRawList();
     acks.relist = await acksDuringRelist(plane, slack, bot);
     const peak = peakMiB(bot.pid);
+    note('the loss of a zone');
+    const loss = timeToForecastLoss(slack);
+    acks.loss = await acksDuring(slack, loss);
     note(`a storm of ${stormPods} stuck pods`);
     const counted = () =>
       waitFor('the storm to be diagnosed', async () => diagnosedPods(await bot.metrics()) >= stormPods, {
@@ -128,7 +141,7 @@ async function measureBot(plane, { pods, storm, stormPods, timeRawList }, note) 
         interval: 1000,
       });
     acks.storm = await acksDuring(slack, storm(stormPods).then(counted));
-    return { raw, ready: await ready, answer, acks, peak, peakInStorm: peakMiB(bot.pid) };
+    return { raw, ready: await ready, answer, loss: await loss, acks, peak, peakInStorm: peakMiB(bot.pid) };
   } finally {
     await bot.kill();
     await Promise.all([slack.stop(), redis.stop()]);
@@ -159,6 +172,7 @@ export async function measureSpeed(nodes, note, otherWork) {
     );
     note('warm diagnoses');
     const diagnoses = await runAlone('warm-diagnosis.ts', plane.kubeconfig, JSON.stringify(cases));
+    const release = await runAlone('warm-release.ts', plane.kubeconfig, String(nodes));
     note('the bot');
     const timeRawList = () =>
       repeated(nodes > 1000 ? 1 : COLD_RUNS, () => timedCommand(plane, [kubectl, 'get', '--raw', '/api/v1/pods']));
@@ -173,6 +187,7 @@ export async function measureSpeed(nodes, note, otherWork) {
       cliAssigned,
       describe,
       diagnoses,
+      release,
       ...(await measureBot(plane, { pods, storm, stormPods, timeRawList }, note)),
     };
   } finally {

@@ -107,7 +107,7 @@ describe('the client', () => {
     expect(accepted).toEqual([expect.stringContaining('protobuf')]);
     expect(snapshot.gaps).toEqual([]);
     const expected = (await plane.admin.pods('rich')).map(slimPod);
-    expect(expected).toHaveLength(5);
+    expect(expected).toHaveLength(8);
     for (const {
       footprint: { disks, ...footprint },
       ...record
@@ -143,15 +143,45 @@ describe('the client', () => {
     front.intercept = ({ url, headers }, response) => {
       // Holding up the front makes every answer slow.
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30);
-      if (!url.startsWith('/api/v1/pods') || lists.push([url, headers['accept-encoding']]) > 1) return false;
+      if (
+        !url.startsWith('/api/v1/pods') ||
+        url.endsWith('limit=1') ||
+        lists.push([url, headers['accept-encoding']]) > 1
+      )
+        return false;
       return response.writeHead(200, { 'content-type': PROTOBUF }).end(podPage(['a', 'b']).subarray(0, -9));
     };
     const { snapshot } = await loadCluster(client(kubeconfig), { namespace: 'default' });
     expect(lists).toEqual([
-      ['/api/v1/pods', 'gzip'],
+      ['/api/v1/pods?resourceVersion=0', 'gzip'],
       ['/api/v1/pods?limit=2500', 'gzip'],
     ]);
     expect(snapshot.tables.pods.all()).toHaveLength((await plane.admin.pods()).length);
+  });
+
+  test('takes the pods from the watch cache, unless that lags', async () => {
+    const { front, kubeconfig } = await frontAndConfig();
+    const pagedLists = () => front.seen.filter((line) => line.includes('pods?limit=2500'));
+    const names = (snapshot) =>
+      snapshot.tables.pods
+        .all()
+        .map(({ name }) => name)
+        .sort();
+    const loaded = async () => names((await loadCluster(client(kubeconfig), { namespace: 'default' })).snapshot);
+    // This moves storage on, and leaves the pods' version behind.
+    await plane.admin.apply(object('v1', 'ConfigMap', 'shop/later'));
+    const all = (await plane.admin.pods()).map(({ metadata }) => metadata.name).sort();
+    expect(await loaded()).toEqual(all);
+    expect(pagedLists()).toEqual([]);
+
+    front.intercept = ({ url }, response) =>
+      url === '/api/v1/pods?resourceVersion=0' &&
+      response.writeHead(200, { 'content-type': PROTOBUF }).end(podPage(['gone']));
+    expect(await loaded()).toEqual(all);
+    const { cluster, read } = watching(kubeconfig);
+    await cluster.start();
+    await expect.poll(read(names)).toEqual(all);
+    expect(pagedLists()).toHaveLength(2);
   });
 
   test('answers for a pod that has a node as from the whole cluster, without listing all pods or nodes', async () => {

@@ -16,6 +16,23 @@ const term = {
   mismatchLabelKeys: ['other'],
 };
 
+const nodeSelectorTerms = [
+  {
+    matchExpressions: [{ key: 'disk', operator: 'Exists' }],
+    matchFields: [{ key: 'metadata.name', operator: 'In', values: ['n1'] }],
+  },
+];
+const spread = {
+  maxSkew: 2,
+  minDomains: 3,
+  topologyKey: HOSTNAME,
+  whenUnsatisfiable: 'DoNotSchedule',
+  labelSelector: { matchLabels: { app: 'x' } },
+  matchLabelKeys: ['absent'],
+  nodeAffinityPolicy: 'Ignore',
+  nodeTaintsPolicy: 'Honor',
+};
+
 /** Of each disk, only the fields that are kept. */
 const DISKS = [
   { gcePersistentDisk: { pdName: 'g', readOnly: true } },
@@ -70,6 +87,24 @@ export const RICH_PODS = [
   }),
   pod('rich/disks', { on: 'n1', volumes: DISKS.map((disk, index) => ({ name: `disk-${index}`, ...disk })) }),
   pod('rich/nominated', { resources: { requests: { cpu: '5' } }, status: { nominatedNodeName: 'n1' } }),
+  pod('rich/rules', {
+    on: 'n1',
+    nodeSelector: { pool: 'a', empty: '' },
+    tolerations: [{ operator: 'Exists' }, { key: 'k', value: 'v', effect: 'NoExecute', tolerationSeconds: 0 }],
+    affinity: {
+      nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },
+      podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] },
+      podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, podAffinityTerm: term }] },
+    },
+    topologySpreadConstraints: [spread],
+    volumes: [
+      { name: 'claim', persistentVolumeClaim: { claimName: 'data' } },
+      { name: 'cache', emptyDir: {} },
+      { name: 'logs', hostPath: { path: '/logs' } },
+    ],
+  }),
+  pod('rich/other-scheduler', { schedulerName: 'other' }),
+  pod('rich/devices', { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] }),
   pod('rich/leaving', { on: 'n1' }),
   pod('rich/done', { on: 'n1', status: { phase: 'Succeeded' } }),
 ];

@@ -118,6 +118,19 @@ test('a fix whose second step is refused is reported as half done, and its first
   expect(poolOf(await cluster.admin.get(stuck))).toBe('highmem');
 });
 
+test('a fix that lands as Redis is lost is in the log', async () => {
+  const stuck = await rig.stick('shop/unrecorded');
+  const answer = await rig.ask(stuck);
+  await Promise.all([replica.tap.stopAt(/^PATCH .*unrecorded$/, 'after'), rig.slack.operator.click(answer, 'apply')]);
+  await cluster.redis.flush();
+  await replica.bot.kill();
+  expect(poolOf(await cluster.admin.get(stuck))).toBe('high-mem');
+  const lines = replica.bot.logs().split('\n');
+  expect(lines.filter((line) => line.includes('shop/unrecorded')).map((line) => JSON.parse(line).audit)).toContainEqual(
+    expect.objectContaining({ user: USERS.operator, verb: 'patch', stage: 'about to be written' }),
+  );
+});
+
 test('every write was made as the operator who clicked', () => {
   const writes = landed(/\/namespaces\//);
   expect(writes.length).toBeGreaterThan(0);

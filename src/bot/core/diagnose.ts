@@ -105,7 +105,9 @@ export async function diagnoseTarget(
   }
 }
 
-/** Throws a `Refusal` for nodes that cannot be found. */
+let lastForecast: Promise<unknown> = Promise.resolve();
+
+/** One at a time, since a large one takes as much memory as the cache. Throws a `Refusal` for nodes that cannot be found. */
 export async function forecastChange(
   { cluster, clock }: WorkerServices,
   snapshot: Snapshot,
@@ -113,7 +115,11 @@ export async function forecastChange(
   options: ForecastOptions,
 ): Promise<ForecastReport> {
   const sources = { snapshot, lookup: cluster.lookup, now: clock.now(), giveWay: yieldIfBusy };
-  return forecast(change, sources, options).catch((error: unknown) => {
+  const report = lastForecast.then(() => forecast(change, sources, options));
+  lastForecast = report.then(noop, noop);
+  return report.catch((error: unknown) => {
     throw error instanceof TargetError ? new Refusal(error.message) : error;
   });
 }
+
+function noop(): void {}

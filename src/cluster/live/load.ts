@@ -19,10 +19,11 @@ export interface LoadOptions {
   readonly each?: (object: RawObject) => void;
 }
 
-/** Some of a kind's objects; with neither field, all of them. */
+/** Some of a kind's objects; with no field, all of them. */
 export interface Selection {
   readonly namespace?: string;
   readonly fieldSelector?: string;
+  readonly labelSelector?: string;
 }
 
 const LIST_ATTEMPTS = 3;
@@ -42,17 +43,22 @@ export async function listInto(
   { transport, discovery }: Client,
   store: Store,
   type: SnapshotKind,
-  { namespace, fieldSelector, notOlderThan, onListing, unpaged, wholePods, each }: ListIntoOptions,
+  { namespace, fieldSelector, labelSelector, notOlderThan, onListing, unpaged, wholePods, each }: ListIntoOptions,
 ): Promise<Gap[]> {
   const mirror = snapshotMirror(store, type);
   const resource = await discovery.resolve(type);
   const options = { namespace, slim: !wholePods, unpaged };
-  const query = { fieldSelector, resourceVersion: notOlderThan, resourceVersionMatch: notOlderThan && 'NotOlderThan' };
+  const query = {
+    fieldSelector,
+    labelSelector,
+    resourceVersion: notOlderThan,
+    resourceVersionMatch: notOlderThan && 'NotOlderThan',
+  };
   const put = (object: RawObject) => {
     mirror.put(object);
     each?.(object);
   };
-  if (fieldSelector || notOlderThan) await listEach(transport, resource, { ...options, query }, put);
+  if (fieldSelector || labelSelector || notOlderThan) await listEach(transport, resource, { ...options, query }, put);
   else await listKind(transport, resource, { ...options, onListing }, put);
   return [...mirror.unparsable.values()];
 }

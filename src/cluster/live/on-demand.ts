@@ -1,11 +1,13 @@
+import { valueAt } from '../../model/difference.js';
 import { found, type Lookup } from '../../model/lookup.js';
-import type { RawPod } from '../../model/raw.js';
+import type { RawObject, RawPod } from '../../model/raw.js';
 import { keyOf, type ObjectRef } from '../../model/reference.js';
 import { type Gap, Snapshot } from '../../model/snapshot.js';
 import { Store } from '../../model/store.js';
 import type { Table } from '../../model/table.js';
 import { TABLE_NAMES, type TableName, type Tables } from '../../model/tables.js';
 import type { KubeVersion } from '../../model/version.js';
+import { getOrCompute } from '../../util/memo.js';
 import type { Client } from '../api/client.js';
 import { ApiError } from '../api/error.js';
 import { streamsLists } from '../api/streams.js';
@@ -17,12 +19,26 @@ import { fieldValue } from './lookup.js';
 type Slice = Selection & { readonly type: SnapshotKind };
 
 /** Past these, reading the whole cluster at once is likely to be quicker. */
-const MAX_ROUNDS = 8;
+const MAX_ROUNDS = 10;
 const MAX_SLICES_OF_A_KIND = 16;
 
-const idOf = ({ type, namespace = '', fieldSelector = '' }: Slice) => `${type.kind} ${namespace} ${fieldSelector}`;
-const isNarrow = ({ namespace, fieldSelector }: Slice) => Boolean(namespace || fieldSelector);
+const idOf = ({ type, namespace = '', fieldSelector = '', labelSelector = '' }: Slice) =>
+  `${type.kind} ${namespace} ${fieldSelector} ${labelSelector}`;
+const WHOLE_KIND = 2;
+/** A namespace's pods may be thousands. */
+function breadthOf({ type, namespace, fieldSelector, labelSelector }: Slice): number {
+  if (fieldSelector || labelSelector) return 0;
+  return namespace ? Number(type.kind === 'Pod') : WHOLE_KIND;
+}
 const TYPES = new Map(TABLE_NAMES.map((name) => [name, SNAPSHOT_KINDS.filter(({ table }) => table === name)]));
+
+/** A controller lets go of a pod that its selector does not match. */
+function selectorOf(workload: RawObject): string {
+  const labels = valueAt(workload, ['spec', 'selector', 'matchLabels']) ?? {};
+  return Object.entries(labels)
+    .map((label) => label.join('='))
+    .join();
+}
 
 /** A snapshot that is read in slices: each look at a table notes the list that would make its answer complete. */
 class PartialCluster {
@@ -30,8 +46,8 @@ class PartialCluster {
   readonly #gaps: Gap[] = [];
   readonly #loaded = new Set<string>();
   readonly #wanted = new Map<string, Slice>();
-  /** The namespace of each controller that a loaded object names, or is. */
-  readonly #namespaceOfUid = new Map<string | undefined, string | undefined>();
+  /** Where the pods are of each controller that a loaded object names, or is. */
+  readonly #podsOfUid = new Map<string | undefined, Selection>();
 
   constructor(
     private readonly client: Client,
@@ -53,13 +69,14 @@ class PartialCluster {
   async loadWanted(): Promise<boolean> {
     const wanted = [...this.#wanted.values()];
     this.#wanted.clear();
-    // A look at a whole kind may follow only from an object that is not here yet, so narrow lists go first.
-    const slices = wanted.some(isNarrow) ? wanted.filter(isNarrow) : wanted;
+    // A broad look may follow only from an object that is not here yet, so narrow lists go first.
+    const narrowest = Math.min(...wanted.map(breadthOf));
+    const slices = wanted.filter((slice) => breadthOf(slice) === narrowest);
     const merged = SNAPSHOT_KINDS.flatMap((type): Slice[] => {
       const own = slices.filter((slice) => slice.type === type);
       return own.length > MAX_SLICES_OF_A_KIND ? [{ type }] : own;
     });
-    if (merged.some((slice) => slice.type.kind === 'Pod' && !isNarrow(slice))) return false;
+    if (merged.some((slice) => slice.type.kind === 'Pod' && breadthOf(slice) === WHOLE_KIND)) return false;
     return (await Promise.all(merged.map((slice) => this.#load(slice)))).every(Boolean);
   }
 
@@ -71,9 +88,10 @@ class PartialCluster {
         unpaged,
         // The watch cache has an index of pods by node. To find them in etcd, the server reads every pod.
         notOlderThan: unpaged && type.kind === 'Pod' ? this.podVersion : undefined,
-        each: ({ metadata }) => {
-          const controllers = [...(type.table === 'workloads' ? [metadata] : []), ...(metadata.ownerReferences ?? [])];
-          for (const { uid } of controllers) this.#namespaceOfUid.set(uid, metadata.namespace);
+        each: (object) => {
+          const { namespace, uid, ownerReferences = [] } = object.metadata;
+          for (const owner of ownerReferences) getOrCompute(this.#podsOfUid, owner.uid, () => ({ namespace }));
+          if (type.table === 'workloads') this.#podsOfUid.set(uid, { namespace, labelSelector: selectorOf(object) });
         },
       });
       this.#gaps.push(...gaps);
@@ -104,8 +122,9 @@ class PartialCluster {
   #wantIndexed(table: TableName, index: string, value: string): void {
     const selections: Record<string, Selection> = {
       namespace: { namespace: value },
-      owner: { namespace: this.#namespaceOfUid.get(value) },
+      owner: { namespace: this.#podsOfUid.get(value)?.namespace },
       ...(table === 'pods' && {
+        owner: this.#podsOfUid.get(value) ?? {},
         claim: { namespace: value.split('/')[0] },
         node: { fieldSelector: `spec.nodeName=${fieldValue(value)}` },
       }),

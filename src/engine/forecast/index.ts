@@ -6,14 +6,14 @@ import { readingOnce, reportingGaps } from '../pipeline/cached-lookup.js';
 import type { Sources } from '../pipeline/context.js';
 import { describeGaps } from '../pipeline/gaps.js';
 import { TargetError } from '../pipeline/target.js';
-import { FIRST_SCORING_VARIANT } from '../simulation/node-order.js';
 import { LOST_NODES_NOTE, serviceOutages } from './disruption/effects.js';
 import { FORECAST_VERDICTS, type PlannedChange } from './forecast.js';
 import { asAdvice, diagnoseLeftOver, fieldBlamed } from './left-over.js';
+import { trialsOf } from './orders.js';
 import type { Participant } from './participant.js';
 import type { ForecastReport } from './render.js';
 import { Scene } from './scene.js';
-import { ForecastTrial } from './trial.js';
+import type { ForecastTrial } from './trial.js';
 import { type JudgedWorkload, judge, operated, rejected } from './verdict.js';
 
 export interface ForecastOptions {
@@ -21,27 +21,11 @@ export interface ForecastOptions {
   readonly explains?: (workload: ObjectRef) => boolean;
 }
 
-/** The two plain orders come first, since a large change gets no others. */
-const VARIANTS = [0, 1, ...Array.from({ length: 46 }, (_, index) => FIRST_SCORING_VARIANT + index)];
-/** Further orders are tried until this many pods have been made, with each ten nodes counted as one. */
-const WORK_FOR_TRIALS = 4000;
 /** Diagnoses times nodes. */
 const WORK_FOR_DIAGNOSES = 25_000;
 const MIN_DIAGNOSES = 5;
 const MAX_DIAGNOSES = 100;
 const MAX_SECONDS = 300;
-
-async function trialsOf(scene: Scene): Promise<ForecastTrial[]> {
-  const trials: ForecastTrial[] = [];
-  let work = 0;
-  for (const variant of VARIANTS) {
-    if (trials.length >= 2 && work >= WORK_FOR_TRIALS) break;
-    const trial = await new ForecastTrial(scene, variant).play();
-    trials.push(trial);
-    work += trial.sandbox.created.size + scene.snapshot.nodes.length / 10;
-  }
-  return trials;
-}
 
 /** Those that the release writes, and those that lose a pod or keep one from leaving. Others only stood by. */
 async function judgeAll(scene: Scene, trials: readonly ForecastTrial[]) {

@@ -16,16 +16,17 @@ import { admissionDoubts, schedulingDoubts } from './doubts.js';
 import type { PlannedChange } from './forecast.js';
 import { type NewPod, type Obstacles, obstaclesTo } from './obstacles.js';
 import type { Doubt } from './participant.js';
-import { doubtsOver, type Participant, participantRefOf } from './participant.js';
+import { doubtsOver, type Participant, participantRefOf, READS_AT_ONCE } from './participant.js';
 import { type Policies, policiesIn } from './policies.js';
 import { type AppliedRelease, readRelease } from './release/index.js';
 import { Replacements } from './replacements.js';
 import { Specimens } from './specimens.js';
 
+type Member = Pick<Pod, 'namespace' | 'name' | 'owner'>;
+
 /** Past this many workloads, a displaced pod's successor is a copy of it, and what it refers to is not looked up. */
 const MAX_READ_IN_FULL = 200;
 const MAX_WAITING_WORKLOADS = 50;
-const READS_AT_ONCE = 32;
 
 /** A record does not say which of a kubelet's features its pod needs. That is of no matter while all have the same. */
 const declareAlike = memoize((nodes: readonly Node[]) =>
@@ -48,14 +49,13 @@ export class Scene implements Sources {
   readonly participants = new Map<string, Participant>();
   readonly policies = new Map<string, Policies>();
   readonly notChecked: Text[] = [];
-  readonly toEvict: readonly Pod[];
-  readonly readsTemplates: boolean;
+  readonly toEvict: Pod[] = [];
+  readsTemplates = true;
   budgets: Budgets;
-  readonly #keys = new Map<string, string>();
+  readonly #refs = new Map<string, { ref: ObjectRef; key: string }>();
   readonly #obstacles = new Map<string, Obstacles>();
   readonly #policyReads = new Map<string, Promise<Policies>>();
   readonly #drainedNames: ReadonlySet<string>;
-  readonly #displaced: [Pod, ...Pod[]][];
 
   private constructor(
     readonly before: Sources,
@@ -69,12 +69,7 @@ export class Scene implements Sources {
     this.lookup = release.lookup;
     this.specimens = new Specimens(this.lookup);
     this.budgets = new Budgets([], this.snapshot);
-    const movable = (nodes: readonly Node[]) =>
-      nodes.flatMap(({ name }) => this.snapshot.podsOn(name)).filter((pod) => isActive(pod) && !belongsToNode(pod));
     this.#drainedNames = new Set(drained.map(({ name }) => name));
-    this.toEvict = movable(drained);
-    this.#displaced = [...groupBy([...this.toEvict, ...movable(lost)], (pod) => pod.owner?.uid ?? pod.uid).values()];
-    this.readsTemplates = this.#displaced.length <= MAX_READ_IN_FULL;
   }
 
   /** Throws a TargetError for nodes that cannot be found. */
@@ -92,9 +87,8 @@ export class Scene implements Sources {
     return this.#drainedNames.has(nodeName ?? '');
   }
 
-  keyOf(pod: Pick<Pod, 'namespace' | 'name' | 'owner'>): string {
-    const compute = () => identityOf(participantRefOf(pod, this.snapshot));
-    return pod.owner ? getOrCompute(this.#keys, pod.owner.uid, compute) : compute();
+  keyOf(pod: Member): string {
+    return this.#refOf(pod).key;
   }
 
   obstaclesTo(pod: RawPod): Obstacles | undefined {
@@ -136,8 +130,25 @@ export class Scene implements Sources {
     aboutPods([...obstacles.doubts, ...doubts]);
   }
 
+  /** The pods that have to move, by their controller. */
+  async #findDisplaced(): Promise<[Pod, ...Pod[]][]> {
+    const byOwner = new Map<string, [Pod, ...Pod[]]>();
+    for (const { name } of [...this.drained, ...this.lost]) {
+      const pods = this.snapshot.podsOn(name).filter((pod) => isActive(pod) && !belongsToNode(pod));
+      if (this.isDrained(name)) this.toEvict.push(...pods);
+      for (const pod of pods) {
+        const key = pod.owner?.uid ?? pod.uid;
+        if (!byOwner.get(key)?.push(pod)) byOwner.set(key, [pod]);
+      }
+      await this.giveWay?.();
+    }
+    return [...byOwner.values()];
+  }
+
   async #read(): Promise<void> {
     const { snapshot, release } = this;
+    const displaced = await this.#findDisplaced();
+    this.readsTemplates = displaced.length <= MAX_READ_IN_FULL;
     for (const workload of release.workloads) this.participants.set(identityOf(workload.ref), workload);
     await inParallel(release.workloads, READS_AT_ONCE, async (workload) => {
       await this.expect(workload, workload.newPod);
@@ -146,14 +157,14 @@ export class Scene implements Sources {
       await this.specimens.read(isCounted ? pods : pods.filter(({ nodeName }) => !nodeName));
     });
     await inParallel(release.untouchedPods, READS_AT_ONCE, (pod) => this.#participantOf(pod));
-    await inParallel(this.#displaced, READS_AT_ONCE, (pods) => this.expectToLose(pods).then(this.giveWay));
+    await inParallel(displaced, READS_AT_ONCE, (pods) => this.expectToLose(pods).then(this.giveWay));
     await this.#readWaiting();
     await this.#readBudgets();
     const leaving = snapshot.terminatingPods.filter(({ namespace }) => this.policies.get(namespace)?.hasQuotas);
     await this.specimens.read(leaving);
     if (!this.readsTemplates)
       this.notChecked.push(
-        say`With ${count(this.#displaced.length, 'workload')} to move, each pod's successor was taken to be a copy of it.`,
+        say`With ${count(displaced.length, 'workload')} to move, each pod's successor was taken to be a copy of it.`,
       );
   }
 
@@ -190,13 +201,20 @@ export class Scene implements Sources {
   }
 
   async #participantOf(pod: Pod): Promise<Participant> {
-    const ref: ObjectRef = participantRefOf(pod, this.snapshot);
-    const known = this.participants.get(identityOf(ref));
+    const known = this.participants.get(this.keyOf(pod));
     if (known) return known;
-    const replacements = new Replacements(ref, pod, this);
-    this.participants.set(identityOf(ref), replacements);
+    const replacements = new Replacements(this.#refOf(pod).ref, pod, this);
+    this.participants.set(this.keyOf(pod), replacements);
     await replacements.readWaiting();
     return replacements;
+  }
+
+  #refOf(pod: Member): { ref: ObjectRef; key: string } {
+    const compute = () => {
+      const ref = participantRefOf(pod, this.snapshot);
+      return { ref, key: identityOf(ref) };
+    };
+    return pod.owner ? getOrCompute(this.#refs, pod.owner.uid, compute) : compute();
   }
 
   #policiesIn(namespace: string): Promise<Policies> {

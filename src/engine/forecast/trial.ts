@@ -26,6 +26,12 @@ export interface Result {
   readonly held: readonly { readonly pod: Pod; readonly hold: Hold }[];
 }
 
+/** One workload creates all the pods that it can before the others create any, or after. Random orders seldom do that. */
+export interface Race {
+  readonly participant: Participant;
+  readonly wins: boolean;
+}
+
 /** The change played through once, under one ordering. */
 export class ForecastTrial {
   readonly sandbox: Sandbox;
@@ -37,12 +43,14 @@ export class ForecastTrial {
   readonly #turns: Pick<ControllerRun, 'step'>[] = [];
   readonly #displaced = new Map<Participant, Pod[]>();
   #preemptionsSeen = 0;
+  #isRaceOver = false;
   #firstPlaced: Map<string, string> | undefined;
   #victims: Map<string, Sandbox['preemptions']> | undefined;
 
   constructor(
     private readonly scene: Scene,
     variant: number,
+    private readonly race?: Race,
   ) {
     const ordering = new Ordering(scene.snapshot.nodes, variant);
     this.sandbox = new Sandbox(scene.surviving, {
@@ -97,6 +105,11 @@ export class ForecastTrial {
     }
     const drain = new Drain(scene.toEvict, scene.budgets, sandbox, (pod) => this.#displace(pod));
     this.#turns.push(drain);
+    if (this.race) {
+      await playOut(this.#turns, sandbox, this.#afterStep);
+      this.#isRaceOver = true;
+      sandbox.wake();
+    }
     await playOut(this.#turns, sandbox, this.#afterStep);
     for (const participant of participants.filter(({ alone }) => alone === 'after')) await this.#runAlone(participant);
     const held = groupBy(drain.held, ({ pod }) => this.#ownerOf(pod));
@@ -107,6 +120,7 @@ export class ForecastTrial {
         displaced: this.#displaced.get(participant) ?? [],
         held: held.get(participant) ?? [],
       });
+      await scene.giveWay?.();
     }
     // What the controllers keep of each pod is most of a large trial's memory.
     this.#runs.clear();
@@ -160,7 +174,9 @@ export class ForecastTrial {
   #runOf(participant: Participant): ControllerRun {
     return getOrCompute(this.#runs, participant, () => {
       const run = participant.start(this.sandbox);
-      this.#turns.push(run);
+      const lags = this.race && (participant === this.race.participant) !== this.race.wins;
+      const stepWithoutCreating = () => (this.#isRaceOver ? run.step() : this.sandbox.withoutCreating(run.step));
+      this.#turns.push(lags ? { step: stepWithoutCreating } : run);
       return run;
     });
   }

@@ -42,7 +42,7 @@ function objectRefusal({ ref }: Participant, { trial, rollout }: Result): Text |
   );
 }
 
-function fails(participant: Participant, result: Result): boolean {
+export function fails(participant: Participant, result: Result): boolean {
   const { rollout, held } = result;
   const isShort = rollout.leftOver.length > 0 || rollout.placed < rollout.desired;
   return (isShort && !rollout.cutShort) || held.length > 0 || objectRefusal(participant, result) !== undefined;

@@ -1,4 +1,4 @@
-import type { Lookup } from '../../model/lookup.js';
+import type { Lookup, Read } from '../../model/lookup.js';
 import { wrapLookup } from './cached-lookup.js';
 import type { Sources } from './context.js';
 import { TargetError } from './target.js';
@@ -9,7 +9,11 @@ const MAX_READS = 1000;
 /** The search for fixes ends at this share of both, which leaves enough to report the cause. */
 const SHARE_FOR_FIXES = 0.5;
 
-/** Ends a diagnosis that overruns, at its next step or read, so that it holds up no other. */
+/** A timer may fire a moment early. */
+const TIMER_SLACK_MS = 10;
+const UNREAD = { status: 'unknown', gap: { kind: 'Other', problem: 'unavailable' } } as const;
+
+/** Ends a diagnosis that overruns, at its next step or within a read, so that it holds up no other. */
 export class Budget {
   readonly #startedAt = performance.now();
   #share = 1;
@@ -27,10 +31,19 @@ export class Budget {
   /** Counts reads. Work that resumes after one waits for its turn, like any other step. */
   get lookup(): Lookup {
     return wrapLookup(this.sources.lookup, async (_, read) => {
-      if (++this.#reads > MAX_READS) return { status: 'unknown', gap: { kind: 'Other', problem: 'unavailable' } };
-      const result = await read();
+      if (++this.#reads > MAX_READS) return UNREAD;
+      const result = await this.#inTime(read());
       await this.sources.giveWay?.();
       return result;
+    });
+  }
+
+  /** A server that trickles its answer is never silent for long enough to time out. */
+  #inTime<T>(reading: Promise<Read<T>>): Promise<Read<T>> {
+    return new Promise((resolve, reject) => {
+      const left = this.#startedAt + MAX_SECONDS * 1000 - performance.now();
+      const timer = setTimeout(resolve, Math.max(0, left) + TIMER_SLACK_MS, UNREAD);
+      reading.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }
 

@@ -60,6 +60,7 @@ export class Sandbox {
   /** Replicas share their spec: where one has found no node, the next need not look. */
   readonly #failures = new WeakMap<PodSpec, { pod: RawPod; clock: number }>();
   #suffixes = 0;
+  #creates = true;
   #departures = 0;
   readonly #arrivals = new Arrivals();
   /** The last placement. Its record serves the next replica, and so may its filters, if nothing has happened since. */
@@ -101,8 +102,21 @@ export class Sandbox {
     return this.#departures + this.#arrivals.helping(pod);
   }
 
+  /** Takes a step of a controller that is slow to create its pods. It tries again after `wake`. */
+  withoutCreating(step: () => boolean): boolean {
+    this.#creates = false;
+    const moved = step();
+    this.#creates = true;
+    return moved;
+  }
+
+  wake(): void {
+    this.#departures++;
+  }
+
   /** False when the API server would refuse the pod, or one of its claims. */
   create(pod: RawPod, claimTemplates: readonly ClaimTemplate[] = []): boolean {
+    if (!this.#creates) return false;
     const quotas = this.options.quotasIn(namespaceOf(pod));
     const uid = `${this.options.mark}-${this.created.size}`;
     pod.metadata.uid = uid;

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { sourcesOf } from '../../support/explain.js';
 import { daemonSet, deployment, HOSTNAME, job, node, object, pod, withPods, ZONE } from '../../support/objects.js';
 import { ask, codeOf, nodes, onePerNode } from './ask.js';
 
@@ -111,4 +112,28 @@ describe('the loss of a zone', () => {
     );
     await expect(ask({ drain: ['a3'] }, zoned)).rejects.toThrow('There is no node `a3`.');
   });
+});
+
+test('a loss of many workloads reads only the pods that it diagnoses, or that a quota counts', async () => {
+  const tiny = { requests: { cpu: '1m', memory: '1Mi' } };
+  const objects = [
+    node('n1', { pods: 500, labels: { pool: 'old' } }),
+    node('n2', { pods: 500 }),
+    Array.from({ length: 210 }, (_, index) => withPods(deployment(`shop/app-${index}`, tiny), ['n1'])),
+    api(['n1'], { nodeSelector: { pool: 'old' }, volumes: [{ name: 'cache', emptyDir: {} }] }),
+    withPods(deployment('counted/web', tiny), ['n1']),
+    object('v1', 'ResourceQuota', 'counted/budget', { spec: { hard: { pods: '5' } } }),
+  ];
+  const { lookup } = sourcesOf(objects);
+  const read = new Set();
+  const get = (ref) => {
+    if (ref.kind === 'Pod') read.add(ref.name.split('-')[0]);
+    return lookup.get(ref);
+  };
+  const result = await ask({ lose: ['n1'] }, objects, { lookup: { get } });
+  expect([...read].sort()).toEqual(['api', 'web']);
+  expect(result.workloads.filter(({ verdict }) => verdict === 'fits')).toHaveLength(211);
+  const few = await ask({ lose: ['n1'] }, objects.toSpliced(2, 1));
+  expect(result.of('api')).toMatchObject({ verdict: 'stuck', localData: ['cache'] });
+  expect(result.of('api').diagnosis.summary).toBe(few.of('api').diagnosis.summary);
 });

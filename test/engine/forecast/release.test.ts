@@ -42,6 +42,25 @@ describe('new workloads', () => {
     expect(workloads.map(({ placed }) => placed)).toEqual([2, 1, 3, 1, 1, 1]);
   });
 
+  test('one that gets through only by winning a rare race for a quota is uncertain', async () => {
+    const recreated = (image) =>
+      deployment('shop/web', { replicas: 4, image, spec: { strategy: { type: 'Recreate' } } });
+    const rolled = (image) => api({ replicas: 4, image, ...strict });
+    const four = ['n1', 'n1', 'n1', 'n1'];
+    const quota = object('v1', 'ResourceQuota', 'shop/budget', { spec: { hard: { pods: '6' } } });
+    const newcomers = ['a', 'b', 'c'].map((name) => deployment(`shop/${name}`));
+    const result = await ask({ release: [quota, recreated('web:2'), rolled('api:2'), ...newcomers] }, [
+      nodes(1),
+      running(recreated('web:1'), four),
+      running(rolled('api:1'), four),
+    ]);
+    expect([result.verdict, result.of('web').verdict, result.of('api').verdict]).toEqual([
+      'stuck',
+      'stuck',
+      'uncertain',
+    ]);
+  });
+
   test('two that fit only one at a time are each uncertain, and together stuck', async () => {
     const result = await ask({ release: [api(cpu(3)), deployment('shop/web', cpu(3))] }, nodes(1));
     expect(result.workloads.map(({ verdict }) => verdict)).toEqual(['uncertain', 'uncertain']);

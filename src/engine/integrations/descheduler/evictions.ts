@@ -16,6 +16,9 @@ export interface Eviction {
 /** Up to this many pods, a namespace's events are cheap enough to read even where no descheduler is in sight. */
 const SMALL_NAMESPACE = 100;
 
+const isInstalled = ({ snapshot }: CauseContext) =>
+  workloadsLike(snapshot, /descheduler/, ['Deployment', 'CronJob']).length > 0;
+
 function isEviction({ reason, action, message, source }: ClusterEvent): boolean {
   if (reason === 'EvictionFailed' || /failed/i.test(message)) return false;
   return (
@@ -29,8 +32,8 @@ function isEviction({ reason, action, message, source }: ClusterEvent): boolean 
 export const findEvictions = memoize(async (context: CauseContext): Promise<Eviction[]> => {
   const { snapshot, namespace, record } = context;
   if (!record.owner) return [];
-  const isInstalled = workloadsLike(snapshot, /descheduler/, ['Deployment', 'CronJob']).length > 0;
-  if (!isInstalled && snapshot.podsIn(namespace).length > SMALL_NAMESPACE) return [];
+  // A pod that has a node is diagnosed without the cluster's Deployments, which take longer to read than these events.
+  if (!record.nodeName && snapshot.podsIn(namespace).length > SMALL_NAMESPACE && !isInstalled(context)) return [];
   return (await predecessorEvents(context)).filter(isEviction).map(({ about, message, reason, lastAt, count }) => ({
     pod: about.name,
     node: /from (\S+) node/.exec(message)?.[1],
