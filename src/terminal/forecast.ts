@@ -17,6 +17,9 @@ const MARKS: Record<ForecastVerdict, [mark: string, look: Look]> = {
 /** Past this many, workloads that fit and need no remark are only counted. */
 const MAX_PLAIN_FITS = 50;
 
+/** As many as can have a diagnosis. */
+const MAX_TROUBLED = 100;
+
 const nameOf = ({ kind, namespace, name }: ObjectRef) => `${kind} \`${keyOf(namespace, name)}\``;
 const markOf = (verdict: ForecastVerdict, style: Style) => `${style.paint(MARKS[verdict][1], MARKS[verdict][0])} `;
 
@@ -52,16 +55,23 @@ export function formatForecast(forecast: Forecast & { workloads: Located[] }, te
   const workloads: Located[] = forecast.workloads;
   const fitting = workloads.filter((entry) => entry.verdict === 'fits');
   const shown = fitting.length > MAX_PLAIN_FITS ? fitting.filter((entry) => remarksOn(entry).length > 0) : fitting;
+  const troubled = workloads.filter((entry) => entry.verdict !== 'fits');
+  const unlisted = troubled.length - MAX_TROUBLED;
   const outages = services.map(
     ({ service, recovers }) => `${nameOf(service)}${recovers ? ', until its pods have been replaced' : ', for good'}`,
   );
   const codes = new Set(workloads.flatMap(({ diagnosis }) => diagnosis?.causes[0]?.code ?? []));
   return joined([
     style.wrap(summary, markOf(verdict, style), 'bold'),
-    ...workloads.filter((entry) => entry.verdict !== 'fits').map((entry) => workloadLines(entry, style)),
+    ...troubled.slice(0, MAX_TROUBLED).map((entry) => workloadLines(entry, style)),
+    unlisted > 0
+      ? style.wrap(`… and ${unlisted.toLocaleString('en')} more that may not fit; \`-o json\` lists them all.`)
+      : [],
     [
       ...shown.flatMap((entry) => workloadLines(entry, style)),
-      ...(shown.length < fitting.length ? [`${markOf('fits', style)}${fitting.length - shown.length} more fit`] : []),
+      ...(shown.length < fitting.length
+        ? [`${markOf('fits', style)}${(fitting.length - shown.length).toLocaleString('en')} more fit`]
+        : []),
     ],
     sectionLines('Left with no replica', bulletLines(outages, style), style),
     sectionLines('Notes', bulletLines(notes, style), style),

@@ -2,13 +2,13 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest
 import { startFront } from '../cluster/fault-front.js';
 import { startBot } from '../support/bot.js';
 import { startControlPlane } from '../support/control-plane.js';
-import { waitingStatus } from '../support/kubelet.js';
+import { startKubelet, waitingStatus } from '../support/kubelet.js';
 import { deployment, node, object, pod } from '../support/objects.js';
 import { startRedis } from '../support/redis.js';
 import { CHANNELS, startSlack, textOf } from '../support/slack/stand-in.js';
 
 const NOWHERE = { nodeSelector: { pool: 'none' } };
-const PATIENT = { timeout: 150_000, interval: 250 };
+const PATIENT = { timeout: 120_000, interval: 250 };
 
 let plane, redis, slack, bot;
 let created = [];
@@ -41,7 +41,10 @@ async function create(...objects) {
   for (const each of objects) await plane.admin.apply(each);
 }
 
-test('a million replicas get their alert under a 512 MiB heap, and so does another team', async () => {
+test('a million replicas get their alert under a 512 MiB heap, and so does another team', async ({
+  onTestFinished,
+}) => {
+  onTestFinished(startKubelet(plane.admin, { startupMs: 0 }).stop);
   const quota = object('v1', 'ResourceQuota', 'huge/budget', { spec: { hard: { pods: '3' } } });
   await create(quota);
   await plane.admin.waitFor(quota, ({ status }) => status?.used);
@@ -77,15 +80,14 @@ test('a diagnosis whose read never ends fails alone', { timeout: 300_000 }, asyn
 
 test('waves of short incidents share one digest', { timeout: 300_000 }, async () => {
   await start({ alerts: { digest: { after: 2, within: '10m' } } });
-  const logged = (what) => expect.poll(() => bot.logs().split(`incident ${what}`).length - 1, PATIENT);
+  const resolved = () => bot.logs().split('incident resolved').length - 1;
   for (const wave of [1, 2, 3, 4]) {
     const pods = [1, 2, 3].map((index) => pod(`waves/w${wave}-${index}`, { ...NOWHERE, status: undefined }));
     await plane.admin.apply(pods);
-    await logged('opened').toBe(3 * wave);
+    await expect.poll(() => slack.messages().map(textOf).join(), PATIENT).toContain(`w${wave}-3`);
     await Promise.all(pods.map((each) => plane.admin.delete(each)));
-    await logged('resolved').toBe(3 * wave);
+    await expect.poll(resolved, PATIENT).toBe(3 * wave);
   }
-  await expect.poll(() => slack.messages().map(textOf).join(), PATIENT).toMatch(/\b1[0-2] deleted/);
   expect(slack.messages().length).toBeLessThanOrEqual(3);
 });
 

@@ -102,7 +102,8 @@ describe('the client', () => {
   test('gets the same records from protobuf as from JSON', async () => {
     const { front, kubeconfig } = await frontAndConfig();
     const accepted = [];
-    front.intercept = ({ url, headers }) => void (url.startsWith('/api/v1/pods') && accepted.push(headers.accept));
+    front.intercept = ({ url, headers }) =>
+      void (url.startsWith('/api/v1/pods?resourceVersion') && accepted.push(headers.accept));
     const { snapshot } = await loadCluster(client(kubeconfig), { namespace: 'default' });
     expect(accepted).toEqual([expect.stringContaining('protobuf')]);
     expect(snapshot.gaps).toEqual([]);
@@ -357,7 +358,7 @@ describe('the watch cache', () => {
     };
     await recoversWith('after-410');
     await holds('doomed').toBe(false);
-    expect(front.seen).toContainEqual('GET /api/v1/pods');
+    expect(front.seen).toContainEqual('GET /api/v1/pods?resourceVersion=0');
     expect(unchanged()).toBe(before);
   });
 

@@ -52,7 +52,7 @@ test('a confirmation never cuts a warning, and says once that a fix cannot be un
       proof: 'modelled',
       outcome: '',
       diff: '',
-      steps: [{ target }],
+      steps: [{ verb: 'delete', target }],
       sideEffects,
     };
     const message = { blocks: fixBlocks(fix, [{ fixId: 'f', kind: 'apply', id: 'o' }], { cluster: 'prod' }) };

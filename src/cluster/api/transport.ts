@@ -137,9 +137,10 @@ export class Transport {
       // If this connection has gone dead, the idle ones probably have too.
       for (const socket of Object.values(options.agent.freeSockets).flat()) socket?.destroy();
     }, request.silenceMs ?? DEFAULT_SILENCE_MS);
-    let sentAt = Number.NEGATIVE_INFINITY;
+    let sentAt = performance.now();
+    // A new connection's handshakes do not count.
     outgoing.on('finish', () => {
-      sentAt = performance.now();
+      if (!outgoing.reusedSocket) sentAt = performance.now();
     });
     const incoming = await new Promise<http.IncomingMessage>((resolve, reject) => {
       abandon = reject;

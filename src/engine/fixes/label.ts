@@ -11,9 +11,11 @@ export function fixLabel({ diff, steps, proof, insufficient, question }: Fix, is
   return isBest ? 'Advice, untested' : 'More advice';
 }
 
-/** Its side effects, and that Undo will not be offered, unless one of them says so. */
+const isLasting = (step: Fix['steps'][number]) =>
+  step.verb === 'patch' ? !step.inverse : step.verb === 'delete' && step.target.kind !== 'Pod';
+
+/** Its side effects, and that Undo will not be offered. They say that themselves of a lasting step, and of deletions. */
 export function warningsOf({ sideEffects, steps, reversible }: Fix): string[] {
-  const said = steps.every(({ verb }) => verb === 'delete') ? /cannot be undone/ : /(?<!that step) cannot be undone/;
-  const isSaid = sideEffects.some((effect) => said.test(effect));
-  return [...new Set(sideEffects), ...(steps.length > 0 && !reversible && !isSaid ? ['It cannot be undone.'] : [])];
+  const isSaid = steps.some(isLasting) || steps.every(({ verb }) => verb === 'delete');
+  return [...new Set(sideEffects), ...(reversible || isSaid ? [] : ['It cannot be undone.'])];
 }

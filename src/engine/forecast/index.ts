@@ -1,7 +1,9 @@
 import type { Pod } from '../../model/pod.js';
+import { claimsOf } from '../../model/pod.js';
 import { identityOf, type ObjectRef } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
 import { count, say, type Text } from '../../model/text.js';
+import { groupBy } from '../../util/group.js';
 import { readingOnce, reportingGaps } from '../pipeline/cached-lookup.js';
 import type { Sources } from '../pipeline/context.js';
 import { describeGaps } from '../pipeline/gaps.js';
@@ -27,6 +29,8 @@ const MIN_DIAGNOSES = 5;
 const MAX_DIAGNOSES = 100;
 const MAX_SECONDS = 300;
 
+const rankOf = ({ report }: JudgedWorkload) => FORECAST_VERDICTS.indexOf(report.verdict);
+
 /** Those that the release writes, and those that lose a pod or keep one from leaving. Others only stood by. */
 async function judgeAll(scene: Scene, trials: readonly ForecastTrial[]) {
   const { workloads, untouchedPods } = scene.release;
@@ -43,8 +47,15 @@ async function judgeAll(scene: Scene, trials: readonly ForecastTrial[]) {
     else if (first) judged.push({ ...(await judge(participant, [first, ...rest], trials.length, scene)), participant });
     await scene.giveWay?.();
   }
-  const rank = ({ report }: JudgedWorkload) => FORECAST_VERDICTS.indexOf(report.verdict);
-  return judged.sort((a, b) => rank(a) - rank(b));
+  return judged.sort((a, b) => rankOf(a) - rankOf(b));
+}
+
+/** Workloads of one sort are likely to be stuck for the same reason. */
+function sortOf({ worst, report }: JudgedWorkload): string {
+  const [first] = worst?.rollout.leftOver ?? [];
+  const { nodeSelector, affinity, topologySpreadConstraints } = first?.pod.spec ?? {};
+  const uses = [affinity, topologySpreadConstraints, first && claimsOf(first.pod)[0]].map(Boolean);
+  return JSON.stringify([report.verdict, first?.stage, nodeSelector, uses]);
 }
 
 /** Adds a diagnosis to each that has a pod left over, as far as time allows. Says how many went without. */
@@ -53,10 +64,13 @@ async function explainAll(
   scene: Scene,
   { explains }: ForecastOptions,
 ): Promise<Text[]> {
-  const due = judged.filter(
+  const stuck = judged.filter(
     ({ worst, report }) =>
       (worst?.rollout.leftOver[0] ?? worst?.rollout.waitsFor) && (explains?.(report.workload) ?? true),
   );
+  // One of each sort comes first, or a thousand workloads with one cause would hide the others' causes.
+  const samples = new Set([...groupBy(stuck, sortOf).values()].map(([first]) => first));
+  const due = [...samples, ...stuck.filter((each) => !samples.has(each))];
   const most = Math.min(
     MAX_DIAGNOSES,
     Math.max(MIN_DIAGNOSES, Math.floor(WORK_FOR_DIAGNOSES / scene.snapshot.nodes.length)),
@@ -78,7 +92,7 @@ async function explainAll(
     }
   }
   return due.length > most
-    ? [say`The causes for ${count(due.length - most, 'more workload')}: only the first ${most} were diagnosed.`]
+    ? [say`The causes for ${count(due.length - most, 'more workload')}: only ${most} were diagnosed.`]
     : [];
 }
 
@@ -120,6 +134,9 @@ export async function forecast(
   const services = telling ? await outagesIn(scene, telling) : [];
   const unread = describeGaps([...sources.snapshot.gaps.filter(({ kind }) => /^(Pod|Node)$/.test(kind)), ...gaps]);
   const undiagnosed = await explainAll(judged, scene, options);
+  // Readers are shown only the first few, so those must have the diagnoses.
+  if (undiagnosed.length > 0)
+    judged.sort((a, b) => rankOf(a) - rankOf(b) || Number(!a.report.diagnosis) - Number(!b.report.diagnosis));
   const failing = new Set(judged.flatMap(({ stuckIn }) => stuckIn));
   return {
     isAnyStuck: trials.every((trial) => failing.has(trial)),

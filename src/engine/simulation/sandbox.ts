@@ -13,6 +13,7 @@ import { type CompetingPods, hasRoomFor } from './competing-pods.js';
 import { chooseNode, hasVolumeOutOfReach } from './node-choice.js';
 import type { Ordering } from './node-order.js';
 import type { QuotaUsage } from './quota-usage.js';
+import { RoomSeen } from './room-seen.js';
 import { resourceClaimsBoundWith } from './sandbox-devices.js';
 import { attachedElsewhere, type ClaimTemplate, claimsCreatedFor, claimsSettledOn } from './sandbox-storage.js';
 
@@ -63,6 +64,7 @@ export class Sandbox {
   #creates = true;
   #departures = 0;
   readonly #arrivals = new Arrivals();
+  readonly #roomSeen = new RoomSeen();
   /** The last placement. Its record serves the next replica, and so may its filters, if nothing has happened since. */
   #last: { pod: RawPod; filters: PreparedFilters; record: Pod; node: Node; clock: number } | undefined;
 
@@ -141,7 +143,7 @@ export class Sandbox {
     const twin = last?.pod.spec === pod.spec && last.pod.metadata.labels === pod.metadata.labels ? last : undefined;
     const isNext = twin?.clock === this.#clock;
     if (isNext) twin.filters.addReplica(twin.record, twin.node);
-    const filters = isNext ? twin.filters : prepareFilters(pod, snapshot);
+    const filters = isNext ? twin.filters : this.#filtersFor(pod, snapshot);
     this.#last = undefined;
     const before = this.#clock;
     if (filters.notEvaluated.length > 0) this.notEvaluated = filters.notEvaluated;
@@ -205,7 +207,7 @@ export class Sandbox {
     if (!this.holds(pod)) return;
     const node = competitors && pod.nodeName ? this.base.node(pod.nodeName) : undefined;
     const before = node && this.snapshot.requestedOn(node.name);
-    this.#tables.pods.set(keyOf(pod.namespace, pod.name), undefined);
+    this.#take(pod);
     if (node && before) this.placeCompetitors(node, (competitor) => !hasRoomFor(competitor, node, before));
   }
 
@@ -224,6 +226,17 @@ export class Sandbox {
     return this.#arrivals.total + this.#departures;
   }
 
+  #filtersFor(pod: RawPod, snapshot: Snapshot): PreparedFilters {
+    const filters = prepareFilters(pod, snapshot);
+    filters.fits = this.#roomSeen.quicken(filters.fits, pod, snapshot);
+    return filters;
+  }
+
+  #take({ namespace, name }: Pod): void {
+    this.#roomSeen.forget(this.snapshot.pod(namespace, name)?.nodeName ?? '');
+    this.#tables.pods.set(keyOf(namespace, name), undefined);
+  }
+
   #fail(pod: RawPod): undefined {
     this.unplaced = pod;
     this.#failures.set(pod.spec, { pod, clock: this.clockFor(pod) });
@@ -236,7 +249,7 @@ export class Sandbox {
     const helps = (candidate: Node) => filters.victimsOn(candidate) !== undefined;
     const node = only ? [only].find(helps) : this.options.ordering.choose(helps);
     for (const victim of (node && filters.victimsOn(node)) ?? []) {
-      this.#tables.pods.set(keyOf(victim.namespace, victim.name), undefined);
+      this.#take(victim);
       this.#departures++;
       this.preemptions.push({ victim, by: pod });
     }

@@ -137,3 +137,17 @@ test('a loss of many workloads reads only the pods that it diagnoses, or that a 
   expect(result.of('api')).toMatchObject({ verdict: 'stuck', localData: ['cache'] });
   expect(result.of('api').diagnosis.summary).toBe(few.of('api').diagnosis.summary);
 });
+
+test('where not all can be diagnosed, one of each sort is, and comes first', async () => {
+  const pinned = (name, pool) =>
+    withPods(deployment(`shop/${name}`, { requests: { cpu: '1m' }, nodeSelector: { [pool]: 'yes' } }), ['n1']);
+  const result = await ask({ lose: ['n1'] }, [
+    node('n1', { labels: { common: 'yes', rare: 'yes' } }),
+    Array.from({ length: 2500 }, (_, index) => node(`other-${index}`)),
+    Array.from({ length: 15 }, (_, index) => pinned(`app-${index}`, 'common')),
+    pinned('last', 'rare'),
+  ]);
+  expect(result.of('last').diagnosis).not.toBeNull();
+  expect(result.workloads.map(({ diagnosis }) => diagnosis !== null).lastIndexOf(true)).toBe(9);
+  expect(result.notChecked).toContain('The causes for 6 more workloads: only 10 were diagnosed.');
+});

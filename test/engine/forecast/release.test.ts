@@ -48,7 +48,7 @@ describe('new workloads', () => {
     const rolled = (image) => api({ replicas: 4, image, ...strict });
     const four = ['n1', 'n1', 'n1', 'n1'];
     const quota = object('v1', 'ResourceQuota', 'shop/budget', { spec: { hard: { pods: '6' } } });
-    const newcomers = ['a', 'b', 'c'].map((name) => deployment(`shop/${name}`));
+    const newcomers = [...'abcdefgh'].map((name) => deployment(`shop/${name}`));
     const result = await ask({ release: [quota, recreated('web:2'), rolled('api:2'), ...newcomers] }, [
       nodes(1),
       running(recreated('web:1'), four),

@@ -18,7 +18,7 @@ function shortfallOf(rows: readonly AlertRow[], now: number): string {
   const [pending, uncreated] = [sum(rows, (counts) => counts.pending), sum(rows, (counts) => counts.uncreated)];
   const time = `for ${timeSpan(now - earliest(rows))}`;
   if (pending === 0) return `${plural(uncreated, 'pod')} not created ${time}`;
-  return `${plural(pending, 'pod')} Pending${uncreated > 0 ? ` and ${uncreated} not created` : ''} ${time}`;
+  return `${plural(pending, 'pod')} Pending${uncreated > 0 ? ` and ${uncreated.toLocaleString('en-US')} not created` : ''} ${time}`;
 }
 
 const LULLS: Record<NonNullable<AlertRow['lull']>, string> = {
