@@ -1,20 +1,31 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
+const LARGE_HEAP = 80 * 2 ** 20;
+const LOOK_EVERY_MS = 250;
 /** For a cluster that cannot be reached. */
-const MAX_WAIT_MS = 120_000;
+const MAX_FILLING_MS = 120_000;
 
-/*
+const allowGrowth = (percent: number) => setFlagsFromString(`--heap-growing-percent=${percent}`);
+
+/**
  * Left alone, V8 lets garbage grow to several times the live heap, and the bot's memory limit would have to allow for
  * that. These flags are read at each collection, so they work without a wrapper script or NODE_OPTIONS.
  */
-
-export function limitYoungGeneration(): void {
+export function limitHeapGrowth(): void {
   setFlagsFromString('--semi-space-growth-factor=1');
+  allowGrowth(25);
 }
 
-/** Not before the caches are full: until then the heap holds little garbage, and the limit would double the wait. */
-export async function limitHeapGrowth(filling: Promise<unknown>): Promise<void> {
-  await Promise.race([filling, sleep(MAX_WAIT_MS, undefined, { ref: false })]);
-  setFlagsFromString('--heap-growing-percent=25');
+/** While a large cache fills, the heap holds little garbage, and looking for it so often would double the wait. */
+export async function relaxHeapLimitDuring(filling: Promise<unknown>): Promise<void> {
+  const until = performance.now() + MAX_FILLING_MS;
+  const look = setInterval(() => {
+    if (performance.now() > until) restore();
+    else if (getHeapStatistics().used_heap_size > LARGE_HEAP) allowGrowth(200);
+  }, LOOK_EVERY_MS).unref();
+  function restore() {
+    clearInterval(look);
+    limitHeapGrowth();
+  }
+  await filling.finally(restore);
 }

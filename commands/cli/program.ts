@@ -80,7 +80,7 @@ function programNamed(name: string, explainsByDefault: boolean): Command {
     .command('serve')
     .description('run the Slack bot')
     .action(async () => {
-      (await import('./heap.js')).limitYoungGeneration();
+      (await import('./heap.js')).limitHeapGrowth();
       await (await import('./serve.js')).serve();
     });
   program

@@ -25,7 +25,7 @@ import { createLog, type Log } from '../../src/telemetry/log.js';
 import { createMetrics } from '../../src/telemetry/metrics.js';
 import { ListenError, listen } from '../../src/telemetry/server.js';
 import { createGateway } from '../slack/app.js';
-import { limitHeapGrowth } from './heap.js';
+import { relaxHeapLimitDuring } from './heap.js';
 
 /** Within the 30 seconds that Kubernetes allows by default. */
 const DRAIN_MS = 25_000;
@@ -79,7 +79,7 @@ async function run(
     repeat('health check', HEARTBEAT_EVERY_MS, () => health.check(), log, signal),
     gateway && repeat('count of sockets', HEARTBEAT_EVERY_MS, () => gateway.check(), log, signal),
   ];
-  void limitHeapGrowth(Promise.all(clusters.map((cluster) => cluster.start())));
+  void relaxHeapLimitDuring(Promise.all(clusters.map((cluster) => cluster.start())));
   await Promise.race([gateway?.start(), stopped]);
   log.info({ role: env.WHY_PENDING_ROLE, clusters: clusters.map(({ name }) => name) }, 'started');
   if (!signal.aborted) await stopped;

@@ -1,4 +1,4 @@
-import { limitYoungGeneration } from '../../commands/cli/heap.js';
+import { limitHeapGrowth } from '../../commands/cli/heap.js';
 
 /* Runs as a process of its own. Fills a cache of pods, ours or client-node's informer, and prints what that cost. */
 
@@ -15,7 +15,7 @@ async function informer(kubeconfig) {
   return () => makeInformer(config, '/api/v1/pods', list).start();
 }
 
-limitYoungGeneration();
+limitHeapGrowth();
 const fill = await { ours, informer }[process.argv[2]](process.argv[3]);
 const [cpuBefore, residentBefore] = [process.cpuUsage(), process.memoryUsage.rss()];
 await fill();

@@ -1,4 +1,4 @@
-import { limitHeapGrowth, limitYoungGeneration } from '../../commands/cli/heap.js';
+import { limitHeapGrowth, relaxHeapLimitDuring } from '../../commands/cli/heap.js';
 import { watchCluster } from '../../src/cluster/open.js';
 import { diagnose } from '../../src/engine/pipeline/diagnose.js';
 import { podRef } from '../../src/model/reference.js';
@@ -10,10 +10,10 @@ import { CASE_NAMESPACE } from './shapes.js';
 const WARM_UP_ROUNDS = 3;
 const ROUNDS = 15;
 
-limitYoungGeneration();
+limitHeapGrowth();
 const [kubeconfig, pods] = [process.argv[2], JSON.parse(process.argv[3])];
 const cluster = watchCluster({ name: 'bench', kubeconfig });
-await Promise.all([cluster.start(), limitHeapGrowth(cluster.start())]);
+await relaxHeapLimitDuring(cluster.start());
 
 /** No real cluster stands still between two questions, so nothing may be gained by remembering the last answer. */
 async function changeSomePod(turn) {

@@ -13,7 +13,7 @@ import { Refusal } from '../core/refusal.js';
 import type { Answer, AnswerJob } from './delivery.js';
 import { findInText } from './find.js';
 import { cannotTell, choiceOf, interpret, MAX_CHOICES, noSuchNamespace, WHAT_ELSE } from './interpret.js';
-import { forecastMessage } from './messages/forecast.js';
+import { forecastMessage, MAX_EXPLAINED } from './messages/forecast.js';
 import { listMessage } from './messages/list.js';
 import { alsoMessage, type Choice, pickerMessage } from './messages/picker.js';
 import { isAway, searchRemark } from './other-clusters.js';
@@ -183,7 +183,8 @@ async function foretell(job: PinnedJob, change: PlannedChange): Promise<Composed
   const { services, snapshot, viewer } = job;
   requireVisible(job, undefined);
   const explains = ({ namespace = '' }) => viewer.canSee(namespace);
-  const result = renderForecast(await forecastChange(services, snapshot, change, { explains }), viewer);
+  const report = await forecastChange(services, snapshot, change, { explains, maxDiagnoses: MAX_EXPLAINED });
+  const result = renderForecast(report, viewer);
   const cluster = namesCluster(job) ? services.cluster.name : undefined;
   return { answer: { whole: (more) => forecastMessage(result, { cluster, remarks: remarksOf(job, more) }) } };
 }

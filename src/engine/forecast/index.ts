@@ -21,6 +21,8 @@ import { type JudgedWorkload, judge, operated, rejected } from './verdict.js';
 export interface ForecastOptions {
   /** Which workloads are worth a diagnosis; by default all. */
   readonly explains?: (workload: ObjectRef) => boolean;
+  /** For a reader who is shown no more than so many. */
+  readonly maxDiagnoses?: number;
 }
 
 /** Diagnoses times nodes. */
@@ -62,7 +64,7 @@ function sortOf({ worst, report }: JudgedWorkload): string {
 async function explainAll(
   judged: Awaited<ReturnType<typeof judgeAll>>,
   scene: Scene,
-  { explains }: ForecastOptions,
+  { explains, maxDiagnoses = MAX_DIAGNOSES }: ForecastOptions,
 ): Promise<Text[]> {
   const stuck = judged.filter(
     ({ worst, report }) =>
@@ -72,7 +74,7 @@ async function explainAll(
   const samples = new Set([...groupBy(stuck, sortOf).values()].map(([first]) => first));
   const due = [...samples, ...stuck.filter((each) => !samples.has(each))];
   const most = Math.min(
-    MAX_DIAGNOSES,
+    maxDiagnoses,
     Math.max(MIN_DIAGNOSES, Math.floor(WORK_FOR_DIAGNOSES / scene.snapshot.nodes.length)),
   );
   for (const [index, { participant, worst, report }] of due.entries()) {

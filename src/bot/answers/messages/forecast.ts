@@ -12,7 +12,7 @@ export interface ForecastFacts {
 }
 
 /** So that the answer stays a screen or two on a phone. */
-const MAX_EXPLAINED = 6;
+export const MAX_EXPLAINED = 6;
 const MAX_NAMED = 8;
 const MAX_REASONS = 2;
 const MAX_SMALL_PRINT = 4;
