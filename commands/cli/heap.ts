@@ -13,6 +13,8 @@ const allowGrowth = (percent: number) => setFlagsFromString(`--heap-growing-perc
  */
 export function limitHeapGrowth(): void {
   setFlagsFromString('--semi-space-growth-factor=1');
+  // Where CPU is short, a collection would wait for helper threads that are not running, and acks would wait with it.
+  for (const work of ['scavenge', 'compaction', 'pointer-update']) setFlagsFromString(`--no-parallel-${work}`);
   allowGrowth(25);
 }
 

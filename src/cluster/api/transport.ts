@@ -122,6 +122,8 @@ export class Transport {
   }
 
   async #send(request: Request, { authorization, options }: Credential): Promise<Response> {
+    // After an outage every watch connects at once, and each handshake takes milliseconds.
+    if (Object.keys(options.agent.freeSockets).length === 0) await yieldIfBusy();
     const outgoing = (this.context.server.protocol === 'https:' ? https : http).request(this.#urlOf(request), {
       ...options,
       method: request.method,
