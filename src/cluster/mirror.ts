@@ -1,7 +1,7 @@
 import { isSameData } from '../model/intern.js';
-import { listedPodSlimmer } from '../model/pod.js';
 import type { RawObject } from '../model/raw.js';
 import { identityOf, keyOf } from '../model/reference.js';
+import { listedPodSlimmer } from '../model/replicas.js';
 import type { Gap } from '../model/snapshot.js';
 import type { Store } from '../model/store.js';
 import { LiveTable } from '../model/table.js';

@@ -27,11 +27,15 @@ function volumesOf(spec: PodSpec): PodVolume[] {
   return volumes;
 }
 
-/** Undefined for a pod that needs more than these to be placed: devices, a claim of its own or another scheduler. */
+/**
+ * Undefined for a pod that needs more than these to be placed: devices, a claim of its own or another scheduler. Also for
+ * one that names its node in its affinity, as a DaemonSet's does, since no other pod would share its rules.
+ */
 export function placementRulesOf(spec: PodSpec): PlacementRules | undefined {
   const { affinity, schedulerName = DEFAULT_SCHEDULER } = spec;
   if (schedulerName !== DEFAULT_SCHEDULER || spec.resourceClaims?.length) return undefined;
   if (spec.volumes?.some(({ ephemeral }) => ephemeral)) return undefined;
+  if (affinity?.nodeAffinity?.[REQUIRED]?.nodeSelectorTerms?.some(({ matchFields }) => matchFields)) return undefined;
   return share({
     nodeSelector: spec.nodeSelector,
     affinity: affinity && {

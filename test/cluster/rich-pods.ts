@@ -16,12 +16,7 @@ const term = {
   mismatchLabelKeys: ['other'],
 };
 
-const nodeSelectorTerms = [
-  {
-    matchExpressions: [{ key: 'disk', operator: 'Exists' }],
-    matchFields: [{ key: 'metadata.name', operator: 'In', values: ['n1'] }],
-  },
-];
+const nodeAffinity = (term) => ({ requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } });
 const spread = {
   maxSkew: 2,
   minDomains: 3,
@@ -92,7 +87,7 @@ export const RICH_PODS = [
     nodeSelector: { pool: 'a', empty: '' },
     tolerations: [{ operator: 'Exists' }, { key: 'k', value: 'v', effect: 'NoExecute', tolerationSeconds: 0 }],
     affinity: {
-      nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },
+      nodeAffinity: nodeAffinity({ matchExpressions: [{ key: 'disk', operator: 'Exists' }] }),
       podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] },
       podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, podAffinityTerm: term }] },
     },
@@ -102,6 +97,11 @@ export const RICH_PODS = [
       { name: 'cache', emptyDir: {} },
       { name: 'logs', hostPath: { path: '/logs' } },
     ],
+  }),
+  pod('rich/daemon', {
+    affinity: {
+      nodeAffinity: nodeAffinity({ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['n1'] }] }),
+    },
   }),
   pod('rich/other-scheduler', { schedulerName: 'other' }),
   pod('rich/devices', { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] }),

@@ -106,7 +106,6 @@ export class Scene implements Sources {
   async readSpecimen(sample: Pod): Promise<void> {
     const mayDo =
       !this.readsTemplates &&
-      sample.owner?.kind !== 'DaemonSet' &&
       declareAlike(this.before.snapshot.nodes) &&
       !(await this.#policiesIn(sample.namespace)).judgesPods;
     if (!(mayDo && this.specimens.sketch(sample))) await this.specimens.read([sample]);

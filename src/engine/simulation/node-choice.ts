@@ -58,7 +58,6 @@ export function chooseNode(
     return node && !blockersOn(node).some((blocker) => kubeletRefuses(pod, blocker)) ? node : undefined;
   }
   if (only) return [only].find(fits);
-
   if (isHopeless()) return undefined;
   // The scheduler does not look at where a volume is attached, so it may as well pick a node that cannot have it.
   const attached = attachedElsewhere(

@@ -1,19 +1,20 @@
 import type { Node } from '../../model/node.js';
 import { OverlayTable } from '../../model/overlay-table.js';
-import { type Pod, replicaOf, slimPod } from '../../model/pod.js';
-import type { PodSpec, RawObject, RawPod } from '../../model/raw.js';
+import { type Pod, slimPod } from '../../model/pod.js';
+import type { RawObject, RawPod } from '../../model/raw.js';
 import { keyOf, namespaceOf } from '../../model/reference.js';
+import { replicaOf } from '../../model/replicas.js';
 import { Snapshot } from '../../model/snapshot.js';
 import type { Text } from '../../model/text.js';
 import { resourceClaimsReleasedBy } from '../filters/device-claims.js';
-import { type PreparedFilters, prepareFilters } from '../filters/index.js';
+import type { PreparedFilters } from '../filters/index.js';
 import { lowestPriorityOf, mayPreempt } from '../filters/preemption.js';
 import { Arrivals } from './arrivals.js';
 import { type CompetingPods, hasRoomFor } from './competing-pods.js';
 import { chooseNode, hasVolumeOutOfReach } from './node-choice.js';
 import type { Ordering } from './node-order.js';
+import { PastSearches } from './past-searches.js';
 import type { QuotaUsage } from './quota-usage.js';
-import { RoomSeen } from './room-seen.js';
 import { resourceClaimsBoundWith } from './sandbox-devices.js';
 import { attachedElsewhere, type ClaimTemplate, claimsCreatedFor, claimsSettledOn } from './sandbox-storage.js';
 
@@ -58,15 +59,11 @@ export class Sandbox {
 
   readonly #tables;
   readonly #removed = new Set<string>();
-  /** Replicas share their spec: where one has found no node, the next need not look. */
-  readonly #failures = new WeakMap<PodSpec, { pod: RawPod; clock: number }>();
   #suffixes = 0;
   #creates = true;
   #departures = 0;
   readonly #arrivals = new Arrivals();
-  readonly #roomSeen = new RoomSeen();
-  /** The last placement. Its record serves the next replica, and so may its filters, if nothing has happened since. */
-  #last: { pod: RawPod; filters: PreparedFilters; record: Pod; node: Node; clock: number } | undefined;
+  readonly #past = new PastSearches();
 
   constructor(
     private readonly base: Snapshot,
@@ -136,21 +133,15 @@ export class Sandbox {
   /** `only` saves the search for a pod that is tied to one node. `andStart` saves a step, where nothing is in its way. */
   place(pod: RawPod, only?: Node, andStart = false): Pod | undefined {
     const { snapshot } = this;
-    const failure = this.#failures.get(pod.spec);
-    if (failure?.clock === this.clockFor(pod) && failure.pod.metadata.labels === pod.metadata.labels) return undefined;
+    if (this.#past.wouldFail(pod, this.clockFor(pod))) return undefined;
     if (!only && hasVolumeOutOfReach(pod, snapshot)) return this.#fail(pod);
-    const last = this.#last;
-    const twin = last?.pod.spec === pod.spec && last.pod.metadata.labels === pod.metadata.labels ? last : undefined;
-    const isNext = twin?.clock === this.#clock;
-    if (isNext) twin.filters.addReplica(twin.record, twin.node);
-    const filters = isNext ? twin.filters : this.#filtersFor(pod, snapshot);
-    this.#last = undefined;
-    const before = this.#clock;
+    const changes = this.#arrivals.total + this.#departures;
+    const { filters, twin } = this.#past.prepare(pod, snapshot, changes);
     if (filters.notEvaluated.length > 0) this.notEvaluated = filters.notEvaluated;
     const node = chooseNode(pod, only, filters, snapshot, this.options) ?? this.#preempt(pod, only, filters);
     if (!node) return this.#fail(pod);
     const { name, uid = '' } = pod.metadata;
-    const model = twin?.record ?? slimPod({ ...pod, spec: { ...pod.spec, nodeName: node.name }, status: {} });
+    const model = twin ?? slimPod({ ...pod, spec: { ...pod.spec, nodeName: node.name }, status: {} });
     const ready = andStart && model.claims.length === 0 && this.options.canStart?.(pod) !== false;
     const record = replicaOf(model, name, uid, node.name, ready);
     const devices = twin ? [] : resourceClaimsBoundWith(pod, node.name, filters.devicesChosenOn(node), snapshot);
@@ -161,7 +152,7 @@ export class Sandbox {
     this.#put(record);
     this.#arrivals.add(record);
     if (claims.length + footprint.disks.length + devices.length === 0)
-      this.#last = { pod, filters, record, node, clock: before + 1 };
+      this.#past.noteSuccess({ pod, filters, record, node, changes: changes + 1 });
     return record;
   }
 
@@ -222,24 +213,14 @@ export class Sandbox {
     }
   }
 
-  get #clock(): number {
-    return this.#arrivals.total + this.#departures;
-  }
-
-  #filtersFor(pod: RawPod, snapshot: Snapshot): PreparedFilters {
-    const filters = prepareFilters(pod, snapshot);
-    filters.fits = this.#roomSeen.quicken(filters.fits, pod, snapshot);
-    return filters;
-  }
-
   #take({ namespace, name }: Pod): void {
-    this.#roomSeen.forget(this.snapshot.pod(namespace, name)?.nodeName ?? '');
+    this.#past.roomSeen.forget(this.snapshot.pod(namespace, name)?.nodeName ?? '');
     this.#tables.pods.set(keyOf(namespace, name), undefined);
   }
 
   #fail(pod: RawPod): undefined {
     this.unplaced = pod;
-    this.#failures.set(pod.spec, { pod, clock: this.clockFor(pod) });
+    this.#past.noteFailure(pod, this.clockFor(pod));
   }
 
   #preempt(pod: RawPod, only: Node | undefined, filters: PreparedFilters): Node | undefined {

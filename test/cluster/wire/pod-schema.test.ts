@@ -10,6 +10,11 @@ const VALUES = {
   status: ['True', 'False'],
   reason: ['Infeasible', undefined],
   persistentVolumeClaim: [{}, undefined],
+  // Any of these leaves a record without its rules.
+  schedulerName: [undefined],
+  resourceClaims: [undefined],
+  matchFields: [undefined],
+  ephemeral: [{}, undefined],
 };
 
 /** A pod with every field of the schema, which notes each other field that is asked of it. */
