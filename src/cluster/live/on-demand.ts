@@ -19,20 +19,26 @@ import { fieldValue } from './lookup.js';
 type Slice = Selection & { readonly type: SnapshotKind };
 
 /** Past these, reading the whole cluster at once is likely to be quicker. */
-const MAX_ROUNDS = 10;
+const MAX_ROUNDS = 12;
 const MAX_SLICES_OF_A_KIND = 16;
+
+/** The workloads that a built-in one controls. */
+const CHILD_KINDS = new Map<string | undefined, string>([
+  ['Deployment', 'ReplicaSet'],
+  ['CronJob', 'Job'],
+  ...['ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job'].map((kind) => [kind, 'none'] as const),
+]);
 
 const idOf = ({ type, namespace = '', fieldSelector = '', labelSelector = '' }: Slice) =>
   `${type.kind} ${namespace} ${fieldSelector} ${labelSelector}`;
 const WHOLE_KIND = 2;
-/** A namespace's pods may be thousands. */
-function breadthOf({ type, namespace, fieldSelector, labelSelector }: Slice): number {
+function breadthOf({ namespace, fieldSelector, labelSelector }: Slice): number {
   if (fieldSelector || labelSelector) return 0;
-  return namespace ? Number(type.kind === 'Pod') : WHOLE_KIND;
+  return namespace ? 1 : WHOLE_KIND;
 }
 const TYPES = new Map(TABLE_NAMES.map((name) => [name, SNAPSHOT_KINDS.filter(({ table }) => table === name)]));
 
-/** A controller lets go of a pod that its selector does not match. */
+/** A controller lets go of what its selector does not match. */
 function selectorOf(workload: RawObject): string {
   const labels = valueAt(workload, ['spec', 'selector', 'matchLabels']) ?? {};
   return Object.entries(labels)
@@ -46,8 +52,8 @@ class PartialCluster {
   readonly #gaps: Gap[] = [];
   readonly #loaded = new Set<string>();
   readonly #wanted = new Map<string, Slice>();
-  /** Where the pods are of each controller that a loaded object names, or is. */
-  readonly #podsOfUid = new Map<string | undefined, Selection>();
+  /** The kind of each controller that a loaded object names, or is, and where to look for what it controls. */
+  readonly #controllers = new Map<string | undefined, { kind: string; selection: Selection }>();
 
   constructor(
     private readonly client: Client,
@@ -90,8 +96,10 @@ class PartialCluster {
         notOlderThan: unpaged && type.kind === 'Pod' ? this.podVersion : undefined,
         each: (object) => {
           const { namespace, uid, ownerReferences = [] } = object.metadata;
-          for (const owner of ownerReferences) getOrCompute(this.#podsOfUid, owner.uid, () => ({ namespace }));
-          if (type.table === 'workloads') this.#podsOfUid.set(uid, { namespace, labelSelector: selectorOf(object) });
+          for (const { uid, kind } of ownerReferences)
+            getOrCompute(this.#controllers, uid, () => ({ kind, selection: { namespace } }));
+          if (type.table !== 'workloads') return;
+          this.#controllers.set(uid, { kind: type.kind, selection: { namespace, labelSelector: selectorOf(object) } });
         },
       });
       this.#gaps.push(...gaps);
@@ -116,20 +124,21 @@ class PartialCluster {
     const parts = key.split('/');
     const kind = table === 'workloads' ? parts.shift() : undefined;
     const [name = '', namespace] = parts.reverse();
-    this.#want(table, kind ? { namespace } : { namespace, fieldSelector: `metadata.name=${fieldValue(name)}` }, kind);
+    this.#want(table, { namespace, fieldSelector: `metadata.name=${fieldValue(name)}` }, kind);
   }
 
   #wantIndexed(table: TableName, index: string, value: string): void {
-    const selections: Record<string, Selection> = {
+    const controller = index === 'owner' ? this.#controllers.get(value) : undefined;
+    const selections: Record<string, Selection | undefined> = {
       namespace: { namespace: value },
-      owner: { namespace: this.#podsOfUid.get(value)?.namespace },
+      owner: controller?.selection,
       ...(table === 'pods' && {
-        owner: this.#podsOfUid.get(value) ?? {},
         claim: { namespace: value.split('/')[0] },
         node: { fieldSelector: `spec.nodeName=${fieldValue(value)}` },
       }),
     };
-    this.#want(table, selections[index] ?? {}, table === 'workloads' && index === 'kind' ? value : undefined);
+    const kind = index === 'kind' ? value : CHILD_KINDS.get(controller?.kind);
+    this.#want(table, selections[index] ?? {}, table === 'workloads' ? kind : undefined);
   }
 
   #noting(name: TableName): Table<unknown, string> {

@@ -1,4 +1,4 @@
-import { type DeviceClass, type RawPod, timeOf } from '../../model/raw.js';
+import { containersOf, type DeviceClass, type RawPod, timeOf } from '../../model/raw.js';
 import { requestsOf } from '../../model/requests.js';
 import type { Snapshot } from '../../model/snapshot.js';
 
@@ -22,7 +22,9 @@ export function classServing(resource: string, { tables, version }: Snapshot): D
 
 /** The pod's requests that a DeviceClass serves. */
 export function servedRequestsOf(pod: RawPod, snapshot: Snapshot) {
-  if (snapshot.tables.deviceClasses.all().length === 0) return [];
+  const isExtended = (name: string) => name.includes('/');
+  if (!containersOf(pod.spec).some(({ resources }) => Object.keys(resources?.requests ?? {}).some(isExtended)))
+    return [];
   return Object.entries(requestsOf(pod)).flatMap(([resource, amount]) => {
     const deviceClass = amount > 0n && classServing(resource, snapshot);
     return deviceClass ? [{ resource, count: Number(amount), deviceClassName: deviceClass.metadata.name }] : [];

@@ -4,7 +4,7 @@ import { identityOf, type ObjectRef } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
 import { count, say, type Text } from '../../model/text.js';
 import { groupBy } from '../../util/group.js';
-import { readingOnce, reportingGaps } from '../pipeline/cached-lookup.js';
+import { readingFewAtOnce, readingOnce, reportingGaps } from '../pipeline/cached-lookup.js';
 import type { Sources } from '../pipeline/context.js';
 import { describeGaps } from '../pipeline/gaps.js';
 import { TargetError } from '../pipeline/target.js';
@@ -14,7 +14,7 @@ import { asAdvice, diagnoseLeftOver, fieldBlamed } from './left-over.js';
 import { trialsOf } from './orders.js';
 import type { Participant } from './participant.js';
 import type { ForecastReport } from './render.js';
-import { Scene } from './scene.js';
+import { READS_AT_ONCE, Scene } from './scene.js';
 import type { ForecastTrial } from './trial.js';
 import { type JudgedWorkload, judge, operated, rejected } from './verdict.js';
 
@@ -120,7 +120,7 @@ export async function forecast(
   options: ForecastOptions = {},
 ): Promise<ForecastReport> {
   const gaps: Gap[] = [];
-  const lookup = reportingGaps(readingOnce(sources.lookup), (gap) => gaps.push(gap));
+  const lookup = reportingGaps(readingOnce(readingFewAtOnce(sources.lookup, READS_AT_ONCE)), (gap) => gaps.push(gap));
   const deadline = performance.now() + MAX_SECONDS * 1000;
   const giveWay = () => {
     if (performance.now() < deadline) return sources.giveWay?.();

@@ -7,7 +7,7 @@ import { fails } from './verdict.js';
 /** A large change gets only these. */
 const PLAIN_VARIANTS = [0, 1];
 const SCORING_VARIANTS = Array.from({ length: 46 }, (_, index) => FIRST_SCORING_VARIANT + index);
-/** Random orders are tried until this many pods have been made, with each ten nodes counted as one. Races get as many. */
+/** Random orders are tried until this many pods have been made, with each four nodes counted as one. Races get as many. */
 const WORK_FOR_TRIALS = 4000;
 
 /** For each workload that has fared the same every time, the race that is likeliest to change that. Stuck ones first. */
@@ -32,7 +32,7 @@ export async function trialsOf(scene: Scene): Promise<ForecastTrial[]> {
   const play = async (variant: number, race?: Race) => {
     const trial = await new ForecastTrial(scene, variant, race).play();
     trials.push(trial);
-    work += trial.sandbox.created.size + scene.snapshot.nodes.length / 10;
+    work += trial.sandbox.created.size + scene.snapshot.nodes.length / 4;
   };
   for (const variant of PLAIN_VARIANTS) await play(variant);
   if (work >= WORK_FOR_TRIALS) return trials;

@@ -53,6 +53,3 @@ export const ownedBy = (pod: RawPod, ownerReferences: RawPod['metadata']['ownerR
   ...pod,
   metadata: { ...pod.metadata, ownerReferences },
 });
-
-/** No more than the connections that are kept open, since each new one holds up the process for its handshake. */
-export const READS_AT_ONCE = 12;

@@ -16,7 +16,7 @@ import { admissionDoubts, schedulingDoubts } from './doubts.js';
 import type { PlannedChange } from './forecast.js';
 import { type NewPod, type Obstacles, obstaclesTo } from './obstacles.js';
 import type { Doubt } from './participant.js';
-import { doubtsOver, type Participant, participantRefOf, READS_AT_ONCE } from './participant.js';
+import { doubtsOver, type Participant, participantRefOf } from './participant.js';
 import { type Policies, policiesIn } from './policies.js';
 import { type AppliedRelease, readRelease } from './release/index.js';
 import { Replacements } from './replacements.js';
@@ -27,6 +27,8 @@ type Member = Pick<Pod, 'namespace' | 'name' | 'owner'>;
 /** Past this many workloads, a displaced pod's successor is a copy of it, and what it refers to is not looked up. */
 const MAX_READ_IN_FULL = 200;
 const MAX_WAITING_WORKLOADS = 50;
+/** No more than the connections that are kept open. */
+export const READS_AT_ONCE = 12;
 
 /** A record does not say which of a kubelet's features its pod needs. That is of no matter while all have the same. */
 const declareAlike = memoize((nodes: readonly Node[]) =>

@@ -33,3 +33,16 @@ export function reportingGaps(lookup: Lookup, onGap: (gap: Gap) => void): Lookup
     return result;
   });
 }
+
+/** Further reads wait their turn. Each read at once needs a connection, and a new one costs more than a read. */
+export function readingFewAtOnce(lookup: Lookup, most: number): Lookup {
+  const waiting: (() => void)[] = [];
+  let free = most;
+  return wrapLookup(lookup, async (_, read) => {
+    if (free-- <= 0) await new Promise<void>((resume) => waiting.push(resume));
+    return read().finally(() => {
+      free++;
+      waiting.shift()?.();
+    });
+  });
+}

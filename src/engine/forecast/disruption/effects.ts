@@ -6,11 +6,9 @@ import type { RawJob, RawPod, Stored } from '../../../model/raw.js';
 import { namespaceOf, type ObjectRef, refOf } from '../../../model/reference.js';
 import type { Snapshot } from '../../../model/snapshot.js';
 import { say, type Text } from '../../../model/text.js';
-import { inParallel } from '../../../util/parallel.js';
 import { reachOfVolume } from '../../filters/volume-topology.js';
 import type { Sources } from '../../pipeline/context.js';
 import type { ServiceOutage } from '../forecast.js';
-import { READS_AT_ONCE } from '../participant.js';
 
 const DEFAULT_BACKOFF_LIMIT = 6;
 
@@ -50,13 +48,11 @@ export async function serviceOutages(
   { snapshot: before, lookup, giveWay }: Sources,
   after: Snapshot,
 ): Promise<ServiceOutage[]> {
-  const services = new Map(namespaces.map((namespace): [string, Stored<V1Service>[]] => [namespace, []]));
-  await inParallel(namespaces, READS_AT_ONCE, async (namespace) => {
-    const read = await lookup.list<Stored<V1Service>>({ apiVersion: 'v1', kind: 'Service', namespace });
-    services.set(namespace, found(read) ?? []);
-  });
+  const lists = namespaces.map((namespace) =>
+    lookup.list<Stored<V1Service>>({ apiVersion: 'v1', kind: 'Service', namespace }),
+  );
   const outages: ServiceOutage[] = [];
-  for (const service of [...services.values()].flat()) {
+  for (const service of (await Promise.all(lists)).flatMap((read) => found(read) ?? [])) {
     const matchLabels = service.spec?.selector ?? {};
     if (Object.keys(matchLabels).length === 0) continue;
     await giveWay?.();
