@@ -1,10 +1,10 @@
 import { isSameData } from '../model/intern.js';
+import { LiveTable } from '../model/live-table.js';
 import type { RawObject } from '../model/raw.js';
 import { identityOf, keyOf } from '../model/reference.js';
 import { listedPodSlimmer } from '../model/replicas.js';
 import type { Gap } from '../model/snapshot.js';
 import type { Store } from '../model/store.js';
-import { LiveTable } from '../model/table.js';
 import { recordOf } from '../model/tables.js';
 import { inCurrentShape } from './device-versions.js';
 import type { SnapshotKind } from './kinds.js';

@@ -1,7 +1,8 @@
+import { LiveTable } from './live-table.js';
 import type { RawObject } from './raw.js';
 import { type ObjectRef, refOf } from './reference.js';
 import { type Gap, Snapshot } from './snapshot.js';
-import { type Indexers, LiveTable } from './table.js';
+import type { Indexers } from './table.js';
 import { type LiveTables, locate, recordOf, TABLE_NAMES, TABLES, type TableName, type Tables } from './tables.js';
 import type { KubeVersion } from './version.js';
 

@@ -1,9 +1,10 @@
 import { type Labels, NO_LABELS } from './labels.js';
+import type { LiveTable } from './live-table.js';
 import { slimNode } from './node.js';
 import { isFinished, isPending, type Pod, slimPod } from './pod.js';
 import type * as raw from './raw.js';
 import { groupOf, identityOf, keyOf, type ObjectRef } from './reference.js';
-import type { Indexers, LiveTable, Table } from './table.js';
+import type { Indexers, Table } from './table.js';
 import { keptAnnotations, slimWorkload } from './workload.js';
 
 export interface Namespace {

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { selection } from '../../src/model/digest.js';
 import { FilteredTable } from '../../src/model/filtered-table.js';
+import { LiveTable } from '../../src/model/live-table.js';
 import { OverlayTable } from '../../src/model/overlay-table.js';
-import { LiveTable } from '../../src/model/table.js';
 
 const KEYS = ['a', 'b', 'c', 'd'];
 const COLOURS = ['red', 'green', 'blue'];

@@ -1,6 +1,6 @@
 import { type ClusterEvent, newestFirst, type RawEvent, slimEvent } from '../../model/event.js';
+import { LiveTable } from '../../model/live-table.js';
 import type { EventQuery } from '../../model/lookup.js';
-import { LiveTable } from '../../model/table.js';
 import type { Client } from '../api/client.js';
 import { Mirror } from '../mirror.js';
 import { Reflector, type WatchTiming } from './reflector.js';
