@@ -105,12 +105,24 @@ export class AdminClient {
   watch(apiVersion: string, kind: string, seen: (object: KubeObject, type: string) => void): () => void {
     let stopped = false;
     let response: IncomingMessage | undefined;
+    const known = new Map<string, KubeObject>();
+    const note = (object: KubeObject, type: string) => {
+      if (type === 'DELETED') known.delete(object.metadata.uid);
+      else known.set(object.metadata.uid, object);
+      if (!stopped) seen(object, type);
+    };
     const follow = async () => {
+      response?.destroy();
       response = await this.send('GET', `${await this.collection(apiVersion, kind, '')}?watch=true`);
       if (stopped) return void response.destroy();
+      // A new watch starts with what exists, and says nothing of what went since the last one broke off.
+      const existing = new Set(
+        (known.size > 0 ? await this.list(apiVersion, kind) : []).map(({ metadata }) => metadata.uid),
+      );
+      for (const [uid, object] of known) if (!existing.has(uid)) note(object, 'DELETED');
       for await (const line of createInterface({ input: response })) {
         const { type, object } = JSON.parse(line);
-        if (object?.kind === kind && !stopped) seen(object, type);
+        if (object?.kind === kind) note(object, type);
       }
     };
     void (async () => {
