@@ -62,7 +62,15 @@ describe.skipIf(noBrowser)('the demo in a browser', () => {
     const page = await openDemo();
     const alert = page.locator('#channel article', { hasText: 'shop/checkout' });
     const pods = page.locator('#pods li', { hasText: 'shop/checkout' });
-    await alert.locator('.replies').click();
+    // The page redraws an alert that changes, which may swallow a click.
+    await expect
+      .poll(() =>
+        alert
+          .locator('.replies')
+          .click()
+          .then(() => page.url()),
+      )
+      .toMatch(/#\w+\/\d/);
     const apply = async () => {
       await page
         .locator('#thread')
