@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { inParallel as forEachInParallel } from '../../src/util/parallel.js';
 
 /** The sum of a Prometheus metric's series that mention all the labels. */
 export function metric(text, name, ...labels) {
@@ -28,10 +29,4 @@ export async function runAlone(file, ...args) {
 
 export const range = (length, make) => Array.from({ length }, (_, index) => make(index));
 
-export async function inParallel(count, task, workers = 8) {
-  let next = 0;
-  const worker = async () => {
-    while (next < count) await task(next++);
-  };
-  await Promise.all(range(workers, worker));
-}
+export const inParallel = (count, task) => forEachInParallel([...Array(count).keys()], 8, task);

@@ -133,7 +133,10 @@ function repellersByKey(incoming: Incoming): Map<string, Pod[]> {
   const byKey = new Map<string, Pod[]>();
   for (const holders of [snapshot.podsWithAntiAffinity(namespace), snapshot.podsWithAntiAffinity()]) {
     for (const alike of runsOfReplicas(holders)) {
-      for (const key of keysRepelling(alike[0], incoming)) byKey.set(key, (byKey.get(key) ?? []).concat(alike));
+      for (const key of keysRepelling(alike[0], incoming)) {
+        const repellers = getOrCompute(byKey, key, (): Pod[] => []);
+        for (const pod of alike) repellers.push(pod);
+      }
     }
   }
   return byKey;
