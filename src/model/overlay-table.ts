@@ -89,7 +89,15 @@ export class OverlayTable<T, Index extends string = never> implements Table<T, I
 
   /** For a simulation that moves step by step; nobody else may hold this table. */
   set(key: string, record: T | undefined): void {
-    const previous = this.get(key);
+    this.#replace(key, this.get(key), record);
+  }
+
+  /** `set` for a key that is known to be new. */
+  add(key: string, record: T): void {
+    this.#replace(key, undefined, record);
+  }
+
+  #replace(key: string, previous: T | undefined, record: T | undefined): void {
     for (const index of this.#indexes.values()) index.replace(previous, record);
     this.#own.set(key, record);
     this.#listed = undefined;

@@ -98,10 +98,10 @@ export function claimsOf(pod: RawPod): PodClaim[] {
   return claims;
 }
 
-export function footprintOf(pod: RawPod): Footprint {
+export function footprintOf(pod: RawPod, requests = pod.spec.nodeName ? heldBy(pod) : requestsOf(pod)): Footprint {
   const { spec } = pod;
   return {
-    requests: spec.nodeName ? heldBy(pod) : requestsOf(pod),
+    requests,
     priority: spec.priority ?? 0,
     hostPorts: orNone(hostPortsOf(pod)),
     antiAffinity: orNone(spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution),

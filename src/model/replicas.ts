@@ -1,8 +1,10 @@
 import { memoize } from '../util/memo.js';
 import { isSameData } from './intern.js';
-import type { Pod } from './pod.js';
-import { podRecord, slimPod } from './pod.js';
-import type { PodSpec, PodVolume, RawPod } from './raw.js';
+import { NO_LABELS } from './labels.js';
+import { claimsOf, footprintOf, type Pod, podRecord, slimPod } from './pod.js';
+import { type PodSpec, type PodVolume, type RawPod, timeOf } from './raw.js';
+import { controllerOf, namespaceOf } from './reference.js';
+import { requestsOf } from './requests.js';
 
 /** Every pod mounts its token under a name of its own. Decoded for a record, such a volume has nothing else. */
 const isBare = (volume: PodVolume | undefined) => volume !== undefined && Object.keys(volume).length === 1;
@@ -46,6 +48,28 @@ export const runsOfReplicas = memoize((pods: readonly Pod[]): readonly (readonly
   }
   return runs;
 });
+
+/** The record of a pod that a simulation makes. It shares nothing with the cluster's records, since that takes time. */
+export function newRecordOf(pod: RawPod): Pod {
+  const { name, uid = '', labels = NO_LABELS, creationTimestamp, deletionTimestamp } = pod.metadata;
+  return {
+    namespace: namespaceOf(pod),
+    name,
+    uid,
+    labels,
+    owner: controllerOf(pod),
+    createdAt: timeOf(creationTimestamp) ?? 0,
+    terminating: Boolean(deletionTimestamp),
+    nodeName: undefined,
+    nominatedNodeName: undefined,
+    phase: 'Pending',
+    ready: false,
+    waitingReason: undefined,
+    claims: claimsOf(pod),
+    footprint: footprintOf(pod, requestsOf(pod)),
+    rules: undefined,
+  };
+}
 
 /** A new replica of the pod. The fields are spelt out, because a copy made by spreading is many times slower. */
 export function replicaOf(model: Pod, name: string, uid: string, nodeName: string, ready: boolean): Pod {

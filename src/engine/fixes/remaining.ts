@@ -124,8 +124,9 @@ async function checksAfter(attempt: Attempt, context: CauseContext): Promise<Che
   const next = own?.simulated.specimen ?? context.pod;
   const lacking = cluster.with({ remove: [podRef(context.record)] });
   const created: Check[] = own ? [{ ...common, stage: 'not-created', pod: unborn(next), snapshot: lacking }] : [];
-  const placed = distinct(own?.sandbox.placed ?? [], cluster).flatMap(({ uid, nodeName = '' }): Check[] => {
-    const pod = own?.sandbox.created.get(uid);
+  const placed = distinct(own?.sandbox.placed ?? [], cluster).flatMap((record): Check[] => {
+    const { nodeName = '' } = record;
+    const pod = own?.sandbox.created.objectOf(record);
     if (!pod) return [];
     const settled = { ...common, snapshot: own?.sandbox.snapshot ?? cluster };
     return [

@@ -115,7 +115,7 @@ async function aftermathOf(participant: Participant, { trial, rollout }: Result,
     async get<T extends RawObject>(ref: ObjectRef): Promise<Read<T>> {
       if (ref.kind !== 'Pod' || own.has(identityOf(ref))) return base.get<T>(ref);
       const record = snapshot.pod(ref.namespace ?? '', ref.name);
-      const created = record && sandbox.created.get(record.uid);
+      const created = record && sandbox.created.objectOf(record);
       if (!created) return record ? base.get<T>(ref) : { status: 'missing' };
       const made = await scene.specimens.inFull(created);
       const conditions = [{ type: 'Ready', status: record.ready ? 'True' : 'False' }];

@@ -14,7 +14,7 @@ import { PodMaker } from '../simulation/next-pod.js';
 import type { ControllerRun } from '../simulation/rollout.js';
 import type { Sandbox } from '../simulation/sandbox.js';
 import { revisionKey } from '../simulation/simulate.js';
-import { placeStandingPods } from '../simulation/standing-pods.js';
+import { generatedName, placeStandingPods } from '../simulation/standing-pods.js';
 import type { NewPod } from './obstacles.js';
 import { type Doubt, ownedBy, type Participant } from './participant.js';
 import type { Specimens } from './specimens.js';
@@ -50,6 +50,13 @@ async function successorFromTemplate(sample: Pod, sources: Sources): Promise<Suc
     const daemonNode = owner.kind === 'DaemonSet' ? (pod.nodeName ?? identity.daemonNode) : undefined;
     return ownedBy(maker.make({ ...identity, daemonNode }), precedent.live.metadata.ownerReferences);
   };
+}
+
+/** A StatefulSet's pods keep their names, and a DaemonSet's their nodes. Replicas share their owner and labels. */
+function haveTwins(a: Pod, b: Pod): boolean {
+  const kind = a.owner?.kind;
+  const isAnonymous = kind !== 'StatefulSet' && kind !== 'DaemonSet';
+  return isAnonymous && a.owner === b.owner && a.labels === b.labels && a.claims.length + b.claims.length === 0;
 }
 
 interface Reading extends Sources {
@@ -124,14 +131,15 @@ export class Replacements implements Participant {
   start(sandbox: Sandbox): ControllerRun {
     const { snapshot } = this.reading;
     const replace = (pod: Pod) => {
-      const name = pod.owner?.kind === 'StatefulSet' ? pod.name : `${pod.owner?.name}-${sandbox.nextSuffix()}`;
+      const name = pod.owner?.kind === 'StatefulSet' ? pod.name : generatedName(pod, sandbox);
       return this.#successors.get(revisionKey(pod))?.(pod, name);
     };
-    const run = placeStandingPods({ pods: this.#pods, replace }, this.#waiting, sandbox);
+    const run = placeStandingPods({ pods: this.#pods, replace, haveTwins }, this.#waiting, sandbox);
     // During a rollout it has more pods than it wants.
     const most = (this.ref.kind === 'Deployment' && snapshot.workload(this.ref)?.desired) || Number.POSITIVE_INFINITY;
     return {
-      ...run,
+      step: () => run.step(),
+      lose: (pod) => run.lose(pod),
       outcome() {
         const rollout = run.outcome();
         return { ...rollout, desired: Math.min(rollout.desired, most), placed: Math.min(rollout.placed, most) };

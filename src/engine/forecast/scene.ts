@@ -38,6 +38,8 @@ const declareAlike = memoize((nodes: readonly Node[]) =>
 /** Pods of one controller, or one bare pod, meet the same obstacles. */
 const obstacleKey = (pod: RawPod) => controllerOf(pod)?.uid ?? identityOf(refOf(pod));
 
+const byController = (pods: readonly Pod[]) => [...groupBy(pods, (pod) => pod.owner?.uid ?? pod.uid).values()];
+
 /** The cluster as a change finds it, with everything read that trying the change needs. */
 export class Scene implements Sources {
   /** With the release applied, the drained nodes cordoned and the lost ones gone; no pod has moved yet. */
@@ -51,7 +53,9 @@ export class Scene implements Sources {
   readonly participants = new Map<string, Participant>();
   readonly policies = new Map<string, Policies>();
   readonly notChecked: Text[] = [];
-  readonly toEvict: Pod[] = [];
+  toEvict: readonly Pod[] = [];
+  /** The lost nodes' pods, by their controller. */
+  toLose: readonly [Pod, ...Pod[]][] = [];
   readsTemplates = true;
   budgets: Budgets;
   readonly #refs = new Map<string, { ref: ObjectRef; key: string }>();
@@ -131,24 +135,22 @@ export class Scene implements Sources {
     aboutPods([...obstacles.doubts, ...doubts]);
   }
 
-  /** The pods that have to move, by their controller. */
-  async #findDisplaced(): Promise<[Pod, ...Pod[]][]> {
-    const byOwner = new Map<string, [Pod, ...Pod[]]>();
-    for (const { name } of [...this.drained, ...this.lost]) {
-      const pods = this.snapshot.podsOn(name).filter((pod) => isActive(pod) && !belongsToNode(pod));
-      if (this.isDrained(name)) this.toEvict.push(...pods);
-      for (const pod of pods) {
-        const key = pod.owner?.uid ?? pod.uid;
-        if (!byOwner.get(key)?.push(pod)) byOwner.set(key, [pod]);
-      }
+  /** The pods that have to leave these nodes. */
+  async #displacedFrom(nodes: readonly Node[]): Promise<Pod[]> {
+    const pods: Pod[] = [];
+    for (const { name } of nodes) {
+      for (const pod of this.snapshot.podsOn(name)) if (isActive(pod) && !belongsToNode(pod)) pods.push(pod);
       await this.giveWay?.();
     }
-    return [...byOwner.values()];
+    return pods;
   }
 
   async #read(): Promise<void> {
     const { snapshot, release } = this;
-    const displaced = await this.#findDisplaced();
+    this.toEvict = await this.#displacedFrom(this.drained);
+    const lost = await this.#displacedFrom(this.lost);
+    this.toLose = byController(lost);
+    const displaced = this.toEvict.length > 0 ? byController(this.toEvict.concat(lost)) : this.toLose;
     this.readsTemplates = displaced.length <= MAX_READ_IN_FULL;
     for (const workload of release.workloads) this.participants.set(identityOf(workload.ref), workload);
     await inParallel(release.workloads, READS_AT_ONCE, async (workload) => {

@@ -13,7 +13,6 @@ import type { ControllerRun, Rollout } from '../simulation/rollout.js';
 import { Sandbox } from '../simulation/sandbox.js';
 import type { Hold } from './disruption/budgets.js';
 import { Drain } from './disruption/drain.js';
-import { belongsToNode } from './disruption/nodes.js';
 import { FORECAST_MARK, type Participant } from './participant.js';
 import type { Scene } from './scene.js';
 
@@ -41,10 +40,10 @@ export class ForecastTrial {
   readonly #usage = new Map<string, QuotaUsage>();
   readonly #runs = new Map<Participant, ControllerRun>();
   readonly #turns: Pick<ControllerRun, 'step'>[] = [];
-  readonly #displaced = new Map<Participant, Pod[]>();
+  readonly #displaced = new Map<Participant, readonly Pod[]>();
   #preemptionsSeen = 0;
   #isRaceOver = false;
-  #firstPlaced: Map<string, string> | undefined;
+  #firstPlaced: Map<string, Pod> | undefined;
   #victims: Map<string, Sandbox['preemptions']> | undefined;
 
   constructor(
@@ -78,12 +77,12 @@ export class ForecastTrial {
       this.#firstPlaced = new Map();
       let previous: Pod | undefined;
       for (const pod of this.sandbox.placed) {
-        if (!pod.owner || pod.owner !== previous?.owner)
-          getOrCompute(this.#firstPlaced, this.#keyOf(pod), () => pod.uid);
+        if (!pod.owner || pod.owner !== previous?.owner) getOrCompute(this.#firstPlaced, this.#keyOf(pod), () => pod);
         previous = pod;
       }
     }
-    return this.sandbox.created.get(this.#firstPlaced.get(identityOf(ref)) ?? '');
+    const first = this.#firstPlaced.get(identityOf(ref));
+    return first && this.sandbox.created.objectOf(first);
   }
 
   victimsOf(ref: ObjectRef): Pod[] {
@@ -138,12 +137,16 @@ export class ForecastTrial {
   }
 
   async #loseNodes(): Promise<void> {
-    for (const { name } of this.scene.lost) {
-      for (const pod of this.scene.snapshot.podsOn(name)) {
-        this.sandbox.release(pod);
-        if (!belongsToNode(pod) && !pod.terminating) this.#replace(pod);
-      }
-      await this.scene.giveWay?.();
+    const { scene } = this;
+    for (const { name } of scene.lost) {
+      this.sandbox.release(scene.snapshot.podsOn(name));
+      const pause = scene.giveWay?.();
+      if (pause) await pause;
+    }
+    for (const pods of scene.toLose) {
+      this.#replace(pods);
+      const pause = scene.giveWay?.();
+      if (pause) await pause;
     }
   }
 
@@ -175,22 +178,25 @@ export class ForecastTrial {
     return getOrCompute(this.#runs, participant, () => {
       const run = participant.start(this.sandbox);
       const lags = this.race && (participant === this.race.participant) !== this.race.wins;
-      const stepWithoutCreating = () => (this.#isRaceOver ? run.step() : this.sandbox.withoutCreating(run.step));
+      const stepWithoutCreating = () =>
+        this.#isRaceOver ? run.step() : this.sandbox.withoutCreating(() => run.step());
       this.#turns.push(lags ? { step: stepWithoutCreating } : run);
       return run;
     });
   }
 
   #displace(pod: Pod): void {
-    this.#replace(pod);
+    this.#replace([pod]);
     this.sandbox.remove(pod);
   }
 
-  #replace(pod: Pod): void {
-    const participant = this.#ownerOf(pod);
+  /** Pods of one controller. */
+  #replace(pods: readonly [Pod, ...Pod[]]): void {
+    const participant = this.#ownerOf(pods[0]);
     if (!participant) return;
-    if (!participant.alone && !participant.rejection) this.#runOf(participant).lose(pod);
-    getOrCompute(this.#displaced, participant, (): Pod[] => []).push(pod);
+    const run = participant.alone || participant.rejection ? undefined : this.#runOf(participant);
+    for (const pod of pods) run?.lose(pod);
+    this.#displaced.set(participant, this.#displaced.get(participant)?.concat(pods) ?? pods);
   }
 
   /** The controllers of preempted pods replace them, and so join in. */

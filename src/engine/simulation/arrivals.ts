@@ -1,4 +1,5 @@
-import { matcherOf } from '../../model/labels.js';
+import { NONE } from '../../model/intern.js';
+import { type Labels, matcherOf } from '../../model/labels.js';
 import type { Pod } from '../../model/pod.js';
 import type { PodSpec, RawPod } from '../../model/raw.js';
 import { namespaceOf } from '../../model/reference.js';
@@ -8,7 +9,7 @@ import { getOrCompute } from '../../util/memo.js';
 export class Arrivals {
   total = 0;
   lowestPriority = Number.POSITIVE_INFINITY;
-  readonly #byNamespace = new Map<string, Pod[]>();
+  readonly #byNamespace = new Map<string, Labels[]>();
   readonly #tallies = new WeakMap<
     PodSpec,
     { seen: number; matching: number; matchers: ReturnType<typeof matcherOf>[] }
@@ -17,20 +18,24 @@ export class Arrivals {
   add(pod: Pod): void {
     this.total++;
     this.lowestPriority = Math.min(this.lowestPriority, pod.footprint.priority);
-    getOrCompute(this.#byNamespace, pod.namespace, (): Pod[] => []).push(pod);
+    getOrCompute(this.#byNamespace, pod.namespace, (): Labels[] => []).push(pod.labels);
   }
 
-  /** How many of them may have opened a node to the pod, by its affinity or by evening out its spread. */
+  /** Rises with each that may have opened a node to the pod, by its affinity or by evening out its spread. */
   helping(pod: RawPod): number {
     const { affinity, topologySpreadConstraints } = pod.spec;
     if (affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length) return this.total;
     if (!topologySpreadConstraints) return 0;
+    const arrived = this.#byNamespace.get(namespaceOf(pod)) ?? NONE;
     const tally = getOrCompute(this.#tallies, pod.spec, () => {
-      return { seen: 0, matching: 0, matchers: topologySpreadConstraints.map((each) => matcherOf(each.labelSelector)) };
+      const matchers = topologySpreadConstraints.map((each) => matcherOf(each.labelSelector));
+      return { seen: arrived.length, matching: 0, matchers };
     });
-    const arrived = this.#byNamespace.get(namespaceOf(pod)) ?? [];
-    for (; tally.seen < arrived.length; tally.seen++) {
-      if (tally.matchers.some((matches) => matches(arrived[tally.seen]?.labels))) tally.matching++;
+    for (let previous: Labels | undefined, isMatch = false; tally.seen < arrived.length; tally.seen++) {
+      const labels = arrived[tally.seen];
+      if (labels !== previous) isMatch = tally.matchers.some((matches) => matches(labels));
+      if (isMatch) tally.matching++;
+      previous = labels;
     }
     return tally.matching;
   }

@@ -59,12 +59,13 @@ export function chooseNode(
   }
   if (only) return [only].find(fits);
   if (isHopeless()) return undefined;
+  const claims = claimsOf(pod);
   // The scheduler does not look at where a volume is attached, so it may as well pick a node that cannot have it.
-  const attached = attachedElsewhere(
-    { namespace: namespaceOf(pod), name: pod.metadata.name, claims: claimsOf(pod) },
-    snapshot,
-  );
+  const attached =
+    claims.length > 0 && attachedElsewhere({ namespace: namespaceOf(pod), name: pod.metadata.name, claims }, snapshot);
   const preferred =
-    attached.size > 0 && ordering.choose((node) => attached.has(node.name) === followsVolumes && fits(node));
+    attached &&
+    attached.size > 0 &&
+    ordering.choose((node) => attached.has(node.name) === followsVolumes && fits(node));
   return preferred || ordering.choose(fits, loadWith(pod, snapshot));
 }

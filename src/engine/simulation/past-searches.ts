@@ -9,8 +9,7 @@ interface Success {
   readonly pod: RawPod;
   readonly filters: PreparedFilters;
   readonly record: Pod;
-  readonly node: Node;
-  /** How many pods have come or gone in the sandbox, for as long as its filters lack only this one. */
+  /** How many pods have come or gone in the sandbox, for as long as its filters are up to date. */
   readonly changes: number;
 }
 
@@ -23,6 +22,10 @@ export class PastSearches {
   readonly #failures = new WeakMap<PodSpec, { pod: RawPod; clock: number }>();
   #last: Success | undefined;
 
+  get last(): Success | undefined {
+    return this.#last;
+  }
+
   noteFailure(pod: RawPod, clock: number): void {
     this.#failures.set(pod.spec, { pod, clock });
   }
@@ -34,7 +37,8 @@ export class PastSearches {
   }
 
   /** Only of a pod that takes no volume or device. */
-  noteSuccess(success: Success): void {
+  noteSuccess(success: Success, node: Node): void {
+    success.filters.addReplica(success.record, node);
     this.#last = success;
   }
 
@@ -42,10 +46,7 @@ export class PastSearches {
   prepare(pod: RawPod, snapshot: Snapshot, changes: number): { filters: PreparedFilters; twin: Pod | undefined } {
     const last = this.#last && areTwins(this.#last.pod, pod) ? this.#last : undefined;
     this.#last = undefined;
-    if (last?.changes === changes) {
-      last.filters.addReplica(last.record, last.node);
-      return { filters: last.filters, twin: last.record };
-    }
+    if (last?.changes === changes) return { filters: last.filters, twin: last.record };
     const filters = prepareFilters(pod, snapshot);
     filters.fits = this.roomSeen.quicken(filters.fits, pod, snapshot);
     return { filters, twin: last?.record };

@@ -101,4 +101,5 @@ export class ReplicaQueue {
   }
 }
 
-export const nodesOf = (replicas: readonly Replica[]) => replicas.flatMap(({ record }) => record?.nodeName ?? []);
+export const nodesOf = (replicas: readonly Replica[]) =>
+  replicas.map(({ record }) => record?.nodeName).filter((name) => name !== undefined);

@@ -1,9 +1,9 @@
 import type { Node } from '../../model/node.js';
 import { OverlayTable } from '../../model/overlay-table.js';
-import { type Pod, slimPod } from '../../model/pod.js';
+import type { Pod } from '../../model/pod.js';
 import type { RawObject, RawPod } from '../../model/raw.js';
 import { keyOf, namespaceOf } from '../../model/reference.js';
-import { replicaOf } from '../../model/replicas.js';
+import { newRecordOf, replicaOf } from '../../model/replicas.js';
 import { Snapshot } from '../../model/snapshot.js';
 import type { Text } from '../../model/text.js';
 import { resourceClaimsReleasedBy } from '../filters/device-claims.js';
@@ -11,6 +11,7 @@ import type { PreparedFilters } from '../filters/index.js';
 import { lowestPriorityOf, mayPreempt } from '../filters/preemption.js';
 import { Arrivals } from './arrivals.js';
 import { type CompetingPods, hasRoomFor } from './competing-pods.js';
+import { CreatedPods } from './created-pods.js';
 import { chooseNode, hasVolumeOutOfReach } from './node-choice.js';
 import type { Ordering } from './node-order.js';
 import { PastSearches } from './past-searches.js';
@@ -54,8 +55,7 @@ export class Sandbox {
   readonly competitorsPlaced: Pod[] = [];
   /** The pods that were created and got a node, as they were then. */
   readonly placed: Pod[] = [];
-  /** Every pod that was created, by uid. */
-  readonly created = new Map<string, RawPod>();
+  readonly created: CreatedPods;
 
   readonly #tables;
   readonly #removed = new Set<string>();
@@ -69,6 +69,7 @@ export class Sandbox {
     private readonly base: Snapshot,
     readonly options: SandboxOptions,
   ) {
+    this.created = new CreatedPods(options.mark);
     const { pods, claims, volumes, resourceClaims } = base.tables;
     this.#tables = {
       ...base.tables,
@@ -117,14 +118,13 @@ export class Sandbox {
   create(pod: RawPod, claimTemplates: readonly ClaimTemplate[] = []): boolean {
     if (!this.#creates) return false;
     const quotas = this.options.quotasIn(namespaceOf(pod));
-    const uid = `${this.options.mark}-${this.created.size}`;
-    pod.metadata.uid = uid;
+    pod.metadata.uid = this.created.nextUid;
     const { objects, assumed } = claimsCreatedFor(pod, claimTemplates, this.snapshot);
     this.refusal = this.options.refusalOf?.(pod) ?? quotas?.refusal(pod, objects);
     this.wasRefused ||= this.refusal !== undefined;
     if (this.refusal) return false;
     quotas?.book(pod, 1n, objects);
-    this.created.set(uid, pod);
+    this.created.add(pod);
     this.#store(objects);
     this.assumesProvisioning ||= assumed;
     return true;
@@ -135,13 +135,13 @@ export class Sandbox {
     const { snapshot } = this;
     if (this.#past.wouldFail(pod, this.clockFor(pod))) return undefined;
     if (!only && hasVolumeOutOfReach(pod, snapshot)) return this.#fail(pod);
-    const changes = this.#arrivals.total + this.#departures;
+    const changes = this.#changes;
     const { filters, twin } = this.#past.prepare(pod, snapshot, changes);
     if (filters.notEvaluated.length > 0) this.notEvaluated = filters.notEvaluated;
     const node = chooseNode(pod, only, filters, snapshot, this.options) ?? this.#preempt(pod, only, filters);
     if (!node) return this.#fail(pod);
     const { name, uid = '' } = pod.metadata;
-    const model = twin ?? slimPod({ ...pod, spec: { ...pod.spec, nodeName: node.name }, status: {} });
+    const model = twin ?? newRecordOf(pod);
     const ready = andStart && model.claims.length === 0 && this.options.canStart?.(pod) !== false;
     const record = replicaOf(model, name, uid, node.name, ready);
     const devices = twin ? [] : resourceClaimsBoundWith(pod, node.name, filters.devicesChosenOn(node), snapshot);
@@ -152,8 +152,30 @@ export class Sandbox {
     this.#put(record);
     this.#arrivals.add(record);
     if (claims.length + footprint.disks.length + devices.length === 0)
-      this.#past.noteSuccess({ pod, filters, record, node, changes: changes + 1 });
+      this.#past.noteSuccess({ pod, filters, record, changes: changes + 1 }, node);
     return record;
+  }
+
+  /**
+   * Creates, places and starts a pod that differs from `record` only in its name, which must be new. It is the quick way
+   * for a run of replicas, and so does nothing unless `record` was the last change and nothing stands in the way.
+   */
+  addTwinOf(record: Pod, nameOf: () => string): Pod | undefined {
+    const last = this.#past.last;
+    if (last?.record !== record || last.changes !== this.#changes || !record.ready || !this.#creates) return undefined;
+    const { pod, filters } = last;
+    const quotas = this.options.quotasIn(record.namespace);
+    if (quotas?.hasQuotas && quotas.refusal(pod)) return undefined;
+    const node = chooseNode(pod, undefined, filters, this.snapshot, this.options);
+    if (!node) return undefined;
+    const twin = replicaOf(record, nameOf(), this.created.nextUid, node.name, true);
+    quotas?.book(pod, 1n);
+    this.created.add(pod);
+    this.placed.push(twin);
+    this.#tables.pods.add(keyOf(twin.namespace, twin.name), twin);
+    this.#arrivals.add(twin);
+    this.#past.noteSuccess({ pod, filters, record: twin, changes: this.#changes }, node);
+    return twin;
   }
 
   /** Lets a Pending pod of an old revision take a node that the change has opened, before the new pods do. */
@@ -180,21 +202,22 @@ export class Sandbox {
     return this.#tables.pods.get(keyOf(pod.namespace, pod.name))?.uid === pod.uid;
   }
 
-  /** Gives back the pod's share of quotas and its devices. Enough for one that the base no longer has. */
-  release(pod: Pod): void {
-    const quotas = this.options.quotasIn(pod.namespace);
-    const specimen = quotas?.hasQuotas && (this.created.get(pod.uid) ?? this.options.specimenOf(pod));
-    if (specimen && !this.#removed.has(pod.uid)) {
+  /** Gives back the pods' share of quotas and their devices. Enough for those that the base no longer has. */
+  release(pods: readonly Pod[]): void {
+    for (const pod of pods) {
+      const quotas = this.options.quotasIn(pod.namespace);
+      const specimen = quotas?.hasQuotas && (this.created.objectOf(pod) ?? this.options.specimenOf(pod));
+      if (!specimen || this.#removed.has(pod.uid)) continue;
       this.#removed.add(pod.uid);
       quotas.book(specimen, -1n);
     }
-    this.#departures++;
-    this.#store(resourceClaimsReleasedBy([pod], this.snapshot));
+    this.#departures += pods.length;
+    this.#store(resourceClaimsReleasedBy(pods, this.snapshot));
   }
 
   remove(pod: Pod): void {
     const { competitors } = this.options;
-    this.release(pod);
+    this.release([pod]);
     if (!this.holds(pod)) return;
     const node = competitors && pod.nodeName ? this.base.node(pod.nodeName) : undefined;
     const before = node && this.snapshot.requestedOn(node.name);
@@ -211,6 +234,11 @@ export class Sandbox {
       this.#arrivals.add(competitor);
       this.competitorsPlaced.push(competitor);
     }
+  }
+
+  /** How many pods have come or gone. */
+  get #changes(): number {
+    return this.#arrivals.total + this.#departures;
   }
 
   #take({ namespace, name }: Pod): void {

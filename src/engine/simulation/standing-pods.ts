@@ -7,55 +7,103 @@ import type { Sandbox } from './sandbox.js';
 interface Standing extends Pick<Controller, 'pods'> {
   /** A new object for the pod that takes a lost one's place, where something makes one. */
   readonly replace?: (pod: Pod) => RawPod | undefined;
+  /** Whether the successors of two pods differ only in their generated names. */
+  readonly haveTwins?: (a: Pod, b: Pod) => boolean;
 }
 
-/** Places pods that no controller rolls: a bare pod, a Job's, a ReplicaSet's or an operator's. */
-export function placeStandingPods(
-  { pods, replace }: Standing,
-  successors: readonly RawPod[],
-  sandbox: Sandbox,
-): ControllerRun {
-  const names = new Set(successors.map(({ metadata }) => metadata.name));
-  for (const pod of pods) if (names.has(pod.name)) sandbox.remove(pod);
-  const kept = new Set(pods.filter((pod) => pod.nodeName && !names.has(pod.name)).map(({ uid }) => uid));
-  const desired = kept.size + successors.length;
-  const replicas = new Set<Replica>();
-  const queue = new ReplicaQueue();
-  const add = (pod: RawPod) => {
-    const replica = new Replica(pod, sandbox);
-    replicas.add(replica);
-    queue.add(replica);
-  };
-  // Each sandbox gives them a uid of its own.
-  for (const pod of successors) add({ ...pod, metadata: { ...pod.metadata } });
-  const lost: Pod[] = [];
-  const replaceLost = () => {
-    for (const successor of lost.splice(0).map((pod) => replace?.(pod))) if (successor) add(successor);
-  };
+export const generatedName = ({ owner }: Pod, sandbox: Sandbox) => `${owner?.name}-${sandbox.nextSuffix()}`;
 
-  return {
-    step() {
-      if (lost.length > 0) replaceLost();
-      return queue.step() !== undefined;
-    },
-    lose(pod) {
-      const replica = kept.delete(pod.uid) ? undefined : [...replicas].find(({ record }) => record?.uid === pod.uid);
-      if (replica && replicas.delete(replica)) queue.delete(replica);
-      lost.push(pod);
-    },
-    outcome() {
-      const nodes = nodesOf([...replicas]);
-      const placed = kept.size + nodes.length;
-      return {
-        complete: queue.size === 0 && placed >= desired,
-        nodes,
-        wanted: replicas.size,
-        desired,
-        placed,
-        leftOver: queue.waiting,
-        restarts: 0,
-        fewestServing: servingAmong(pods),
-      };
-    },
-  };
+/** Places pods that no controller rolls: a bare pod, a Job's, a ReplicaSet's or an operator's. */
+export function placeStandingPods(standing: Standing, successors: readonly RawPod[], sandbox: Sandbox): ControllerRun {
+  return new StandingRun(standing, successors, sandbox);
+}
+
+class StandingRun implements ControllerRun {
+  readonly #desired: number;
+  /** The pods that had a node before. */
+  readonly #standing: readonly Pod[];
+  #kept: number;
+  #replicas: Replica[] = [];
+  /** New pods that were placed without a `Replica`. */
+  #twins: Pod[] = [];
+  readonly #queue = new ReplicaQueue();
+  readonly #lost: Pod[] = [];
+  #replaced = 0;
+  /** The successor of the last pod that was replaced. */
+  #latest: Pick<Replica, 'record'> | undefined;
+
+  constructor(
+    private readonly workload: Standing,
+    successors: readonly RawPod[],
+    private readonly sandbox: Sandbox,
+  ) {
+    const names = new Set(successors.map(({ metadata }) => metadata.name));
+    const isRenewed = (pod: Pod) => names.size > 0 && names.has(pod.name);
+    for (const pod of workload.pods) if (isRenewed(pod)) sandbox.remove(pod);
+    this.#standing = workload.pods.filter((pod) => pod.nodeName && !isRenewed(pod));
+    this.#kept = this.#standing.length;
+    this.#desired = this.#kept + successors.length;
+    // Each sandbox gives them a uid of its own.
+    for (const pod of successors) this.#add({ ...pod, metadata: { ...pod.metadata } });
+  }
+
+  step(): boolean {
+    if (this.#queue.size === 0 && this.#addTwin()) return true;
+    // While all goes well they are replaced one at a time, so that the next can be a twin.
+    const most = this.#queue.size === 0 ? 1 : Number.POSITIVE_INFINITY;
+    for (let pod = this.#next; pod && this.#queue.size < most; pod = this.#next) {
+      const successor = this.workload.replace?.(pod);
+      this.#latest = successor && this.#add(successor);
+      this.#replaced++;
+    }
+    return this.#queue.step() !== undefined;
+  }
+
+  lose(pod: Pod): void {
+    this.#lost.push(pod);
+    if (this.#standing.includes(pod)) this.#kept--;
+    else {
+      const replica = this.#replicas.find(({ record }) => record?.uid === pod.uid);
+      if (replica) this.#queue.delete(replica);
+      this.#replicas = this.#replicas.filter((each) => each !== replica);
+      this.#twins = this.#twins.filter(({ uid }) => uid !== pod.uid);
+    }
+  }
+
+  outcome() {
+    const nodes = nodesOf(this.#replicas).concat(this.#twins.map(({ nodeName = '' }) => nodeName));
+    const placed = this.#kept + nodes.length;
+    return {
+      complete: this.#queue.size === 0 && placed >= this.#desired,
+      nodes,
+      wanted: this.#replicas.length + this.#twins.length,
+      desired: this.#desired,
+      placed,
+      leftOver: this.#queue.waiting,
+      restarts: 0,
+      fewestServing: servingAmong(this.workload.pods),
+    };
+  }
+
+  get #next(): Pod | undefined {
+    return this.#lost[this.#replaced];
+  }
+
+  #add(pod: RawPod): Replica {
+    const replica = new Replica(pod, this.sandbox);
+    this.#replicas.push(replica);
+    this.#queue.add(replica);
+    return replica;
+  }
+
+  #addTwin(): boolean {
+    const [pod, model] = [this.#next, this.#latest?.record];
+    if (!pod || !model || !this.workload.haveTwins?.(this.#lost[this.#replaced - 1] as Pod, pod)) return false;
+    const record = this.sandbox.addTwinOf(model, () => generatedName(pod, this.sandbox));
+    if (!record) return false;
+    this.#twins.push(record);
+    this.#latest = { record };
+    this.#replaced++;
+    return true;
+  }
 }

@@ -84,7 +84,8 @@ function placeMissingPods(
   const length = Math.min(wanted - kept.length, MAX_REPLICAS);
   const run = placeStandingPods({ pods: kept, replace }, Array.from({ length }, replace), sandbox);
   return {
-    ...run,
+    step: () => run.step(),
+    lose: (pod) => run.lose(pod),
     outcome() {
       const rollout = run.outcome();
       const cutShort = rollout.complete && rollout.desired < wanted;
