@@ -55,20 +55,17 @@ export function isMeasuredInBytes(resource: string): boolean {
 }
 
 const BINARY_LARGEST_FIRST = Object.entries(BINARY).reverse();
-const DECIMAL_LARGEST_FIRST = Object.entries(DECIMAL)
-  .filter(([, power]) => power > 0)
-  .reverse();
+const UNITS_LARGEST_FIRST = [
+  ...Object.entries(BINARY).map(([suffix, bits]) => ({ suffix, unit: 1n << bits })),
+  ...Object.entries(DECIMAL).flatMap(([suffix, power]) => (power > 0 ? { suffix, unit: 10n ** BigInt(power) } : [])),
+].sort((a, b) => Number(b.unit - a.unit));
 
 /** An exact quantity that a manifest accepts, in the largest unit that divides it. */
 export function formatQuantity(resource: string, amount: bigint): string {
   if (isCpu(resource)) return amount % 1000n === 0n ? `${amount / 1000n}` : `${amount}m`;
   if (!isMeasuredInBytes(resource) || amount === 0n) return `${amount}`;
-  const exact = [
-    ...BINARY_LARGEST_FIRST.map(([suffix, bits]) => ({ suffix, unit: 1n << bits })),
-    ...DECIMAL_LARGEST_FIRST.map(([suffix, power]) => ({ suffix, unit: 10n ** BigInt(power) })),
-  ].filter(({ unit }) => amount % unit === 0n);
-  const largest = exact.reduce((a, b) => (b.unit > a.unit ? b : a), { suffix: '', unit: 1n });
-  return `${amount / largest.unit}${largest.suffix}`;
+  const largest = UNITS_LARGEST_FIRST.find(({ unit }) => amount % unit === 0n);
+  return largest ? `${amount / largest.unit}${largest.suffix}` : `${amount}`;
 }
 
 /** Amounts for people to compare: all in one unit, with enough digits that different amounts read differently. */

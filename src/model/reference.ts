@@ -17,7 +17,8 @@ export interface Owner {
 
 export function refOf(object: RawObject | ObjectRef): ObjectRef {
   const { namespace, name } = 'metadata' in object ? object.metadata : object;
-  return { apiVersion: object.apiVersion, kind: object.kind, ...(namespace ? { namespace } : {}), name };
+  const { apiVersion, kind } = object;
+  return namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
 }
 
 export function podRef(pod: { namespace: string; name: string }): ObjectRef {

@@ -1,4 +1,4 @@
-import { memoize } from '../util/memo.js';
+import { type Digest, updated } from './digest.js';
 import { isSameData } from './intern.js';
 import { NO_LABELS } from './labels.js';
 import { claimsOf, footprintOf, type Pod, podRecord, slimPod } from './pod.js';
@@ -33,8 +33,9 @@ export function listedPodSlimmer(): (pod: RawPod) => Pod {
   };
 }
 
-/** The list, cut wherever a pod differs from the last in what rules look at. Replicas are filed together, so runs are long. */
-export const runsOfReplicas = memoize((pods: readonly Pod[]): readonly (readonly [Pod, ...Pod[]])[] => {
+export type Run = readonly [Pod, ...Pod[]];
+
+function runsOf(pods: readonly Pod[]): Run[] {
   const runs: [Pod, ...Pod[]][] = [];
   let run: [Pod, ...Pod[]] | undefined;
   for (const pod of pods) {
@@ -47,7 +48,19 @@ export const runsOfReplicas = memoize((pods: readonly Pod[]): readonly (readonly
     }
   }
   return runs;
-});
+}
+
+/** A list, cut wherever a pod may differ from the last in what rules look at. Replicas are filed together, so runs are long. */
+export const RUNS_OF_REPLICAS: Digest<Pod, readonly Run[]> = {
+  id: 'runs',
+  of: runsOf,
+  update(runs, gone, come) {
+    if (gone.length === 0) return runs.concat(runsOf(come));
+    const pods: Pod[] = [];
+    for (const run of runs) for (const pod of run) pods.push(pod);
+    return runsOf(updated(pods, gone, come));
+  },
+};
 
 /** The record of a pod that a simulation makes. It shares nothing with the cluster's records, since that takes time. */
 export function newRecordOf(pod: RawPod): Pod {

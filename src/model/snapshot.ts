@@ -4,7 +4,7 @@ import { OverlayTable } from './overlay-table.js';
 import type { Pod } from './pod.js';
 import type { Claim, LabelSelector, RawObject } from './raw.js';
 import { identityOf, keyOf, type ObjectRef, type Owner, refOf } from './reference.js';
-import { runsOfReplicas } from './replicas.js';
+import { RUNS_OF_REPLICAS, type Run } from './replicas.js';
 import { addTo, type Resources } from './requests.js';
 import type { Table } from './table.js';
 import { locate, recordOf, type TableName, type Tables } from './tables.js';
@@ -43,8 +43,8 @@ const REQUESTED: Digest<Pod, Resources> = {
   update(before, gone, come) {
     const sum: Record<string, bigint> = { ...before, pods: (before.pods ?? 0n) + BigInt(come.length - gone.length) };
     for (const pod of come) addTo(sum, pod.footprint.requests);
-    for (const { requests } of gone.map((pod) => pod.footprint))
-      for (const name in requests) sum[name] = (sum[name] ?? 0n) - (requests[name] ?? 0n);
+    for (const { footprint } of gone)
+      for (const name in footprint.requests) sum[name] = (sum[name] ?? 0n) - (footprint.requests[name] ?? 0n);
     return sum;
   },
 };
@@ -108,8 +108,9 @@ export class Snapshot {
   }
 
   /** Assigned pods with required anti-affinity: within this namespace alone, or without one, beyond their own. */
-  podsWithAntiAffinity(namespace?: string): readonly Pod[] {
-    return this.tables.pods.by('trait', namespace ? `anti-affinity/${namespace}` : 'anti-affinity');
+  runsWithAntiAffinity(namespace?: string): readonly Run[] {
+    const trait = namespace ? `anti-affinity/${namespace}` : 'anti-affinity';
+    return this.tables.pods.digest('trait', trait, RUNS_OF_REPLICAS);
   }
 
   /** Assigned pods that are being deleted. */
@@ -137,18 +138,30 @@ export class Snapshot {
   ownersOf(object: { namespace: string; owner: Owner | undefined }): (Owner & ObjectRef)[] {
     const owners: (Owner & ObjectRef)[] = [];
     for (let owner = object.owner; owner && owners.length < MAX_OWNER_DEPTH; ) {
-      const ref = { ...owner, namespace: object.namespace };
+      const { apiVersion, kind, name, uid }: Owner = owner;
+      const ref: Owner & ObjectRef = { apiVersion, kind, name, uid, namespace: object.namespace };
       owners.push(ref);
-      owner = locate(ref) ? this.workload(ref)?.owner : undefined;
+      owner = this.#held(ref)?.owner;
     }
     return owners;
   }
 
   /** The topmost built-in workload above a pod. */
   workloadOf(pod: { namespace: string; owner: Owner | undefined }): Workload | undefined {
-    return this.ownersOf(pod)
-      .map((owner) => (locate(owner) ? this.workload(owner) : undefined))
-      .findLast((workload) => workload !== undefined);
+    let top: Workload | undefined;
+    for (let depth = 0, { owner } = pod; owner && depth < MAX_OWNER_DEPTH; depth++) {
+      const { apiVersion, kind, name } = owner;
+      const workload = this.#held({ apiVersion, kind, name, namespace: pod.namespace });
+      top = workload ?? top;
+      owner = workload?.owner;
+    }
+    return top;
+  }
+
+  /** A custom resource may have the kind and name of a built-in workload. */
+  #held(ref: ObjectRef): Workload | undefined {
+    const place = locate(ref);
+    return place?.table === 'workloads' ? this.tables.workloads.get(place.key) : undefined;
   }
 
   /** Whether objects of this kind may be missing here, so that an absence proves nothing. */
@@ -177,6 +190,13 @@ export class Snapshot {
 
 function filterByLabels(pods: readonly Pod[], matches: (labels: Labels) => boolean): Pod[] {
   const matching: Pod[] = [];
-  for (const run of runsOfReplicas(pods)) if (matches(run[0].labels)) for (const pod of run) matching.push(pod);
+  let last: Labels | undefined;
+  let isMatch = false;
+  for (const pod of pods) {
+    // Replicas are filed together, and share their labels.
+    if (pod.labels !== last) isMatch = matches(pod.labels);
+    if (isMatch) matching.push(pod);
+    last = pod.labels;
+  }
   return matching;
 }

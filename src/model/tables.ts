@@ -54,7 +54,9 @@ function slimNamespace(object: raw.RawObject): Namespace {
 
 const holdsNode = (pod: Pod) => pod.nodeName !== undefined && !isFinished(pod);
 
-function traitsOf(pod: Pod): string[] {
+function traitsOf(pod: Pod): string[] | undefined {
+  const isOrdinary = pod.phase === 'Running' && pod.nodeName && !pod.terminating;
+  if (isOrdinary && pod.footprint.antiAffinity.length === 0) return undefined;
   const traits = [];
   if (isPending(pod)) traits.push('pending');
   const terms = holdsNode(pod) ? pod.footprint.antiAffinity : [];

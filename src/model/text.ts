@@ -81,11 +81,15 @@ export function agree(amount: number | bigint, one: string, many: string): Text 
   return plain(Number(amount) === 1 ? one : many);
 }
 
+/** "12,500". Locale data takes tens of milliseconds to load, and whole numbers do not need it. */
+export function figureOf(amount: number | bigint): string {
+  const digits = String(amount);
+  return /^\d+$/.test(digits) ? digits.replace(/\B(?=(\d{3})+$)/g, ',') : amount.toLocaleString('en-US');
+}
+
 /** "1 node", "3 nodes". */
 export function count(amount: number | bigint, one: string, many = `${one}s`): Text {
-  // Locale data takes some 20 ms to load, and small whole numbers do not need it.
-  const figure = /^\d{1,3}$/.test(String(amount)) ? String(amount) : amount.toLocaleString('en-US');
-  return say`${plain(figure)} ${agree(amount, one, many)}`;
+  return say`${plain(figureOf(amount))} ${agree(amount, one, many)}`;
 }
 
 /** "the one node", "the 3 nodes". */

@@ -1,4 +1,4 @@
-import { count, duration, list, plain, render } from '../model/text.js';
+import { count, duration, figureOf, list, plain, render } from '../model/text.js';
 
 /* The engine's wording helpers, for messages that are built from strings. */
 
@@ -21,7 +21,7 @@ export function clockTime(time: string | number): string {
 /** "a, b, c and 4 more", where `total` counts the items that were left out before they got here too. */
 export function some(items: readonly string[], most: number, total = items.length): string {
   const shown = items.slice(0, most);
-  if (total > shown.length) shown.push(`${(total - shown.length).toLocaleString('en-US')} more`);
+  if (total > shown.length) shown.push(`${figureOf(total - shown.length)} more`);
   return render(list(shown.map(plain), shown.length));
 }
 

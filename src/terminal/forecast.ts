@@ -1,5 +1,6 @@
 import type { Forecast, ForecastVerdict, WorkloadForecast } from '../engine/index.js';
 import { keyOf, type ObjectRef } from '../model/reference.js';
+import { figureOf } from '../model/text.js';
 import { bulletLines, causeLines, joined, sectionLines } from './diagnosis.js';
 import { fixLines } from './fix.js';
 import { nodeTable } from './node-table.js';
@@ -30,7 +31,7 @@ function remarksOn({ localData, notes }: Located): string[] {
 
 function workloadLines(entry: Located, style: Style): string[] {
   const { workload, verdict, placed, desired, reasons, diagnosis, source } = entry;
-  const counts = desired > 0 ? `, ${placed.toLocaleString('en')} of ${desired.toLocaleString('en')} placed` : '';
+  const counts = desired > 0 ? `, ${figureOf(placed)} of ${figureOf(desired)} placed` : '';
   const place = source && `${source.file === '-' ? '<stdin>' : source.file}:${source.line}`;
   const [cause] = diagnosis?.causes ?? [];
   const [fix] = diagnosis?.fixes ?? [];
@@ -64,13 +65,11 @@ export function formatForecast(forecast: Forecast & { workloads: Located[] }, te
   return joined([
     style.wrap(summary, markOf(verdict, style), 'bold'),
     ...troubled.slice(0, MAX_TROUBLED).map((entry) => workloadLines(entry, style)),
-    unlisted > 0
-      ? style.wrap(`… and ${unlisted.toLocaleString('en')} more that may not fit; \`-o json\` lists them all.`)
-      : [],
+    unlisted > 0 ? style.wrap(`… and ${figureOf(unlisted)} more that may not fit; \`-o json\` lists them all.`) : [],
     [
       ...shown.flatMap((entry) => workloadLines(entry, style)),
       ...(shown.length < fitting.length
-        ? [`${markOf('fits', style)}${(fitting.length - shown.length).toLocaleString('en')} more fit`]
+        ? [`${markOf('fits', style)}${figureOf(fitting.length - shown.length)} more fit`]
         : []),
     ],
     sectionLines('Left with no replica', bulletLines(outages, style), style),

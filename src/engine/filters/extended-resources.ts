@@ -22,9 +22,9 @@ export function classServing(resource: string, { tables, version }: Snapshot): D
 
 /** The pod's requests that a DeviceClass serves. */
 export function servedRequestsOf(pod: RawPod, snapshot: Snapshot) {
-  const isExtended = (name: string) => name.includes('/');
-  if (!containersOf(pod.spec).some(({ resources }) => Object.keys(resources?.requests ?? {}).some(isExtended)))
-    return [];
+  const hasExtended = (amounts: object = {}) => Object.keys(amounts).some((name) => name.includes('/'));
+  const inContainers = containersOf(pod.spec).some(({ resources }) => hasExtended(resources?.requests));
+  if (!inContainers && !hasExtended(pod.spec.overhead)) return [];
   return Object.entries(requestsOf(pod)).flatMap(([resource, amount]) => {
     const deviceClass = amount > 0n && classServing(resource, snapshot);
     return deviceClass ? [{ resource, count: Number(amount), deviceClassName: deviceClass.metadata.name }] : [];

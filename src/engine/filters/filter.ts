@@ -19,8 +19,8 @@ export interface Incoming {
   notEvaluated(text: Text): void;
   /** A plugin that has counted pods beforehand must hear of each replica of the incoming pod that is placed later. */
   onReplica(count: (replica: Pod, node: Node) => void): void;
-  /** Tells of a short cut to the nodes that may pass without preemption. It may give too many, or give up. */
-  shortlist(find: () => readonly Node[] | undefined): void;
+  /** Tells of a short cut to the groups of nodes that may pass without preemption. It may give too many, or give up. */
+  shortlist(find: () => readonly (readonly Node[])[] | undefined): void;
 }
 
 /** How the pods on the node under test differ from the snapshot: nominated pods arrive, preemption's victims leave. */

@@ -88,7 +88,7 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
   const snapshot = self?.nodeName ? cluster.with({ remove: [podRef(self)] }) : cluster;
   const notEvaluated = new Map<string, Text>();
   const counters: PreparedFilters['addReplica'][] = [];
-  const shortlists: (() => readonly Node[] | undefined)[] = [];
+  const shortlists: Parameters<Incoming['shortlist']>[0][] = [];
   const incoming: Incoming = {
     pod,
     namespace,
@@ -116,6 +116,8 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
     }
     return true;
   };
+  const fits = (node: Node) => fitsWithout(node);
+  const leadsNowhere = (find: (typeof shortlists)[number]) => find()?.every((nodes) => !nodes.some(fits));
   let chooseVolumes: PreparedFilters['volumesChosenOn'] | undefined;
   return {
     blockersOn(node) {
@@ -124,8 +126,8 @@ export function prepareFilters(pod: RawPod, cluster: Snapshot): PreparedFilters 
       for (const check of checks) blockers = concatBlockers(blockers, judge(check, node, turnover));
       return blockers;
     },
-    fits: (node) => fitsWithout(node),
-    isHopeless: () => shortlists.some((find) => find()?.every((node) => !fitsWithout(node))),
+    fits,
+    isHopeless: () => shortlists.some(leadsNowhere),
     addReplica(replica, node) {
       for (const count of counters) count(replica, node);
     },

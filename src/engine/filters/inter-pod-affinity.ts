@@ -3,7 +3,6 @@ import { labelOf } from '../../model/labels.js';
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import type { PodAffinityTerm } from '../../model/raw.js';
-import { runsOfReplicas } from '../../model/replicas.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { say } from '../../model/text.js';
 import { getOrCompute } from '../../util/memo.js';
@@ -131,8 +130,8 @@ function keysRepelling(holder: Pod, incoming: Incoming): readonly string[] {
 function repellersByKey(incoming: Incoming): Map<string, Pod[]> {
   const { snapshot, namespace } = incoming;
   const byKey = new Map<string, Pod[]>();
-  for (const holders of [snapshot.podsWithAntiAffinity(namespace), snapshot.podsWithAntiAffinity()]) {
-    for (const alike of runsOfReplicas(holders)) {
+  for (const runs of [snapshot.runsWithAntiAffinity(namespace), snapshot.runsWithAntiAffinity()]) {
+    for (const alike of runs) {
       for (const key of keysRepelling(alike[0], incoming)) {
         const repellers = getOrCompute(byKey, key, (): Pod[] => []);
         for (const pod of alike) repellers.push(pod);

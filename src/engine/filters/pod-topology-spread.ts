@@ -138,7 +138,7 @@ function checkOf(spread: Spread, { namespace, snapshot, onReplica, shortlist }: 
     const domains = nodesByDomain(snapshot.nodes)(topologyKey);
     if (domains.size > MOST_DOMAINS_SHORTLISTED) return undefined;
     const open = [...domains].filter(([name]) => name !== undefined && fits(counts.get(name) ?? 0, spread.minimum));
-    return (NONE as readonly Node[]).concat(...open.map(([, nodes]) => nodes));
+    return open.map(([, nodes]) => nodes);
   });
   return (node, { arriving, leaving }) => {
     const domain = labelOf(node.labels, topologyKey);

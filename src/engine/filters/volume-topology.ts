@@ -1,4 +1,4 @@
-import { NONE } from '../../model/intern.js';
+import { interner, NONE } from '../../model/intern.js';
 import { type Labels, labelOf, meets, type Requirement, requirementsOf } from '../../model/labels.js';
 import { isParsable, NODE_NAME_FIELD } from '../../model/node-affinity.js';
 import { parseAmount } from '../../model/quantity.js';
@@ -21,8 +21,11 @@ export function reachOfTerms(terms: readonly NodeSelectorTerm[] | undefined): Re
   );
 }
 
+const shareReach = interner<Reach>(JSON.stringify);
+
+/** The volumes of one zone mostly share theirs. */
 export const reachOfVolume = memoize((volume: Volume) =>
-  reachOfTerms(volume.spec?.nodeAffinity?.required?.nodeSelectorTerms),
+  shareReach(reachOfTerms(volume.spec?.nodeAffinity?.required?.nodeSelectorTerms)),
 );
 
 /** Where the class may provision. */

@@ -4,7 +4,7 @@ import { identityOf, type ObjectRef } from '../../model/reference.js';
 import type { Gap } from '../../model/snapshot.js';
 import { count, say, type Text } from '../../model/text.js';
 import { groupBy } from '../../util/group.js';
-import { readingFewAtOnce, readingOnce, reportingGaps } from '../pipeline/cached-lookup.js';
+import { listingAcrossNamespaces, readingFewAtOnce, readingOnce, reportingGaps } from '../pipeline/cached-lookup.js';
 import type { Sources } from '../pipeline/context.js';
 import { describeGaps } from '../pipeline/gaps.js';
 import { TargetError } from '../pipeline/target.js';
@@ -30,6 +30,8 @@ const WORK_FOR_DIAGNOSES = 25_000;
 const MIN_DIAGNOSES = 5;
 const MAX_DIAGNOSES = 100;
 const MAX_SECONDS = 300;
+/** These are listed in every namespace that a change touches. */
+const LISTED_IN_EACH = ['ResourceQuota', 'LimitRange', 'Service', 'PodDisruptionBudget'];
 
 const rankOf = ({ report }: JudgedWorkload) => FORECAST_VERDICTS.indexOf(report.verdict);
 
@@ -99,18 +101,18 @@ async function explainAll(
 }
 
 function outagesIn(scene: Scene, trial: ForecastTrial) {
-  const displaced = [...trial.results.values()].flatMap((result) => result.displaced);
   const lost = new Set(scene.lost.map(({ name }) => name));
-  const gone = new Set(displaced);
+  const namespaces = new Set<string>();
+  /** Evicted or preempted. */
+  const gone = new Set<Pod>();
+  for (const { displaced } of trial.results.values()) {
+    for (const pod of displaced) if (!lost.has(pod.nodeName ?? '')) gone.add(pod);
+    if (displaced[0]) namespaces.add(displaced[0].namespace);
+  }
   const isCutOff = (pod: Pod) =>
     lost.has(pod.nodeName ?? '') ||
     (gone.has(pod) && !(scene.isDrained(pod.nodeName) && scene.budgets.keepsOneOf(pod)));
-  return serviceOutages(
-    [...new Set(displaced.map(({ namespace }) => namespace))],
-    isCutOff,
-    scene,
-    trial.sandbox.snapshot,
-  );
+  return serviceOutages([...namespaces], isCutOff, scene, trial.sandbox.snapshot);
 }
 
 /** What a release, a drain or a loss of nodes would do. Throws a TargetError for nodes that cannot be found. */
@@ -120,7 +122,12 @@ export async function forecast(
   options: ForecastOptions = {},
 ): Promise<ForecastReport> {
   const gaps: Gap[] = [];
-  const lookup = reportingGaps(readingOnce(readingFewAtOnce(sources.lookup, READS_AT_ONCE)), (gap) => gaps.push(gap));
+  const sparing = listingAcrossNamespaces(
+    readingFewAtOnce(sources.lookup, READS_AT_ONCE),
+    LISTED_IN_EACH,
+    READS_AT_ONCE,
+  );
+  const lookup = reportingGaps(readingOnce(sparing), (gap) => gaps.push(gap));
   const deadline = performance.now() + MAX_SECONDS * 1000;
   const giveWay = () => {
     if (performance.now() < deadline) return sources.giveWay?.();

@@ -36,9 +36,8 @@ export interface Participant {
 
 /** Whom a pod takes part under: its topmost built-in workload, its operator's resource, or itself. */
 export function participantRefOf(pod: Pick<Pod, 'namespace' | 'name' | 'owner'>, snapshot: Snapshot): ObjectRef {
-  const [nearest] = snapshot.ownersOf(pod);
   const top = snapshot.workloadOf(pod);
-  return refOf((top?.kind === 'CronJob' ? nearest : top) ?? nearest ?? podRef(pod));
+  return refOf(top && top.kind !== 'CronJob' ? top : (snapshot.ownersOf(pod)[0] ?? podRef(pod)));
 }
 
 /** Saved files are the cluster that was asked about, so what they leave out is only listed as not checked. */

@@ -1,6 +1,7 @@
 import {
   agree,
   count,
+  figureOf,
   join,
   list,
   NOTHING,
@@ -42,7 +43,7 @@ function summaryOf({ workloads, drained, lost, isAnyStuck }: ForecastReport): Te
     .filter(({ amount }) => amount > 0)
     .map(
       ({ verdict, amount }, index) =>
-        say`${index === 0 ? count(amount, 'workload') : plain(amount.toLocaleString('en-US'))} ${agree(amount, ...OUTCOMES[verdict])}`,
+        say`${index === 0 ? count(amount, 'workload') : plain(figureOf(amount))} ${agree(amount, ...OUTCOMES[verdict])}`,
     );
   const blockers = workloads.filter(({ blockedBy, verdict }) => blockedBy.length > 0 && verdict === 'stuck').length;
   const blocked = blockers > 0 ? say` ${count(blockers, 'workload')} would block the drain.` : NOTHING;

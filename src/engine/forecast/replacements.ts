@@ -84,7 +84,7 @@ export class Replacements implements Participant {
     const { snapshot } = reading;
     const owner = snapshot.workload(ref) ?? member.owner;
     this.#pods = (owner ? snapshot.podsOf(owner) : [member]).filter(isActive);
-    if (member.owner && !locate({ ...member.owner }))
+    if (member.owner && !locate(member.owner))
       this.doubts.push({
         reason: say`Its pods are made by the operator of ${kinded(ref)}, which is not modelled.`,
         about: 'both',
@@ -134,16 +134,7 @@ export class Replacements implements Participant {
       const name = pod.owner?.kind === 'StatefulSet' ? pod.name : generatedName(pod, sandbox);
       return this.#successors.get(revisionKey(pod))?.(pod, name);
     };
-    const run = placeStandingPods({ pods: this.#pods, replace, haveTwins }, this.#waiting, sandbox);
-    // During a rollout it has more pods than it wants.
-    const most = (this.ref.kind === 'Deployment' && snapshot.workload(this.ref)?.desired) || Number.POSITIVE_INFINITY;
-    return {
-      step: () => run.step(),
-      lose: (pod) => run.lose(pod),
-      outcome() {
-        const rollout = run.outcome();
-        return { ...rollout, desired: Math.min(rollout.desired, most), placed: Math.min(rollout.placed, most) };
-      },
-    };
+    const most = (this.ref.kind === 'Deployment' && snapshot.workload(this.ref)?.desired) || undefined;
+    return placeStandingPods({ pods: this.#pods, replace, haveTwins, most }, this.#waiting, sandbox);
   }
 }

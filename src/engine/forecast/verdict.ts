@@ -25,11 +25,16 @@ export interface JudgedWorkload {
 
 const NO_DISRUPTION = { displaced: 0, blockedBy: [], unmanaged: false, localData: [] };
 
-const distinct = (texts: readonly Text[]) => [...new Map(texts.map((text) => [render(text), text])).values()];
+const distinct = (texts: Text[]) =>
+  texts.length > 1 ? [...new Map(texts.map((text) => [render(text), text])).values()] : texts;
+
+const dependsOnOrder = (failures: number, trials: number) =>
+  say`It depends on which nodes the scheduler picks, and on which pod comes first: it is stuck in ${failures} of the ${trials} orders tried.`;
 
 /** The quota that refuses the workload itself, or a claim that the release makes for it. */
 function objectRefusal({ ref }: Participant, { trial, rollout }: Result): Text | undefined {
-  const pod = trial.refused.size > 0 ? (rollout.leftOver[0]?.pod ?? trial.firstPlacedOf(ref)) : undefined;
+  if (trial.refused.size === 0) return undefined;
+  const pod = rollout.leftOver[0]?.pod ?? trial.firstPlacedOf(ref);
   const claims = (pod ? claimsOf(pod) : []).map(({ name }) => ({
     kind: 'PersistentVolumeClaim',
     namespace: ref.namespace,
@@ -154,7 +159,6 @@ export async function judge(
   const isMixed = failed.length > 0 && failed.length < trials;
   let verdict: ForecastVerdict = standing.length > 0 || isMixed ? 'uncertain' : simulated;
   if (verdict === 'stuck' && supply?.answer === 'yes') verdict = 'needs-scale-up';
-  const mixed = say`It depends on which nodes the scheduler picks, and on which pod comes first: it is stuck in ${failed.length} of the ${trials} orders tried.`;
   const specimen = displaced[0] && scene.specimens.of(displaced[0]);
   const report: WorkloadReport = {
     workload: ref,
@@ -162,7 +166,7 @@ export async function judge(
     placed: objectRefusal(participant, worst) ? 0 : Math.max(0, left(worst)),
     verdict,
     reasons: distinct([
-      ...(isMixed ? [mixed] : []),
+      ...(isMixed ? [dependsOnOrder(failed.length, trials)] : []),
       ...(failed.length > 0 ? whyItFails(participant, worst, scene) : []),
       ...(failure ? [failure] : []),
       ...(supply?.answer === 'yes' ? [supply.reason] : []),

@@ -1,7 +1,7 @@
 import type { Node } from '../../model/node.js';
-import { slimPod } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
 import { podRef } from '../../model/reference.js';
+import { newRecordOf } from '../../model/replicas.js';
 import type { Resources } from '../../model/requests.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { say } from '../../model/text.js';
@@ -55,7 +55,7 @@ function lazyPlacement(pod: RawPod, snapshot: Snapshot): Placement {
 }
 
 function contextOf({ pod, snapshot, lookup, now }: UnplacedPod): CauseContext {
-  const record = slimPod(pod);
+  const record = newRecordOf(pod);
   let placement: Placement | undefined;
   return {
     pod,

@@ -1,5 +1,8 @@
-import type { Lookup, Read } from '../../model/lookup.js';
+import { found, type ListQuery, type Lookup, type Read } from '../../model/lookup.js';
+import type { RawObject } from '../../model/raw.js';
 import type { Gap } from '../../model/snapshot.js';
+import { groupBy } from '../../util/group.js';
+import { getOrCompute } from '../../util/memo.js';
 
 type Around = <T>(key: unknown[], read: () => Promise<Read<T>>) => Promise<Read<T>>;
 
@@ -45,4 +48,29 @@ export function readingFewAtOnce(lookup: Lookup, most: number): Lookup {
       waiting.shift()?.();
     });
   });
+}
+
+/**
+ * Once one of these kinds has been listed in `most` namespaces, one list across the cluster answers for the rest. Where
+ * that is forbidden or too long, each namespace is still asked.
+ */
+export function listingAcrossNamespaces(lookup: Lookup, kinds: readonly string[], most: number): Lookup {
+  const asked = new Map<string, number>();
+  const lists = new Map<string, Promise<Map<string | undefined, RawObject[]> | undefined>>();
+  const byNamespace = async (query: ListQuery) => {
+    const objects = found(await lookup.list(query));
+    return objects && groupBy(objects, ({ metadata }) => metadata.namespace);
+  };
+  return {
+    ...wrapLookup(lookup, (_, read) => read()),
+    async list<T extends RawObject>(query: ListQuery): Promise<Read<T[]>> {
+      const { namespace, ...everywhere } = query;
+      if (!namespace || !kinds.includes(query.kind)) return lookup.list<T>(query);
+      const id = JSON.stringify(everywhere);
+      const times = (asked.get(id) ?? 0) + 1;
+      asked.set(id, times);
+      const all = times > most ? await getOrCompute(lists, id, () => byNamespace(everywhere)) : undefined;
+      return all ? { status: 'found', value: (all.get(namespace) ?? []) as T[] } : lookup.list<T>(query);
+    },
+  };
 }

@@ -10,10 +10,7 @@ export class Arrivals {
   total = 0;
   lowestPriority = Number.POSITIVE_INFINITY;
   readonly #byNamespace = new Map<string, Labels[]>();
-  readonly #tallies = new WeakMap<
-    PodSpec,
-    { seen: number; matching: number; matchers: ReturnType<typeof matcherOf>[] }
-  >();
+  readonly #tallies = new Map<PodSpec, { seen: number; matching: number; matchers: ReturnType<typeof matcherOf>[] }>();
 
   add(pod: Pod): void {
     this.total++;

@@ -5,15 +5,17 @@ import { namespaceOf } from '../../model/reference.js';
 import { requestsOf } from '../../model/requests.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { untolerated } from '../../model/taints.js';
-import { getOrCompute, memoize } from '../../util/memo.js';
+import { memoize } from '../../util/memo.js';
 import type { Blocker } from '../filters/blocker.js';
 import { inTreePluginOf } from '../filters/in-tree.js';
 import type { PreparedFilters } from '../filters/index.js';
-import { reaches, reachOfVolume } from '../filters/volume-topology.js';
+import { type Reach, reaches, reachOfVolume } from '../filters/volume-topology.js';
 import type { Ordering } from './node-order.js';
 import { attachedElsewhere } from './sandbox-storage.js';
 
-const reachesSome = memoize((_: readonly Node[]) => new Map<string, boolean>());
+const reachesSome = memoize((nodes: readonly Node[]) =>
+  memoize((reach: Reach) => nodes.some(({ labels }) => reaches(reach, labels))),
+);
 
 /** After the loss of a zone, this spares thousands of pods a search of every node. */
 export function hasVolumeOutOfReach(pod: RawPod, snapshot: Snapshot): boolean {
@@ -21,10 +23,7 @@ export function hasVolumeOutOfReach(pod: RawPod, snapshot: Snapshot): boolean {
   const { nodes, tables } = snapshot;
   return claimsOf(pod).some(({ name }) => {
     const volume = tables.volumes.get(snapshot.claim(namespaceOf(pod), name)?.spec?.volumeName ?? '');
-    if (!volume || inTreePluginOf(volume.spec)) return false;
-    const reach = reachOfVolume(volume);
-    const search = () => nodes.some(({ labels }) => reaches(reach, labels));
-    return !getOrCompute(reachesSome(nodes), JSON.stringify(reach), search);
+    return volume && !inTreePluginOf(volume.spec) && !reachesSome(nodes)(reachOfVolume(volume));
   });
 }
 
@@ -45,27 +44,26 @@ function loadWith(pod: RawPod, snapshot: Snapshot): (node: Node) => number {
   return (node) => (share(node, 'cpu') + share(node, 'memory')) / 2;
 }
 
-/** A node that takes the pod without preemption. `only` saves the search for a pod that is tied to one. */
-export function chooseNode(
+/** Finds a node that takes the pod without preemption. `only` saves the search for a pod that is tied to one. */
+export function nodeChooser(
   pod: RawPod,
   only: Node | undefined,
   { fits, blockersOn, isHopeless }: PreparedFilters,
   snapshot: Snapshot,
   { ordering, followsVolumes = false }: { ordering: Ordering; followsVolumes?: boolean },
-): Node | undefined {
+): () => Node | undefined {
   if (pod.spec.nodeName) {
     const node = snapshot.node(pod.spec.nodeName);
-    return node && !blockersOn(node).some((blocker) => kubeletRefuses(pod, blocker)) ? node : undefined;
+    return () => (node && !blockersOn(node).some((blocker) => kubeletRefuses(pod, blocker)) ? node : undefined);
   }
-  if (only) return [only].find(fits);
-  if (isHopeless()) return undefined;
+  if (only) return () => [only].find(fits);
   const claims = claimsOf(pod);
+  const load = loadWith(pod, snapshot);
   // The scheduler does not look at where a volume is attached, so it may as well pick a node that cannot have it.
   const attached =
     claims.length > 0 && attachedElsewhere({ namespace: namespaceOf(pod), name: pod.metadata.name, claims }, snapshot);
-  const preferred =
-    attached &&
-    attached.size > 0 &&
-    ordering.choose((node) => attached.has(node.name) === followsVolumes && fits(node));
-  return preferred || ordering.choose(fits, loadWith(pod, snapshot));
+  const isPreferred =
+    attached && attached.size > 0 && ((node: Node) => attached.has(node.name) === followsVolumes && fits(node));
+  return () =>
+    isHopeless() ? undefined : (isPreferred && ordering.choose(isPreferred)) || ordering.choose(fits, load);
 }

@@ -50,21 +50,36 @@ export class Ordering {
   }
 
   /** `load` says how full a node would be with the pod, from 0 to 1. */
-  choose(fits: (node: Node) => boolean, load: (node: Node) => number = () => 0): Node | undefined {
-    const candidates: Node[] = [];
-    const wanted = this.variant < FIRST_SCORING_VARIANT ? 1 : NODES_SCORED;
+  choose(fits: (node: Node) => boolean, load?: (node: Node) => number): Node | undefined {
     const first = this.#start;
-    for (let step = 0; step < this.#nodes.length && candidates.length < wanted; step++) {
-      const index = (first + step) % this.#nodes.length;
-      const node = this.#nodes[index];
-      if (!node || !fits(node)) continue;
-      this.#start = this.variant % 2 === 0 ? index + 1 : index;
+    if (this.variant < FIRST_SCORING_VARIANT) return this.#at(this.#nextFit(fits, first, first));
+    const candidates: Node[] = [];
+    for (let from = first; candidates.length < NODES_SCORED; ) {
+      const position = this.#nextFit(fits, from, first);
+      const node = this.#at(position);
+      if (!node) break;
       candidates.push(node);
+      from = position + 1;
     }
     if (candidates.length < 2) return candidates[0];
     const { weight, noise } = SCORINGS[this.variant % SCORINGS.length] ?? SCORINGS[0];
-    const cost = candidates.map((node) => weight * load(node) + (noise * this.#below(1000)) / 1000);
+    const cost = candidates.map((node) => weight * (load?.(node) ?? 0) + (noise * this.#below(1000)) / 1000);
     return candidates[cost.indexOf(Math.min(...cost))];
+  }
+
+  #at(position: number): Node | undefined {
+    return position < 0 ? undefined : this.#nodes[position % this.#nodes.length];
+  }
+
+  /** Goes on with a round of the nodes that began at `first`. Gives -1 at its end. */
+  #nextFit(fits: (node: Node) => boolean, from: number, first: number): number {
+    const { length } = this.#nodes;
+    for (let position = from; position < first + length; position++) {
+      if (!fits(this.#nodes[position % length] as Node)) continue;
+      this.#start = (position % length) + (this.variant % 2 === 0 ? 1 : 0);
+      return position;
+    }
+    return -1;
   }
 
   /** A small seeded generator, so that the same cluster always gives the same answer. */

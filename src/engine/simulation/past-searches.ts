@@ -8,9 +8,10 @@ import { RoomSeen } from './room-seen.js';
 interface Success {
   readonly pod: RawPod;
   readonly filters: PreparedFilters;
-  readonly record: Pod;
+  readonly choose: () => Node | undefined;
+  record: Pod;
   /** How many pods have come or gone in the sandbox, for as long as its filters are up to date. */
-  readonly changes: number;
+  changes: number;
 }
 
 /** Replicas share their spec and labels. */
@@ -19,7 +20,7 @@ const areTwins = (a: RawPod, b: RawPod) => a.spec === b.spec && a.metadata.label
 /** What a sandbox's earlier searches for a node save the next one. */
 export class PastSearches {
   readonly roomSeen = new RoomSeen();
-  readonly #failures = new WeakMap<PodSpec, { pod: RawPod; clock: number }>();
+  readonly #failures = new Map<PodSpec, { pod: RawPod; clock: number }>();
   #last: Success | undefined;
 
   get last(): Success | undefined {

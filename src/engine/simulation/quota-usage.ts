@@ -31,7 +31,7 @@ export class QuotaUsage {
   readonly #shifts = new Map<ResourceQuota, Record<string, bigint>>();
 
   /** Replicas share their spec. */
-  readonly #breaches = new WeakMap<PodSpec, Text | undefined>();
+  readonly #breaches = new Map<PodSpec, Text | undefined>();
 
   constructor(
     private readonly quotas: readonly ResourceQuota[],

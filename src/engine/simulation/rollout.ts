@@ -50,4 +50,4 @@ export interface Rollout {
   readonly cutShort?: boolean;
 }
 
-export const servingAmong = (pods: readonly Pod[]) => pods.filter((pod) => pod.ready).length;
+export const servingAmong = (pods: readonly Pod[]) => pods.reduce((serving, { ready }) => serving + Number(ready), 0);

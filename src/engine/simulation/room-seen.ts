@@ -1,8 +1,7 @@
 import type { Node } from '../../model/node.js';
-import type { PodSpec, RawPod } from '../../model/raw.js';
+import type { RawPod } from '../../model/raw.js';
 import { requestsOf } from '../../model/requests.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { memoize } from '../../util/memo.js';
 
 interface Room {
   readonly cpu: number;
@@ -10,10 +9,10 @@ interface Room {
   readonly pods: number;
 }
 
-const needsOf = memoize((spec: PodSpec) => {
-  const { cpu = 0n, memory = 0n } = requestsOf({ spec } as RawPod);
+function needsOf(pod: RawPod) {
+  const { cpu = 0n, memory = 0n } = requestsOf(pod);
   return { cpu: Number(cpu), memory: Number(memory) };
-});
+}
 
 /**
  * The room that nodes had when they last refused a pod. It only shrinks until a pod leaves, so in a cluster that is
@@ -28,10 +27,13 @@ export class RoomSeen {
 
   /** The same answers as `fits`. */
   quicken(fits: (node: Node) => boolean, pod: RawPod, snapshot: Snapshot): (node: Node) => boolean {
-    const needs = needsOf(pod.spec);
+    let needs: ReturnType<typeof needsOf> | undefined;
     return (node) => {
       const room = this.#rooms.get(node.name);
-      if (room && (room.pods < 1 || room.cpu < needs.cpu || room.memory < needs.memory)) return false;
+      if (room) {
+        needs ??= needsOf(pod);
+        if (room.pods < 1 || room.cpu < needs.cpu || room.memory < needs.memory) return false;
+      }
       if (fits(node)) return true;
       const requested = snapshot.requestedOn(node.name);
       // A request of zero fits even an overcommitted node.

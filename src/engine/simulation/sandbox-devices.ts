@@ -11,6 +11,7 @@ export function resourceClaimsBoundWith(
   chosen: ReadonlyMap<Device, Demand>,
   snapshot: Snapshot,
 ): ResourceClaim[] {
+  if (chosen.size === 0 && !pod.spec.resourceClaims) return [];
   const { name, uid = '' } = pod.metadata;
   const existing = new Map(
     deviceClaimsOf(pod, snapshot).flatMap((used) =>

@@ -1,3 +1,4 @@
+import { NONE } from '../../model/intern.js';
 import type { Node } from '../../model/node.js';
 import { OverlayTable } from '../../model/overlay-table.js';
 import type { Pod } from '../../model/pod.js';
@@ -12,7 +13,7 @@ import { lowestPriorityOf, mayPreempt } from '../filters/preemption.js';
 import { Arrivals } from './arrivals.js';
 import { type CompetingPods, hasRoomFor } from './competing-pods.js';
 import { CreatedPods } from './created-pods.js';
-import { chooseNode, hasVolumeOutOfReach } from './node-choice.js';
+import { hasVolumeOutOfReach, nodeChooser } from './node-choice.js';
 import type { Ordering } from './node-order.js';
 import { PastSearches } from './past-searches.js';
 import type { QuotaUsage } from './quota-usage.js';
@@ -138,13 +139,14 @@ export class Sandbox {
     const changes = this.#changes;
     const { filters, twin } = this.#past.prepare(pod, snapshot, changes);
     if (filters.notEvaluated.length > 0) this.notEvaluated = filters.notEvaluated;
-    const node = chooseNode(pod, only, filters, snapshot, this.options) ?? this.#preempt(pod, only, filters);
+    const choose = nodeChooser(pod, only, filters, snapshot, this.options);
+    const node = choose() ?? this.#preempt(pod, only, filters);
     if (!node) return this.#fail(pod);
     const { name, uid = '' } = pod.metadata;
     const model = twin ?? newRecordOf(pod);
     const ready = andStart && model.claims.length === 0 && this.options.canStart?.(pod) !== false;
     const record = replicaOf(model, name, uid, node.name, ready);
-    const devices = twin ? [] : resourceClaimsBoundWith(pod, node.name, filters.devicesChosenOn(node), snapshot);
+    const devices = twin ? NONE : resourceClaimsBoundWith(pod, node.name, filters.devicesChosenOn(node), snapshot);
     const { claims, footprint } = record;
     if (this.created.has(uid)) this.placed.push(record);
     if (claims.length > 0) this.#store(claimsSettledOn(node.name, pod, filters.volumesChosenOn(node), snapshot));
@@ -152,7 +154,7 @@ export class Sandbox {
     this.#put(record);
     this.#arrivals.add(record);
     if (claims.length + footprint.disks.length + devices.length === 0)
-      this.#past.noteSuccess({ pod, filters, record, changes: changes + 1 }, node);
+      this.#past.noteSuccess({ pod, filters, choose, record, changes: changes + 1 }, node);
     return record;
   }
 
@@ -163,10 +165,10 @@ export class Sandbox {
   addTwinOf(record: Pod, nameOf: () => string): Pod | undefined {
     const last = this.#past.last;
     if (last?.record !== record || last.changes !== this.#changes || !record.ready || !this.#creates) return undefined;
-    const { pod, filters } = last;
+    const { pod } = last;
     const quotas = this.options.quotasIn(record.namespace);
     if (quotas?.hasQuotas && quotas.refusal(pod)) return undefined;
-    const node = chooseNode(pod, undefined, filters, this.snapshot, this.options);
+    const node = last.choose();
     if (!node) return undefined;
     const twin = replicaOf(record, nameOf(), this.created.nextUid, node.name, true);
     quotas?.book(pod, 1n);
@@ -174,7 +176,9 @@ export class Sandbox {
     this.placed.push(twin);
     this.#tables.pods.add(keyOf(twin.namespace, twin.name), twin);
     this.#arrivals.add(twin);
-    this.#past.noteSuccess({ pod, filters, record: twin, changes: this.#changes }, node);
+    last.record = twin;
+    last.changes = this.#changes;
+    this.#past.noteSuccess(last, node);
     return twin;
   }
 

@@ -9,6 +9,8 @@ interface Standing extends Pick<Controller, 'pods'> {
   readonly replace?: (pod: Pod) => RawPod | undefined;
   /** Whether the successors of two pods differ only in their generated names. */
   readonly haveTwins?: (a: Pod, b: Pod) => boolean;
+  /** During a rollout it has more pods than it wants. */
+  readonly most?: number;
 }
 
 export const generatedName = ({ owner }: Pod, sandbox: Sandbox) => `${owner?.name}-${sandbox.nextSuffix()}`;
@@ -30,17 +32,17 @@ class StandingRun implements ControllerRun {
   readonly #lost: Pod[] = [];
   #replaced = 0;
   /** The successor of the last pod that was replaced. */
-  #latest: Pick<Replica, 'record'> | undefined;
+  #latest: Replica | Pod | undefined;
 
   constructor(
     private readonly workload: Standing,
     successors: readonly RawPod[],
     private readonly sandbox: Sandbox,
   ) {
-    const names = new Set(successors.map(({ metadata }) => metadata.name));
-    const isRenewed = (pod: Pod) => names.size > 0 && names.has(pod.name);
-    for (const pod of workload.pods) if (isRenewed(pod)) sandbox.remove(pod);
-    this.#standing = workload.pods.filter((pod) => pod.nodeName && !isRenewed(pod));
+    const names = successors.length > 0 ? new Set(successors.map(({ metadata }) => metadata.name)) : undefined;
+    if (names) for (const pod of workload.pods) if (names.has(pod.name)) sandbox.remove(pod);
+    const stands = (pod: Pod) => pod.nodeName && !names?.has(pod.name);
+    this.#standing = workload.pods.every(stands) ? workload.pods : workload.pods.filter(stands);
     this.#kept = this.#standing.length;
     this.#desired = this.#kept + successors.length;
     // Each sandbox gives them a uid of its own.
@@ -71,17 +73,19 @@ class StandingRun implements ControllerRun {
   }
 
   outcome() {
-    const nodes = nodesOf(this.#replicas).concat(this.#twins.map(({ nodeName = '' }) => nodeName));
+    const { pods, most = Number.POSITIVE_INFINITY } = this.workload;
+    const nodes = nodesOf(this.#replicas);
+    for (const { nodeName = '' } of this.#twins) nodes.push(nodeName);
     const placed = this.#kept + nodes.length;
     return {
       complete: this.#queue.size === 0 && placed >= this.#desired,
       nodes,
       wanted: this.#replicas.length + this.#twins.length,
-      desired: this.#desired,
-      placed,
+      desired: Math.min(this.#desired, most),
+      placed: Math.min(placed, most),
       leftOver: this.#queue.waiting,
       restarts: 0,
-      fewestServing: servingAmong(this.workload.pods),
+      fewestServing: servingAmong(pods),
     };
   }
 
@@ -97,12 +101,13 @@ class StandingRun implements ControllerRun {
   }
 
   #addTwin(): boolean {
-    const [pod, model] = [this.#next, this.#latest?.record];
+    const pod = this.#next;
+    const model = this.#latest instanceof Replica ? this.#latest.record : this.#latest;
     if (!pod || !model || !this.workload.haveTwins?.(this.#lost[this.#replaced - 1] as Pod, pod)) return false;
     const record = this.sandbox.addTwinOf(model, () => generatedName(pod, this.sandbox));
     if (!record) return false;
     this.#twins.push(record);
-    this.#latest = { record };
+    this.#latest = record;
     this.#replaced++;
     return true;
   }

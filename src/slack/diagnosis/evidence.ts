@@ -1,4 +1,5 @@
 import type { Cause, Diagnosis, NodeGroup } from '../../engine/index.js';
+import { figureOf } from '../../model/text.js';
 import { type Block, section } from '../blocks.js';
 import { code, words } from '../mrkdwn.js';
 import { bullets, plural, some } from '../phrases.js';
@@ -32,7 +33,7 @@ export function nodeGroupBlocks({ nodeGroups }: Diagnosis): Block[] {
   const rest = nodesIn(nodeGroups.slice(MAX_GROUPS));
   const lines = nodeGroups.slice(0, MAX_GROUPS).map(groupLine);
   if (rest > 0) lines.push(`${plural(rest, 'more node')}, ruled out in other ways: see All nodes.`);
-  const total = nodeGroups.length > 1 ? `, ${nodesIn(nodeGroups).toLocaleString('en-US')} in all` : '';
+  const total = nodeGroups.length > 1 ? `, ${figureOf(nodesIn(nodeGroups))} in all` : '';
   return [section(`*Nodes${total}*\n${bullets(lines)}`)];
 }
 

@@ -1,3 +1,4 @@
+import { figureOf } from '../../../model/text.js';
 import { PODS_STARTING } from '../../../slack/diagnosis/applied.js';
 import { plural, timeSpan } from '../../../slack/phrases.js';
 import type { Counts, Ending } from '../rules/incident.js';
@@ -18,7 +19,7 @@ function shortfallOf(rows: readonly AlertRow[], now: number): string {
   const [pending, uncreated] = [sum(rows, (counts) => counts.pending), sum(rows, (counts) => counts.uncreated)];
   const time = `for ${timeSpan(now - earliest(rows))}`;
   if (pending === 0) return `${plural(uncreated, 'pod')} not created ${time}`;
-  return `${plural(pending, 'pod')} Pending${uncreated > 0 ? ` and ${uncreated.toLocaleString('en-US')} not created` : ''} ${time}`;
+  return `${plural(pending, 'pod')} Pending${uncreated > 0 ? ` and ${figureOf(uncreated)} not created` : ''} ${time}`;
 }
 
 const LULLS: Record<NonNullable<AlertRow['lull']>, string> = {
@@ -52,7 +53,7 @@ const ENDINGS: Record<Ending, { one: (time: string) => string; many: string }> =
 export function tallyOf(ended: readonly AlertRow[]): string {
   return Object.entries(ENDINGS)
     .map(([how, { many }]) => ({ many, count: ended.filter((row) => row.ended?.how === how).length }))
-    .flatMap(({ many, count }) => (count > 0 ? `${count.toLocaleString('en-US')} ${many}` : []))
+    .flatMap(({ many, count }) => (count > 0 ? `${figureOf(count)} ${many}` : []))
     .join(', ');
 }
 
