@@ -118,6 +118,11 @@ export class Snapshot {
     return this.tables.pods.by('trait', 'terminating');
   }
 
+  /** Assigned pods that a pod of the default priority, zero, could preempt. */
+  get podsOfNegativePriority(): readonly Pod[] {
+    return this.tables.pods.by('trait', 'negative-priority');
+  }
+
   /** Unassigned pods for which the scheduler has a node in mind. */
   get nominatedPods(): readonly Pod[] {
     return this.tables.pods.by('trait', 'nominated');

@@ -55,14 +55,16 @@ function slimNamespace(object: raw.RawObject): Namespace {
 const holdsNode = (pod: Pod) => pod.nodeName !== undefined && !isFinished(pod);
 
 function traitsOf(pod: Pod): string[] | undefined {
+  const { antiAffinity, priority } = pod.footprint;
   const isOrdinary = pod.phase === 'Running' && pod.nodeName && !pod.terminating;
-  if (isOrdinary && pod.footprint.antiAffinity.length === 0) return undefined;
+  if (isOrdinary && antiAffinity.length === 0 && priority >= 0) return undefined;
   const traits = [];
   if (isPending(pod)) traits.push('pending');
-  const terms = holdsNode(pod) ? pod.footprint.antiAffinity : [];
+  const terms = holdsNode(pod) ? antiAffinity : [];
   const reachesFar = terms.some(({ namespaces, namespaceSelector }) => namespaces?.length || namespaceSelector);
   if (terms.length > 0) traits.push(reachesFar ? 'anti-affinity' : `anti-affinity/${pod.namespace}`);
   if (holdsNode(pod) && pod.terminating) traits.push('terminating');
+  if (holdsNode(pod) && priority < 0) traits.push('negative-priority');
   if (pod.nominatedNodeName && !pod.nodeName && !isFinished(pod)) traits.push('nominated');
   return traits;
 }

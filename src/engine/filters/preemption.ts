@@ -1,11 +1,17 @@
 import { NONE } from '../../model/intern.js';
 import type { Pod } from '../../model/pod.js';
 import type { RawPod } from '../../model/raw.js';
+import type { Snapshot } from '../../model/snapshot.js';
 import { memoize } from '../../util/memo.js';
 
 export const lowestPriorityOf = memoize((pods: readonly Pod[]) =>
   pods.reduce((lowest, pod) => Math.min(lowest, pod.footprint.priority), Number.POSITIVE_INFINITY),
 );
+
+/** False only if no assigned pod has a lower priority. For most pods that is known without a look at the others. */
+export function mayHaveLesser(priority: number, snapshot: Snapshot): boolean {
+  return lowestPriorityOf(priority > 0 ? snapshot.tables.pods.all() : snapshot.podsOfNegativePriority) < priority;
+}
 
 export function mayPreempt(pod: RawPod): boolean {
   return pod.spec.preemptionPolicy !== 'Never';

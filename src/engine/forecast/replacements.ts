@@ -52,11 +52,13 @@ async function successorFromTemplate(sample: Pod, sources: Sources): Promise<Suc
   };
 }
 
-/** A StatefulSet's pods keep their names, and a DaemonSet's their nodes. Replicas share their owner and labels. */
+/** The records of one revision's pods mostly share these. */
+const areAlike = (a: Pod, b: Pod | undefined) => a.owner !== undefined && a.owner === b?.owner && a.labels === b.labels;
+
+/** A StatefulSet's pods keep their names, and a DaemonSet's their nodes. */
 function haveTwins(a: Pod, b: Pod): boolean {
   const kind = a.owner?.kind;
-  const isAnonymous = kind !== 'StatefulSet' && kind !== 'DaemonSet';
-  return isAnonymous && a.owner === b.owner && a.labels === b.labels && a.claims.length + b.claims.length === 0;
+  return kind !== 'StatefulSet' && kind !== 'DaemonSet' && areAlike(a, b) && a.claims.length + b.claims.length === 0;
 }
 
 interface Reading extends Sources {
@@ -74,6 +76,7 @@ export class Replacements implements Participant {
   readonly notes = [];
   readonly #successors = new Map<string, Successor | undefined>();
   readonly #pods: readonly Pod[];
+  readonly #most: number | undefined;
   #waiting: RawPod[] = [];
 
   constructor(
@@ -82,7 +85,9 @@ export class Replacements implements Participant {
     private readonly reading: Reading,
   ) {
     const { snapshot } = reading;
-    const owner = snapshot.workload(ref) ?? member.owner;
+    const workload = snapshot.workload(ref);
+    const owner = workload ?? member.owner;
+    this.#most = (ref.kind === 'Deployment' && workload?.desired) || undefined;
     this.#pods = (owner ? snapshot.podsOf(owner) : [member]).filter(isActive);
     if (member.owner && !locate(member.owner))
       this.doubts.push({
@@ -108,7 +113,8 @@ export class Replacements implements Participant {
 
   async expectToLose(pods: readonly Pod[]): Promise<void> {
     const { specimens, readsTemplates } = this.reading;
-    for (const [key, [sample]] of groupBy(pods, revisionKey)) {
+    for (const sample of pods.filter((pod, at) => !areAlike(pod, pods[at - 1]))) {
+      const key = revisionKey(sample);
       if (this.#successors.has(key)) continue;
       this.#successors.set(key, undefined);
       await this.reading.readSpecimen(sample);
@@ -129,12 +135,10 @@ export class Replacements implements Participant {
   }
 
   start(sandbox: Sandbox): ControllerRun {
-    const { snapshot } = this.reading;
     const replace = (pod: Pod) => {
       const name = pod.owner?.kind === 'StatefulSet' ? pod.name : generatedName(pod, sandbox);
       return this.#successors.get(revisionKey(pod))?.(pod, name);
     };
-    const most = (this.ref.kind === 'Deployment' && snapshot.workload(this.ref)?.desired) || undefined;
-    return placeStandingPods({ pods: this.#pods, replace, haveTwins, most }, this.#waiting, sandbox);
+    return placeStandingPods({ pods: this.#pods, replace, haveTwins, most: this.#most }, this.#waiting, sandbox);
   }
 }

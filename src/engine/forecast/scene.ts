@@ -98,7 +98,7 @@ export class Scene implements Sources {
   }
 
   obstaclesTo(pod: RawPod): Obstacles | undefined {
-    return this.#obstacles.get(obstacleKey(pod));
+    return this.#obstacles.size > 0 ? this.#obstacles.get(obstacleKey(pod)) : undefined;
   }
 
   /** The participant that these pods belong to, ready to lose them. */

@@ -32,7 +32,8 @@ export function assessPreemption({ pod, placement, snapshot }: CauseContext): Di
   const refusal = (reason: Text) => ({ helps: false, relevant, summary: say`Preemption cannot help: ${reason}.` });
   if (crowded.length === 0) return refusal(say`no node would take the pod even if it were empty`);
   if (!mayPreempt(pod)) return refusal(say`the pod has ${'preemptionPolicy: Never'}`);
-  const withLesser = crowded.filter(({ node }) => lowestPriorityOf(snapshot.podsOn(node.name)) < priority);
+  const holdsLesser = ({ node }: Verdict) => lowestPriorityOf(snapshot.podsOn(node.name)) < priority;
+  const withLesser = priority > 0 || snapshot.podsOfNegativePriority.length > 0 ? crowded.filter(holdsLesser) : [];
   if (withLesser.length === 0) {
     return refusal(
       say`no pod on the ${agree(crowded.length, 'node', 'nodes')} that could take it has a lower priority than its own, ${priority}`,

@@ -9,7 +9,7 @@ import { Snapshot } from '../../model/snapshot.js';
 import type { Text } from '../../model/text.js';
 import { resourceClaimsReleasedBy } from '../filters/device-claims.js';
 import type { PreparedFilters } from '../filters/index.js';
-import { lowestPriorityOf, mayPreempt } from '../filters/preemption.js';
+import { mayHaveLesser, mayPreempt } from '../filters/preemption.js';
 import { Arrivals } from './arrivals.js';
 import { type CompetingPods, hasRoomFor } from './competing-pods.js';
 import { CreatedPods } from './created-pods.js';
@@ -257,8 +257,8 @@ export class Sandbox {
 
   #preempt(pod: RawPod, only: Node | undefined, filters: PreparedFilters): Node | undefined {
     if (!this.options.preempts || !mayPreempt(pod) || pod.spec.nodeName) return undefined;
-    const lowest = Math.min(lowestPriorityOf(this.base.tables.pods.all()), this.#arrivals.lowestPriority);
-    if (lowest >= (pod.spec.priority ?? 0)) return undefined;
+    const { priority = 0 } = pod.spec;
+    if (this.#arrivals.lowestPriority >= priority && !mayHaveLesser(priority, this.base)) return undefined;
     const helps = (candidate: Node) => filters.victimsOn(candidate) !== undefined;
     const node = only ? [only].find(helps) : this.options.ordering.choose(helps);
     for (const victim of (node && filters.victimsOn(node)) ?? []) {

@@ -24,6 +24,7 @@ class StandingRun implements ControllerRun {
   readonly #desired: number;
   /** The pods that had a node before. */
   readonly #standing: readonly Pod[];
+  readonly #serving: number;
   #kept: number;
   #replicas: Replica[] = [];
   /** New pods that were placed without a `Replica`. */
@@ -43,6 +44,7 @@ class StandingRun implements ControllerRun {
     if (names) for (const pod of workload.pods) if (names.has(pod.name)) sandbox.remove(pod);
     const stands = (pod: Pod) => pod.nodeName && !names?.has(pod.name);
     this.#standing = workload.pods.every(stands) ? workload.pods : workload.pods.filter(stands);
+    this.#serving = servingAmong(workload.pods);
     this.#kept = this.#standing.length;
     this.#desired = this.#kept + successors.length;
     // Each sandbox gives them a uid of its own.
@@ -73,7 +75,7 @@ class StandingRun implements ControllerRun {
   }
 
   outcome() {
-    const { pods, most = Number.POSITIVE_INFINITY } = this.workload;
+    const { most = Number.POSITIVE_INFINITY } = this.workload;
     const nodes = nodesOf(this.#replicas);
     for (const { nodeName = '' } of this.#twins) nodes.push(nodeName);
     const placed = this.#kept + nodes.length;
@@ -85,7 +87,7 @@ class StandingRun implements ControllerRun {
       placed: Math.min(placed, most),
       leftOver: this.#queue.waiting,
       restarts: 0,
-      fewestServing: servingAmong(pods),
+      fewestServing: this.#serving,
     };
   }
 
