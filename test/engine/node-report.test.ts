@@ -79,6 +79,8 @@ describe('preemption', () => {
   const full = [node('a'), busy('a', '4', { priority: 5 })];
   test.each([
     [[full, api({ priority: 10 })], true, 'evicting Pod `batch/on-a`'],
+    [[node('a'), busy('a', '4', { priority: -1 }), api()], true, 'evicting Pod `batch/on-a`'],
+    [[node('a'), busy('a', '4'), api()], false, 'has a lower priority than its own, 0'],
     [[full, api({ priority: 5 })], false, 'has a lower priority than its own, 5'],
     [[full, api({ priority: 10, preemptionPolicy: 'Never' })], false, 'preemptionPolicy: Never'],
     [[full, api({ priority: 10, requests: { cpu: '5' } })], false, 'even if it were empty'],

@@ -4,6 +4,7 @@ import { selection } from '../../src/model/digest.js';
 import { FilteredTable } from '../../src/model/filtered-table.js';
 import { LiveTable } from '../../src/model/live-table.js';
 import { OverlayTable } from '../../src/model/overlay-table.js';
+import { RUNS_OF_REPLICAS } from '../../src/model/replicas.js';
 
 const KEYS = ['a', 'b', 'c', 'd'];
 const COLOURS = ['red', 'green', 'blue'];
@@ -14,7 +15,7 @@ const writes = fc.array(fc.tuple(fc.constantFrom(...KEYS), fc.option(fc.subarray
 const sorted = (records) => [...records].sort((a, b) => a.key.localeCompare(b.key));
 
 function write(table, model, [key, colours]) {
-  const record = colours && { key, colours };
+  const record = colours && { key, colours, labels: key < 'c' };
   table.set(key, record);
   if (record) model.set(key, record);
   else model.delete(key);
@@ -29,6 +30,9 @@ function expectToShow(table, model) {
     const coloured = sorted(model.values()).filter(({ colours }) => colours.includes(colour));
     expect(sorted(table.by('colour', colour))).toEqual(coloured);
     expect(sorted(table.digest('colour', colour, EARLY))).toEqual(EARLY.of(coloured));
+    const runs = table.digest('colour', colour, RUNS_OF_REPLICAS);
+    expect(sorted(runs.flat())).toEqual(coloured);
+    expect(runs.filter((run) => run.some(({ labels }) => labels !== run[0].labels))).toEqual([]);
   }
 }
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { kinded, quote, render, say, shorten, within } from '../../src/model/text.js';
+import { figureOf, kinded, quote, render, say, shorten, within } from '../../src/model/text.js';
 
 const onlyShop = { canSee: (namespace) => namespace === 'shop', scrub: (message) => message };
 const backticksIn = (text) => text.split('`').length - 1;
@@ -25,3 +25,10 @@ test('a sentence about a hidden object loses the values that describe it, but no
   expect(render(text, onlyShop)).toBe('Port `443` is held by a Pod in another namespace, labelled (withheld).');
   expect(render(text)).toBe('Port `443` is held by Pod `payroll/salaries`, labelled `app=salaries`.');
 });
+
+test.each([0, 999, 1000, 150_000, 1_234_567, -1000, 1234.5, 1e21, 2n ** 64n])(
+  '%s is written as English has it',
+  (n) => {
+    expect(figureOf(n)).toBe(n.toLocaleString('en-US'));
+  },
+);

@@ -141,6 +141,13 @@ test('a class serves an extended resource on the nodes where no device plugin do
   expect(rejectedBy('DynamicResources', spec, [objects, taken])).toEqual({ a: 'devices-taken', none: 'no-driver' });
 });
 
+test("a class also serves an extended resource that only the pod's overhead names", () => {
+  const objects = [node('a'), slice('a', 1), node('none'), servingClass('gpu', 'acme.test/gpu')];
+  const spec = { overhead: { 'acme.test/gpu': '1' } };
+  expect(rejectedBy('NodeResourcesFit', spec, objects)).toEqual({});
+  expect(rejectedBy('DynamicResources', spec, objects)).toEqual({ none: 'no-driver' });
+});
+
 test('from 1.36 every class serves a resource of its own name', () => {
   const resource = 'deviceclass.resource.kubernetes.io/gpu';
   const on = (minor) =>

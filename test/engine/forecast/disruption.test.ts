@@ -138,6 +138,50 @@ test('a loss of many workloads reads only the pods that it diagnoses, or that a 
   expect(result.of('api').diagnosis.summary).toBe(few.of('api').diagnosis.summary);
 });
 
+describe('a loss in many namespaces', () => {
+  const teams = Array.from({ length: 30 }, (_, index) => `team-${index}`);
+  const objects = [
+    nodes(2),
+    teams.map((team) => [
+      withPods(deployment(`${team}/api`, { requests: { cpu: '1m' } }), ['n1']),
+      object('v1', 'Service', `${team}/api`, { spec: { selector: { app: 'api' } } }),
+    ]),
+    object('v1', 'ResourceQuota', 'team-29/none', { spec: { hard: { pods: '0' } } }),
+  ];
+
+  test.each([
+    ['lists each kind across the cluster', true, 13],
+    ['lists in each of them, where that is all it may do', false, 31],
+  ])('%s', async (_, mayListAll, requests) => {
+    const { lookup } = sourcesOf(objects);
+    const kinds = [];
+    const list = async (query) => {
+      kinds.push(query.kind);
+      const isRefused = !mayListAll && !query.namespace && query.apiVersion === 'v1';
+      return isRefused ? { status: 'unknown', gap: { kind: query.kind, problem: 'forbidden' } } : lookup.list(query);
+    };
+    const { workloads, services, notChecked } = await ask({ lose: ['n1'] }, objects, { lookup: { list } });
+    expect(['ResourceQuota', 'Service'].map((kind) => kinds.filter((each) => each === kind).length)).toEqual([
+      requests,
+      requests,
+    ]);
+    expect(workloads.filter(({ verdict }) => verdict !== 'fits')).toMatchObject([
+      { verdict: 'stuck', workload: { namespace: 'team-29' } },
+    ]);
+    expect([services.length, notChecked]).toEqual([30, []]);
+  });
+});
+
+test.each([
+  [-10, 'fits'],
+  [0, 'stuck'],
+])('a pod of the default priority takes the place of one of priority %i: %s', async (priority, verdict) => {
+  const whole = { requests: { cpu: '2' } };
+  const filler = withPods(deployment('shop/filler', { ...whole, priority }), ['n2']);
+  const result = await ask({ lose: ['n1'] }, [nodes(2, { cpu: 2 }), api(['n1'], whole), filler]);
+  expect(result.of('api').verdict).toBe(verdict);
+});
+
 test('where not all can be diagnosed, one of each sort is, and comes first', async () => {
   const pinned = (name, pool) =>
     withPods(deployment(`shop/${name}`, { requests: { cpu: '1m' }, nodeSelector: { [pool]: 'yes' } }), ['n1']);
