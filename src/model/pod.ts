@@ -1,6 +1,6 @@
 import { interner, memoizeRecent, NONE } from './intern.js';
 import { type Labels, NO_LABELS } from './labels.js';
-import { type PlacementRules, placementRulesOf } from './placement-rules.js';
+import { type PodRules, podRulesOf } from './pod-rules.js';
 import type { ContainerStatus } from './raw.js';
 import { type Container, isSidecar, type PodAffinityTerm, type PodVolume, type RawPod, timeOf } from './raw.js';
 import { controllerOf, namespaceOf, type Owner } from './reference.js';
@@ -48,7 +48,7 @@ export interface Pod {
   readonly claims: readonly PodClaim[];
   readonly footprint: Footprint;
   /** Lets a forecast move thousands of workloads without reading a pod of each. */
-  readonly rules: PlacementRules | undefined;
+  readonly rules: PodRules | undefined;
 }
 
 const stringInterner = () => interner<string>((text) => text);
@@ -122,7 +122,7 @@ function waitingReasonOf(pod: RawPod): string | undefined {
 }
 
 export function slimPod(pod: RawPod): Pod {
-  return podRecord(pod, shareFootprint(footprintOf(pod)), placementRulesOf(pod.spec));
+  return podRecord(pod, shareFootprint(footprintOf(pod)), podRulesOf(pod.spec));
 }
 
 export function podRecord(pod: RawPod, footprint: Footprint, rules: Pod['rules']): Pod {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { waitingStatus } from '../support/kubelet.js';
+import { object } from '../support/objects.js';
 import { inParallel } from './probes.js';
 import {
   appName,
@@ -169,6 +170,25 @@ export async function populate(plane, nodes) {
     // One object to a revision, as the API server writes them: a watch that resumes within a revision misses its rest.
     return inParallel(WRITERS, () => store(plane, stuck, 1));
   };
+}
+
+/** Gives each team a quota with room to spare, as its controller would have counted it, and a LimitRange. */
+export function limitNamespaces({ admin }, nodes) {
+  const share = (pods) => ({
+    pods: `${pods}`,
+    'requests.cpu': `${pods * 250}m`,
+    'requests.memory': `${pods * 512}Mi`,
+    'limits.memory': `${pods * 2}Gi`,
+  });
+  const pods = Math.ceil(appsAmong(nodes) / namespacesAmong(nodes)) * REPLICAS;
+  const [hard, used] = [share(2 * pods), share(pods)];
+  return inParallel(namespacesAmong(nodes), (index) => {
+    const id = `${namespaceName(index)}/team`;
+    return admin.apply(
+      object('v1', 'ResourceQuota', id, { spec: { hard }, status: { hard, used } }),
+      object('v1', 'LimitRange', id, { spec: { limits: [{ type: 'Container', max: { memory: '8Gi' } }] } }),
+    );
+  });
 }
 
 /**

@@ -75,7 +75,7 @@ const ROWS = [
     '400 MiB; 175 at a tenth',
     (run) => judged(mib(run.peak), run.peak < memoryGoal(run)),
   ],
-  ['The same after the loss of a zone and the storm', '', (run) => mib(run.peakInStorm)],
+  ['The same after the forecasts and the storm', '', (run) => mib(run.peakInStorm)],
   ['Ack during start-up, p99', '100 ms', ack('start-up')],
   ['Ack during a relist, p99', '100 ms', ack('relist')],
   ['Ack during a storm of two stuck pods a node, p99', '100 ms', ack('storm')],
@@ -96,7 +96,15 @@ const ROWS = [
       () => 5000,
     ),
   ],
-  ['Ack meanwhile, p99', '100 ms', ack('loss')],
+  [
+    'Of another, once every namespace has a quota',
+    '5 s',
+    atMost(
+      (run) => run.limitedLoss,
+      () => 5000,
+    ),
+  ],
+  ['Ack during both, p99', '100 ms', ack('loss')],
 ];
 
 const GROWING = {

@@ -9,7 +9,7 @@ import { bundledBin } from '../support/program.js';
 import { startRedis } from '../support/redis.js';
 import { CHANNELS, startSlack, textOf } from '../support/slack/stand-in.js';
 import { waitFor } from '../support/wait.js';
-import { createCases, populate } from './populate.js';
+import { createCases, limitNamespaces, populate } from './populate.js';
 import { metric, peakMiB, runAlone } from './probes.js';
 import { CASE_NAMESPACE, PODS_PER_NODE, ZONES } from './shapes.js';
 
@@ -67,10 +67,10 @@ async function timeToAnswer(slack, pod, run) {
   return took;
 }
 
-function timeToForecastLoss(slack) {
-  const channel = slack.workspace.addChannel('C0BENCHLOSS');
+function timeToForecastLoss(slack, zone) {
+  const channel = slack.workspace.addChannel(`C0BENCHLOSS${zone}`);
   return timed(async () => {
-    await slack.operator.command(`lose ${ZONE}=${ZONES[0]}`, channel);
+    await slack.operator.command(`lose ${ZONE}=${ZONES[zone]}`, channel);
     const isPosted = () => slack.messages(channel).some((message) => /Would move, and fit/.test(textOf(message)));
     await waitFor('the forecast', isPosted, { ...PATIENT, interval: 10, detail: slack.transcript });
   });
@@ -110,7 +110,7 @@ async function acksDuringRelist(plane, slack, bot) {
   return acks;
 }
 
-async function measureBot(plane, { pods, storm, stormPods, timeRawList }, note) {
+async function measureBot(plane, { nodes, pods, storm, stormPods, timeRawList }, note) {
   const [slack, redis] = await Promise.all([startSlack({ patienceMs: 30_000 }), startRedis()]);
   const config = { alerts: { channel: CHANNELS.team, pendingFor: '1s' }, limits: { commandsPerMinute: 10_000 } };
   const start = performance.now();
@@ -132,8 +132,11 @@ async function measureBot(plane, { pods, storm, stormPods, timeRawList }, note) 
     acks.relist = await acksDuringRelist(plane, slack, bot);
     const peak = peakMiB(bot.pid);
     note('the loss of a zone');
-    const loss = timeToForecastLoss(slack);
+    const loss = timeToForecastLoss(slack, 0);
     acks.loss = await acksDuring(slack, loss);
+    await limitNamespaces(plane, nodes);
+    const limitedLoss = timeToForecastLoss(slack, 1);
+    acks.loss.push(...(await acksDuring(slack, limitedLoss)));
     note(`a storm of ${stormPods} stuck pods`);
     const counted = () =>
       waitFor('the storm to be diagnosed', async () => diagnosedPods(await bot.metrics()) >= stormPods, {
@@ -141,7 +144,16 @@ async function measureBot(plane, { pods, storm, stormPods, timeRawList }, note) 
         interval: 1000,
       });
     acks.storm = await acksDuring(slack, storm(stormPods).then(counted));
-    return { raw, ready: await ready, answer, loss: await loss, acks, peak, peakInStorm: peakMiB(bot.pid) };
+    return {
+      raw,
+      ready: await ready,
+      answer,
+      loss: await loss,
+      limitedLoss: await limitedLoss,
+      acks,
+      peak,
+      peakInStorm: peakMiB(bot.pid),
+    };
   } finally {
     await bot.kill();
     await Promise.all([slack.stop(), redis.stop()]);
@@ -188,7 +200,7 @@ export async function measureSpeed(nodes, note, otherWork) {
       describe,
       diagnoses,
       release,
-      ...(await measureBot(plane, { pods, storm, stormPods, timeRawList }, note)),
+      ...(await measureBot(plane, { nodes, pods, storm, stormPods, timeRawList }, note)),
     };
   } finally {
     await plane.stop();

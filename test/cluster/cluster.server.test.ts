@@ -108,7 +108,7 @@ describe('the client', () => {
     expect(accepted).toEqual([expect.stringContaining('protobuf')]);
     expect(snapshot.gaps).toEqual([]);
     const expected = (await plane.admin.pods('rich')).map(slimPod);
-    expect(expected).toHaveLength(9);
+    expect(expected).toHaveLength(10);
     for (const {
       footprint: { disks, ...footprint },
       ...record

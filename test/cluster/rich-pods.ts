@@ -98,6 +98,14 @@ export const RICH_PODS = [
       { name: 'logs', hostPath: { path: '/logs' } },
     ],
   }),
+  pod('rich/sized', {
+    priorityClassName: 'low',
+    runtimeClassName: 'heavy',
+    activeDeadlineSeconds: 2 ** 31 - 1,
+    resources: { requests: { cpu: '3' }, limits: { cpu: '4' } },
+    initContainers: [sized('init', '2'), sized('sidecar', '300m', { restartPolicy: 'Always' })],
+    limits: { cpu: '1', memory: '1Gi' },
+  }),
   pod('rich/daemon', {
     affinity: {
       nodeAffinity: nodeAffinity({ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['n1'] }] }),

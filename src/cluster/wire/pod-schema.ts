@@ -29,11 +29,12 @@ const METADATA = {
 };
 
 const REQUESTS = { 2: quantityMap('requests') };
+const RESOURCES = { 1: quantityMap('limits'), ...REQUESTS };
 
 const CONTAINER = {
   1: string('name'),
   6: nestedList('ports', { 2: int32('hostPort'), 4: string('protocol'), 5: string('hostIP') }),
-  8: nested('resources', REQUESTS),
+  8: nested('resources', RESOURCES),
   24: string('restartPolicy'),
 };
 
@@ -93,18 +94,20 @@ const SPREAD_CONSTRAINT = {
 const SPEC = {
   1: nestedList('volumes', { 1: string('name'), 2: inline(VOLUME_SOURCE) }),
   2: nestedList('containers', CONTAINER),
+  5: int32('activeDeadlineSeconds'),
   7: stringMap('nodeSelector'),
   10: string('nodeName'),
   18: nested('affinity', AFFINITY),
   19: string('schedulerName'),
   20: nestedList('initContainers', CONTAINER),
   22: nestedList('tolerations', { 1: string('key'), 2: string('operator'), 3: string('value'), 4: string('effect') }),
+  24: string('priorityClassName'),
   25: int32('priority'),
   31: string('preemptionPolicy'),
   32: quantityMap('overhead'),
   33: nestedList('topologySpreadConstraints', SPREAD_CONSTRAINT),
   39: nestedList('resourceClaims', {}),
-  40: nested('resources', REQUESTS),
+  40: nested('resources', RESOURCES),
 };
 
 const CONTAINER_STATUS = {

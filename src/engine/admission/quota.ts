@@ -4,6 +4,7 @@ import type { RawObject } from '../../model/raw.js';
 import { containersOf, type RawPod, type ResourceQuota } from '../../model/raw.js';
 import { groupOf } from '../../model/reference.js';
 import { addTo, limitsOf, type Resources, requestsOf } from '../../model/requests.js';
+import { memoize } from '../../util/memo.js';
 import { classNameOf, sizeWanted } from '../filters/claims.js';
 
 export interface QuotaShortfall {
@@ -43,13 +44,14 @@ function hasCrossNamespaceAffinity({ spec }: RawPod): boolean {
     .some((term) => term.namespaceSelector || term.namespaces?.length);
 }
 
+export const scopesOf = memoize(({ spec }: ResourceQuota) => [
+  ...(spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists', values: undefined })),
+  ...(spec?.scopeSelector?.matchExpressions ?? []),
+]);
+
 /** Whether the quota's scopes take in this pod. */
-export function quotaCovers({ spec }: ResourceQuota, pod: RawPod): boolean {
-  const scopes = [
-    ...(spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists', values: undefined })),
-    ...(spec?.scopeSelector?.matchExpressions ?? []),
-  ];
-  return scopes.every(({ scopeName, operator, values }) => {
+export function quotaCovers(quota: ResourceQuota, pod: RawPod): boolean {
+  return scopesOf(quota).every(({ scopeName, operator, values }) => {
     switch (scopeName) {
       case 'Terminating':
       case 'NotTerminating':
@@ -88,21 +90,30 @@ export function objectUsageOf(objects: readonly RawObject[]): Resources {
 /** Corrects a quota's recorded usage, for simulations. */
 type Shift = (quota: ResourceQuota, resource: string) => bigint;
 
-export function shortfallsIn(quotas: readonly ResourceQuota[], usage: Resources, shift: Shift): QuotaShortfall[] {
-  return quotas.flatMap((quota) =>
-    Object.entries(quota.spec?.hard ?? {}).flatMap(([resource, limit]) => {
+const amountsOf = memoize(({ spec, status }: ResourceQuota) =>
+  Object.entries(spec?.hard ?? {}).map(([resource, limit]) => ({
+    resource,
+    hard: parseAmount(resource, limit),
+    recorded: parseAmount(resource, status?.used?.[resource] ?? 0),
+  })),
+);
+
+export function shortfallsIn(quotas: readonly ResourceQuota[], usage: Resources, shift?: Shift): QuotaShortfall[] {
+  const shortfalls: QuotaShortfall[] = [];
+  for (const quota of quotas) {
+    for (const { resource, hard, recorded } of amountsOf(quota)) {
       const needed = usage[resource] ?? 0n;
-      const hard = parseAmount(resource, limit);
-      const used = parseAmount(resource, quota.status?.used?.[resource] ?? 0) + shift(quota, resource);
-      return needed > 0n && used + needed > hard ? [{ quota, resource, needed, used, hard }] : [];
-    }),
-  );
+      const used = recorded + (shift?.(quota, resource) ?? 0n);
+      if (needed > 0n && used + needed > hard) shortfalls.push({ quota, resource, needed, used, hard });
+    }
+  }
+  return shortfalls;
 }
 
 /** Where one more such pod would exceed a quota. */
-export function quotaShortfalls(pod: RawPod, quotas: readonly ResourceQuota[], shift: Shift = () => 0n) {
+export function quotaShortfalls(pod: RawPod, quotas: readonly ResourceQuota[]) {
   const covering = quotas.filter((quota) => quotaCovers(quota, pod));
-  return shortfallsIn(covering, quotaUsageOf(pod), shift);
+  return shortfallsIn(covering, quotaUsageOf(pod));
 }
 
 export interface QuotaDemand {

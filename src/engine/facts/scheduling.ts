@@ -1,6 +1,6 @@
 import { labelOf } from '../../model/labels.js';
-import { DEFAULT_SCHEDULER } from '../../model/placement-rules.js';
 import { conditionOf } from '../../model/pod.js';
+import { DEFAULT_SCHEDULER } from '../../model/pod-rules.js';
 import type { RawPod } from '../../model/raw.js';
 import { isBound, SELECTED_NODE_ANNOTATION } from '../filters/claims.js';
 import type { CauseContext } from '../pipeline/context.js';

@@ -1,5 +1,5 @@
 import { valueAt } from '../../model/difference.js';
-import { DEFAULT_SCHEDULER } from '../../model/placement-rules.js';
+import { DEFAULT_SCHEDULER } from '../../model/pod-rules.js';
 import { nodeRef } from '../../model/reference.js';
 import { agree, count, join, kinded, list, NOTHING, named, plain, say, type Text } from '../../model/text.js';
 import { MAX_REPLICAS } from '../admission/identity.js';

@@ -2,8 +2,8 @@ import type { V1ValidatingAdmissionPolicy, V1ValidatingWebhookConfiguration } fr
 import { same } from '../../model/difference.js';
 import { labelOf, selects } from '../../model/labels.js';
 import { found } from '../../model/lookup.js';
-import { DEFAULT_SCHEDULER } from '../../model/placement-rules.js';
 import { claimsOf } from '../../model/pod.js';
+import { DEFAULT_SCHEDULER } from '../../model/pod-rules.js';
 import type { CsiNode } from '../../model/raw.js';
 import { type LabelSelector, type RawPod, type Stored, timeOf } from '../../model/raw.js';
 import { namespaceOf, type ObjectRef } from '../../model/reference.js';

@@ -5,7 +5,7 @@ import type { LimitRange, RawObject, ResourceQuota } from '../../model/raw.js';
 import { addTo, type Resources } from '../../model/requests.js';
 import { totalRequests } from '../../model/snapshot.js';
 import { groupBy } from '../../util/group.js';
-import { isUnscoped, objectUsageOf, quotaCovers, quotaUsageOf } from '../admission/quota.js';
+import { isUnscoped, objectUsageOf, quotaCovers, quotaUsageOf, scopesOf } from '../admission/quota.js';
 import type { Sources } from '../pipeline/context.js';
 import { QuotaUsage } from '../simulation/quota-usage.js';
 import { revisionKey } from '../simulation/simulate.js';
@@ -16,8 +16,8 @@ import type { Specimens } from './specimens.js';
 export interface Policies {
   readonly doubts: readonly Doubt[];
   readonly hasQuotas: boolean;
-  /** Whether there is any quota or LimitRange. */
-  readonly judgesPods: boolean;
+  /** Whether a quota's scope turns on preferred affinities, which a pod's record leaves out. */
+  readonly needsWholePods: boolean;
   /** As the namespace stands before the change. */
   usage(): QuotaUsage;
 }
@@ -65,7 +65,7 @@ export async function policiesIn(
       ...doubtsOver(rangeRead, "The namespace's LimitRanges"),
     ],
     hasQuotas: quotas.length > 0,
-    judgesPods: quotas.length + (found(rangeRead)?.length ?? 0) > 0,
+    needsWholePods: quotas.flatMap(scopesOf).some(({ scopeName }) => scopeName === 'CrossNamespacePodAffinity'),
     usage: () => new QuotaUsage(quotas, found(rangeRead) ?? [], held),
   };
 }

@@ -113,7 +113,7 @@ export class Scene implements Sources {
     const mayDo =
       !this.readsTemplates &&
       declareAlike(this.before.snapshot.nodes) &&
-      !(await this.#policiesIn(sample.namespace)).judgesPods;
+      !(await this.#policiesIn(sample.namespace)).needsWholePods;
     if (!(mayDo && this.specimens.sketch(sample))) await this.specimens.read([sample]);
   }
 

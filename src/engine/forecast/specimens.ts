@@ -1,6 +1,5 @@
 import { found, type Lookup } from '../../model/lookup.js';
 import { type Pod, slimPod } from '../../model/pod.js';
-import { formatQuantity } from '../../model/quantity.js';
 import type { PodSpec, RawPod } from '../../model/raw.js';
 import { podRef } from '../../model/reference.js';
 import { groupBy } from '../../util/group.js';
@@ -15,20 +14,15 @@ export function withClaimsOf({ claims }: Pod, spec: PodSpec): PodSpec {
   return { ...spec, volumes };
 }
 
-/** A pod that the filters treat as they would the recorded one, if the record says enough for that. */
+/** A pod that the filters, quotas and LimitRanges treat as they would the recorded one, if the record says enough for that. */
 function sketchOf(pod: Pod): RawPod | undefined {
   const { namespace, name, labels, owner, footprint, rules } = pod;
   if (!rules || !owner || footprint.hostPorts.length + footprint.disks.length > 0) return undefined;
-  const amounts = Object.entries(footprint.requests).map(([resource, amount]) => [
-    resource,
-    formatQuantity(resource, amount),
-  ]);
-  const containers = [{ name: 'all', resources: { requests: Object.fromEntries(amounts) } }];
   return {
     apiVersion: 'v1',
     kind: 'Pod',
     metadata: { namespace, name, labels, ownerReferences: [{ ...owner, controller: true }] },
-    spec: withClaimsOf(pod, { ...rules, containers, priority: footprint.priority }),
+    spec: withClaimsOf(pod, { ...rules, priority: footprint.priority }),
   };
 }
 
@@ -54,7 +48,7 @@ export class Specimens {
     );
   }
 
-  /** Makes do with the pod's record, if it can. That serves the filters, but not admission or a diagnosis. */
+  /** Makes do with the pod's record, if it can. That serves a simulation, but not a diagnosis. */
   sketch(sample: Pod): boolean {
     const sketch = sketchOf(sample);
     if (sketch) this.#sketches.set(revisionKey(sample), { sample, sketch });

@@ -1,6 +1,6 @@
 import { formatQuantity, parseAmount } from '../../model/quantity.js';
 import type { LimitRange, PodSpec, RawObject, RawPod, ResourceQuota } from '../../model/raw.js';
-import { addTo, type Resources } from '../../model/requests.js';
+import type { Resources } from '../../model/requests.js';
 import { kinded, say, type Text } from '../../model/text.js';
 import { getOrCompute } from '../../util/memo.js';
 import { limitRangeViolations, requestsAboveLimits } from '../admission/limit-range.js';
@@ -9,7 +9,6 @@ import {
   isUnscoped,
   objectUsageOf,
   quotaCovers,
-  quotaShortfalls,
   quotaUsageOf,
   shortfallsIn,
   unmetQuotaDemands,
@@ -26,12 +25,22 @@ function uncounted(quota: ResourceQuota, held: Resources): Record<string, bigint
   return Object.fromEntries(missing.filter(([, amount]) => amount > 0n));
 }
 
+const refusedBy = ({ quota, resource }: Pick<QuotaShortfall, 'quota' | 'resource'>) =>
+  say`${kinded(quota)} would refuse the pod (${resource})`;
+
+/** What a pod is charged, and to which quotas. */
+interface Charge {
+  readonly quotas: readonly ResourceQuota[];
+  readonly usage: Resources;
+}
+
 /** A namespace's quotas and limits, followed as simulated pods come and go. */
 export class QuotaUsage {
   readonly #shifts = new Map<ResourceQuota, Record<string, bigint>>();
 
   /** Replicas share their spec. */
   readonly #breaches = new Map<PodSpec, Text | undefined>();
+  readonly #charges = new Map<PodSpec, Charge>();
 
   constructor(
     private readonly quotas: readonly ResourceQuota[],
@@ -58,10 +67,11 @@ export class QuotaUsage {
 
   /** Why the API server would refuse the pod now, or the claims that are created with it. */
   refusal(pod: RawPod, others: readonly RawObject[] = []): Text | undefined {
-    const breach = getOrCompute(this.#breaches, pod.spec, () => this.#limitBrokenBy(pod));
+    const breach = getOrCompute(this.#breaches, pod.spec, () => this.#ruleBrokenBy(pod));
     if (breach || !this.hasQuotas) return breach;
-    const [over] = [...unmetQuotaDemands(pod, this.quotas), ...quotaShortfalls(pod, this.quotas, this.#shift)];
-    if (over) return say`${kinded(over.quota)} would refuse the pod (${over.resource})`;
+    const { quotas, usage } = this.#chargeOf(pod);
+    const [over] = shortfallsIn(quotas, usage, this.#shift);
+    if (over || others.length === 0) return over && refusedBy(over);
     const [short] = this.shortfallsOf(others);
     return short && say`${kinded(short.quota)} would refuse the pod's claim (${short.resource})`;
   }
@@ -74,28 +84,36 @@ export class QuotaUsage {
   /** Counts the pod in, or with -1 out. Its claims outlive it. */
   book(pod: RawPod, sign: 1n | -1n, others: readonly RawObject[] = []): void {
     if (!this.hasQuotas) return;
-    for (const quota of this.quotas.filter((candidate) => quotaCovers(candidate, pod))) {
-      const usage = Object.entries(quotaUsageOf(pod)).map(([name, amount]) => [name, amount * sign]);
-      this.#add(quota, Object.fromEntries(usage));
-    }
-    this.bookObjects(others);
+    const { quotas, usage } = this.#chargeOf(pod);
+    for (const quota of quotas) this.#add(quota, usage, sign);
+    if (others.length > 0) this.bookObjects(others);
   }
 
   bookObjects(objects: readonly RawObject[]): void {
-    for (const quota of this.quotas.filter(isUnscoped)) this.#add(quota, objectUsageOf(objects));
+    for (const quota of this.quotas.filter(isUnscoped)) this.#add(quota, objectUsageOf(objects), 1n);
   }
 
-  #limitBrokenBy(pod: RawPod): Text | undefined {
+  #chargeOf(pod: RawPod): Charge {
+    return getOrCompute(this.#charges, pod.spec, () => ({
+      quotas: this.quotas.filter((quota) => quotaCovers(quota, pod)),
+      usage: quotaUsageOf(pod),
+    }));
+  }
+
+  /** One that the pod breaks however much is in use. */
+  #ruleBrokenBy(pod: RawPod): Text | undefined {
     const [excess] = requestsAboveLimits(pod);
     if (excess) return say`the ${excess.resource} request of ${excess.container} would be above its limit`;
     const [violation] = limitRangeViolations(pod, this.limitRanges);
-    return (
-      violation && say`${kinded(violation.range)} would refuse the pod (${violation.rule} of ${violation.resource})`
-    );
+    if (violation)
+      return say`${kinded(violation.range)} would refuse the pod (${violation.rule} of ${violation.resource})`;
+    const [unmet] = unmetQuotaDemands(pod, this.quotas);
+    return unmet && refusedBy(unmet);
   }
 
-  #add(quota: ResourceQuota, usage: Resources): void {
-    this.#shifts.set(quota, addTo(this.#shifts.get(quota) ?? {}, usage));
+  #add(quota: ResourceQuota, usage: Resources, sign: 1n | -1n): void {
+    const shifts = this.#shifts.get(quota) ?? {};
+    for (const name in quota.spec?.hard) shifts[name] = (shifts[name] ?? 0n) + sign * (usage[name] ?? 0n);
   }
 
   readonly #shift = (quota: ResourceQuota, resource: string) => this.#shifts.get(quota)?.[resource] ?? 0n;

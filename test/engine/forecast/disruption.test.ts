@@ -114,28 +114,67 @@ describe('the loss of a zone', () => {
   });
 });
 
-test('a loss of many workloads reads only the pods that it diagnoses, or that a quota counts', async () => {
+describe('a loss of many workloads', () => {
   const tiny = { requests: { cpu: '1m', memory: '1Mi' } };
-  const objects = [
-    node('n1', { pods: 500, labels: { pool: 'old' } }),
-    node('n2', { pods: 500 }),
-    Array.from({ length: 210 }, (_, index) => withPods(deployment(`shop/app-${index}`, tiny), ['n1'])),
-    api(['n1'], { nodeSelector: { pool: 'old' }, volumes: [{ name: 'cache', emptyDir: {} }] }),
-    withPods(deployment('counted/web', tiny), ['n1']),
-    object('v1', 'ResourceQuota', 'counted/budget', { spec: { hard: { pods: '5' } } }),
-  ];
-  const { lookup } = sourcesOf(objects);
-  const read = new Set();
-  const get = (ref) => {
-    if (ref.kind === 'Pod') read.add(ref.name.split('-')[0]);
-    return lookup.get(ref);
+  const crowd = Array.from({ length: 210 }, (_, index) => withPods(deployment(`crowd/app-${index}`, tiny), ['n1']));
+  const room = [node('n1', { pods: 500, labels: { pool: 'old' } }), node('n2', { pods: 500 })];
+
+  /** What becomes of `api` in the crowd, which has to be what becomes of it alone, and whose pods were read for that. */
+  async function inCrowd(...objects) {
+    const { lookup } = sourcesOf([room, crowd, objects]);
+    const read = new Set();
+    const get = (ref) => {
+      if (ref.kind === 'Pod') read.add(ref.name.split('-')[0]);
+      return lookup.get(ref);
+    };
+    const result = await ask({ lose: ['n1'] }, [room, crowd, objects], { lookup: { get } });
+    const gist = ({ verdict, placed, localData, diagnosis }) => [verdict, placed, localData, diagnosis?.summary];
+    expect(gist(result.of('api'))).toEqual(gist((await ask({ lose: ['n1'] }, [room, objects])).of('api')));
+    expect(
+      result.workloads.filter(({ workload, verdict }) => workload.name !== 'api' && verdict === 'fits'),
+    ).toHaveLength(210);
+    return { ...result.of('api'), read: [...read] };
+  }
+
+  test('reads only the pods that it diagnoses', async () => {
+    const tied = api(['n1'], { nodeSelector: { pool: 'old' }, volumes: [{ name: 'cache', emptyDir: {} }] });
+    expect(await inCrowd(tied)).toMatchObject({ verdict: 'stuck', localData: ['cache'], read: ['api'] });
+  });
+
+  const quota = (hard, used, scope = {}) =>
+    object('v1', 'ResourceQuota', 'shop/budget', { spec: { hard, ...scope }, status: { hard, used } });
+  const noPods = (scope) => quota({ pods: '0' }, { pods: '3' }, scope);
+  const range = (limit) => object('v1', 'LimitRange', 'shop/range', { spec: { limits: [limit] } });
+  const limited = { ...tiny, limits: { cpu: '1' } };
+  const beside = (more) => ({ ...limited, initContainers: [{ name: 'init', image: 'example.test/init:1', ...more }] });
+  const sidecar = beside({ restartPolicy: 'Always', resources: { requests: tiny.requests, limits: { cpu: '1' } } });
+  const ofClass = {
+    scopeSelector: { matchExpressions: [{ scopeName: 'PriorityClass', operator: 'In', values: ['gold'] }] },
   };
-  const result = await ask({ lose: ['n1'] }, objects, { lookup: { get } });
-  expect([...read].sort()).toEqual(['api', 'web']);
-  expect(result.workloads.filter(({ verdict }) => verdict === 'fits')).toHaveLength(211);
-  const few = await ask({ lose: ['n1'] }, objects.toSpliced(2, 1));
-  expect(result.of('api')).toMatchObject({ verdict: 'stuck', localData: ['cache'] });
-  expect(result.of('api').diagnosis.summary).toBe(few.of('api').diagnosis.summary);
+  const gold = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'gold' }, value: 0 };
+
+  test.each([
+    ['a quota that is just full', limited, quota({ 'limits.cpu': '3' }, { 'limits.cpu': '3' }), 3],
+    ['a quota that was lowered', limited, quota({ 'limits.cpu': '2' }, { 'limits.cpu': '3' }), 2],
+    ["a quota on a sidecar's limit", sidecar, quota({ 'limits.cpu': '3' }, { 'limits.cpu': '6' }), 1],
+    ['a limit that an init container lacks', beside({}), quota({ 'limits.cpu': '9' }, { 'limits.cpu': '3' }), 0],
+    ['a quota on its priority class', { ...tiny, priorityClassName: 'gold' }, [gold, noPods(ofClass)], 0],
+    ['a quota on another class', tiny, noPods(ofClass), 3],
+    ['a quota on pods with a deadline', { ...tiny, activeDeadlineSeconds: 60 }, noPods({ scopes: ['Terminating'] }), 0],
+    ['a quota on pods without requests', tiny, noPods({ scopes: ['BestEffort'] }), 3],
+    ['a maximum for each container', sidecar, range({ type: 'Container', max: { cpu: '1' } }), 3],
+    ['a maximum for the pod', sidecar, range({ type: 'Pod', max: { cpu: '1' } }), 0],
+  ])('judges from the records %s', async (_, shape, policy, placed) => {
+    const result = await inCrowd(api(['n1', 'n1', 'n1'], shape), policy);
+    expect(result).toMatchObject({ placed, ...(placed === 3 && { verdict: 'fits', read: [] }) });
+  });
+
+  test('reads a pod for a quota on affinities across namespaces', async () => {
+    const preferred = [{ weight: 1, podAffinityTerm: { topologyKey: HOSTNAME, namespaces: ['crowd'] } }];
+    const affinity = { podAffinity: { preferredDuringSchedulingIgnoredDuringExecution: preferred } };
+    const result = await inCrowd(api(['n1'], { affinity }), noPods({ scopes: ['CrossNamespacePodAffinity'] }));
+    expect(result.verdict).toBe('stuck');
+  });
 });
 
 describe('a loss in many namespaces', () => {

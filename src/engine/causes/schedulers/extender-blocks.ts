@@ -1,6 +1,6 @@
 import type { V1Service } from '@kubernetes/client-node';
-import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
 import { conditionOf, isActive } from '../../../model/pod.js';
+import { DEFAULT_SCHEDULER } from '../../../model/pod-rules.js';
 import type { Stored } from '../../../model/raw.js';
 import type { ObjectRef } from '../../../model/reference.js';
 import { agree, count, kinded, quote, say, type Text, within } from '../../../model/text.js';

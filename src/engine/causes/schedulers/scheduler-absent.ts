@@ -1,5 +1,5 @@
 import { nearestMiss } from '../../../model/near-miss.js';
-import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
+import { DEFAULT_SCHEDULER } from '../../../model/pod-rules.js';
 import { kinded, list, say } from '../../../model/text.js';
 import { findSchedulers, isNamedFor, type Scheduler } from '../../facts/addons/schedulers.js';
 import { isHeldBack, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';

@@ -1,5 +1,5 @@
-import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
 import { conditionOf } from '../../../model/pod.js';
+import { DEFAULT_SCHEDULER } from '../../../model/pod-rules.js';
 import { identityOf } from '../../../model/reference.js';
 import { duration, kinded, say, type Text, within } from '../../../model/text.js';
 import { type AddOnFault, podFault, workloadFault } from '../../facts/addons/health.js';

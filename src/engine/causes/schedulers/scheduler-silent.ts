@@ -1,4 +1,4 @@
-import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
+import { DEFAULT_SCHEDULER } from '../../../model/pod-rules.js';
 import { kinded, list, say } from '../../../model/text.js';
 import { findSchedulers, type Scheduler } from '../../facts/addons/schedulers.js';
 import { isHeldBack, isNew, schedulerNameOf, wasConsidered } from '../../facts/scheduling.js';

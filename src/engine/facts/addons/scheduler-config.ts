@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
+import { DEFAULT_SCHEDULER } from '../../../model/pod-rules.js';
 import { OptionalString, optionalObject, orElse } from './custom-resources.js';
 
 const Extender = z.object({

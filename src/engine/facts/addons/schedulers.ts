@@ -1,6 +1,6 @@
 import { found } from '../../../model/lookup.js';
-import { DEFAULT_SCHEDULER } from '../../../model/placement-rules.js';
 import { isActive, type Pod } from '../../../model/pod.js';
+import { DEFAULT_SCHEDULER } from '../../../model/pod-rules.js';
 import type { Container, PodSpec, PodTemplate, RawPod } from '../../../model/raw.js';
 import { type ObjectRef, podRef, refOf } from '../../../model/reference.js';
 import { kinded, say } from '../../../model/text.js';
