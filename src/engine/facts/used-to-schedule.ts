@@ -62,12 +62,11 @@ async function nodesInUse(context: CauseContext): Promise<string[]> {
 export const nodesUsedBefore = memoize(async (context: CauseContext): Promise<Set<string>> => {
   const { record, workload } = context;
   if (!record.owner || record.owner.kind === 'DaemonSet') return new Set();
-  const hasPast = !workload || workload.createdAt < record.createdAt;
   const [inUse, controllers, since, events] = await Promise.all([
     nodesInUse(context),
     controllersAlike(context, placedAlike),
     alikeSince(context, placedAlike),
-    hasPast ? predecessorEvents(context) : [],
+    predecessorEvents(context),
   ]);
   const isAlike = ({ about, lastAt }: ClusterEvent) =>
     lastAt >= since && (!workload || controllers.some(({ name }) => about.name.startsWith(`${name.slice(0, 57)}-`)));

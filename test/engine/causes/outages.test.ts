@@ -19,10 +19,10 @@ const spot = node('spot-1', { labels: { pool: 'spot' } });
 
 const removed = (name, minutes = 14.2) =>
   event(node(name), 'RemovingNode', `Removing Node ${name}`, { type: 'Normal', minutes });
-const ranOn = (id, name) =>
+const ranOn = (id, name, minutes = 45) =>
   event(pod(id, { metadata: { uid: 'earlier' } }), 'Scheduled', `Successfully assigned ${id} to ${name}`, {
     type: 'Normal',
-    minutes: 45,
+    minutes,
   });
 
 /** A Deployment whose pod is of a second revision, made when the first had been there for a while. */
@@ -42,6 +42,13 @@ describe('after a pool was deleted, no button moves a workload off it', () => {
     const diagnosis = await explain(target, [spot, workload, history]);
     expect(codesOf(diagnosis)).toEqual(['nodes-removed']);
     expect(diagnosis.summary).toContain('`pci-1` was removed');
+    expect(applicable(diagnosis)).toEqual([]);
+  });
+
+  test('nor one that is no older than its pod, since times are cut to whole seconds', async () => {
+    const history = [ranOn('shop/db-0', 'pci-1', 14), removed('pci-1', 14)];
+    const diagnosis = await explain('shop/sts/db', [spot, withPods(statefulSet('shop/db', PCI), [null]), history]);
+    expect(codesOf(diagnosis)).toEqual(['nodes-removed']);
     expect(applicable(diagnosis)).toEqual([]);
   });
 
