@@ -7,7 +7,7 @@ import type { Workload } from '../../model/workload.js';
 import { memoize } from '../../util/memo.js';
 import type { CauseContext } from '../pipeline/context.js';
 import { predecessorEvents } from './addons/predecessors.js';
-import { controllerRevision, revisionHashOf, revisionInReplicaSet, revisionOfPod } from './revisions.js';
+import { controllerRevision, type Revision, revisionHashOf, revisionInReplicaSet, revisionOfPod } from './revisions.js';
 import { replicaSetsOf } from './rollout.js';
 
 const MAX_REVISIONS = 4;
@@ -36,6 +36,9 @@ async function controllersAlike(
   return [own, ...others.filter((_, index) => ours && theirs[index] && alike(ours.template, theirs[index].template))];
 }
 
+/** Creation times are cut to whole seconds, so the second in which a later revision came may belong to the one before. */
+const inForceSince = ({ number, createdAt }: Revision) => createdAt + (number > 1 ? 1000 : 0);
+
 /** Since when the workload's pods have been alike. */
 async function alikeSince(context: CauseContext, alike: Alike): Promise<number> {
   const { record, workload, snapshot, lookup } = context;
@@ -46,7 +49,7 @@ async function alikeSince(context: CauseContext, alike: Alike): Promise<number> 
   const name = found(await lookup.get<RawStatefulSet>(workload))?.status?.currentRevision;
   const earlier = ours && name ? await controllerRevision(workload.namespace, name, lookup) : undefined;
   const isAlike = ours && earlier && alike(ours.template, earlier.template);
-  return Math.min(ours?.createdAt ?? record.createdAt, isAlike ? earlier.createdAt : record.createdAt);
+  return ours ? Math.min(inForceSince(ours), inForceSince(isAlike ? earlier : ours)) : record.createdAt;
 }
 
 /** The nodes that pods with this one's placement rules are on now. */

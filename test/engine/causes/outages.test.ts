@@ -82,6 +82,18 @@ describe('after a pool was deleted, no button moves a workload off it', () => {
     const diagnosis = await explain(API, [spot, revised({}, PCI)]);
     expect(applicable(diagnosis)[0].title).toBe('Stop requiring `pool=pci`');
   });
+
+  test('and a pod that was placed in the second of the update does not show that it matched', async () => {
+    const set = statefulSet('shop/db', { ...OLD, ...PCI });
+    const stuck = withPods(set, [{ labels: { app: 'db', 'controller-revision-hash': 'db-2' } }]);
+    const update = object('apps/v1', 'ControllerRevision', 'shop/db-2', {
+      metadata: { creationTimestamp: minutesAgo(14) },
+      revision: 2,
+      data: { spec: { template: set.spec.template } },
+    });
+    const diagnosis = await explain('shop/sts/db', [spot, stuck, update, ranOn('shop/db-0', 'spot-1', 14)]);
+    expect(codesOf(diagnosis)).toEqual(['node-selector-unmatched']);
+  });
 });
 
 describe('a removed node that the pod could not have used changes nothing', () => {
